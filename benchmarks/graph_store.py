@@ -8,7 +8,7 @@ across all blocks, so that a neighbourhood lies scattered through a large store.
 from collector.model.keys import asset_key, key_of
 from collector.model.names import AssetName
 from collector.store.db import Db
-from collector.store.progress import register_source
+from collector.store.state.progress import register_source
 from collector.store.store import Store
 from collector.store.tables import catalog, history, lineage
 

@@ -20,7 +20,7 @@ from statistics import mean, median
 import psutil
 
 from benchmarks.parse import BARE, python_of
-from collector.store.edges import all_edges
+from collector.store.reads.edges import all_edges
 from collector.store.store import Store
 from tests.postgres import Postgres, find_binaries
 

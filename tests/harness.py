@@ -17,10 +17,10 @@ from collector.model.plugin import (
 )
 from collector.settings.load import load_settings
 from collector.settings.schema import Settings, SourceSettings
-from collector.store.edges import all_edges
+from collector.store.reads.edges import all_edges
 from collector.sync.run import sync_source
 from collector.sync.sources import Source, open_source
-from collector.sync.workers import Limits, Workers
+from collector.workers.workers import Limits, Workers
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 NAMESPACE = "snowflake://acme-prod"

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
 
 from collector.api.parameters import MOST_NAME
-from collector.graph.access import Role
 from collector.graph.names import Named
-from collector.graph.tokens import MOST_PATTERNS
+from collector.graph.permissions.access import Role
+from collector.graph.permissions.tokens import MOST_PATTERNS
 from collector.model.names import AssetKind
 from collector.model.steps import Transformation
 

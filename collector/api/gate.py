@@ -10,10 +10,10 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from collector.api.problems import problem_for
-from collector.graph.access import Access
-from collector.graph.tokens import access_for
+from collector.graph.permissions.access import Access
+from collector.graph.permissions.tokens import access_for
+from collector.store.admin.tokens import any_token
 from collector.store.store import Store, StoreError
-from collector.store.tokens import any_token
 
 PREFIX = "/api/v1"
 MOST_BODY_BYTES = 1 << 20

@@ -6,8 +6,8 @@ from fastapi import Depends, Path, Query, Request
 
 from collector.graph.inquiry import Paging
 from collector.graph.names import Named
-from collector.graph.neighbourhood import View
-from collector.graph.walks import MOST_DEPTH, MOST_NODES
+from collector.graph.walking.neighbourhood import View
+from collector.graph.walking.walks import MOST_DEPTH, MOST_NODES
 from collector.model.errors import UsageError
 from collector.model.records import Origin
 from collector.model.times import parse_moment, to_micros

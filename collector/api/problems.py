@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from collector.graph.errors import Ambiguous, Conflict, Forbidden, NotFound
 from collector.model.errors import LineageError, UsageError
 from collector.model.keys import storable
-from collector.store.leases import SourceBusy
+from collector.store.state.leases import SourceBusy
 from collector.store.store import StoreError
 
 MEDIA_TYPE = "application/problem+json"

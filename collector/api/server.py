@@ -11,8 +11,8 @@ from fastapi import FastAPI
 
 from collector.api.gate import HOW_TO_MAKE_A_TOKEN, is_loopback
 from collector.model.errors import LineageError
+from collector.store.admin.tokens import any_token
 from collector.store.store import StoreError
-from collector.store.tokens import any_token
 
 _GRACE_SECONDS = 5
 

@@ -62,8 +62,8 @@ def inquiring(
 ) -> Iterator["Inquiry"]:
     """Whoever can open the store may see and change all of it."""
     from collector.cli.opening import open_store
-    from collector.graph.access import Access
     from collector.graph.inquiry import Caller
+    from collector.graph.permissions.access import Access
 
     with open_store(store, config, create=create) as opened:
         caller = Caller(opened, Access(_who()))

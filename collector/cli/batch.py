@@ -10,7 +10,7 @@ from typing import BinaryIO
 from collector.cli.batch_line import failed
 from collector.model.errors import UsageError
 from collector.model.problems import Problem
-from collector.sync.workers import Imported, Workers
+from collector.workers.workers import Imported, Workers
 
 _CHUNK = 1 << 20
 _CHUNKS_AHEAD = 2

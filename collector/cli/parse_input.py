@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
+from collector.analysis.python.cells import language_of
 from collector.cli.terminal import printable
 from collector.model.connector import ENTRY_POINT_GROUP, Connector, ConnectorError, Snapshot
 from collector.model.errors import UsageError
 from collector.model.records import Asset, Code, Notice, Record, Unreadable
-from collector.pycode.cells import language_of
 
 STANDARD_INPUT = Path("-")
 

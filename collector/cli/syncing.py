@@ -15,7 +15,7 @@ from collector.sync.feeds import Progress
 from collector.sync.report import Report
 from collector.sync.run import Stopped, sync_source
 from collector.sync.sources import Source
-from collector.sync.workers import Workers
+from collector.workers.workers import Workers
 
 _PARTIAL = 3
 

@@ -28,9 +28,9 @@ def walk_command(*, upstream: bool, summary: str) -> Callable[..., None]:
         config: ConfigOption = None,
     ) -> None:
         from collector.cli.lineage_text import Tree
-        from collector.graph.graphs import graph
         from collector.graph.names import Named
-        from collector.graph.neighbourhood import View
+        from collector.graph.questions.graphs import graph
+        from collector.graph.walking.neighbourhood import View
 
         view = View(
             Named(name, column, namespace),

@@ -20,9 +20,15 @@ from collector.model.times import iso, to_micros, utc_now
 from collector.settings.schedule import parse_schedule
 from collector.settings.schema import Settings
 from collector.store.db import Db
-from collector.store.leases import Lease, LeaseLost, SourceBusy, hold_source, live_holder
-from collector.store.progress import SyncRow, recent_syncs, register_source, save_report, start_sync
-from collector.store.status import Turn, failures_in_a_row, set_next_run, turn_of
+from collector.store.state.leases import Lease, LeaseLost, SourceBusy, hold_source, live_holder
+from collector.store.state.progress import (
+    SyncRow,
+    recent_syncs,
+    register_source,
+    save_report,
+    start_sync,
+)
+from collector.store.state.status import Turn, failures_in_a_row, set_next_run, turn_of
 from collector.store.store import Store
 from collector.sync.report import Report
 from collector.sync.sources import open_source

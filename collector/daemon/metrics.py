@@ -19,8 +19,8 @@ from prometheus_client.registry import Collector
 from collector.model.errors import LineageError
 from collector.model.times import to_micros, utc_now
 from collector.store.db import Db
-from collector.store.progress import SyncRow
-from collector.store.status import SourceStatus, count_edges, source_statuses
+from collector.store.state.progress import SyncRow
+from collector.store.state.status import SourceStatus, count_edges, source_statuses
 from collector.store.store import Store
 
 _STATUSES = ("succeeded", "partial", "failed", "interrupted")

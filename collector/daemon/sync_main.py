@@ -10,11 +10,11 @@ from datetime import timedelta
 from collector.daemon.sync_process import Request
 from collector.model.errors import LineageError
 from collector.process import prepare_process
-from collector.store.leases import Lease
+from collector.store.state.leases import Lease
 from collector.store.store import Store
 from collector.sync.run import Stopped, sync_source
 from collector.sync.sources import open_source
-from collector.sync.workers import Workers
+from collector.workers.workers import Workers
 
 _MOST_SECONDS_TO_FINISH = 3.0
 

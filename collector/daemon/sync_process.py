@@ -16,7 +16,7 @@ from threading import Event
 from typing import NamedTuple
 
 from collector.settings.schema import Settings
-from collector.store.leases import Lease
+from collector.store.state.leases import Lease
 
 _TICK_SECONDS = 0.1
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from collector.graph.edges import Selection
+from collector.graph.questions.edges import Selection
 from collector.model.edges import Edge, End
 
 # Labels are read as Markdown, so emphasis, list marks and addresses are special too.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import orjson
 
-from collector.graph.edges import Selection
+from collector.graph.questions.edges import Selection
 from collector.model.edges import Edge
 from collector.model.times import iso
 

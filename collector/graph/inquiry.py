@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from collector.graph.access import Access
+from collector.graph.permissions.access import Access
 from collector.graph.replies.lineage import Node, Page, Quality
 from collector.model.names import AssetName, dialect_of, last_part, search_key
 from collector.model.times import Clock, iso, to_micros, utc_now
-from collector.store.changes import ChangeRow, record_change
-from collector.store.checks import CheckRow, checks_of
+from collector.store.admin.changes import ChangeRow, record_change
+from collector.store.admin.checks import CheckRow, checks_of
 from collector.store.db import Db
-from collector.store.directory import Directory
+from collector.store.naming.directory import Directory
 from collector.store.reads.assets import AssetRow, assets_by_id, assets_ending_in, externals_named
 from collector.store.store import Store
 

@@ -9,9 +9,9 @@ from collector.model.records import Origin
 from collector.model.times import span_micros
 from collector.settings.schema import Settings
 from collector.store.db import Db
-from collector.store.flows import Writer, edges_of_flows
-from collector.store.ledger import Merged
-from collector.store.progress import save_report
+from collector.store.merge.flows import Writer, edges_of_flows
+from collector.store.merge.ledger import Merged
+from collector.store.state.progress import save_report
 from collector.store.store import Store
 from collector.sync.executions import Executions
 from collector.sync.findings import Findings
@@ -20,7 +20,7 @@ from collector.sync.player import Player
 from collector.sync.report import Report
 from collector.sync.sources import Source
 from collector.sync.standing import Standing
-from collector.sync.workers import Workers
+from collector.workers.workers import Workers
 
 Then = Callable[[Db], None]
 

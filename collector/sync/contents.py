@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from collector.model.keys import key_of
 from collector.model.steps import Use, Write
 from collector.store.db import Db
-from collector.store.sessions import load_texts
+from collector.store.state.sessions import load_texts
 from collector.sync.codec import decode, encode
 from collector.sync.temps import joined
 

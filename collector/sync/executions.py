@@ -6,10 +6,10 @@ from operator import attrgetter
 from collector.model.flows import Example, Flow, Passed, RunReport, Sighting, flow_of
 from collector.model.records import Job, Origin, RunStatus
 from collector.model.steps import AlterColumns
-from collector.store.catalog import DdlVersion, add_ddl_versions
 from collector.store.db import Db
-from collector.store.ledger import Merged, merge_sightings
-from collector.store.sessions import OpenRow, load_texts, save_sessions, save_texts
+from collector.store.merge.catalog import DdlVersion, add_ddl_versions
+from collector.store.merge.ledger import Merged, merge_sightings
+from collector.store.state.sessions import OpenRow, load_texts, save_sessions, save_texts
 from collector.store.store import Store
 from collector.sync.findings import INCIDENTAL, TELLING, Findings
 from collector.sync.intake import Intake, shape_job

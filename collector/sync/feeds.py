@@ -22,9 +22,9 @@ from collector.model.connector import (
 )
 from collector.model.records import Ignored, NativeLineage, Record, Statement
 from collector.model.times import from_micros, iso, to_micros
-from collector.store.claims import withdraw_unread
 from collector.store.db import Db
-from collector.store.progress import Cursor, cursors_of, save_cursor
+from collector.store.merge.claims import withdraw_unread
+from collector.store.state.progress import Cursor, cursors_of, save_cursor
 from collector.sync.collecting import Collecting, Then
 from collector.sync.ordering import Spool
 from collector.sync.report import RelationReport

@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from collector.analysis.sql.masking import mask, mask_message, without_credentials
 from collector.model.flows import RunReport
 from collector.model.keys import job_key, key_of, storable
 from collector.model.names import is_scratch
 from collector.model.problems import Problem
 from collector.model.records import Asset, Ignored, Job, JobRun, Notice, RunStatus, Unreadable
 from collector.model.times import to_micros
-from collector.sql.masking import mask, mask_message, without_credentials
-from collector.store.catalog import merge_assets
 from collector.store.db import Db
-from collector.store.flows import Writer
-from collector.store.progress import ProblemRow, add_problems
-from collector.store.runs import merge_runs
-from collector.store.sessions import save_analyses
+from collector.store.merge.catalog import merge_assets
+from collector.store.merge.flows import Writer
+from collector.store.merge.runs import merge_runs
+from collector.store.state.progress import ProblemRow, add_problems
+from collector.store.state.sessions import save_analyses
 from collector.sync.outcomes import Outcome
 from collector.sync.player import Player
 from collector.sync.report import Report

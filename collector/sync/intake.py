@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
 
+from collector.analysis.sql.masking import shape_of
 from collector.model.flows import RunReport, Sighting
 from collector.model.keys import key_of, storable
 from collector.model.records import (
@@ -14,8 +15,7 @@ from collector.model.records import (
     RunStatus,
     Statement,
 )
-from collector.sql.masking import shape_of
-from collector.store.ledger import ledger_entries
+from collector.store.merge.ledger import ledger_entries
 from collector.store.store import Store
 from collector.sync.findings import STILL_RUNNING, TELLING, Findings
 from collector.sync.ordering import Timed

@@ -9,7 +9,7 @@ from operator import attrgetter
 from collector.model.keys import asset_key, key_of
 from collector.model.names import AssetName, Dialect, is_scratch, last_part, search_key
 from collector.model.steps import AlterColumns, Context, TableSchema
-from collector.store.catalog import DdlVersion, TableHistory, tables_ending_in
+from collector.store.merge.catalog import DdlVersion, TableHistory, tables_ending_in
 from collector.store.store import Store
 from collector.sync.placing import Placer
 

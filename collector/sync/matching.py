@@ -7,9 +7,9 @@ from dataclasses import replace
 from collector.model.names import AssetKind, AssetName, Dialect, last_part, search_key
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import ColumnFlow, IndirectUse, Transformation, Write
-from collector.store.directory import is_session_table
-from collector.store.namespaces import Namespaces
-from collector.store.spellings import Spelling, spellings_ending_in
+from collector.store.naming.directory import is_session_table
+from collector.store.naming.namespaces import Namespaces
+from collector.store.naming.spellings import Spelling, spellings_ending_in
 from collector.store.store import Store
 
 

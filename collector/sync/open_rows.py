@@ -7,7 +7,7 @@ from typing import Any
 from collector.model.flows import Provenance
 from collector.model.keys import key_of, storable_json
 from collector.model.records import ComputedBy, EvidenceKind, Job, Origin
-from collector.store.sessions import OpenRow, load_open_rows, load_texts
+from collector.store.state.sessions import OpenRow, load_open_rows, load_texts
 from collector.store.store import Store
 from collector.sync.codec import decode, encode
 from collector.sync.player import Played

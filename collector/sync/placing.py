@@ -12,7 +12,7 @@ from collector.model.names import AssetKind, AssetName, Dialect, search_key
 from collector.model.problems import Problem, ProblemCode
 from collector.model.records import Job
 from collector.model.steps import ColumnFlow, IndirectUse, Write
-from collector.store.catalog import table_at
+from collector.store.merge.catalog import table_at
 from collector.store.store import Store
 
 _REMEMBERED_NAMES = 100_000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from collector.model.names import DIALECTS, SNOWFLAKE
 from collector.model.steps import Use
-from collector.store.catalog import DdlVersion
+from collector.store.merge.catalog import DdlVersion
 from collector.store.store import Store
 from collector.sync.known_tables import KnownTables, Table
 from collector.sync.outcomes import Outcome, work_out
@@ -18,7 +18,7 @@ from collector.sync.rows import Row, View
 from collector.sync.sessions import DEFAULTS, PARSED, Place, Sessions, Version, Via
 from collector.sync.shape_cache import Cached, Shape, ShapeCache
 from collector.sync.sources import Source
-from collector.sync.workers import Workers
+from collector.workers.workers import Workers
 
 # What a statement means may hang on an earlier one, so a batch is parsed in rounds. After this
 # many, the rest of a long chain is parsed one statement at a time.

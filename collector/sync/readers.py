@@ -7,7 +7,7 @@ from collector.model.problems import Problem
 from collector.model.steps import Analysis, Write
 from collector.sync.reading import Reading, Task, read
 from collector.sync.shape_cache import Cached, Shape
-from collector.sync.workers import Workers
+from collector.workers.workers import Workers
 
 Wanted = list[tuple[Shape, Task]]
 _Started = Iterator[tuple[Shape, Reading | Problem]]

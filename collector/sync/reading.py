@@ -36,10 +36,10 @@ class _Asked:
 def analysis_of(text: str, context: Context, catalog: Catalog, language: str) -> Analysis:
     # Only workers pay for loading the readers.
     if language == "sql":
-        from collector.sql.analyse import analyse
+        from collector.analysis.sql.analyse import analyse
 
         return analyse(text, context, catalog)
-    from collector.pycode.analyse import analyse as analyse_python
+    from collector.analysis.python.analyse import analyse as analyse_python
 
     return analyse_python(text, context, catalog, language)
 

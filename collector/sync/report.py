@@ -9,7 +9,7 @@ from typing import Any
 
 from collector.model.flows import Disagreement
 from collector.model.records import Notice
-from collector.store.progress import ProblemRow
+from collector.store.state.progress import ProblemRow
 
 _EXAMPLES = 5
 _NOTICES = 100

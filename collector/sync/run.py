@@ -10,21 +10,21 @@ from traceback import extract_tb
 
 import structlog
 
+from collector.analysis.sql.masking import mask_message
 from collector.model.connector import ConnectorError, Feed, InputError, LoginError
 from collector.model.errors import LineageError, UsageError
 from collector.model.times import Clock, to_micros, utc_now
 from collector.settings.schema import Settings
-from collector.sql.masking import mask_message
-from collector.store.catalog import register_namespace
-from collector.store.leases import Lease, LeaseLost, hold_source
-from collector.store.progress import register_source, save_report, start_sync
+from collector.store.merge.catalog import register_namespace
+from collector.store.state.leases import Lease, LeaseLost, hold_source
+from collector.store.state.progress import register_source, save_report, start_sync
 from collector.store.store import Store, StoreError
 from collector.sync.collecting import Collecting
 from collector.sync.feeds import FeedReader, Progress
 from collector.sync.report import RelationReport, Report
 from collector.sync.sources import Source
 from collector.sync.tidying import tidy_up
-from collector.sync.workers import Workers
+from collector.workers.workers import Workers
 
 log = structlog.get_logger()
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from collector.model.flows import Sighting
-from collector.store.ledger import ledger_entries
+from collector.store.merge.ledger import ledger_entries
 from collector.store.store import Store
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from collector.store.sessions import StoredTemp, load_temps
+from collector.store.state.sessions import StoredTemp, load_temps
 from collector.store.store import Store
 from collector.sync.contents import Content, load_contents
 

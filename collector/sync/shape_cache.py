@@ -8,12 +8,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from collector.analysis.sql.masking import mentioned_names
 from collector.model.keys import key_of
 from collector.model.names import AssetKind, AssetName, last_part
 from collector.model.problems import Problem
 from collector.model.steps import Analysis, Context, Step
-from collector.sql.masking import mentioned_names
-from collector.store.sessions import load_analyses
+from collector.store.state.sessions import load_analyses
 from collector.store.store import Store
 from collector.sync.codec import decode, encode
 from collector.sync.reading import Reading

@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from collector.analysis.python.cells import language_of
+from collector.analysis.sql.masking import shape_of
+from collector.analysis.sql.splitting import split
 from collector.model.flows import Claim, Example, Passed, flow_of
 from collector.model.keys import key_of, storable
 from collector.model.records import Asset, Code, Definition, NativeLineage, Origin, Statement
 from collector.model.steps import TableSchema
 from collector.model.times import to_micros
-from collector.pycode.cells import language_of
-from collector.sql.masking import shape_of
-from collector.sql.splitting import split
-from collector.store.catalog import merge_assets
-from collector.store.claims import merge_claims
 from collector.store.db import Db
-from collector.store.ledger import Merged
+from collector.store.merge.catalog import merge_assets
+from collector.store.merge.claims import merge_claims
+from collector.store.merge.ledger import Merged
 from collector.store.store import Store
 from collector.sync.findings import Findings
 from collector.sync.imported import imported

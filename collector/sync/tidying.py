@@ -7,7 +7,7 @@ import structlog
 
 from collector.model.times import Clock, span_micros, to_micros
 from collector.settings.schema import Retention
-from collector.store.retention import Cutoffs, expire
+from collector.store.maintenance.retention import Cutoffs, expire
 from collector.store.store import Store, StoreError
 
 log = structlog.get_logger()

@@ -3,7 +3,7 @@
 from operator import attrgetter
 
 from collector.model.flows import Sighting
-from collector.store.ledger import sighting_times
+from collector.store.merge.ledger import sighting_times
 from collector.store.store import Store
 from collector.sync.rows import Row
 from collector.sync.sessions import order_of

@@ -7,7 +7,7 @@ from collector.model.connector import History, Window
 from collector.model.records import Notice
 from collector.model.times import from_micros, iso, to_micros
 from collector.settings.schema import SourceSettings
-from collector.store.progress import Cursor
+from collector.store.state.progress import Cursor
 
 # A warehouse may refuse a time that passes out of its retention while the query waits.
 _RETENTION_MARGIN = timedelta(minutes=10)

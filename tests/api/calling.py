@@ -5,9 +5,9 @@ from functools import cache
 from fastapi.testclient import TestClient
 
 from collector.api.app import create_app
-from collector.graph.access import Access, Role
 from collector.graph.inquiry import Caller
-from collector.graph.tokens import create_token
+from collector.graph.permissions.access import Access, Role
+from collector.graph.permissions.tokens import create_token
 from tests.harness import at
 
 NOW = at(days=20)

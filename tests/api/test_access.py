@@ -1,6 +1,6 @@
 import pytest
 
-from collector.store.progress import is_enabled
+from collector.store.state.progress import is_enabled
 from tests.api.calling import Api, copies
 
 EDGE = {"source": {"name": "a", "namespace": "x"}, "target": {"name": "b", "namespace": "x"}}

@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from collector.sync.workers import Workers
+from collector.workers.workers import Workers
 from tests.commands import run_here
 from tests.harness import workers
 

@@ -6,8 +6,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from collector.daemon.metrics import Metrics
 from collector.model.times import utc_now
-from collector.store.progress import Cursor, recent_syncs, save_cursor
-from collector.store.status import set_next_run
+from collector.store.state.progress import Cursor, recent_syncs, save_cursor
+from collector.store.state.status import set_next_run
 from tests.harness import at
 
 DOCS = Path(__file__).parents[2] / "docs/operations.md"

@@ -10,7 +10,7 @@ from collector.daemon.tasks import Scheduler, Task, every
 from collector.model.errors import LineageError, UsageError
 from collector.model.times import from_micros, to_micros, utc_now
 from collector.settings.schema import Settings
-from collector.store.status import set_next_run, turn_of
+from collector.store.state.status import set_next_run, turn_of
 from collector.store.store import Store
 from collector.sync.run import sync_source
 from collector.sync.sources import open_source

@@ -2,10 +2,10 @@
 
 import asyncio
 
-from collector.graph.access import Access
 from collector.graph.explanations.explainer import Explainer
 from collector.graph.inquiry import Caller
 from collector.graph.names import Named
+from collector.graph.permissions.access import Access
 from collector.settings.load import explanation_settings
 from tests.api.calling import Api, copies
 from tests.harness import Warehouse

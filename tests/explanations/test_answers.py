@@ -2,13 +2,13 @@
 
 import pytest
 
-from collector.graph.access import Access
 from collector.graph.explanations.answer import visible
 from collector.graph.explanations.brief import write_brief
 from collector.graph.explanations.mentions import stray_name
 from collector.graph.inquiry import Caller
-from collector.graph.insights import insights
 from collector.graph.names import Named, find
+from collector.graph.permissions.access import Access
+from collector.graph.questions.insights import insights
 from collector.model.names import AssetKind, AssetName
 from collector.model.plugin import Asset
 from tests.explanations.estate import LIMITED

@@ -17,7 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from collector.model.times import utc_now
 from collector.settings.schema import Settings, SourceSettings
-from collector.store.progress import recent_syncs
+from collector.store.state.progress import recent_syncs
 from collector.store.store import Store
 from collector.sync.run import sync_source
 from collector.sync.sources import Source

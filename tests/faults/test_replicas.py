@@ -2,8 +2,8 @@ import signal
 
 import pytest
 
-from collector.store.leases import live_holder
-from collector.store.status import turn_of
+from collector.store.state.leases import live_holder
+from collector.store.state.status import turn_of
 from tests.faults.site import is_gone, until
 
 

@@ -10,12 +10,12 @@ from threading import Event
 import pytest
 
 from collector.exchange.openlineage.forwarding import forward
-from collector.graph.access import Access
+from collector.graph.permissions.access import Access
 from collector.model.errors import UsageError
 from collector.settings.load import forward_target, load_settings
 from collector.settings.schema import ForwardTarget
-from collector.store.forgetting import find_source, forget
-from collector.store.leases import SourceBusy
+from collector.store.maintenance.forgetting import find_source, forget
+from collector.store.state.leases import SourceBusy
 from tests.api.calling import Api, copies
 from tests.harness import at, edges, pairs
 from tests.openlineage.making import event, served

@@ -7,7 +7,7 @@ import pytest
 
 from collector.exchange.openlineage.importing import find_files, import_files
 from collector.settings.schema import Settings
-from collector.store.forgetting import find_sync, forget
+from collector.store.maintenance.forgetting import find_sync, forget
 from tests.harness import pairs
 from tests.openlineage.making import event
 

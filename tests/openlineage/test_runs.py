@@ -8,14 +8,14 @@ from threading import Event
 import pytest
 
 from collector.exchange.openlineage.facts import Facts
-from collector.graph.access import Access
 from collector.graph.inquiry import Caller, Paging
-from collector.graph.jobs import list_runs
+from collector.graph.permissions.access import Access
+from collector.graph.questions.jobs import list_runs
 from collector.model.keys import key_of
 from collector.settings.schema import Retention, Settings
-from collector.store.events import load_runs
-from collector.store.forgetting import find_source, forget
-from collector.store.progress import recent_syncs
+from collector.store.maintenance.forgetting import find_source, forget
+from collector.store.merge.events import load_runs
+from collector.store.state.progress import recent_syncs
 from collector.sync.tidying import tidy_up
 from tests.api.calling import NOW, Api, copies, short
 from tests.harness import NAMESPACE, Warehouse, edges, facts, pairs

@@ -2,8 +2,8 @@
 
 import pytest
 
-from collector.sql.analyse import MAX_CHARACTERS
-from collector.sql.syntax.wording import MAX_LENGTH
+from collector.analysis.sql.analyse import MAX_CHARACTERS
+from collector.analysis.sql.syntax.wording import MAX_LENGTH
 from tests.sql.reading import codes, flows, only_step, read
 
 X = {("db.s.a.x", "x")}

@@ -2,8 +2,8 @@
 
 import pytest
 
+from collector.analysis.sql.analyse import MAX_CHARACTERS
 from collector.model.steps import TableSchema
-from collector.sql.analyse import MAX_CHARACTERS
 from tests.sql.reading import codes, read
 
 pytestmark = pytest.mark.parametrize("dialect", ["snowflake", "bigquery", "databricks"])

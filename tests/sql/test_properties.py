@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from collector.sql import lexer
+from collector.analysis.sql import lexer
 from collector.sync.preview import preview
 from tests.sql.casefiles import edges_of, every_case
 from tests.sql.reading import read

@@ -2,6 +2,7 @@
 
 import pytest
 
+from collector.analysis.sql.analyse import analyse
 from collector.model.names import AssetKind, AssetName
 from collector.model.steps import (
     AlterColumns,
@@ -13,7 +14,6 @@ from collector.model.steps import (
     TableSchema,
     Use,
 )
-from collector.sql.analyse import analyse
 from tests.sql.reading import Tables, codes, flows, only_step, read
 
 A, VIEW = AssetName("db.s.a"), AssetName("other.z.v")

@@ -8,8 +8,8 @@ from datetime import timedelta
 import pytest
 
 from collector.model.plugin import Job, Write
-from collector.store.forgetting import find_source, find_sync, forget, preview
-from collector.store.leases import hold_source
+from collector.store.maintenance.forgetting import find_source, find_sync, forget, preview
+from collector.store.state.leases import hold_source
 from collector.store.store import Store
 from tests.harness import Warehouse, at, edges, facts, pairs
 from tests.store.dump import row_counts, values

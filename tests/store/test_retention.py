@@ -5,9 +5,9 @@ import pytest
 from collector.model.errors import UsageError
 from collector.model.plugin import Job
 from collector.settings.schema import Retention, Settings
-from collector.store import retention
-from collector.store.forgetting import find_sync, forget
-from collector.store.progress import recent_syncs
+from collector.store.maintenance import retention
+from collector.store.maintenance.forgetting import find_sync, forget
+from collector.store.state.progress import recent_syncs
 from collector.sync.tidying import tidy_up
 from tests.harness import at, edges, facts, pairs
 from tests.store.dump import row_counts, values

@@ -2,9 +2,9 @@
 
 import json
 
+from collector.analysis.sql.splitting import split
 from collector.model.plugin import AssetName
-from collector.sql.splitting import split
-from collector.store.edges import all_edges
+from collector.store.reads.edges import all_edges
 from collector.store.store import Store
 from tests.harness import Warehouse
 from tests.sql.casefiles import FOLDER, plain

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from collector.model.plugin import ConnectorError, History, LoginError, WindowTooLarge
-from collector.store.progress import recent_syncs
+from collector.store.state.progress import recent_syncs
 from tests.harness import Warehouse, at, edges, pairs
 
 COPY = "insert into b (id) select id from a"

@@ -10,7 +10,7 @@ import pytest
 
 from collector.model.errors import LineageError
 from collector.model.problems import Problem
-from collector.sync.workers import Limits, Workers
+from collector.workers.workers import Limits, Workers
 from tests.sync.worker_tasks import act, eventually, has_ended, pid_in
 
 ROOMY = Limits(seconds=120, memory_mb=500)
@@ -102,7 +102,7 @@ def test_a_hung_worker_ends_with_its_killed_parent_whose_script_ran_once(tmp_pat
     script = tmp_path / "unguarded.py"
     seconds = 600 if sys.platform == "linux" else 5
     script.write_text(
-        "from collector.sync.workers import Limits, Workers\n"
+        "from collector.workers.workers import Limits, Workers\n"
         "from tests.sync.worker_tasks import act\n"
         "open('runs', 'a').write('x')\n"
         f"list(Workers.local(1, Limits({seconds}, 500)).map(act, [('touch and hang', 'pid')]))\n"

@@ -6,10 +6,10 @@ import pytest
 from collector.model.errors import LineageError, UsageError
 from collector.settings.schema import Settings, SourceSettings
 from collector.store.store import Store
-from collector.sync import worker_cluster
 from collector.sync.run import sync_source
 from collector.sync.sources import Source
-from collector.sync.workers import Limits, Workers
+from collector.workers import cluster as worker_cluster
+from collector.workers.workers import Limits, Workers
 from tests.harness import NAMESPACE, Warehouse, at, facts
 from tests.loopback import free_port
 from tests.sync.dask_node import cluster

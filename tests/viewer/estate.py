@@ -5,10 +5,10 @@ vendor rates ─────────▶   ├────▶ daily_view
 legacy (superseded) ──▶   └────▶ Revenue (a dashboard)
 """
 
-from collector.graph.access import Access
+from collector.graph.editing.quality import report_quality
 from collector.graph.inquiry import Caller
 from collector.graph.names import Named
-from collector.graph.quality import report_quality
+from collector.graph.permissions.access import Access
 from collector.model.names import AssetKind, AssetName
 from collector.model.records import Asset, Job, RunStatus
 from tests.harness import Warehouse, at

@@ -2,12 +2,12 @@
 
 from playwright.sync_api import expect
 
-from collector.graph.access import Access, Role
 from collector.graph.inquiry import Caller
-from collector.graph.tokens import create_token, revoke_token
+from collector.graph.permissions.access import Access, Role
+from collector.graph.permissions.tokens import create_token, revoke_token
 from collector.model.times import to_micros
-from collector.store.progress import register_source
-from collector.store.status import set_next_run
+from collector.store.state.progress import register_source
+from collector.store.state.status import set_next_run
 from tests.harness import NAMESPACE, at, edges, pairs
 
 

@@ -8,19 +8,19 @@ from fastapi.concurrency import run_in_threadpool
 
 from collector.api.callers import Member
 from collector.api.parameters import MOST_NAME, Asked, Moment, NodeLimit, Text, Viewed, micros
-from collector.graph.edges import why
 from collector.graph.explanations.explainer import Explainer
-from collector.graph.graphs import graph
-from collector.graph.impact import USUAL_AFFECTED, impact
 from collector.graph.names import Named, find
-from collector.graph.neighbourhood import USUAL_NODES
+from collector.graph.questions.edges import why
+from collector.graph.questions.graphs import graph
+from collector.graph.questions.impact import USUAL_AFFECTED, impact
+from collector.graph.questions.root_cause import root_cause
+from collector.graph.questions.sources import coverage
+from collector.graph.questions.trace import USUAL_PLACES, trace
 from collector.graph.replies.explanations import ExplainedInsights
 from collector.graph.replies.lineage import Graph
 from collector.graph.replies.questions import Coverage, Impact, RootCause, Trace, Why
-from collector.graph.root_cause import root_cause
-from collector.graph.sources import coverage
-from collector.graph.trace import USUAL_PLACES, trace
-from collector.graph.walks import WHOLE_WAY
+from collector.graph.walking.neighbourhood import USUAL_NODES
+from collector.graph.walking.walks import WHOLE_WAY
 
 router = APIRouter(tags=["Ask"])
 

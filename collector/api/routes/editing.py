@@ -16,9 +16,10 @@ from collector.api.parameters import (
     SearchText,
     Wanted,
 )
-from collector.graph import definitions, edges, edits
+from collector.graph.editing import definitions, edits
+from collector.graph.editing.quality import report_quality
 from collector.graph.names import Named, find
-from collector.graph.quality import report_quality
+from collector.graph.questions import edges
 from collector.graph.replies.lineage import Edge, Node, Page
 from collector.graph.replies.records import Change, Definition
 from collector.model.records import Origin

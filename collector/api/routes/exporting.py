@@ -12,8 +12,8 @@ from starlette.types import Receive, Scope, Send
 from collector.api.callers import Member
 from collector.api.parameters import LARGEST_ID, NodeLimit, Viewed
 from collector.exchange.exports import FORMATS, find_format
-from collector.graph.edges import select_edges, select_listed
-from collector.graph.walks import MOST_NODES
+from collector.graph.questions.edges import select_edges, select_listed
+from collector.graph.walking.walks import MOST_NODES
 from collector.model.errors import UsageError
 from collector.store.reads.edge_lists import Level
 

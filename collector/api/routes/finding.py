@@ -6,8 +6,8 @@ from fastapi import APIRouter, Depends, Path, Query
 
 from collector.api.callers import Member
 from collector.api.parameters import MOST_NAME, AskedIfAny, JobName, Paged, SearchText, Text
-from collector.graph import assets, jobs
 from collector.graph.names import asset_with_node_id
+from collector.graph.questions import assets, jobs
 from collector.graph.replies.lineage import (
     Asset,
     AssetDetail,

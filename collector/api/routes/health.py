@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 
 from collector.api.problems import RESPONSES
-from collector.store.tokens import any_token
+from collector.store.admin.tokens import any_token
 
 router = APIRouter(tags=["Health"])
 

@@ -8,8 +8,9 @@ from collector.api.bodies import SourceSwitch, TokenRequest
 from collector.api.callers import Admin, Member
 from collector.api.gate import LOCAL
 from collector.api.parameters import Cursor, Id, OptionalId, Paged, PageLimit, Text
-from collector.graph import sources, tokens
 from collector.graph.errors import Conflict
+from collector.graph.permissions import tokens
+from collector.graph.questions import sources
 from collector.graph.replies.lineage import Page
 from collector.graph.replies.records import Identity, NewToken, Source, Sync, SyncProblem, Token
 

@@ -121,7 +121,7 @@ def _serve(settings: "Settings", host: str, port: int, *, announce: bool) -> Non
 def _is_in_real_use(settings: "Settings") -> bool:
     """Collection never removes, so the sample must not land unasked among real lineage."""
     from collector.settings.schema import Settings
-    from collector.store.progress import recent_syncs
+    from collector.store.state.progress import recent_syncs
     from collector.store.store import Store
 
     if settings.sources or settings.store != Settings.model_fields["store"].default:
@@ -164,7 +164,7 @@ def _collect(settings: "Settings") -> list["Report"]:
 
 def _first_collected(store: "Store") -> datetime:
     """The sample's story ends the day before, and stays there when the demo runs again."""
-    from collector.store.progress import recent_syncs
+    from collector.store.state.progress import recent_syncs
 
     with store.reading() as db:
         earlier = recent_syncs(db, source=_WAREHOUSE, limit=_MOST_SYNCS)

@@ -50,7 +50,7 @@ def add(
     config: ConfigOption = None,
 ) -> None:
     """Declare an edge between two tables, or two columns."""
-    from collector.graph.edits import Declaration, create_edge
+    from collector.graph.editing.edits import Declaration, create_edge
     from collector.graph.names import Named
     from collector.model.records import Origin
 
@@ -71,7 +71,7 @@ def note(
     config: ConfigOption = None,
 ) -> None:
     """Set an edge's note."""
-    from collector.graph.edits import annotate_edge
+    from collector.graph.editing.edits import annotate_edge
 
     with inquiring(store, config, changing=True) as ask:
         edge = annotate_edge(ask, edge_id, text)
@@ -86,8 +86,8 @@ def delete(
     config: ConfigOption = None,
 ) -> None:
     """Delete an edge, and a table edge's column edges. A collected one returns if seen again."""
-    from collector.graph.edges import as_reply, find_edge
-    from collector.graph.edits import delete_edge
+    from collector.graph.editing.edits import delete_edge
+    from collector.graph.questions.edges import as_reply, find_edge
     from collector.graph.words import counted
 
     with inquiring(store, config, changing=True) as ask:
@@ -104,7 +104,7 @@ def log(
     config: ConfigOption = None,
 ) -> None:
     """Show who changed what and when, newest first."""
-    from collector.graph.edits import list_changes
+    from collector.graph.editing.edits import list_changes
     from collector.graph.inquiry import Paging
 
     with inquiring(store, config) as ask:

@@ -44,9 +44,9 @@ def command(
 ) -> None:
     """Write edges to standard output."""
     from collector.exchange.exports import find_format
-    from collector.graph.edges import select_edges
     from collector.graph.names import Named
-    from collector.graph.neighbourhood import View
+    from collector.graph.questions.edges import select_edges
+    from collector.graph.walking.neighbourhood import View
     from collector.model.errors import UsageError
     from collector.store.reads.edge_lists import Level
 

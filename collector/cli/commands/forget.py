@@ -14,7 +14,7 @@ from collector.model.times import to_micros, utc_now
 
 if TYPE_CHECKING:
     from collector.store.db import Db
-    from collector.store.forgetting import Forgotten, Target
+    from collector.store.maintenance.forgetting import Forgotten, Target
 
 
 def command(
@@ -32,8 +32,8 @@ def command(
 ) -> None:
     """Remove what only one source or one sync contributed, so it can be collected afresh."""
     from collector.settings.load import load_settings
-    from collector.store.forgetting import find_source, find_sync, forget, preview
-    from collector.store.leases import hold_source
+    from collector.store.maintenance.forgetting import find_source, find_sync, forget, preview
+    from collector.store.state.leases import hold_source
     from collector.store.store import Store
 
     if (source is None) == (sync_id is None):
@@ -101,7 +101,7 @@ def _ask(target: "Target", found: "Forgotten") -> None:
 
 
 def _record(db: "Db", target: "Target", found: "Forgotten") -> None:
-    from collector.store.changes import ChangeRow, record_change
+    from collector.store.admin.changes import ChangeRow, record_change
 
     who = "command line"
     # A container's user may have no name.

@@ -25,8 +25,8 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Show what breaks if a table or column changes."""
-    from collector.graph.impact import impact
     from collector.graph.names import Named, find
+    from collector.graph.questions.impact import impact
 
     with asking.inquiring(store, config) as ask:
         found = impact(ask, find(ask, Named(name, column, namespace)), depth, limit)

@@ -29,10 +29,10 @@ def command(
     """Sum up what the evidence says about a table or column."""
     import asyncio
 
-    from collector.graph.access import Access
     from collector.graph.explanations.explainer import Explainer
     from collector.graph.inquiry import Caller
     from collector.graph.names import Named
+    from collector.graph.permissions.access import Access
     from collector.settings.load import explanation_settings, load_settings
     from collector.store.store import Store
 

@@ -11,7 +11,7 @@ from collector.cli.terminal import print_json, print_table, say
 from collector.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from collector.sync.workers import Workers
+    from collector.workers.workers import Workers
 
 
 def command(
@@ -55,7 +55,7 @@ def command(
     from collector.cli.batch_line import unanswered
     from collector.cli.parse_input import read_code, read_tables
     from collector.model.problems import Problem
-    from collector.sync.workers import Imported
+    from collector.workers.workers import Imported
 
     text, language = read_code(file, dialect.value)
     request = {
@@ -75,7 +75,7 @@ def command(
 
 def _workers(config: Path | None) -> "Workers":
     from collector.settings.load import load_settings
-    from collector.sync.workers import Workers
+    from collector.workers.workers import Workers
 
     return Workers.configured(load_settings(config).parsing)
 

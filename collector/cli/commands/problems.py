@@ -23,8 +23,8 @@ def command(
 ) -> None:
     """List the statements that were not understood in full, newest first."""
     from collector.cli.opening import open_store
-    from collector.store.forgetting import find_source
-    from collector.store.progress import recent_problems, recent_syncs
+    from collector.store.maintenance.forgetting import find_source
+    from collector.store.state.progress import recent_problems, recent_syncs
 
     # A mistyped filter must not pass for "No problems".
     if code is not None and code not in set(ProblemCode):

@@ -25,7 +25,7 @@ def command(
     """Show what failed, is overdue or changed upstream of a table or dashboard, earliest first."""
     from collector.cli.lineage_text import path_label, say_indented
     from collector.graph.names import Named, find
-    from collector.graph.root_cause import root_cause
+    from collector.graph.questions.root_cause import root_cause
 
     with asking.inquiring(store, config) as ask:
         place = find(ask, Named(name, column, namespace))

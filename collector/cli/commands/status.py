@@ -7,8 +7,8 @@ from collector.model.times import iso, to_micros, utc_now
 
 if TYPE_CHECKING:
     from collector.settings.schema import SourceSettings
-    from collector.store.progress import SyncRow
-    from collector.store.status import SourceStatus
+    from collector.store.state.progress import SyncRow
+    from collector.store.state.status import SourceStatus
 
 _LATE = 60_000_000
 _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60))
@@ -19,7 +19,7 @@ def command(
 ) -> None:
     """Show each source's lag, last result and next run."""
     from collector.settings.load import load_settings
-    from collector.store.status import SourceStatus, source_statuses
+    from collector.store.state.status import SourceStatus, source_statuses
     from collector.store.store import NoStore, Store
 
     settings = load_settings(config, store)

@@ -154,7 +154,7 @@ def _configured(names: list[str] | None, settings: "Settings") -> list["Source"]
 
 
 def _switched_on(store: "Store", sources: list["Source"], settings: "Settings") -> list["Source"]:
-    from collector.store.progress import is_enabled
+    from collector.store.state.progress import is_enabled
 
     with store.reading() as db:
         on = [source for source in sources if is_enabled(db, source.name)]

@@ -23,8 +23,8 @@ def command(
 ) -> None:
     """List past syncs, newest first."""
     from collector.cli.opening import open_store
-    from collector.store.forgetting import find_source
-    from collector.store.progress import recent_syncs
+    from collector.store.maintenance.forgetting import find_source
+    from collector.store.state.progress import recent_syncs
 
     with open_store(store, config) as opened, opened.reading() as db:
         if source is not None:

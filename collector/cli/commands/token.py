@@ -5,7 +5,7 @@ import typer
 from collector.cli.asking import inquiring
 from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
 from collector.cli.terminal import print_json, print_table, say
-from collector.graph.access import Role
+from collector.graph.permissions.access import Role
 
 command = typer.Typer(help="Create, list and revoke API tokens.", no_args_is_help=True)
 
@@ -27,7 +27,7 @@ def create(
     config: ConfigOption = None,
 ) -> None:
     """Print a new token. It is not shown again, and from now on the API demands one."""
-    from collector.graph.tokens import create_token
+    from collector.graph.permissions.tokens import create_token
 
     with inquiring(store, config, changing=True, create=True) as ask:
         made = create_token(ask, role, name, pattern or ())
@@ -42,7 +42,7 @@ def list_(
     output: FormatOption = Format.TEXT, store: StoreOption = None, config: ConfigOption = None
 ) -> None:
     """List tokens, revoked ones too."""
-    from collector.graph.tokens import list_tokens
+    from collector.graph.permissions.tokens import list_tokens
 
     with inquiring(store, config) as ask:
         tokens = list_tokens(ask)
@@ -67,7 +67,7 @@ def revoke(
     config: ConfigOption = None,
 ) -> None:
     """Revoke a token, with effect from its next request."""
-    from collector.graph.tokens import revoke_token
+    from collector.graph.permissions.tokens import revoke_token
 
     with inquiring(store, config, changing=True) as ask:
         token = revoke_token(ask, token_id)

@@ -22,7 +22,7 @@ def command(
 ) -> None:
     """List every place to which a column is copied or transformed, across sources."""
     from collector.cli.lineage_text import dotted
-    from collector.graph.trace import trace
+    from collector.graph.questions.trace import trace
 
     with asking.inquiring(store, config) as ask:
         found = trace(ask, column, namespace=namespace, limit=limit)

@@ -20,8 +20,8 @@ def command(
 ) -> None:
     """Show the evidence for an edge, or for each edge on the shortest path."""
     from collector.cli.lineage_text import edge_label, marks, print_edge
-    from collector.graph.edges import why
     from collector.graph.names import Named
+    from collector.graph.questions.edges import why
 
     with inquiring(store, config) as ask:
         start = Named(source, namespace=namespace)

@@ -13,8 +13,8 @@ from collector.model.names import BIGQUERY, AssetKind, AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.records import Asset, Column, ComputedBy, EvidenceKind, Job, Origin, RunStatus
 from collector.model.times import from_micros
-from collector.store.checks import CheckRow
-from collector.store.directory import Directory
+from collector.store.admin.checks import CheckRow
+from collector.store.naming.directory import Directory
 from collector.sync.findings import FINAL, STILL_RUNNING
 
 _ANY_TOOL = "openlineage"

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from collector.analysis.sql.masking import mask_message
 from collector.exchange.openlineage import OWN_FACET, hiding
 from collector.exchange.openlineage.facts import PASSED, SURE, UNSURE, Dataset, Facts, Topic, Trait
 from collector.exchange.openlineage.fields import BadEvent, Field
 from collector.exchange.openlineage.lineage_facets import LineageFacets, dataset_of
 from collector.model.keys import key_of
 from collector.model.names import AssetKind
-from collector.sql.masking import mask_message
-from collector.store.namespaces import without_login
+from collector.store.naming.namespaces import without_login
 
 EVENT_TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
 _TOOL_IN_PRODUCER = re.compile(r"(?:/integration/|/apache/)(spark|airflow|dbt|flink)\b")

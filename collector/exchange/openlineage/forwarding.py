@@ -13,17 +13,17 @@ import structlog
 
 from collector.exchange.openlineage.endpoint import Endpoint, Unreachable
 from collector.exchange.openlineage.writing import Json, digest_of, event_of
-from collector.graph.sources import DECLARED
+from collector.graph.questions.sources import DECLARED
 from collector.model.keys import key_of
 from collector.model.times import Clock, to_micros, utc_now
 from collector.settings.schema import ForwardTarget
-from collector.store import forwarding as stored
-from collector.store.edges import load_edges
-from collector.store.forwarding import Due, Sent
-from collector.store.leases import Lease, SourceBusy, hold_source
-from collector.store.progress import register_source
 from collector.store.reads.edge_lists import EdgeChoice, edge_ids
+from collector.store.reads.edges import load_edges
 from collector.store.reads.filters import CURRENT_EDGES
+from collector.store.state import forwarding as stored
+from collector.store.state.forwarding import Due, Sent
+from collector.store.state.leases import Lease, SourceBusy, hold_source
+from collector.store.state.progress import register_source
 from collector.store.store import Store
 
 _ASSETS_A_PAGE = 100

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
+from collector.analysis.sql.masking import mask, shape_of, without_credentials
 from collector.model.names import BIGQUERY, DATABRICKS, SNOWFLAKE, dialect_of
-from collector.sql.masking import mask, shape_of, without_credentials
 
 _LONGEST_SHOWN = 100_000
 _LONGEST_EXPRESSION = 2_000

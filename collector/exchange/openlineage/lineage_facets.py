@@ -7,7 +7,7 @@ from collector.exchange.openlineage.facts import Dataset, Facts, Topic
 from collector.exchange.openlineage.fields import Field
 from collector.model.names import AssetName
 from collector.model.steps import IndirectKind, Transformation
-from collector.store.namespaces import without_secrets
+from collector.store.naming.namespaces import without_secrets
 
 _DIRECT = {kind.name: kind for kind in Transformation}
 _INDIRECT = {kind.name: kind for kind in IndirectKind}

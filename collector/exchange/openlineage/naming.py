@@ -3,7 +3,7 @@
 from collector.exchange.openlineage import PRODUCER
 from collector.exchange.openlineage.facts import Dataset, Facts, Topic
 from collector.model.names import AssetName, dialect_of, is_scratch
-from collector.store.directory import Directory, is_session_table, path_in
+from collector.store.naming.directory import Directory, is_session_table, path_in
 
 
 def is_temporary(name: AssetName) -> bool:

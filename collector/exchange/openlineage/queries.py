@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from collector.analysis.sql.masking import mentioned_names
 from collector.exchange.openlineage.facts import SURE, UNSURE, Facts, Topic
 from collector.exchange.openlineage.naming import Names
 from collector.model.names import (
@@ -19,11 +20,10 @@ from collector.model.names import (
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import Analysis, Context, IndirectUse, TableSchema, Write
 from collector.settings.schema import Parsing
-from collector.sql.masking import mentioned_names
-from collector.store.catalog import tables_ending_in
+from collector.store.merge.catalog import tables_ending_in
 from collector.sync.reading import Task, read
 from collector.sync.stitching import stitch
-from collector.sync.workers import Workers
+from collector.workers.workers import Workers
 
 _MOST_REMEMBERED = 2_000
 _LONGEST_REMEMBERED = 20_000

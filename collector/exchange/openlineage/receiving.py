@@ -13,13 +13,13 @@ from collector.exchange.openlineage.facts import Facts, Topic
 from collector.exchange.openlineage.fields import BadEvent
 from collector.exchange.openlineage.queries import Analyses, Parser
 from collector.exchange.openlineage.storing import Change
-from collector.graph.access import Access
 from collector.graph.errors import Forbidden
+from collector.graph.permissions.access import Access
 from collector.model.times import Clock, span_micros, to_micros, utc_now
 from collector.settings.schema import Settings
-from collector.store import events
 from collector.store.db import Db
-from collector.store.directory import Directory
+from collector.store.merge import events
+from collector.store.naming.directory import Directory
 from collector.store.store import Store
 from collector.sync.report import Report
 from collector.sync.sources import configured_namespaces

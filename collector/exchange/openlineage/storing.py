@@ -12,17 +12,17 @@ from collector.model.keys import asset_key, job_key, key_of
 from collector.model.names import AssetKind, AssetName
 from collector.model.records import Asset, Job, RunStatus
 from collector.model.times import to_micros
-from collector.store import events
-from collector.store.catalog import merge_assets
-from collector.store.checks import record_check
-from collector.store.claims import merge_claims
+from collector.store.admin.checks import record_check
 from collector.store.db import Db
-from collector.store.directory import Directory
-from collector.store.flows import Writer
-from collector.store.interning import job_ids
-from collector.store.ledger import merge_sightings
-from collector.store.progress import ProblemRow, add_problems, save_report
-from collector.store.runs import merge_runs
+from collector.store.merge import events
+from collector.store.merge.catalog import merge_assets
+from collector.store.merge.claims import merge_claims
+from collector.store.merge.flows import Writer
+from collector.store.merge.interning import job_ids
+from collector.store.merge.ledger import merge_sightings
+from collector.store.merge.runs import merge_runs
+from collector.store.naming.directory import Directory
+from collector.store.state.progress import ProblemRow, add_problems, save_report
 from collector.sync.report import Report
 
 RELATION = "OpenLineage"

@@ -9,7 +9,7 @@ from uuid import NAMESPACE_URL, uuid5
 import orjson
 
 from collector.exchange.openlineage import OWN_FACET, PRODUCER
-from collector.graph.edges import Selection
+from collector.graph.questions.edges import Selection
 from collector.model.edges import Edge
 from collector.model.keys import key_of
 from collector.model.names import AssetKind, AssetName

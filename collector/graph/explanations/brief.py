@@ -7,8 +7,8 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from collector.graph.inquiry import Inquiry
+from collector.graph.permissions.shield import shown_edges
 from collector.graph.replies.questions import Insight, Insights
-from collector.graph.shield import shown_edges
 from collector.model.edges import Edge
 
 INSTRUCTIONS = """\

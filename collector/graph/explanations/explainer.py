@@ -11,8 +11,8 @@ from collector.graph.explanations.endpoint import complete
 from collector.graph.explanations.errors import NoReading
 from collector.graph.explanations.mentions import stray_name
 from collector.graph.inquiry import Caller
-from collector.graph.insights import insights
 from collector.graph.names import Named, find
+from collector.graph.questions.insights import insights
 from collector.graph.replies.explanations import Explanation, Reading, Status
 from collector.graph.replies.questions import Insights
 from collector.settings.explanations import Explanations

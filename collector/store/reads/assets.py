@@ -9,9 +9,9 @@ from sqlalchemy import ColumnElement, Select, case, exists, func, or_, select, u
 
 from collector.model.keys import storable
 from collector.model.names import AssetName, last_part, search_key
-from collector.store.catalog import FROM_EVENTS
 from collector.store.db import Db
-from collector.store.interning import indexed
+from collector.store.merge.catalog import FROM_EVENTS
+from collector.store.merge.interning import indexed
 from collector.store.reads.filters import RAN_BY, WRITES_TARGET
 from collector.store.reads.matching import Patterns, like, matches
 from collector.store.tables.catalog import assets, columns, listings, namespaces, schema_versions

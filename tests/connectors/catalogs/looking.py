@@ -2,7 +2,7 @@
 
 import pytest
 
-from collector.store.spellings import spellings_ending_in
+from collector.store.naming.spellings import spellings_ending_in
 from tests.harness import edges
 
 

@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-from collector.sql.masking import mentioned_names, shape_of
+from collector.analysis.sql.masking import mentioned_names, shape_of
 from collector.sync.preview import preview
 from tests.sql.differential.grammar import TABLES, Spelling
 from tests.sql.differential.oracle import Oracle

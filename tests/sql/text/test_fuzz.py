@@ -7,10 +7,10 @@ import pytest
 import sqlglot
 from sqlglot.tokens import TokenType
 
-from collector.sql import masking
-from collector.sql.lexer import Kind, cut, tokens, value_of, with_value
-from collector.sql.literals.hiding import MASK, SHAPE, Hiding
-from collector.sql.splitting import split
+from collector.analysis.sql import masking
+from collector.analysis.sql.lexer import Kind, cut, tokens, value_of, with_value
+from collector.analysis.sql.literals.hiding import MASK, SHAPE, Hiding
+from collector.analysis.sql.splitting import split
 from tests.sql.text.samples import DIALECTS, SAMPLES, leaks
 
 ROUNDS = int(os.environ.get("LINEAGE_TEST_ROUNDS", "400"))

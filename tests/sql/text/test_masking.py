@@ -1,6 +1,6 @@
 import pytest
 
-from collector.sql.masking import mask, mask_message, without_credentials
+from collector.analysis.sql.masking import mask, mask_message, without_credentials
 
 
 @pytest.mark.parametrize(

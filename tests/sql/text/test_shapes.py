@@ -1,10 +1,10 @@
 import pytest
 
+from collector.analysis.sql.analyse import analyse
+from collector.analysis.sql.literals.hiding import SHAPE, Hiding
+from collector.analysis.sql.masking import mask, mentioned_names, shape_of
 from collector.model.names import DIALECTS, last_part
 from collector.model.steps import Context
-from collector.sql.analyse import analyse
-from collector.sql.literals.hiding import SHAPE, Hiding
-from collector.sql.masking import mask, mentioned_names, shape_of
 from collector.sync.preview import TypedCatalog, preview
 from tests.sql.casefiles import every_case
 from tests.sql.text.samples import CASES, SAMPLES, leaks

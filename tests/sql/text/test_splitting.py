@@ -1,6 +1,6 @@
 import pytest
 
-from collector.sql.splitting import split
+from collector.analysis.sql.splitting import split
 
 WHOLE = {
     "snowflake": [

@@ -1,0 +1,1 @@
+"""Text in, steps and problems out. Nothing here reads a store, a setting or a clock."""

@@ -1,0 +1,152 @@
+"""Follows strings that a script builds, back to the literals that they are made of."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, product
+from typing import NamedTuple, TypeAlias
+
+from collector.analysis.sql.lexer import Kind, Token, value_of
+
+_MAX_VARIANTS = 16
+_MAX_FRAGMENTS = 2000
+_MAX_VARIABLES = 2000
+_MAX_DEPTH = 24
+_JOINERS = frozenset({"||", ",", ":", "$", "@"})
+_PASSING = frozenset({"CONCAT", "UPPER", "LOWER", "TRIM"})
+FORMATS = frozenset({"FORMAT", "FORMAT_STRING", "PRINTF"})
+_PLACEHOLDER = re.compile(r"%[-+ #0-9.']*+[A-Za-z%]")
+
+
+class Fragment(NamedTuple):
+    """A stretch of a literal's value. `token` counts on from the tokens of the outer texts."""
+
+    token: int
+    start: int
+    end: int
+
+
+# One value that an expression may have. An expression that is not all literals has none.
+Variant: TypeAlias = tuple[Fragment, ...]
+Variables: TypeAlias = Mapping[str, list[Variant]]
+
+
+def closers(tokens: Sequence[Token]) -> dict[int, int]:
+    """For each opening bracket, where it closes: at the end, if it never does."""
+    found: dict[int, int] = {}
+    opened: list[int] = []
+    for index, token in enumerate(tokens):
+        if token.key in ("(", "["):
+            opened.append(index)
+            found[index] = len(tokens)
+        elif token.key in (")", "]") and opened:
+            found[opened.pop()] = index
+    return found
+
+
+class Strings:
+    """The values of a text's variables and string expressions, as far as it states them."""
+
+    def __init__(
+        self, tokens: Sequence[Token], dialect: str, outer: "Strings | None", variables: Variables
+    ) -> None:
+        self._tokens = tokens
+        self._dialect = dialect
+        self._outer = outer
+        self.first: int = outer.first + len(outer._tokens) if outer else 0
+        self._closers = closers(tokens)
+        self._markers = [index for index, token in enumerate(tokens) if token.key == "?"]
+        # Replaced at each assignment, so that a reference to it is a snapshot.
+        self.variables = variables
+        self._values: dict[int, str] = {}
+
+    def value(self, token: int) -> str:
+        if self._outer and token < self.first:
+            return self._outer.value(token)
+        if token not in self._values:
+            kind, text, *_ = self._tokens[token - self.first]
+            self._values[token] = value_of(text, self._dialect) if kind is Kind.STRING else text
+        return self._values[token]
+
+    def text(self, variant: Variant) -> str:
+        return "".join(self.value(token)[start:end] for token, start, end in variant)
+
+    def assign(self, name: str, variants: list[Variant]) -> None:
+        # Earlier values stay, because the assignment may be in a branch that does not run.
+        # One that is only being added to lives on as the start of the new value.
+        earlier = [
+            old
+            for old in self.variables.get(name, ())
+            if not any(new[: len(old)] == old for new in variants)
+        ]
+        if variants and (name in self.variables or len(self.variables) < _MAX_VARIABLES):
+            self.variables = {**self.variables, name: [*variants, *earlier][:_MAX_VARIANTS]}
+
+    def inside(self, opening: int) -> range:
+        return range(opening + 1, self._closers[opening])
+
+    def outermost(self, span: range) -> Iterator[int]:
+        """The positions in a span that are not within brackets."""
+        index = span.start
+        while index < span.stop:
+            yield index
+            index = self._closers.get(index, index) + 1
+
+    def arguments(self, span: range) -> list[range]:
+        commas = [i for i in self.outermost(span) if self._tokens[i].key == ","]
+        starts = [span.start, *(comma + 1 for comma in commas)]
+        return [range(*ends) for ends in zip(starts, [*commas, span.stop], strict=True)]
+
+    def evaluate(self, span: range, depth: int = 0) -> list[Variant]:
+        if depth > _MAX_DEPTH or not span:
+            return []
+        parts: list[list[Variant]] = []
+        for index in self.outermost(span):
+            token = self._tokens[index]
+            if token.kind in (Kind.STRING, Kind.NUMBER):
+                number = self.first + index
+                parts.append([(Fragment(number, 0, len(self.value(number))),)])
+            elif token.key == "?":
+                parts.append(self.variables.get(f"?{bisect(self._markers, index)}", []))
+            elif token.key == "(":
+                parts.append(self._call(index, span, depth + 1))
+            elif token.kind is Kind.WORD and index + 1 not in self._closers:
+                parts.append(self.variables.get(token.key, []))
+            elif token.kind is not Kind.WORD and token.key not in _JOINERS:
+                return []
+            if parts and not parts[-1]:
+                return []
+        return _joined(parts)
+
+    def _call(self, opening: int, span: range, depth: int) -> list[Variant]:
+        before = self._tokens[opening - 1]
+        if opening == span.start or before.kind is not Kind.WORD or before.key in _PASSING:
+            return self.evaluate(self.inside(opening), depth)
+        if before.key not in FORMATS:
+            return []
+        templates, *values = (self.evaluate(a, depth) for a in self.arguments(self.inside(opening)))
+        filled = [variant for t in templates for variant in _joined(self._filled(t, values))]
+        return filled[:_MAX_VARIANTS]
+
+    def _filled(self, template: Variant, values: list[list[Variant]]) -> list[list[Variant]]:
+        parts: list[list[Variant]] = []
+        waiting = iter(values)
+        for token, start, end in template:
+            for place in _PLACEHOLDER.finditer(self.value(token), start, end):
+                parts.append([(Fragment(token, start, place.start()),)])
+                if place[0] != "%%":
+                    # What is not known is left out, and so is what FORMAT itself would quote.
+                    value = next(waiting, [])
+                    parts.append(value if value and place[0] in ("%s", "%d", "%t") else [()])
+                start = place.end()
+            parts.append([(Fragment(token, start, end),)])
+        return parts
+
+
+def _joined(parts: list[list[Variant]]) -> list[Variant]:
+    choices = islice(product(*parts), _MAX_VARIANTS)
+    return [
+        tuple(fragment for part in choice for fragment in part)
+        for choice in choices
+        if 0 < sum(map(len, choice)) <= _MAX_FRAGMENTS
+    ]

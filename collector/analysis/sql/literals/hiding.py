@@ -1,0 +1,231 @@
+"""Decides what stands in the place of each literal, comment and credential of a text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from collector.analysis.sql.lexer import Kind, Token, content_span, tokens, value_of, with_value
+from collector.analysis.sql.literals import credentials
+from collector.analysis.sql.literals.built import FORMATS, Strings, Variables, Variant
+from collector.analysis.sql.literals.lists import collapsed
+from collector.analysis.sql.literals.roles import Role, find_roles, may_have_roles
+from collector.analysis.sql.literals.scripts import CLUES, Run, Script
+from collector.analysis.sql.literals.words import Words
+
+_MAX_NESTING = 8
+# Built SQL is read once for each value that it may have, up to this many times the text's size.
+_MAX_WORK = 100
+_SECRET_CLUES = frozenset(
+    {"USER", "ACCOUNT", "SECRET", "INTEGRATION", "CONNECTION", "STAGE", "SET"}
+    | {"CREDENTIAL", "CREDENTIALS", "ENCRYPTION"}
+)
+_TABLE_LITERAL = re.compile(r"TABLE\s*+\(\s*+(?:[$:'(]|\w++\s*+[|)])")
+_PREFIXED = re.compile(r"'\?'(?<=[BRXN]'\?')")
+_SETTING = re.compile(r"(?:^|;)\s*+SET\s++(?:`|\w++[.-])")
+_WORDS = Words()
+_OPENING = re.compile(r"/\*|\$\$|\{#|[\"`]")
+
+
+class Style(NamedTuple):
+    string: str
+    number: str
+    # Whether the result must be SQL with the same lineage.
+    is_shape: bool
+
+
+SHAPE = Style("'?'", "0", is_shape=True)
+MASK = Style("?", "?", is_shape=False)
+
+
+def is_plain(outline: str, dialect: str) -> bool:
+    """Whether stand-ins are all that a text needs, judged from the text with its stand-ins."""
+    upper = outline.upper()
+    words = _WORDS.of(upper)
+    if not CLUES.isdisjoint(words) or ("TABLE" in words and _TABLE_LITERAL.search(upper)):
+        return False
+    if ".0" in upper or _PREFIXED.search(upper):
+        return False
+    if credentials.without_login(outline) != outline:
+        return False
+    if not _SECRET_CLUES.isdisjoint(words) and credentials.SECRET_KEY.search(upper):
+        return False
+    if dialect == "databricks" and "SET" in words and _SETTING.search(upper):
+        return False
+    return not may_have_roles(upper, words, dialect)
+
+
+def kept(literal: str, role: Role, dialect: str, style: Style) -> str:
+    """A literal that has a role, as far as it may be stored."""
+    if literal[-1] not in "'\"$":
+        is_position = literal.isdecimal() and len(literal) < 5
+        stays = {Role.NAME: True, Role.COLUMN: style.is_shape, Role.ORDINAL: is_position}[role]
+        return literal if stays else style.number
+    if role is not Role.NAME and not style.is_shape:
+        return style.string
+    value = value_of(literal, dialect)
+    clean = credentials.storable_name(value)
+    return literal if clean == value else with_value(literal, clean, dialect)
+
+
+@dataclass(slots=True)
+class _Job:
+    """What a text shares with the texts nested in its strings."""
+
+    dialect: str
+    style: Style
+    budget: int
+    # The names and SQL that are put together from literals.
+    built: set[str] = field(default_factory=set)
+
+
+class Hiding:
+    """One text, read token by token."""
+
+    def __init__(self, text: str, job: _Job, outer: "Hiding | None", variables: Variables) -> None:
+        self._text, self._job, self._dialect, self._style = text, job, job.dialect, job.style
+        self._depth: int = outer._depth + 1 if outer else 0
+        self.tokens = list(tokens(text, job.dialect))
+        self._code = code = [token for token in self.tokens if token.kind is not Kind.COMMENT]
+        keys = {token.key for token in code}
+        around = outer._strings if outer else None
+        self._strings: Strings = Strings(code, job.dialect, around, variables)
+        # Literals that are names, and new values for those that are SQL; an outer text's too.
+        self._names: set[int] = set()
+        self._values: dict[int, str] = {}
+        # Whether other values in the same places would have the same roles.
+        self.is_reusable = not ("OPTIONS" in keys and job.dialect == "databricks")
+        if "TABLE" in keys or not CLUES.isdisjoint(keys):
+            script = Script(code, self._strings, job.dialect)
+            self._follow(script)
+            is_built = any(len(name) > 1 for name in script.names)
+            self.is_reusable &= not (script.runs or is_built) and keys.isdisjoint(FORMATS)
+        first, roles = self._strings.first, find_roles(code, job.dialect)
+        roles.update((token - first, Role.NAME) for token in self._names if token >= first)
+        # By where each literal starts.
+        self.roles = {code[index].start: role for index, role in roles.items()}
+        has_secrets = not _SECRET_CLUES.isdisjoint(keys)
+        # Only Databricks has settings whose value is text without quotes.
+        secrets = credentials.bare_secrets(code, every_setting=job.dialect == "databricks")
+        self._secrets = list(secrets) if has_secrets else []
+        self.is_reusable &= not (self._secrets and roles)
+
+    @classmethod
+    def of(cls, text: str, dialect: str, style: Style) -> "Hiding":
+        return cls(text, _Job(dialect, style, _MAX_WORK * len(text)), None, {})
+
+    @property
+    def built(self) -> set[str]:
+        return self._job.built
+
+    def edits(self) -> dict[int, tuple[int, str]]:
+        """For each start, the end of what is replaced and what stands there."""
+        edits = {}
+        for token in self.tokens:
+            if token.kind is not Kind.WORD and (new := self._stand_in(token)) != token.text:
+                edits[token.start] = token.end, new
+        for number, value in self._values.items():
+            if number >= self._strings.first:
+                token = self._code[number - self._strings.first]
+                if token.start not in self.roles:
+                    edits[token.start] = token.end, self._literal(token, value)
+        for span in self._secrets:
+            edits[self._code[span.start].start] = self._code[span[-1]].end, self._style.string
+        return edits
+
+    def chunks(self) -> Iterator[str]:
+        """The result in stretches: those before, between and after the literals that stay."""
+        edits = self.edits()
+        parts, done = [], 0
+        for token in self.tokens:
+            if token.start < done or (token.start not in edits and token.start not in self.roles):
+                continue
+            parts.append(self._text[done : token.start])
+            done, new = edits.get(token.start, (token.end, token.text))
+            is_stand_in = new in (self._style.string, self._style.number)
+            if token.start in self.roles or (token.kind is Kind.STRING and not is_stand_in):
+                yield self._shortened("".join(parts))
+                yield new
+                parts = []
+            else:
+                parts.append(new)
+        yield self._shortened("".join(parts) + self._text[done:])
+
+    def _shortened(self, chunk: str) -> str:
+        return collapsed(chunk) if self._style.is_shape else chunk
+
+    def _stand_in(self, token: Token) -> str:
+        if token.kind is Kind.COMMENT:
+            return " "
+        if token.kind is Kind.UNFINISHED:
+            opening = _OPENING.match(token.text)
+            return (opening[0] if opening else "'") if self._style.is_shape else "?"
+        if token.kind in (Kind.QUOTED, Kind.SYMBOL):
+            return credentials.without_login(token.text)
+        if role := self.roles.get(token.start):
+            return kept(token.text, role, self._dialect, self._style)
+        return self._style.string if token.kind is Kind.STRING else self._style.number
+
+    def _literal(self, token: Token, value: str) -> str:
+        if token.kind is Kind.STRING:
+            return with_value(token.text, value, self._dialect)
+        return token.text if value == token.text else self._style.number
+
+    def _follow(self, script: Script) -> None:
+        for variant in dict.fromkeys(script.names):
+            name = self._built(variant)
+            # A credential that is spread over several literals cannot be cut out of them.
+            if len(variant) == 1 or (name and credentials.storable_name(name) == name):
+                self._names.update(part.token for part in variant)
+        for run in script.runs if self._depth < _MAX_NESTING else ():
+            if text := self._built(run.sql):
+                self._hide_within(text, run)
+
+    def _built(self, variant: Variant) -> str:
+        self._job.budget -= sum(part.end - part.start + 1 for part in variant)
+        text = self._strings.text(variant) if self._job.budget >= 0 else ""
+        self._job.built.add(text)
+        return text
+
+    def _hide_within(self, text: str, run: Run) -> None:
+        inner = Hiding(text, self._job, self, run.variables)
+        if len(run.sql) == 1:
+            values = {run.sql[0].token: "".join(inner.chunks())}
+        else:
+            values = self._shared_out(inner._cells(), run.sql)
+        end = inner._strings.first
+        self._names.update(token for token in inner._names if token < end)
+        outside = [(token, value) for token, value in inner._values.items() if token < end]
+        for token, value in (*values.items(), *outside):
+            # What is code in one place and data in another has to stay.
+            whole, known = self._strings.value(token), self._values.get(token, "")
+            if value == whole or (known != whole and len(value) >= len(known)):
+                self._values[token] = value
+
+    def _shared_out(self, cells: list[str], variant: Variant) -> dict[int, str]:
+        """The new value of each literal, from what stands for each character of their sum."""
+        hidden: dict[int, dict[int, str]] = {}
+        offset, value_of_token = 0, self._strings.value
+        for token, start, end in variant:
+            found, value = hidden.setdefault(token, {}), value_of_token(token)
+            for place, cell in enumerate(cells[offset : offset + end - start], start):
+                if place not in found or cell == value[place]:
+                    found[place] = cell
+            offset += end - start
+        return {
+            token: "".join(found.get(place, old) for place, old in enumerate(value_of_token(token)))
+            for token, found in hidden.items()
+        }
+
+    def _cells(self) -> list[str]:
+        """What stands for each character. A string's quotes stay where they are."""
+        cells = list(self._text)
+        strings = {token.start for token in self._code if token.kind is Kind.STRING}
+        for start, (end, new) in sorted(self.edits().items(), reverse=True):
+            if start in strings and new == self._style.string:
+                first, last = content_span(self._text[start:end], self._dialect)
+                is_hex = self._text[start] in "xX"
+                start, end, new = start + first, start + last, "" if is_hex else "?"
+            if start < end:
+                cells[start:end] = [new, *[""] * (end - start - 1)]
+        return cells

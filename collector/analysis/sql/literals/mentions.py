@@ -1,0 +1,46 @@
+"""Which tables a text could refer to, without parsing it."""
+
+import re
+
+from collector.analysis.sql.literals.hiding import SHAPE, Hiding
+from collector.analysis.sql.literals.scripts import CLUES
+from collector.analysis.sql.literals.words import Words
+from collector.model.names import BIGQUERY, DIALECTS, last_part, search_key
+
+_MAX_NAME = 1100
+_WORDS = Words("$")
+_JOINED_WORDS = Words("*%~-")
+# A `*` alone, or after a dot, is far commoner than in a name.
+_WILDCARD = re.compile(r"\*(?:(?<=\w.)|\w)")
+_CLUES = frozenset(clue.lower() for clue in CLUES)
+_TABLE_CALL = re.compile(r"table\s*+\(")
+
+
+def mentioned_names(shape: str) -> set[str]:
+    """A superset of the `last_part` of every table that the text could refer to."""
+    names = _names_in(shape)
+    if not _CLUES.isdisjoint(names) or ("table" in names and _TABLE_CALL.search(shape.casefold())):
+        for dialect in DIALECTS:
+            names.update(*map(_names_in, Hiding.of(shape, dialect, SHAPE).built))
+    return names
+
+
+def _names_in(text: str) -> set[str]:
+    folded = text.casefold()
+    if not text.isascii():
+        folded += " " + text.upper().casefold()
+    names = _WORDS.of(folded)
+    has_signs = "-" in folded or "%" in folded or "~" in folded or "$" in folded
+    if has_signs or _WILDCARD.search(folded):
+        names |= _JOINED_WORDS.of(folded)
+    elif "*" in folded:
+        names.add("*")
+    for quote in "\"`'":
+        # A masked string holds no name.
+        if quote in (folded.replace("'?'", "") if quote == "'" else folded):
+            # Both sides of each quote are taken, because the dialect decides which is inside.
+            stretches = {*folded.split(quote), *folded.replace(quote * 2, "").split(quote)}
+            names.update(last_part(s) for s in stretches if len(s) < _MAX_NAME)
+    dated = [n for n in names if len(n) > 3 and (n[-8:].isdigit() or "*" in n or "$" in n)]
+    names.update(search_key(BIGQUERY.table(name).name) for name in dated)
+    return names

@@ -1,0 +1,47 @@
+"""Cloud paths as asset names."""
+
+import re
+from collections.abc import Sequence
+
+from collector.analysis.sql.syntax.cursor import Part
+from collector.analysis.sql.syntax.errors import Unreadable
+from collector.model.names import AssetName
+from collector.model.problems import ProblemCode
+
+# In these URIs the part before "@" is a container, not a login.
+_CONTAINER_SCHEMES = ("abfs", "abfss", "wasb", "wasbs")
+_VERSION = re.compile(r"@(?:[vV]\d+|\d{17})$")
+_FILE_FORMATS = frozenset(
+    {"delta", "parquet", "csv", "json", "orc", "avro", "text", "binaryfile", "xml", "iceberg"}
+)
+
+
+def path_table(parts: Sequence[Part], dialect: str) -> AssetName | None:
+    """The path in Databricks' delta.`s3://bucket/key`, or in a query's FROM 's3://bucket/key'."""
+    if len(parts) == 1 and AssetName(parts[0].text).is_location:
+        is_path = dialect == "databricks" or "://" in parts[0].text
+        return location(parts[0].text) if is_path else None
+    if dialect != "databricks" or len(parts) != 2 or parts[0].text.lower() not in _FILE_FORMATS:
+        return None
+    path = AssetName(_VERSION.sub("", parts[1].text))
+    if path.is_location:
+        return location(path.name)
+    return path if "/" in path.name else None
+
+
+def location(uri: str) -> AssetName:
+    """The URI as written, without a login or a signed query string."""
+    uri = uri.strip()
+    address, mark, query = uri.partition("?")
+    if mark and "=" in query:
+        uri = address
+    scheme, separator, rest = uri.partition("://")
+    # A secret key may hold a slash, so a login is told by its colon.
+    login, at, place = rest.rpartition("@")
+    has_login = ":" in login.partition("/")[0] or "/" not in login
+    if at and has_login and (":" in login or scheme.lower() not in _CONTAINER_SCHEMES):
+        uri = scheme + separator + place
+    name = AssetName(uri)
+    if not name.is_location or scheme.lower().startswith("jdbc"):
+        raise Unreadable("a path is not a URI and not absolute", ProblemCode.UNRESOLVED_NAME)
+    return name

@@ -1,0 +1,107 @@
+"""SQL without its data: the shape that keys the cache, and the masked text that is shown."""
+
+from typing import NamedTuple
+
+from collector.analysis.sql.lexer import Kind, Piece, cut
+from collector.analysis.sql.literals.credentials import without_credentials
+from collector.analysis.sql.literals.hiding import MASK, SHAPE, Hiding, is_plain, kept
+from collector.analysis.sql.literals.lists import collapsed
+from collector.analysis.sql.literals.mentions import mentioned_names
+from collector.analysis.sql.literals.messages import mask_message
+from collector.analysis.sql.literals.roles import Role
+
+__all__ = ["mask", "mask_message", "mentioned_names", "shape_of", "without_credentials"]
+
+_MAX_REMEMBERED_CHARACTERS = 8_000_000
+_ENTRY_CHARACTERS = 200
+
+
+class _Template(NamedTuple):
+    """The shape of every text with one outline, given the literals that stay."""
+
+    start: str
+    # Which piece holds the literal, its role, and the text that follows it.
+    slots: tuple[tuple[int, Role, str], ...] = ()
+
+
+class _Templates(dict[tuple[str, str], _Template]):
+    """Templates by dialect and outline. Starts afresh when it is full."""
+
+    _characters = 0
+
+    def remember(self, dialect: str, outline: str, template: _Template) -> None:
+        size = len(outline) + _ENTRY_CHARACTERS * (1 + len(template.slots))
+        if size > _MAX_REMEMBERED_CHARACTERS // 16:
+            return
+        if self._characters + size > _MAX_REMEMBERED_CHARACTERS:
+            self.clear()
+            self._characters = 0
+        self._characters += size
+        self[dialect, outline] = template
+
+
+_templates = _Templates()
+
+
+def shape_of(text: str, dialect: str) -> str:
+    """SQL with the same lineage as `text`, and with no literal but those that name things."""
+    pieces = cut(text, dialect)
+    if not pieces or pieces[-1][4] or "\0" in text:
+        return _by_tokens(text, dialect)
+    outline = _outline(pieces)
+    template = _templates.get((dialect, outline))
+    if template is None:
+        return _learn(text, dialect, pieces, outline)
+    if not template.slots:
+        return template.start
+    parts = [template.start]
+    for index, role, rest in template.slots:
+        _, string, number, _, _ = pieces[index]
+        parts += kept(string or number, role, dialect, SHAPE), rest
+    return "".join(parts).strip()
+
+
+def mask(text: str, dialect: str) -> str:
+    """The text as it may be shown: no comments, and ? for each literal but a table's or path's."""
+    pieces = cut(text, dialect)
+    if pieces and not pieces[-1][4] and is_plain(_with_stand_ins(_outline(pieces)), dialect):
+        parts = [code + ("?" if s or n else " " if c else "") for code, s, n, c, _ in pieces]
+        return "".join(parts).strip()
+    return "".join(Hiding.of(text, dialect, MASK).chunks()).strip()
+
+
+def _outline(pieces: list[Piece]) -> str:
+    """The code, with marks that tell where each string, number and comment stood."""
+    return "".join(
+        [code + ("\0s" if s else "\0n" if n else "\0c" if c else "") for code, s, n, c, _ in pieces]
+    )
+
+
+def _with_stand_ins(outline: str) -> str:
+    return outline.replace("\0s", SHAPE.string).replace("\0n", SHAPE.number).replace("\0c", " ")
+
+
+def _by_tokens(text: str, dialect: str) -> str:
+    return "".join(Hiding.of(text, dialect, SHAPE).chunks()).strip()
+
+
+def _learn(text: str, dialect: str, pieces: list[Piece], outline: str) -> str:
+    plain = _with_stand_ins(outline)
+    if is_plain(plain, dialect):
+        shape = collapsed(plain).strip()
+        _templates.remember(dialect, outline, _Template(shape))
+        return shape
+    hiding = Hiding.of(text, dialect, SHAPE)
+    chunks = list(hiding.chunks())
+    shape = "".join(chunks).strip()
+    held = [t for t in hiding.tokens if t.kind in (Kind.STRING, Kind.NUMBER, Kind.COMMENT)]
+    places = [(index, token) for index, token in enumerate(held) if token.start in hiding.roles]
+    # A prefix, such as the r of a raw string, is not in the piece that a slot would be filled from.
+    whole = all(token.text in pieces[index][1:3] for index, token in places)
+    if hiding.is_reusable and whole:
+        slots = tuple(
+            (index, hiding.roles[token.start], rest)
+            for (index, token), rest in zip(places, chunks[2::2], strict=True)
+        )
+        _templates.remember(dialect, outline, _Template(chunks[0] if slots else shape, slots))
+    return shape

@@ -1,0 +1,398 @@
+"""The origins of one expression."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sqlglot import exp
+
+from collector.analysis.sql.resolve import functions, stars, structs
+from collector.analysis.sql.resolve.functions import name_of
+from collector.analysis.sql.resolve.positions import either
+from collector.analysis.sql.resolve.scope import Precedence, Scope
+from collector.analysis.sql.resolve.values import (
+    AGGREGATED,
+    COMPUTED,
+    NOTHING,
+    Flows,
+    Mark,
+    Row,
+    Text,
+    Value,
+    add_flows,
+    doubt,
+    merged,
+)
+from collector.analysis.sql.syntax.errors import Unreadable
+from collector.analysis.sql.syntax.marks import FILTER_ARGUMENT, GROUP_ARGUMENT, WITH_CALL
+from collector.model.problems import ProblemCode
+from collector.model.steps import IndirectKind
+
+if TYPE_CHECKING:
+    from collector.analysis.sql.resolve.resolver import Resolver
+
+
+class Evaluation:
+    """Walks with a stack of its own, since a chain of ORs is as deep as it is long."""
+
+    __slots__ = ("_flows", "_pending", "_resolver", "_scope", "_step", "_text")
+
+    def __init__(self, resolver: "Resolver", scope: Scope, text: Text) -> None:
+        self._resolver = resolver
+        self._scope = scope
+        self._text = text
+        self._step: Mark = (COMPUTED, text)
+        self._flows: Flows = {}
+        self._pending: list[tuple[exp.Expr, Mark]] = []
+
+    def value(self, node: exp.Expr) -> Value:
+        """Keeps a copy a copy, and a struct's fields apart, for as long as the node allows."""
+        while type(node) in (exp.Paren, exp.Alias):
+            node = node.this
+        shaped = _SHAPED.get(type(node))
+        return (shaped and shaped(self, node)) or self._computed(node)
+
+    def _computed(self, node: exp.Expr) -> Value:
+        around = self._flows, self._pending
+        flows = self._flows = {}
+        pending = self._pending = [(node, self._step)]
+        plain, scope = self._resolver.plain_column, self._scope
+        while pending:
+            node, mark = pending.pop()
+            kind = type(node)
+            if kind is exp.Column:
+                add_flows(flows, (plain(node, scope) or self._column(node)).flows, mark)
+            elif kind in OPERATORS:
+                args = node.args
+                for key in OPERATORS[kind]:
+                    pending.append((args[key], mark))
+            elif kind not in _WITHOUT_ORIGIN:
+                (_VISITORS.get(kind) or _default_visitor(node))(self, node, mark)
+        self._flows, self._pending = around
+        return Value(flows)
+
+    def _column(self, node: exp.Expr) -> Value:
+        this = node.args["this"]
+        if type(this) is exp.Identifier:
+            return self._resolver.lookup.path(self._resolver.path(node), self._scope, self._step)
+        if isinstance(this, exp.Star):
+            return self._whole_row(node)
+        if isinstance(this, exp.Parameter):
+            return self._by_position(this, node.args.get("table"))
+        return self._computed(this)
+
+    def _by_position(self, node: exp.Parameter, table: exp.Expr | None = None) -> Value:
+        """Snowflake's `$2`; any other parameter is a variable."""
+        if self._resolver.dialect != "snowflake" or not node.name.isdigit():
+            return NOTHING
+        source = self._scope.named([self._resolver.name(table)]) if table else None
+        return (source.row if source else self._scope.star()).at(max(int(node.name) - 1, 0))
+
+    def _named_by_string(self, node: exp.Expr) -> Value:
+        """IDENTIFIER('a')."""
+        resolver, session = self._resolver, self._resolver.session
+        given = functions.identifier_argument(node)
+        if given is None:
+            # It names a function.
+            return merged([self._computed(argument) for argument in node.expressions])
+        text = functions.constant_text(given, session.variables)
+        if text is None:
+            return doubt(ProblemCode.UNKNOWN_COLUMN, "a column is named by a variable")
+        names = [session.column(*part) for part in session.parts_of(text)]
+        return resolver.lookup.path(names, self._scope, self._step)
+
+    def _whole_row(self, node: exp.Expr) -> Value:
+        return stars.expand(self._resolver, node, self._scope, self._text).whole()
+
+    def _dot(self, node: exp.Dot) -> Value | None:
+        if isinstance(node.expression, exp.Star):
+            return self._whole_row(node)
+        names: list[str] = []
+        base: exp.Expr = node
+        while type(base) is exp.Dot and type(base.expression) is exp.Identifier:
+            names.insert(0, self._resolver.name(base.expression))
+            base = base.this
+        if not names:
+            return None
+        lookup = self._resolver.lookup
+        if type(base) is exp.Column and type(base.this) is exp.Identifier:
+            return lookup.path([*self._resolver.path(base), *names], self._scope, self._step)
+        return lookup.fields(self.value(base), names, self._step)
+
+    def _subscript(self, node: exp.Bracket) -> Value:
+        array = self.value(node.this).marked(self._step)
+        dialect = self._resolver.dialect
+        is_by_name = dialect == "databricks" and any(i.is_string for i in node.expressions)
+        is_by_position = dialect == "bigquery" and array.is_struct
+        picked = structs.any_field(array) if is_by_name or is_by_position else array.as_element()
+        return structs.decided_by(picked, [self._computed(index) for index in node.expressions])
+
+    def _having_max(self, node: exp.HavingMax) -> Value:
+        return structs.decided_by(self.value(node.this), [self._computed(node.expression)])
+
+    def _choice(self, results: list[exp.Expr], tests: list[exp.Expr]) -> Value:
+        chosen = either([self.value(result) for result in results])
+        decided = structs.decided_by(chosen, [self._computed(test) for test in tests])
+        return decided.marked(self._step)
+
+    def _conditional(self, node: exp.Expr) -> Value | None:
+        """Snowflake has no structs to choose between."""
+        if self._resolver.dialect == "snowflake":
+            return None
+        arms = node.args["ifs"] if isinstance(node, exp.Case) else [node]
+        results = [
+            *(arm.args["true"] for arm in arms),
+            node.args.get("false"),
+            node.args.get("default"),
+        ]
+        tests = [arm.this for arm in arms] + ([node.this] if isinstance(node, exp.Case) else [])
+        return self._choice(list(filter(None, results)), list(filter(None, tests)))
+
+    def _struct(self, node: exp.Expr) -> Value:
+        rows = []
+        for field in node.expressions:
+            if stars.is_star(field):
+                rows.append(stars.expand(self._resolver, field, self._scope))
+            elif isinstance(field, exp.PropertyEQ):
+                rows.append(Row([field.this.name], [self.value(field.expression)]))
+            else:
+                rows.append(Row([self._resolver.own_name(field) or ""], [self.value(field)]))
+        return Row.joined(rows).whole().marked(self._step)
+
+    def _spark_struct(self, function: str, given: list[exp.Expr]) -> Value | None:
+        if function == "ARRAYS_ZIP":
+            names = [self._resolver.own_name(array) or str(at) for at, array in enumerate(given)]
+        elif len(given) % 2 == 0 and all(key.is_string for key in given[::2]):
+            names, given = [key.name for key in given[::2]], given[1::2]
+        else:
+            return None
+        return Row(names, [self.value(field) for field in given]).whole().marked(self._step)
+
+    def _cast(self, node: exp.Cast) -> Value | None:
+        """A struct's type names its fields by position, also as `ARRAY<STRUCT<…>>[…]`."""
+        kind = node.args["to"]
+        if not structs.fields_in(kind):
+            return None
+        return structs.cast(self.value(node.this), kind).marked(self._step)
+
+    def _array(self, node: exp.Array) -> Value:
+        return self._choice(node.expressions, []).as_array()
+
+    def _subquery(self, node: exp.Expr) -> Value:
+        row = self._resolver.query(node, self._scope)
+        is_struct = node.unnest().args.get("kind") in ("STRUCT", "VALUE")
+        return row.values[0] if row.placed == 1 and not (is_struct or row.rests) else row.whole()
+
+    def _shaped_call(self, node: exp.Anonymous) -> Value | None:
+        name = name_of(node)
+        if name == "IDENTIFIER" and node.expressions:
+            return self._named_by_string(node)
+        if name == "STRUCT":
+            return self._struct(node)
+        if name in ("NAMED_STRUCT", "ARRAYS_ZIP") and self._resolver.dialect == "databricks":
+            return self._spark_struct(name, node.expressions)
+        if name in functions.CHOICES:
+            return self._choice(node.expressions, [])
+        if node.this == WITH_CALL:
+            return self._with_expression(node)
+        if names := self._declared_fields(node, name):
+            return structs.typed(self._computed(node), names)
+        if name not in functions.KEEPS_FIELDS or not node.expressions:
+            return None
+        first, *others = node.expressions
+        value = structs.decided_by(self.value(first), [self._computed(other) for other in others])
+        if name == "ARRAY_AGG":
+            value = value.as_array()
+        elif name in ("ARRAY_FIRST", "ARRAY_LAST"):
+            value = value.as_element()
+        return value.marked((AGGREGATED if name in functions.AGGREGATES else COMPUTED, self._text))
+
+    def _transformed(self, call: exp.Transform) -> Value | None:
+        """An array of the structs that a lambda builds."""
+        if not isinstance(call.expression, exp.Lambda):
+            return None
+        array = self._computed(call.this)
+        element = structs.decided_by(self._applied(call.expression), [array])
+        return element.marked(self._step).as_array()
+
+    def _applied(self, function: exp.Lambda) -> Value:
+        scope = Scope(self._scope)
+        scope.parameters = {parameter.name.lower(): NOTHING for parameter in function.expressions}
+        return self._resolver.value(function.this, scope, self._text)
+
+    def _declared_fields(self, call: exp.Anonymous, name: str) -> Sequence[str]:
+        if name in ("FROM_JSON", "FROM_CSV", "FROM_XML"):
+            schema = functions.argument(call, 1)
+            return structs.schema_names(schema.name) if schema and schema.is_string else ()
+        defined = self._resolver.defined(call)
+        return defined.fields if defined else ()
+
+    def _with_expression(self, node: exp.Anonymous) -> Value:
+        inner = Evaluation(self._resolver, Scope(self._scope), self._text)
+        *bindings, result = node.expressions
+        inner._scope.precedence = Precedence.ALIASES
+        for binding in bindings:
+            inner._scope.aliases[binding.this.name.lower()] = inner.value(binding.expression)
+        return inner.value(result).marked(self._step)
+
+    def _wrapped(self, node: exp.Expr) -> Value:
+        """IGNORE NULLS and LIMIT inside an aggregate change no origin."""
+        return self.value(node.this)
+
+    def _sorted(self, node: exp.Order) -> Value:
+        for key in node.expressions:
+            self._resolver.use(key, self._scope, IndirectKind.SORT)
+        return self.value(node.this) if node.this else NOTHING
+
+    def _window(self, node: exp.Window) -> Value:
+        window: exp.Expr | None = node
+        named = dict(self._scope.windows)
+        while window is not None:
+            self._resolver.use_window(window, self._scope)
+            window = named.pop(window.alias.lower(), None)
+        return self.value(node.this).marked(self._step)
+
+    def visit_shaped(self, node: exp.Expr, mark: Mark) -> None:
+        add_flows(self._flows, self.value(node).flows, mark)
+
+    def visit_children(self, node: exp.Expr, mark: Mark) -> None:
+        pending = self._pending
+        for child in node.iter_expressions(True):
+            if type(child) not in _WITHOUT_ORIGIN:
+                pending.append((child, mark))
+
+    def visit_aggregate(self, node: exp.Expr, mark: Mark) -> None:
+        self.visit_children(node, (AGGREGATED, self._text))
+
+    def visit_right_side(self, node: exp.Expr, mark: Mark) -> None:
+        self._pending.append((node.expression, mark))
+
+    def visit_left_side(self, node: exp.Expr, mark: Mark) -> None:
+        self._pending.append((node.this, mark))
+
+    def visit_named_argument(self, node: exp.Kwarg, mark: Mark) -> None:
+        if kind := _CLAUSE_ARGUMENTS.get(node.this.name):
+            self._resolver.use(node.expression, self._scope, kind)
+        else:
+            self._pending.append((node.expression, mark))
+
+    def visit_dot(self, node: exp.Dot, mark: Mark) -> None:
+        if value := self._dot(node):
+            add_flows(self._flows, value.flows, mark)
+            return
+        # A qualified function.
+        if not isinstance(node.this, exp.Column):
+            self._pending.append((node.this, mark))
+        is_sketch = node.this.name.upper() in functions.SKETCH_PREFIXES
+        if is_sketch and not name_of(node.expression).startswith("EXTRACT"):
+            mark = (AGGREGATED, self._text)
+        self._pending.append((node.expression, mark))
+
+    def visit_call(self, node: exp.Anonymous, mark: Mark) -> None:
+        name, arguments = name_of(node), node.expressions
+        if name in ("IDENTIFIER", "WITH") and (value := self._shaped_call(node)):
+            add_flows(self._flows, value.flows, mark)
+            return
+        if defined := self._resolver.defined(node):
+            self._resolver.reads.linked.append(defined.reads)
+            add_flows(self._flows, defined.value.flows, mark)
+        if name in functions.AGGREGATES:
+            mark = (AGGREGATED, self._text)
+            if name == "COUNT":
+                arguments = [given for given in arguments if not stars.is_star(given)]
+        elif bare := functions.BARE_WORD_ARGUMENTS[self._resolver.dialect].get(name):
+            at, least = bare
+            is_built_in = not (isinstance(node.parent, exp.Dot) and node.arg_key == "expression")
+            if is_built_in and len(arguments) >= least and _is_bare_word(arguments[at], name):
+                arguments = arguments[:at] + arguments[at + 1 :]
+        self._pending += [(given, mark) for given in reversed(arguments)]
+
+    def visit_lambda(self, node: exp.Lambda, mark: Mark) -> None:
+        add_flows(self._flows, self._applied(node).flows, mark)
+
+    def visit_within_group(self, node: exp.WithinGroup, mark: Mark) -> None:
+        self._pending.append((node.this, mark))
+        if node.expression is None:
+            raise Unreadable("WITHIN GROUP has no ORDER BY")
+        if name_of(node.this) in functions.ORDERED_SETS:
+            self.visit_aggregate(node.expression, mark)
+        else:
+            self._sorted(node.expression)
+
+    def visit_filter(self, node: exp.Filter, mark: Mark) -> None:
+        self._resolver.use(node.expression, self._scope, IndirectKind.FILTER)
+        self._pending.append((node.this, mark))
+
+    def visit_exists(self, node: exp.Exists, mark: Mark) -> None:
+        if isinstance(node.this, exp.Query) and not node.expression:
+            self._resolver.query(node.this, self._scope)
+        else:
+            self.visit_children(node, mark)
+
+
+_WITHOUT_ORIGIN = frozenset(
+    {exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Placeholder, exp.Null, exp.JSONPath}
+    | {exp.SessionParameter}
+)
+# Nodes that compute from their parts and do no more, with those parts from last to first.
+OPERATORS: dict[type[exp.Expr], tuple[str, ...]] = {
+    **dict.fromkeys((exp.Where, exp.Having, exp.Paren, exp.Not), ("this",)),
+    **dict.fromkeys(
+        (exp.And, exp.Or, exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE), ("expression", "this")
+    ),
+    **dict.fromkeys((exp.Add, exp.Sub, exp.Mul, exp.Div), ("expression", "this")),
+    exp.Between: ("high", "low", "this"),
+}
+_CLAUSE_ARGUMENTS = {FILTER_ARGUMENT: IndirectKind.FILTER, GROUP_ARGUMENT: IndirectKind.GROUP_BY}
+
+
+def _is_bare_word(node: exp.Expr, function: str) -> bool:
+    if isinstance(node, exp.Column):
+        # TRUNC also takes a number's scale there.
+        return not node.table and (function != "TRUNC" or node.name.upper() in functions.DATE_PARTS)
+    return name_of(node) == "WEEK"
+
+
+_SHAPED: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
+    exp.Column: Evaluation._column,
+    exp.Dot: Evaluation._dot,
+    exp.Parameter: Evaluation._by_position,
+    exp.DynamicIdentifier: Evaluation._named_by_string,
+    exp.Star: Evaluation._whole_row,
+    exp.Bracket: Evaluation._subscript,
+    exp.HavingMax: Evaluation._having_max,
+    exp.Transform: Evaluation._transformed,
+    exp.Struct: Evaluation._struct,
+    exp.Tuple: Evaluation._struct,
+    exp.Array: Evaluation._array,
+    exp.Cast: Evaluation._cast,
+    exp.TryCast: Evaluation._cast,
+    exp.If: Evaluation._conditional,
+    exp.Case: Evaluation._conditional,
+    exp.Anonymous: Evaluation._shaped_call,
+    exp.Order: Evaluation._sorted,
+    exp.Window: Evaluation._window,
+    **dict.fromkeys((exp.IgnoreNulls, exp.RespectNulls, exp.Limit), Evaluation._wrapped),
+    **dict.fromkeys(
+        (exp.Subquery, exp.Select, exp.Union, exp.Except, exp.Intersect), Evaluation._subquery
+    ),
+}
+_Visitor = Callable[[Evaluation, Any, Mark], None]
+_VISITORS: dict[type[exp.Expr], _Visitor] = {
+    **dict.fromkeys(_SHAPED, Evaluation.visit_shaped),
+    **dict.fromkeys((exp.PropertyEQ, exp.Extract), Evaluation.visit_right_side),
+    **dict.fromkeys((exp.If, exp.Case, exp.Cast, exp.TryCast, exp.In), Evaluation.visit_children),
+    exp.Transform: Evaluation.visit_children,
+    exp.Collate: Evaluation.visit_left_side,
+    exp.Kwarg: Evaluation.visit_named_argument,
+    exp.Dot: Evaluation.visit_dot,
+    exp.Anonymous: Evaluation.visit_call,
+    exp.WithinGroup: Evaluation.visit_within_group,
+    exp.Lambda: Evaluation.visit_lambda,
+    exp.Filter: Evaluation.visit_filter,
+    exp.Exists: Evaluation.visit_exists,
+}
+
+
+def _default_visitor(node: exp.Expr) -> _Visitor:
+    aggregates = isinstance(node, exp.AggFunc) and name_of(node) in functions.AGGREGATES
+    return Evaluation.visit_aggregate if aggregates else Evaluation.visit_children

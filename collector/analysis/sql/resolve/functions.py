@@ -1,0 +1,174 @@
+"""What the resolver needs to know of functions, by upper-case name."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sqlglot import exp
+
+from collector.analysis.sql.resolve.scope import Cte, Scope, Source
+from collector.analysis.sql.resolve.values import Reads, Row, Value
+from collector.analysis.sql.syntax.cursor import Cursor
+from collector.analysis.sql.syntax.marks import CALL_SUFFIX
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """A function's query, to be read again with the arguments of each call in FROM."""
+
+    query: Cursor
+    parameters: tuple[str, ...]
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    """A function that the text defines: what its body reads, apart from its arguments."""
+
+    reads: Reads
+    value: Value
+    body: Body | None = None
+    # Its database and schema in lower case, unless it is temporary.
+    qualifier: tuple[str, ...] = ()
+    # Those of the struct, or array of structs, that it is declared to return.
+    fields: tuple[str, ...] = ()
+
+    def is_called_by(self, call: exp.Expr) -> bool:
+        """Whether a call of this name means it, and not a namesake in another schema."""
+        written = _qualifier_of(call)
+        size = min(len(written), len(self.qualifier))
+        return not written or (size > 0 and written[-size:] == self.qualifier[-size:])
+
+
+def body_scope(
+    dialect: str, function: str, values: dict[str, Value], tables: dict[str, Row]
+) -> Scope:
+    """What a body sees: its parameters, in Databricks also as `function.parameter`."""
+    scope = Scope(ctes={name: Cte(row, Reads()) for name, row in tables.items()})
+    scope.parameters = values
+    if dialect == "databricks":
+        scope.sources.append(Source((function.lower(),), Row(list(values), list(values.values()))))
+    return scope
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# These give one row's value, or its number, rather than a summary of many.
+_NAVIGATION = _words(
+    "LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE RANK DENSE_RANK PERCENT_RANK CUME_DIST NTILE"
+    " ROW_NUMBER GROUPING GROUPING_ID"
+)
+AGGREGATES = (
+    frozenset(
+        name
+        for function in exp.ALL_FUNCTIONS
+        if issubclass(function, exp.AggFunc)
+        for name in function.sql_names()
+    )
+    | _words(
+        "ARRAYAGG LISTAGG STRING_AGG COLLECT_LIST COLLECT_SET MEAN STD EVERY SOME ANY BIT_AND"
+        " BIT_OR BIT_XOR BITAND_AGG BITOR_AGG BITXOR_AGG HLL PERCENTILE PERCENTILE_APPROX"
+        " APPROX_PERCENTILE TRY_SUM TRY_AVG COUNT_MIN_SKETCH HISTOGRAM_NUMERIC HLL_SKETCH_AGG"
+        " ST_UNION_AGG ST_CENTROID_AGG ST_EXTENT VARIANCE_SAMP SKEW HLL_ACCUMULATE HLL_COMBINE"
+    )
+) - _NAVIGATION
+# Functions that BigQuery keeps under a prefix, of which these members aggregate.
+SKETCH_PREFIXES = _words("HLL_COUNT KLL_QUANTILES")
+# Their value is the column that WITHIN GROUP sorts.
+ORDERED_SETS = _words("PERCENTILE_CONT PERCENTILE_DISC MODE")
+# The result has the fields of the first argument.
+KEEPS_FIELDS = _words(
+    "ARRAY_AGG ANY_VALUE COLLECT_LIST COLLECT_SET FIRST LAST FIRST_VALUE LAST_VALUE LAG LEAD"
+    " ARRAY_REVERSE ARRAY_CONCAT_AGG ARRAY_FIRST ARRAY_LAST MAX_BY MIN_BY NTH_VALUE SLICE"
+    " ARRAY_SLICE ARRAY_DISTINCT ARRAY_COMPACT SORT_ARRAY ELEMENT_AT TRY_ELEMENT_AT EXPLODE"
+)
+# The result has the fields of any argument.
+CHOICES = _words("COALESCE IFNULL NVL ARRAY_CONCAT")
+SCALARS = _words("CONCAT LOWER UPPER FORMAT CURRENT_DATE DATE DATE_ADD DATE_SUB DATE_TRUNC")
+# Arrays of scalars, whose elements have no fields.
+SCALAR_ARRAYS = _words(
+    "SPLIT GENERATE_ARRAY GENERATE_DATE_ARRAY GENERATE_TIMESTAMP_ARRAY REGEXP_EXTRACT_ALL"
+    " JSON_VALUE_ARRAY JSON_EXTRACT_STRING_ARRAY JSON_KEYS TO_CODE_POINTS JSON_QUERY_ARRAY"
+    " JSON_EXTRACT_ARRAY APPROX_QUANTILES"
+)
+
+DATE_PARTS = _words(
+    "YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND YEARS QUARTERS MONTHS WEEKS DAYS HOURS MINUTES"
+    " SECONDS YY YYYY YR QTR MM MON WK DD HH HR MI SEC"
+)
+_SHIFTS = _words("DATEADD DATEDIFF TIMEADD TIMEDIFF TIMESTAMPADD TIMESTAMPDIFF")
+_KINDS = ("DATE", "DATETIME", "TIME", "TIMESTAMP")
+# Where a function takes a bare word, such as a date part: its position and the least arguments.
+BARE_WORD_ARGUMENTS: dict[str, dict[str, tuple[int, int]]] = {
+    "snowflake": {
+        **dict.fromkeys(_SHIFTS, (0, 3)),
+        "DATE_TRUNC": (0, 2),
+        **dict.fromkeys(("LAST_DAY", "TRUNC"), (1, 2)),
+        "TIME_SLICE": (2, 3),
+    },
+    "bigquery": {
+        **{f"{kind}_TRUNC": (1, 2) for kind in _KINDS},
+        **{f"{kind}_DIFF": (2, 3) for kind in _KINDS},
+        **dict.fromkeys(("LAST_DAY", "NORMALIZE", "NORMALIZE_AND_CASEFOLD"), (1, 2)),
+    },
+    "databricks": dict.fromkeys((*_SHIFTS, "DATE_ADD", "DATE_DIFF"), (0, 3)),
+}
+
+
+def name_of(call: exp.Expr) -> str:
+    """A call's own name, without any qualifier; empty for what is no call."""
+    if type(call) is exp.Anonymous:
+        return _own_name(call.name)
+    return call.sql_name() if isinstance(call, exp.Func) else ""
+
+
+@lru_cache(maxsize=1024)
+def _own_name(written: str) -> str:
+    return written.removesuffix(CALL_SUFFIX).rpartition(".")[2].upper()
+
+
+def _qualifier_of(call: exp.Expr) -> tuple[str, ...]:
+    around, before = call.parent, []
+    if isinstance(around, exp.Dot) and call.arg_key == "expression":
+        before = [name.name for name in around.this.find_all(exp.Identifier, bfs=False)]
+    elif isinstance(around, exp.Table):
+        before = [around.catalog, around.db]
+    return tuple(filter(None, ".".join([*before, call.name]).lower().split(".")))[:-1]
+
+
+def arguments_of(call: exp.Expr) -> list[exp.Expr]:
+    return call.expressions if isinstance(call, exp.Anonymous) else list(call.iter_expressions())
+
+
+def argument(call: exp.Expr, position: int, *names: str) -> exp.Expr | None:
+    """An argument given by one of these names, or else by position."""
+    arguments = arguments_of(call)
+    for given in arguments:
+        if isinstance(given, exp.Kwarg) and given.this.name.upper() in names:
+            value: exp.Expr = given.expression
+            return value
+    if position < len(arguments) and not isinstance(arguments[position], exp.Kwarg):
+        return arguments[position]
+    return None
+
+
+def identifier_argument(node: exp.Expr) -> exp.Expr | None:
+    """The `x` of IDENTIFIER(x)."""
+    if isinstance(node, exp.DynamicIdentifier):
+        return None if node.expressions else node.args["this"]
+    return argument(node, 0) if name_of(node) == "IDENTIFIER" else None
+
+
+def constant_text(node: exp.Expr | None, variables: dict[str, str | None]) -> str | None:
+    """The string that an expression is certain to give."""
+    if isinstance(node, exp.Literal | exp.RawString):
+        return node.name
+    if isinstance(node, exp.Parameter | exp.Placeholder | exp.Column):
+        return variables.get(node.name.lower())
+    if isinstance(node, exp.Paren):
+        return constant_text(node.this, variables)
+    if isinstance(node, exp.DPipe) or (node and name_of(node) == "CONCAT"):
+        pieces = [constant_text(piece, variables) for piece in arguments_of(node)]
+        return None if None in pieces else "".join(piece or "" for piece in pieces)
+    return None

@@ -1,0 +1,88 @@
+"""Functions that turn one value into rows: FLATTEN, explode and their kin."""
+
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from collector.analysis.sql.resolve import structs
+from collector.analysis.sql.resolve.functions import argument, arguments_of, name_of
+from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.resolve.values import COMPUTED, NOTHING, Row, Text, Value, merged
+from collector.model.steps import IndirectKind
+
+if TYPE_CHECKING:
+    from collector.analysis.sql.resolve.resolver import Resolver
+
+FLATTENED = ("SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS")
+_FIXED_COLUMNS = {
+    "FLATTEN": FLATTENED,
+    "SPLIT_TO_TABLE": ("SEQ", "INDEX", "VALUE"),
+    "STRTOK_SPLIT_TO_TABLE": ("SEQ", "INDEX", "VALUE"),
+    "VARIANT_EXPLODE": ("pos", "key", "value"),
+}
+_IN_SELECT_LISTS = frozenset({"EXPLODE", "POSEXPLODE", "INLINE", "STACK", "JSON_TUPLE"})
+
+
+def in_select_list(resolver: "Resolver", item: exp.Expr, scope: Scope, text: Text) -> Row | None:
+    """The columns of a Databricks select item that gives several, or names its own."""
+    if isinstance(item, exp.QueryTransform):
+        schema = item.args.get("schema")
+        names = [column.name for column in schema.expressions] if schema else ["key", "value"]
+        value = merged([resolver.value(given, scope) for given in item.expressions])
+        return Row(names, [value.marked((COMPUTED, text))] * len(names))
+    call = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
+    if name_of(call).removesuffix("_OUTER") not in _IN_SELECT_LISTS:
+        return None
+    aliases = item.expressions if isinstance(item, exp.Aliases) else [item.args.get("alias")]
+    names = [resolver.name(alias) for alias in aliases if alias]
+    row = columns(resolver, call, scope, text, len(names))
+    if row is None:
+        return None
+    row = row.renamed(names)
+    scope.aliases.update((name.lower(), value) for name, value in row if names)
+    return row
+
+
+def columns(
+    resolver: "Resolver", call: exp.Expr, scope: Scope, text: Text, count: int
+) -> Row | None:
+    """What a generator gives, where `count` names are waiting for it; None for other calls."""
+    name = name_of(call).removesuffix("_OUTER")
+    arguments = arguments_of(call)
+    if not arguments or (name not in _FIXED_COLUMNS and name not in _IN_SELECT_LISTS):
+        return None
+
+    def value_of(node: exp.Expr | None) -> Value:
+        return resolver.value(node, scope, text).marked((COMPUTED, text)) if node else NOTHING
+
+    if name == "STACK":
+        return _stacked(arguments[0], [value_of(given) for given in arguments[1:]], count)
+    if name == "JSON_TUPLE":
+        values = [merged([value_of(arguments[0]), value_of(key)]) for key in arguments[1:]]
+        return Row([f"c{at}" for at in range(len(values))], values)
+    given = [argument(call, 0, "INPUT")] if name == "FLATTEN" else [*arguments]
+    element = merged([value_of(node) for node in given])
+    resolver.reads.use(element, IndirectKind.JOIN)
+    if name in _FIXED_COLUMNS:
+        names = _FIXED_COLUMNS[name]
+        return Row(names, [NOTHING if column == "SEQ" else element for column in names])
+    if name == "INLINE":
+        return structs.fields_of(element, kind=(frozenset(element.flows), call))
+    if name == "EXPLODE" and isinstance(arguments[0], exp.VarMap):
+        return Row(["key", "value"], [value_of(side) for side in arguments_of(arguments[0])])
+    leading = ["pos"] if name == "POSEXPLODE" else []
+    # With no names given, an array's column is `col`, and a map's are `key` and `value`.
+    mentions = resolver.trees.mentions
+    of_map = not count and not mentions["col"] and bool(mentions["key"] or mentions["value"])
+    flat = Value(element.flows)
+    if of_map or count - len(leading) == 2:
+        return Row([*leading, "key", "value"], [flat] * (len(leading) + 2))
+    return Row([*leading, "col"], [*(flat for _ in leading), element])
+
+
+def _stacked(rows: exp.Expr, cells: list[Value], count: int) -> Row:
+    height = int(rows.name) if rows.is_int else 0
+    width = count or -(-len(cells) // max(height, 1))
+    return Row(
+        [f"col{at}" for at in range(width)], [merged(cells[at::width]) for at in range(width)]
+    )

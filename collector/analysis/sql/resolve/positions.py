@@ -1,0 +1,85 @@
+"""Matches the columns of rows, and the fields of structs, by position."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from collector.analysis.sql.resolve.structs import fields_of
+from collector.analysis.sql.resolve.values import NOTHING, Rest, Row, Value, gaps, merged
+from collector.model.problems import Problem
+
+
+def either(values: Sequence[Value]) -> Value:
+    """One of several structs, whose fields match by position."""
+    whole = merged(values)
+    if whole.fields or not any(value.fields for value in values):
+        return whole
+    rows = [
+        fields_of(value, partial(_all_fields, value))
+        for value in values
+        if value.flows or value.fields
+    ]
+    rows.sort(key=lambda row: not row.names and not any(rest.tables for rest in row.rests))
+    return Value(whole.flows, by_position(rows), is_struct=whole.is_struct)
+
+
+def _all_fields(struct: Value) -> str | None:
+    return next(
+        (f"{origin[1]}.*" for origin in struct.flows if not isinstance(origin, Problem)), None
+    )
+
+
+def by_position(rows: Sequence[Row]) -> Row:
+    first = rows[0]
+    if len(rows) == 1:
+        return first
+    alike: list[Row] = []
+    others: list[Row] = []
+    for row in rows:
+        (alike if has_same_layout(first, row) or _fills(first, row) else others).append(row)
+    # Where the first query's positions are unknown, the others' columns cannot be matched.
+    unmatched = merged([gaps(row.rests) for row in (first, *others)]) if others else NOTHING
+    size, width = len(first.values), None if first.rests else len(first.values)
+
+    def column(at: int) -> Value:
+        if at < first.placed:
+            return either([row.at(at, width) for row in rows])
+        from_end = size - at
+        ends = (
+            r.values[-from_end] if from_end <= min(r.tail, first.tail) else unmatched
+            for r in others
+        )
+        return either([*(row.values[at] for row in alike), *ends])
+
+    values = [column(at) for at in range(size)]
+    rests = [
+        replace(rest, extra=merged([*(row.rests[at].extra for row in alike), unmatched]))
+        for at, rest in enumerate(first.rests)
+    ]
+    return Row(first.names, values, rests, first.placed, first.tail)
+
+
+def has_same_layout(first: Row, other: Row) -> bool:
+    """Whether the unlisted columns of both are the same ones, in the same places."""
+    if other is first:
+        return True
+    if not first.rests or (first.placed, len(first.names)) != (other.placed, len(other.names)):
+        return False
+    if [_identity(rest) for rest in first.rests] != [_identity(rest) for rest in other.rests]:
+        return False
+    # A replaced column keeps its hidden place, so it must have the same name in both.
+    excluded = {key for rest in first.rests for key in rest.excluded}
+    pairs = zip(first.names[first.placed :], other.names[other.placed :], strict=True)
+    return all(a.lower() == b.lower() or not {a.lower(), b.lower()} & excluded for a, b in pairs)
+
+
+def _fills(first: Row, other: Row) -> bool:
+    """Whether the fields of one struct, which share their origins, meet the unlisted columns."""
+    if len(first.rests) != 1 or len(other.rests) != 1 or other.rests[0].tables:
+        return False
+    shapes = {(row.placed, row.tail, len(row.names)) for row in (first, other)}
+    return shapes == {(first.placed, first.tail, first.placed + first.tail)}
+
+
+def _identity(rest: Rest) -> object:
+    return rest.tables or rest.extra.flows.keys(), rest.excluded

@@ -1,0 +1,273 @@
+"""SELECT and WITH."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from collector.analysis.sql.resolve import generators, set_operations, sources, stars, structs
+from collector.analysis.sql.resolve.clues import Clues
+from collector.analysis.sql.resolve.functions import name_of
+from collector.analysis.sql.resolve.scope import Cte, Precedence, Scope
+from collector.analysis.sql.resolve.values import Reads, Row, Text, Value, merged
+from collector.analysis.sql.syntax.errors import Unreadable
+from collector.analysis.sql.syntax.marks import place_of
+from collector.model.problems import ProblemCode
+from collector.model.steps import IndirectKind
+
+if TYPE_CHECKING:
+    from collector.analysis.sql.resolve.resolver import Resolver
+
+# The name of a column that the warehouse names after text which holds a literal.
+UNNAMED = ""
+
+
+def resolve(resolver: "Resolver", node: exp.Expr, outer: Scope) -> Row:
+    if with_ := node.args.get("with_"):
+        outer = with_ctes(resolver, with_, outer)
+    if type(node) is exp.Select:
+        pipe = resolver.trees.pipes.get(place_of(node) or -1) if resolver.trees.pipes else None
+        return resolver.read_query(pipe, outer) if pipe else select(resolver, node, Scope(outer))
+    if isinstance(node, exp.SetOperation):
+        return _sorted(resolver, set_operations.resolve(resolver, node, outer), node, outer)
+    if isinstance(node, exp.Subquery | exp.Paren):
+        return _sorted(resolver, resolve(resolver, node.this, outer), node, outer)
+    if isinstance(node, exp.Values | exp.Table):
+        scope = Scope(outer)
+        sources.add(resolver, node, scope)
+        return scope.star()
+    raise Unreadable("this kind of query is not supported", ProblemCode.UNSUPPORTED)
+
+
+def _sorted(resolver: "Resolver", row: Row, node: exp.Expr, outer: Scope) -> Row:
+    if node.args.get("order"):
+        scope = Scope(outer)
+        scope.visible.append(row)
+        sort(resolver, node, row, scope)
+    return row
+
+
+def with_ctes(resolver: "Resolver", with_: exp.Expr, outer: Scope) -> Scope:
+    """Resolves each CTE once, in order, and gives the scope that sees them all."""
+    scope = Scope(outer, dict(outer.ctes))
+    # Snowflake needs no RECURSIVE keyword.
+    may_recur = bool(with_.args.get("recursive")) or resolver.dialect == "snowflake"
+    looks_ahead = bool(with_.args.get("recursive")) and resolver.dialect == "bigquery"
+    for node in _in_order_of_need(with_.expressions) if looks_ahead else with_.expressions:
+        alias, body = node.args["alias"], node.this.unnest()
+        key = resolver.session.dialect.column_key(resolver.name(alias.this))
+        names = [resolver.name(column) for column in alias.columns]
+        with resolver.apart() as reads:
+            if may_recur and isinstance(body, exp.Union):
+                row = _recursive(resolver, body, key, names, scope)
+            else:
+                row = resolve(resolver, node.this, scope).renamed(names)
+        scope.ctes[key] = Cte(row, reads)
+    return scope
+
+
+def _in_order_of_need(ctes: list[exp.Expr]) -> list[exp.Expr]:
+    """Under RECURSIVE, BigQuery lets a CTE read a later one."""
+    by_name = {cte.alias.lower(): cte for cte in ctes}
+    needs = {
+        name: [
+            read
+            for table in cte.find_all(exp.Table)
+            if not table.db and (read := table.name.lower()) in by_name and read != name
+        ]
+        for name, cte in by_name.items()
+    }
+    try:
+        return [by_name[name] for name in TopologicalSorter(needs).static_order()]
+    except CycleError:
+        return ctes
+
+
+def _recursive(
+    resolver: "Resolver", body: exp.Union, key: str, names: list[str], outer: Scope
+) -> Row:
+    """Feeds the CTE its own columns until no new origin arrives."""
+    inner_ctes = body.args.get("with_")
+    scope = with_ctes(resolver, inner_ctes, outer) if inner_ctes else outer
+    first, operations = set_operations.flatten(body)
+    anchor = resolve(resolver, first, scope)
+    itself = Cte(anchor.renamed(names), Reads())
+    # An anchor cannot read its own CTE, so there and after it the name is a table's.
+    if not any(not t.db and t.name.lower() == key.lower() for t in first.find_all(exp.Table)):
+        scope.ctes[key] = itself
+    while True:
+        row = set_operations.combine(resolver, anchor, operations, scope).renamed(names)
+        if not itself.used or _origin_count(row) <= _origin_count(itself.row):
+            return _sorted(resolver, row, body, scope)
+        itself.row = row
+
+
+def _origin_count(row: Row) -> int:
+    return sum(len(value.flows) for value in row.values)
+
+
+def select(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
+    args = node.args
+    scope.clues = clues = Clues(node)
+    if resolver.dialect == "snowflake":
+        scope.coming = partial(_coming_item, resolver, node, clues, scope)
+    sources.add_all(resolver, node, scope)
+    scope.coming = None
+    if connect := args.get("connect"):
+        scope.hierarchical = True
+        resolver.use(connect.args.get("start"), scope, IndirectKind.FILTER)
+        resolver.use(connect.args.get("connect"), scope, IndirectKind.JOIN)
+    if windows := args.get("windows"):
+        scope.windows = {window.name.lower(): window for window in windows}
+    if resolver.dialect == "databricks" and (group := args.get("group")):
+        _add_time_windows(resolver, group, scope)
+    # Only Snowflake lets WHERE see the select list.
+    filters_last = resolver.dialect == "snowflake"
+    if not filters_last:
+        resolver.use(args.get("where"), scope, IndirectKind.FILTER)
+    row = project(resolver, node, scope)
+    scope.precedence = Precedence.KNOWN_COLUMNS
+    if filters_last:
+        resolver.use(args.get("where"), scope, IndirectKind.FILTER)
+    _after_projection(resolver, node, row, scope)
+    if args.get("kind") == "VALUE" and row.values:
+        return structs.fields_of(
+            row.values[0], partial(resolver.trees.wording.item, place_of(node), 0, 1, False)
+        )
+    return row
+
+
+def _coming_item(
+    resolver: "Resolver", node: exp.Select, clues: Clues, scope: Scope, key: str
+) -> Callable[[], Value] | None:
+    """Snowflake's FROM may use a select item that needs only the tables so far."""
+    at, items = clues.aliased.get(key), node.expressions
+    if at is None:
+        return None
+    for column in items[at].find_all(exp.Column):
+        name, table = column.name.lower(), column.table and resolver.name(column.args["table"])
+        needs_itself = not table and clues.aliased.get(name, -1) >= at
+        is_later = not scope.named([table]) if table else name.upper() in generators.FLATTENED
+        if name == key or needs_itself or is_later:
+            return None
+    text = partial(resolver.trees.wording.item, place_of(node), at, len(items), True)
+    return partial(resolver.value, items[at], scope, text)
+
+
+def _add_time_windows(resolver: "Resolver", group: exp.Expr, scope: Scope) -> None:
+    """GROUP BY window(ts, …) makes a column called `window`."""
+    for key in group.expressions:
+        if (name := name_of(key)) in ("WINDOW", "SESSION_WINDOW"):
+            value = resolver.value(key, scope, partial(resolver.trees.wording.call, key))
+            scope.visible.append(Row([name.lower()], [value]))
+
+
+def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
+    """The select list. Its items see earlier aliases, except in BigQuery."""
+    items, place = node.expressions, place_of(node)
+    if not items:
+        raise Unreadable("a SELECT has no columns")
+    sees_aliases = resolver.dialect != "bigquery"
+    wording = resolver.trees.wording.item
+    rows: list[Row] = []
+    names: list[str] = []
+    values: list[Value] = []
+    for position, item in enumerate(items):
+        if copied := resolver.plain_column(item, scope):
+            values.append(copied)
+            names.append(resolver.name(item.this))
+            continue
+        aliased = type(item) in (exp.Alias, exp.Aliases)
+        text = partial(wording, place, position, len(items), aliased)
+        several = None
+        if stars.is_star(item):
+            several = stars.expand(resolver, item, scope, text)
+        elif resolver.dialect == "databricks":
+            several = generators.in_select_list(resolver, item, scope, text)
+        if several is not None:
+            rows += [Row(names, values), several] if names else [several]
+            names, values = [], []
+            continue
+        values.append(resolver.value(item, scope, text))
+        names.append(resolver.own_name(item) or _made_name(resolver, text))
+        if aliased and sees_aliases:
+            scope.aliases[names[-1].lower()] = scope.spelt_aliases[names[-1]] = values[-1]
+    return Row.joined([*rows, Row(names, values)] if names else rows)
+
+
+def _made_name(resolver: "Resolver", text: Text) -> str:
+    if resolver.dialect == "bigquery":
+        return UNNAMED
+    name = (text and text()) or UNNAMED
+    if "?" in name or name.endswith("…"):
+        return UNNAMED
+    return name if resolver.dialect == "snowflake" else name.lower()
+
+
+def _after_projection(resolver: "Resolver", node: exp.Select, row: Row, scope: Scope) -> None:
+    args = node.args
+    # Where a name is both a column and an alias, only BigQuery groups by the alias.
+    if resolver.dialect == "bigquery":
+        scope.precedence = Precedence.ALIASES
+        scope.aliases = {key: row.values[at] for key, at in row.index.items()}
+    if group := args.get("group"):
+        _use_keys(resolver, group, row, scope, IndirectKind.GROUP_BY)
+        if group.args.get("all"):
+            keys = [value for value in row.values if not value.is_aggregated]
+            resolver.reads.use(merged(keys), IndirectKind.GROUP_BY)
+    for clause in ("having", "qualify"):
+        if condition := args.get(clause):
+            resolver.use(condition, scope, IndirectKind.FILTER)
+    if distinct := args.get("distinct"):
+        resolver.use(distinct.args.get("on"), scope, IndirectKind.GROUP_BY)
+        resolver.reads.use_all(row, IndirectKind.GROUP_BY)
+    scope.precedence = Precedence.ALIASES
+    sort(resolver, node, row, scope)
+    subqueries_in(resolver, (args.get("limit"), args.get("offset")), scope)
+
+
+def subqueries_in(resolver: "Resolver", clauses: Iterable[exp.Expr | None], scope: Scope) -> None:
+    """Reads what decides a row count or a point in time."""
+    for clause in clauses:
+        if clause is None or type(clause.expression) is exp.Literal:
+            continue
+        if subquery := clause.find(exp.Query):
+            resolver.use(subquery, scope.beside(), IndirectKind.FILTER)
+
+
+def sort(resolver: "Resolver", node: exp.Expr, row: Row, scope: Scope) -> None:
+    for clause in ("order", "sort", "cluster", "distribute"):
+        if keys := node.args.get(clause):
+            _use_keys(resolver, keys, row, scope, IndirectKind.SORT)
+
+
+_KEY_GROUPS = frozenset({exp.Ordered, exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren})
+
+
+def _use_keys(
+    resolver: "Resolver", clause: exp.Expr, row: Row, scope: Scope, kind: IndirectKind
+) -> None:
+    """Grouping or sorting keys, which may be ordinals or the row's own names."""
+    pending = [*clause.iter_expressions(True)]
+    while pending:
+        key = pending.pop()
+        if type(key) in _KEY_GROUPS:
+            pending += key.iter_expressions(True)
+        elif type(key) is exp.Column and not key.table:
+            resolver.reads.use(_key_value(resolver, key, row, scope), kind)
+        elif type(key) is exp.Literal and key.is_int:
+            resolver.reads.use(row.at(max(int(key.name) - 1, 0)), kind)
+        else:
+            resolver.use(key, scope, kind)
+
+
+def _key_value(resolver: "Resolver", key: exp.Column, row: Row, scope: Scope) -> Value:
+    own = row.find(resolver.name(key.this))
+    if own and scope.precedence is Precedence.ALIASES:
+        return own
+    if not own and key.name.upper() == "ALL":
+        return row.whole()
+    value = resolver.value(key, scope)
+    return own if own and own is not value and value.is_in_doubt else value

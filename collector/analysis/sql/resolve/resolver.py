@@ -1,0 +1,252 @@
+"""The resolver of one statement: what its parts share, and their way to call each other."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property, lru_cache, partial
+
+from sqlglot import exp
+
+from collector.analysis.sql.resolve import clues, pipes, queries
+from collector.analysis.sql.resolve.expressions import OPERATORS, Evaluation
+from collector.analysis.sql.resolve.functions import (
+    Function,
+    constant_text,
+    identifier_argument,
+    name_of,
+)
+from collector.analysis.sql.resolve.lookup import Lookup
+from collector.analysis.sql.resolve.scope import Precedence, Scope
+from collector.analysis.sql.resolve.values import AS_IS, Flows, Reads, Rest, Row, Text, Value
+from collector.analysis.sql.session import UNKNOWN_COLUMNS, Session
+from collector.analysis.sql.syntax.cursor import Cursor, Part
+from collector.analysis.sql.syntax.errors import Unreadable
+from collector.analysis.sql.syntax.marks import CALL_SUFFIX
+from collector.analysis.sql.syntax.trees import Trees
+from collector.model.names import DIALECTS, AssetName
+from collector.model.problems import Problem, ProblemCode
+from collector.model.steps import IndirectKind, TableSchema
+
+_ALIASES_FIRST = Precedence.ALIASES
+
+
+class Resolver:
+    def __init__(self, session: Session, statement: Cursor) -> None:
+        self.session = session
+        self.dialect = session.dialect.name
+        self.trees = Trees(statement, self.dialect)
+        self.lookup = Lookup(session)
+        # Where the query being resolved records what it reads.
+        self.reads = Reads()
+        self._names = (
+            _column_names(self.dialect, False),
+            _column_names(self.dialect, not session.context.fold_quoted),
+        )
+        # The table that each name as written means, the qualifiers that reach it, and its row.
+        self.found: dict[tuple[Part, ...], tuple[AssetName, tuple[str, ...], Row]] = {}
+        self._rows: dict[AssetName, Row] = {}
+        self._is_in_query = False
+        # Whether an alias alone may stand for a row or an element.
+        self._names_rows = self.dialect == "bigquery"
+
+    def read_query(self, cursor: Cursor, scope: Scope) -> Row:
+        """The columns of the query in a range of tokens."""
+        # sqlglot reads a bracketed query as an expression, and stops early in some.
+        while cursor.is_one_bracket():
+            cursor = cursor.copy().bracket()
+        if pipes.has_pipes(cursor):
+            return self._with_hindsight(lambda: pipes.resolve(self, cursor.copy(), scope))
+        return self.query(self.trees.query(cursor), scope)
+
+    def _with_hindsight(self, read: Callable[[], Row]) -> Row:
+        """Reads an outermost query again if it goes on to settle a name that was in doubt."""
+        if self._is_in_query:
+            return read()
+        self._is_in_query = True
+        with self.apart() as reads:
+            row = read()
+        if self.lookup.evidence.has_hindsight():
+            row = read()
+        else:
+            self.reads.linked.append(reads)
+        self._is_in_query = False
+        return row
+
+    def read_text(self, text: str) -> Row:
+        """The columns of a query that is given as a string."""
+        return self.read_elsewhere(Cursor.first_statement(text, self.trees.tokens.grammar), Scope())
+
+    def read_elsewhere(self, cursor: Cursor, scope: Scope) -> Row:
+        """The columns of a query whose tokens are not this statement's."""
+        inner = Resolver(self.session, cursor)
+        self.reads.linked.append(inner.reads)
+        return inner.read_query(cursor, scope)
+
+    def read_value(self, cursor: Cursor, scope: Scope) -> Value:
+        """The origins of the expression in a range of tokens."""
+        start, end = cursor.at, cursor.end
+        node = self.trees.expression(cursor)
+        return self.value(node, scope, lambda: self.trees.wording.span(start, end))
+
+    def query(self, node: exp.Expr, outer: Scope) -> Row:
+        if self._is_in_query:
+            return queries.resolve(self, node, outer)
+        return self._with_hindsight(partial(queries.resolve, self, node, outer))
+
+    def value(self, node: exp.Expr, scope: Scope, text: Text = None) -> Value:
+        return self.plain_column(node, scope) or Evaluation(self, scope, text).value(node)
+
+    def plain_column(self, node: exp.Expr, scope: Scope) -> Value | None:
+        """A short cut for the commonest expression: a column that has no fields after it."""
+        if type(node) is not exp.Column or scope.precedence is _ALIASES_FIRST:
+            return None
+        args = node.args
+        this, table = args["this"], args.get("table")
+        if type(this) is not exp.Identifier:
+            return None
+        key, holder = this.args["this"].lower(), None
+        if table is not None:
+            source = None if args.get("db") else scope.named((self.name(table),))
+            if source is None or source.element or not source.row.is_plain:
+                return None
+            at = source.row.index.get(key)
+            return None if at is None else source.row.values[at]
+        for row in scope.visible:
+            if key in row.index:
+                if holder is not None:
+                    return None
+                holder = row
+        has_rival = key in scope.aliases or (self._names_rows and scope.named((key,)))
+        if holder and holder.is_plain and not has_rival:
+            return holder.values[holder.index[key]]
+        return self.lookup.column(self.name(this), scope)
+
+    @cached_property
+    def bare_names(self) -> Callable[[exp.Expr], set[str]]:
+        """Worked out once for a whole tree."""
+        return lru_cache(maxsize=1)(clues.bare_names)
+
+    def defined(self, call: exp.Expr) -> Function | None:
+        """The function of this text that a call means."""
+        functions = self.session.functions
+        found = functions.get(name_of(call)) if functions else None
+        return found if found and found.is_called_by(call) else None
+
+    def use(self, node: exp.Expr | None, scope: Scope, kind: IndirectKind) -> None:
+        """Notes that an expression's columns choose rows."""
+        if node is None:
+            return
+        # Operators are taken apart here, since what they do to a value does not matter.
+        pending = [node]
+        used: Flows = {}
+        while pending:
+            part = pending.pop()
+            form = type(part)
+            if form in OPERATORS:
+                args = part.args
+                for key in OPERATORS[form]:
+                    pending.append(args[key])
+            elif form is exp.In:
+                pending += part.iter_expressions(True)
+            elif form is not exp.Literal:
+                value = self.plain_column(part, scope) or Evaluation(self, scope, None).value(part)
+                used |= value.flows
+        self.reads.use(Value(used), kind)
+
+    def use_window(self, window: exp.Expr, scope: Scope) -> None:
+        order = window.args.get("order")
+        for key in (
+            *(window.args.get("partition_by") or ()),
+            *(order.expressions if order else ()),
+        ):
+            self.use(key, scope, IndirectKind.WINDOW)
+
+    @contextmanager
+    def apart(self, *linked: Reads) -> Iterator[Reads]:
+        """Records reads separately from the query around them."""
+        around, self.reads = self.reads, Reads(*linked)
+        try:
+            yield self.reads
+        finally:
+            self.reads = around
+
+    def table(self, name: AssetName) -> Row:
+        """Reads a table."""
+        self.reads.tables[name] = None
+        return self.columns_of(name)
+
+    def columns_of(self, name: AssetName) -> Row:
+        row = self._rows.get(name)
+        if row is None:
+            schema = self.session.columns_of(name)
+            if schema is None and (name.is_location or name.is_stage):
+                return Row.unlisted(Rest())
+            row = self._rows[name] = _stored_row(name, schema or UNKNOWN_COLUMNS)
+        return row
+
+    def name(self, identifier: exp.Expr) -> str:
+        """A column's or an alias's name as the warehouse stores it."""
+        args = identifier.args
+        text = args["this"] if type(identifier) is exp.Identifier else identifier.name
+        return self._names[args.get("quoted") is True](text)
+
+    def qualifier(self, identifier: exp.Expr) -> str:
+        """An alias as a source's path holds it."""
+        return self.session.dialect.column_key(self.name(identifier))
+
+    def alias(self, node: exp.Expr) -> str:
+        if alias := node.args.get("alias"):
+            return self.name(alias)
+        raise Unreadable("expected AS and a name")
+
+    def path(self, node: exp.Expr) -> list[str]:
+        """The parts of a column reference, without any star."""
+        if type(node) is not exp.Column:
+            if type(node) is exp.Dot:
+                return [*self.path(node.this), self.name(node.expression)]
+            return [self.name(node)]
+        args = node.args
+        if not args.get("table"):
+            return [self.name(args["this"])]
+        parts = (args.get("catalog"), args.get("db"), args["table"], args["this"])
+        return [self.name(part) for part in parts if part and type(part) is not exp.Star]
+
+    def own_name(self, item: exp.Expr) -> str | None:
+        """The name that the warehouse gives a select item, when it is not made from its text."""
+        kind = type(item)
+        if kind is exp.Alias:
+            return self.alias(item)
+        if kind is exp.Column and type(item.this) is exp.Identifier:
+            return self.name(item.this)
+        if kind is exp.Dot and type(item.expression) is exp.Identifier:
+            return None if self.dialect == "snowflake" else self.name(item.expression)
+        if kind is exp.Paren or (kind is exp.Cast and self.dialect == "databricks"):
+            return self.own_name(item.this)
+        if kind is exp.JSONExtract and self.dialect == "databricks":
+            last = item.expression.expressions[-1:]
+            return last[0].name if last and isinstance(last[0], exp.JSONPathKey) else None
+        if text := constant_text(identifier_argument(item), self.session.variables):
+            return self.session.column(*self.session.parts_of(text)[-1])
+        return None
+
+
+@lru_cache(maxsize=256)
+def _stored_row(table: AssetName, schema: TableSchema) -> Row:
+    """Shared between statements, as rows and values never change."""
+    values = [Value({(table, column): AS_IS}) for column in schema.columns]
+    rests = () if schema.complete else (Rest((table,), gap=unknown_columns(table)),)
+    return Row(schema.columns, values, rests)
+
+
+@cache
+def _column_names(dialect: str, quoted: bool) -> Callable[[str], str]:
+    """From a name's text to the name as stored."""
+
+    @lru_cache(maxsize=8192)
+    def stored(text: str) -> str:
+        return DIALECTS[dialect].column(text.removesuffix(CALL_SUFFIX), quoted=quoted)
+
+    return stored
+
+
+def unknown_columns(table: AssetName) -> Problem:
+    return Problem(ProblemCode.UNKNOWN_COLUMNS, f"the columns of {table.name} are not known")

@@ -1,0 +1,109 @@
+"""Keeps the fields of a struct apart through the expressions that choose or pass one on."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from collector.analysis.sql.resolve.values import (
+    COMPUTED,
+    Claim,
+    Rest,
+    Row,
+    Text,
+    Value,
+    doubt,
+    merged,
+)
+from collector.model.problems import Problem, ProblemCode
+
+UNKNOWN_FIELDS = Problem(ProblemCode.UNKNOWN_COLUMNS, "the fields of a struct are not known")
+
+
+def fields_of(
+    struct: Value, text: Text = None, claim: Claim = Claim.FIELDS, kind: Hashable = None
+) -> Row:
+    """A field of a stored column counts as that column, changed by `text`."""
+    row = struct.fields
+    if row is None:
+        extra = struct.marked((COMPUTED, text)) if struct.is_copy else struct
+        return Row.unlisted(Rest(extra=extra, gap=UNKNOWN_FIELDS, claim=claim, struct=kind))
+    mark = struct.mark
+    rests = [replace(rest, mark=max(mark, rest.mark, key=lambda m: m[0])) for rest in row.rests]
+    return Row(row.names, [value.marked(mark) for value in row.values], rests, row.placed, row.tail)
+
+
+def any_field(struct: Value) -> Value:
+    """`s['field']` or `s[0]`. A sync reads the literal masked, so it cannot tell which."""
+    row = struct.fields
+    if row is None:
+        return struct
+    if row.rests or any(value.flows.keys() != struct.flows.keys() for value in row.values):
+        return doubt(ProblemCode.AMBIGUOUS_COLUMN, "a struct's field is picked by a literal")
+    return Value(struct.flows)
+
+
+def without_field(row: Row, path: Sequence[str]) -> Row:
+    """Databricks' `* EXCEPT (column.field)`, which leaves the rest of the column."""
+    if len(path) == 1:
+        return row.without(path)
+    at = row.position(path[0])
+    if at is None or (struct := row.values[at]).fields is None:
+        return row
+    values = list(row.values)
+    values[at] = without_field(struct.fields, path[1:]).whole().marked(struct.mark)
+    return row.holding(values)
+
+
+def fields_in(kind: exp.Expr) -> list[exp.Expr]:
+    """The fields of a struct type, or of an array of such."""
+    if kind.this is exp.DataType.Type.ARRAY and kind.expressions:
+        kind = kind.expressions[0]
+    return kind.expressions if kind.this is exp.DataType.Type.STRUCT else []
+
+
+def _names_in(kind: exp.Expr) -> list[str]:
+    return [field.name if isinstance(field, exp.ColumnDef) else "" for field in fields_in(kind)]
+
+
+def cast(struct: Value, kind: exp.Expr) -> Value:
+    fields = fields_in(kind)
+    if not fields:
+        return struct
+    struct = typed(struct, _names_in(kind))
+    row = fields_of(struct)
+    kinds = (field.args.get("kind") or field for field in fields)
+    row = row.holding(list(map(cast, row.values, kinds)))
+    return Value(struct.flows, row, is_struct=kind.this is exp.DataType.Type.STRUCT)
+
+
+def schema_names(schema: str) -> list[str]:
+    """The fields of a schema that Databricks takes as a string: a type, or a list of columns."""
+    for text in (schema, f"STRUCT<{schema}>"):
+        with suppress(SqlglotError, ValueError):
+            names = _names_in(exp.DataType.build(text, dialect="databricks"))
+            return names if all(names) else []
+    return []
+
+
+def typed(struct: Value, names: Sequence[str]) -> Value:
+    row = struct.fields
+    if row is None or row.rests or len(row.values) != len(names):
+        return Value(struct.flows, Row(names, [Value(struct.flows)] * len(names)))
+    return Value(struct.flows, row.called(names), struct.mark)
+
+
+def decided_by(struct: Value, others: Sequence[Value]) -> Value:
+    """Adds origins, such as those of a condition, to a value and to each of its fields."""
+    others = [Value(other.flows) for other in others if other.flows]
+    if not others:
+        return struct
+    flows, row = merged([struct, *others]).flows, struct.fields
+    if row is None:
+        return Value(flows)
+    values = [decided_by(field, others) for field in row.values]
+    rests = [replace(rest, extra=merged([rest.extra, *others])) for rest in row.rests]
+    row = Row(row.names, values, rests, row.placed, row.tail)
+    return Value(flows, row, struct.mark, struct.is_struct)

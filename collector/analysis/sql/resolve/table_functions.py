@@ -1,0 +1,139 @@
+"""Functions in FROM that read tables or files, or that we know nothing of."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from sqlglot import exp
+
+from collector.analysis.sql.locations import location
+from collector.analysis.sql.resolve.functions import (
+    Body,
+    argument,
+    arguments_of,
+    body_scope,
+    constant_text,
+    name_of,
+)
+from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.resolve.values import (
+    AS_IS,
+    NOTHING,
+    Claim,
+    Mark,
+    Rest,
+    Row,
+    Value,
+    merged,
+)
+from collector.model.problems import Problem, ProblemCode
+
+if TYPE_CHECKING:
+    from collector.analysis.sql.resolve.resolver import Resolver
+
+# An argument, with its parameter's name if the call gives one.
+_Given: TypeAlias = tuple[str, Row | Value]
+
+_FILE_READERS = frozenset({"READ_FILES", "CLOUD_FILES"})
+_OUTSIDE_READERS = frozenset(
+    {"EXTERNAL_QUERY", "RESULT_SCAN", "TO_QUERY", "READ_KAFKA", "READ_KINESIS", "READ_PUBSUB"}
+    | {"READ_PULSAR", "REMOTE_QUERY"}
+)
+# These give their table's rows, with columns of their own after them.
+_CHANGE_FEEDS = {
+    "APPENDS": ("_CHANGE_TYPE", "_CHANGE_TIMESTAMP"),
+    "CHANGES": ("_CHANGE_TYPE", "_CHANGE_TIMESTAMP"),
+    "TABLE_CHANGES": ("_change_type", "_commit_version", "_commit_timestamp"),
+}
+_SAME_COLUMNS = frozenset({"GAP_FILL", "EXTERNAL_OBJECT_TRANSFORM"})
+# These give their input's columns among others that we cannot list.
+_ADD_COLUMNS = frozenset(
+    {"PREDICT", "EXPLAIN_PREDICT", "GENERATE_TEXT", "GENERATE_EMBEDDING", "TRANSLATE"}
+    | {"GENERATE_TEXT_EMBEDDING", "GENERATE_TABLE", "UNDERSTAND_TEXT", "DETECT_ANOMALIES"}
+    | {"RANGE_SESSIONIZE"}
+)
+
+
+def columns(
+    resolver: "Resolver", call: exp.Expr, scope: Scope, step: Mark, piped: Sequence[Row] = ()
+) -> Row:
+    name = name_of(call)
+    if name == "GENERATOR":
+        return Row((), ())
+    if name == "RANGE":
+        return Row(["id"], [NOTHING])
+    if name in _FILE_READERS or name in ("TABLE_CHANGES", "DIRECTORY"):
+        return _named_in_argument(resolver, call, name)
+    if name == "TO_QUERY" and (
+        text := constant_text(argument(call, 0, "SQL"), resolver.session.variables)
+    ):
+        return resolver.read_text(text)
+    if name in _OUTSIDE_READERS:
+        return unknown(resolver, _unseen(name))
+    given = [*(("", row) for row in piped), *_arguments(resolver, call, scope, step)]
+    if defined := resolver.defined(call):
+        if defined.body:
+            return _called(resolver, name, defined.body, given)
+        resolver.reads.linked.append(defined.reads)
+    tables = [row for _, row in given if isinstance(row, Row)]
+    scalars = merged([value for _, value in given if isinstance(value, Value)])
+    if tables and (name in _CHANGE_FEEDS or name in _SAME_COLUMNS):
+        return _with_constants(tables[0], _CHANGE_FEEDS.get(name, ()))
+    gap = Problem(ProblemCode.UNKNOWN_COLUMNS, f"the columns of function {name} are not known")
+    unlisted = Rest(extra=Value({gap: AS_IS}), gap=gap, claim=Claim.ALIASED)
+    if tables and name in _ADD_COLUMNS:
+        return Row(tables[0].names, tables[0].values, [unlisted])
+    if name == "VECTOR_SEARCH" and len(tables) == 2:
+        return Row(["query", "base"], [tables[1].whole(), tables[0].whole()], [unlisted], 2)
+    if tables or defined:
+        return Row.unlisted(unlisted)
+    if not scalars.flows:
+        return unknown(resolver, _unseen(name))
+    return Row.unlisted(Rest(extra=scalars, gap=gap, claim=Claim.FIELDS))
+
+
+def _unseen(name: str) -> Problem:
+    return Problem(ProblemCode.UNRESOLVED_NAME, f"what function {name} reads is not known")
+
+
+def unknown(resolver: "Resolver", problem: Problem) -> Row:
+    """Stands for a source that cannot be named."""
+    resolver.reads.problems.append(problem)
+    return Row.unlisted(Rest(extra=Value({problem: AS_IS}), gap=problem))
+
+
+def _arguments(resolver: "Resolver", call: exp.Expr, scope: Scope, step: Mark) -> Iterator[_Given]:
+    for given in arguments_of(call):
+        is_named = isinstance(given, exp.Kwarg)
+        name, node = (given.this.name.lower(), given.expression) if is_named else ("", given)
+        if isinstance(node, exp.Query):
+            yield name, resolver.query(node, scope)
+        else:
+            yield name, resolver.value(node, scope, step[1]).marked(step)
+
+
+def _called(resolver: "Resolver", name: str, body: Body, given: list[_Given]) -> Row:
+    values, tables = dict.fromkeys(body.parameters, NOTHING), {}
+    for parameter, (named, held) in zip(body.parameters, given, strict=False):
+        if isinstance(held, Row):
+            tables[named or parameter] = held
+        values[named or parameter] = held.whole() if isinstance(held, Row) else held
+    row = resolver.read_elsewhere(body.query, body_scope(resolver.dialect, name, values, tables))
+    return row.renamed(body.columns)
+
+
+def _named_in_argument(resolver: "Resolver", call: exp.Expr, name: str) -> Row:
+    session = resolver.session
+    given = argument(call, 0, "PATH")
+    text = constant_text(given, session.variables)
+    if text is None:
+        return unknown(resolver, Problem(ProblemCode.DYNAMIC_SQL, f"{name} is given a variable"))
+    if text.startswith("@"):
+        return resolver.table(session.stage(text))
+    if name in _FILE_READERS or "/" in text:
+        return resolver.table(location(text))
+    row = resolver.table(session.existing(session.parts_of(text), queried=True))
+    return _with_constants(row, _CHANGE_FEEDS.get(name, ()))
+
+
+def _with_constants(row: Row, names: tuple[str, ...]) -> Row:
+    return Row.joined([row, Row(names, [NOTHING] * len(names))])

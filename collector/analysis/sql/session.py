@@ -1,0 +1,273 @@
+"""What earlier statements of a text have changed: defaults, tables and variables."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from collector.analysis.sql.syntax.cursor import Cursor, Part
+from collector.analysis.sql.syntax.errors import Unreadable
+from collector.model.names import DIALECTS, AssetName, is_scratch, search_key
+from collector.model.problems import ProblemCode
+from collector.model.steps import Catalog, Context, TableSchema
+
+if TYPE_CHECKING:
+    from collector.analysis.sql.resolve.functions import Function
+
+UNKNOWN_COLUMNS = TableSchema((), complete=False)
+# What a tool fills in before the warehouse sees a name.
+TEMPLATE_FIELD = re.compile(r"\{\{|\$\{|\{\w+\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Procedure:
+    # With the text of each one's default, where that is certain.
+    parameters: dict[str, str | None]
+    body: str | Cursor
+
+
+@dataclass(slots=True)
+class State:
+    """The part of a session that a branch of a script can change."""
+
+    database: str | None
+    schema: str | None
+    # None marks a table that this text dropped, or made without known columns.
+    tables: dict[AssetName, TableSchema | None] = field(default_factory=dict)
+    temps: dict[AssetName, TableSchema] = field(default_factory=dict)
+    # By lower-case name, with the text that each holds where that is certain.
+    variables: dict[str, str | None] = field(default_factory=dict)
+
+    def copy(self) -> "State":
+        return replace(
+            self, tables=dict(self.tables), temps=dict(self.temps), variables=dict(self.variables)
+        )
+
+
+class Session:
+    def __init__(self, context: Context, catalog: Catalog) -> None:
+        self.context = context
+        self.dialect = DIALECTS[context.dialect]
+        self.state = State(context.database, context.schema)
+        self.functions: dict[str, Function] = {}
+        self.procedures: dict[str, Procedure] = {}
+        self._catalog = catalog
+        # The view, task or dynamic table whose body is being read.
+        self._owner: AssetName | None = None
+
+    @property
+    def variables(self) -> dict[str, str | None]:
+        return self.state.variables
+
+    def column(self, text: str, quoted: bool) -> str:
+        return self.dialect.column(text, quoted=quoted and not self.context.fold_quoted)
+
+    def fold(self, part: Part) -> str:
+        return self.dialect.fold(part.text, quoted=part.quoted and not self.context.fold_quoted)
+
+    def columns_of(self, name: AssetName) -> TableSchema | None:
+        state = self.state
+        if name in state.temps:
+            return state.temps[name]
+        if name in state.tables:
+            return state.tables[name]
+        return None if name.is_location or name.is_stage else self._catalog.get(name)
+
+    def define(self, name: AssetName, schema: TableSchema | None, *, temporary: bool) -> None:
+        if temporary:
+            self.state.temps[name] = schema or UNKNOWN_COLUMNS
+        else:
+            self.state.tables[name] = schema
+
+    def drop(self, name: AssetName) -> None:
+        if self.state.temps.pop(name, None) is None:
+            self.state.tables[name] = None
+
+    def is_temp(self, name: AssetName) -> bool:
+        return name in self.state.temps or self.dialect.is_temp_name(name)
+
+    def is_one_of_many(self, name: AssetName) -> bool:
+        """Whether the name folds date shards, so that emptying or dropping one leaves others."""
+        is_folded = self.dialect.folds_shards and name.name.endswith("*") and not name.is_location
+        return is_folded and not (self.is_temp(name) or is_scratch(name))
+
+    def existing(self, parts: Sequence[Part], *, queried: bool = False) -> AssetName:
+        """The table that a name means. Only a query follows Snowflake's search path."""
+        stored = self._stored(parts)
+        if self._owner and stored == ["SELF"] and self.dialect.name == "snowflake":
+            return self._owner
+        if self._is_in_pipeline(stored):
+            stored = stored[1:]
+        if len(stored) == 1 and self.dialect.temp_prefix:
+            temp = self.dialect.temp(stored[0])
+            if self.columns_of(temp) is not None:
+                return temp
+        name = self._qualified(stored)
+        searches = queried and len(stored) == 1 and self._has_search_path
+        if searches and self.columns_of(name) is None and name not in self.state.tables:
+            public = self.dialect.table(self.state.database, "PUBLIC", stored[0])
+            if self.columns_of(public) is not None:
+                return public
+        return name
+
+    @property
+    def _has_search_path(self) -> bool:
+        return self.dialect.name == "snowflake" and not self._owner and bool(self.state.database)
+
+    def _is_in_pipeline(self, stored: list[str]) -> bool:
+        """Databricks' `LIVE.t` is the `t` of the same pipeline, unless there is such a schema."""
+        if self.dialect.name != "databricks" or stored[:-1] != ["live"]:
+            return False
+        return self.columns_of(self._qualified(stored)) is None
+
+    def new(self, parts: Sequence[Part], *, temporary: bool = False) -> AssetName:
+        stored = self._stored(parts)
+        if temporary and self.dialect.temp_prefix:
+            return self._temp_named(stored) or self.dialect.temp(stored[-1])
+        return self._qualified(stored)
+
+    def parts_of(self, text: str) -> list[Part]:
+        """The parts of a name that was given as a string."""
+        quote = self.dialect.quote
+        parts, inside, start = [], False, 0
+        for at, character in enumerate(text + "."):
+            inside ^= character == quote
+            if character == "." and not inside:
+                piece, start = text[start:at].strip(), at + 1
+                quoted = piece.startswith(quote)
+                parts.append(
+                    Part(piece[1:-1].replace(quote * 2, quote) if quoted else piece, quoted)
+                )
+        # What is no name may be any literal, and must not reach a message or the store.
+        plain = (part.text.replace("_", "a").replace("$", "a") for part in parts if not part.quoted)
+        if (
+            inside
+            or not parts[-1].text
+            or not all(p.replace("-", "a").isalnum() for p in plain if p)
+        ):
+            raise Unreadable("a string that should be a name is none", ProblemCode.UNRESOLVED_NAME)
+        return parts
+
+    def stage(self, text: str) -> AssetName:
+        """The stage in `@db.schema.stage/path`."""
+        name, inside = "", False
+        for character in text.removeprefix("@"):
+            inside ^= character == '"'
+            if character == "/" and not inside:
+                break
+            name += character
+        if name == "~":
+            return AssetName("@~")
+        # A table's own stage is `%table`.
+        parts = self.parts_of(name.replace("%", ""))
+        stored = self._stored(parts)
+        if "%" in name:
+            stored[-1] = "%" + stored[-1]
+        return AssetName("@" + self._qualified(stored).name)
+
+    def _stored(self, parts: Sequence[Part]) -> list[str]:
+        if self.dialect.folds_shards:
+            return list(self.dialect.parts(AssetName(".".join(part.text for part in parts))))
+        return [self.fold(part) or "PUBLIC" for part in parts]
+
+    def _temp_named(self, stored: list[str]) -> AssetName | None:
+        qualifier = ".".join(stored[:-1]).lower()
+        if self.dialect.name == "databricks" and qualifier == "global_temp":
+            return self.dialect.temp(".".join(stored))
+        prefix = (self.dialect.temp_prefix or "").lower()
+        if prefix and qualifier in (prefix, prefix.rpartition(".")[2]):
+            temp = self.dialect.temp(stored[-1])
+            # Databricks allows a real schema called `session`.
+            if qualifier == prefix or self.columns_of(temp) is not None:
+                return temp
+        return None
+
+    def _qualified(self, stored: list[str]) -> AssetName:
+        if len(stored) > 1 and (temp := self._temp_named(stored)):
+            return temp
+        state, as_written = self.state, self.dialect.table(*stored) if self.context.hints else None
+        if as_written and len(stored) < 3 and self._has_assumed_defaults:
+            hinted = self._hinted(as_written)
+            if hinted != as_written:
+                return hinted
+        if len(stored) == 1 and state.schema:
+            stored = [state.schema, *stored]
+        if state.database and (len(stored) == 2 or self._is_dataset_view(stored)):
+            stored = [state.database, *stored]
+        name = _table_name(self.dialect.name, *stored)
+        return self._respelt(name) if len(stored) > 2 else self._hinted(name)
+
+    @property
+    def _has_assumed_defaults(self) -> bool:
+        """Whether the defaults are still those of a setting, which the warehouse outranks."""
+        context, state = self.context, self.state
+        unchanged = (state.database, state.schema) == (context.database, context.schema)
+        return context.defaults_assumed and unchanged
+
+    def _is_dataset_view(self, stored: list[str]) -> bool:
+        """BigQuery's `dataset.INFORMATION_SCHEMA.view` still lacks its project."""
+        if not self.dialect.folds_shards or len(stored) != 3:
+            return False
+        return stored[1].upper() == "INFORMATION_SCHEMA" and stored[0] != self.state.database
+
+    def _respelt(self, name: AssetName) -> AssetName:
+        """A BigQuery dataset may ignore case, and then the warehouse's spelling is right."""
+        hints = self.context.hints
+        if not self.dialect.folds_shards or not hints or name in hints:
+            return name
+        matches = {hint for hint in hints if search_key(hint.name) == search_key(name.name)}
+        return matches.pop() if len(matches) == 1 and self.columns_of(name) is None else name
+
+    def _hinted(self, name: AssetName) -> AssetName:
+        tail = "." + search_key(name.name)
+        matches = {hint for hint in self.context.hints if search_key(hint.name).endswith(tail)}
+        return matches.pop() if len(matches) == 1 else name
+
+    @contextmanager
+    def inside(self, stored_object: AssetName) -> Iterator[None]:
+        """Resolves short names as the body of a view or task does: beside the object itself."""
+        dialect, parts = self.dialect, self.dialect.parts(stored_object)
+        before = self.state.database, self.state.schema, self._owner
+        if dialect.name != "databricks" and not dialect.is_temp_name(stored_object):
+            self._owner = stored_object
+            if len(parts) > 2:
+                self.state.database = parts[-3]
+            if len(parts) > 1 and dialect.name == "snowflake":
+                self.state.schema = parts[-2]
+        try:
+            yield
+        finally:
+            self.state.database, self.state.schema, self._owner = before
+
+    def join(self, arms: Sequence[State]) -> None:
+        """Continues after branches, keeping what is true whichever of them ran."""
+        joined = arms[0]
+        for arm in arms[1:]:
+            if (arm.database, arm.schema) != (joined.database, joined.schema):
+                joined.database = joined.database if arm.database == joined.database else None
+                joined.schema = None
+            for name in sorted({name for name, _ in joined.tables.items() ^ arm.tables.items()}):
+                ours, theirs = (
+                    state.tables[name] if name in state.tables else self._catalog.get(name)
+                    for state in (joined, arm)
+                )
+                joined.tables[name] = _either(ours, theirs) if ours and theirs else ours or theirs
+            for name, schema in arm.temps.items():
+                joined.temps[name] = _either(joined.temps.get(name, schema), schema)
+            for variable, text in arm.variables.items():
+                same = joined.variables.get(variable, text) == text
+                joined.variables[variable] = text if same else None
+        self.state = joined
+
+
+@lru_cache(maxsize=4096)
+def _table_name(dialect: str, *parts: str) -> AssetName:
+    return DIALECTS[dialect].table(*parts)
+
+
+def _either(first: TableSchema, second: TableSchema) -> TableSchema:
+    if first == second:
+        return first
+    return TableSchema(tuple(dict.fromkeys(first.columns + second.columns)), complete=False)

@@ -1,0 +1,242 @@
+"""ALTER, DROP, TRUNCATE and USE."""
+
+from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.session import UNKNOWN_COLUMNS
+from collector.analysis.sql.statements import tables
+from collector.analysis.sql.statements.statement import Filling, Statement
+from collector.analysis.sql.syntax.cursor import Cursor, Part
+from collector.analysis.sql.syntax.tokens import STRING, is_word
+from collector.model.names import AssetKind, AssetName
+from collector.model.problems import ProblemCode
+from collector.model.steps import AlterColumns, Drop, Rename, Swap, TableSchema, Use, Write, altered
+
+_MODIFIERS = frozenset(
+    {"MATERIALIZED", "DYNAMIC", "EXTERNAL", "ICEBERG", "SNAPSHOT", "STREAMING", "HYBRID", "EVENT"}
+    | {"TEMP", "TEMPORARY"}
+)
+# What ADD and DROP may be followed by that is no column: by its first word, or by its second.
+_NO_COLUMN = frozenset(
+    {
+        "CONSTRAINT",
+        "PRIMARY KEY",
+        "FOREIGN KEY",
+        "UNIQUE",
+        "PARTITION",
+        "FILES",
+        "ALL",
+        "CHECK",
+        "ROW",
+    }
+)
+_NO_TYPE = frozenset({"METRIC", "OPTIMIZATION", "KEY", "POLICY", "LIFECYCLE"})
+
+
+def _takes_table(cursor: Cursor) -> str:
+    """Takes the words that say what kind of object is meant, if it holds rows."""
+    while cursor.take_any(_MODIFIERS):
+        pass
+    what = "" if cursor.sees("TABLE", "FUNCTION") else cursor.take_any(("TABLE", "VIEW", "STREAM"))
+    cursor.take("IF", "EXISTS")
+    return what
+
+
+def drop(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    cursor.expect("DROP")
+    if _takes_table(cursor):
+        for item in cursor.split() or [cursor]:
+            name = statement.table(item)
+            if not statement.session.is_one_of_many(name):
+                statement.session.drop(name)
+                statement.steps.append(Drop(name))
+    elif cursor.take("FUNCTION") or cursor.take("TABLE", "FUNCTION"):
+        cursor.take("IF", "EXISTS")
+        statement.session.functions.pop(statement.function_name(cursor), None)
+
+
+def undrop(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    cursor.expect("UNDROP")
+    if _takes_table(cursor) and not cursor.sees("WITH", "ID"):
+        statement.session.state.tables.pop(statement.table(cursor), None)
+
+
+def truncate(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    cursor.expect("TRUNCATE")
+    _takes_table(cursor)
+    name = statement.table(cursor)
+    if not cursor:
+        statement.write(Write(name, empties=True), Filling())
+
+
+def alter(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    cursor.expect("ALTER")
+    what = _takes_table(cursor)
+    if not what:
+        _alter_other(statement, cursor)
+        return
+    name = statement.table(cursor)
+    if cursor.take("RENAME", "TO"):
+        _rename(statement, name, statement.name_parts(cursor))
+    elif cursor.take("SWAP", "WITH"):
+        _swap(statement, name, statement.table(cursor))
+    elif what == "VIEW" and cursor.take("AS"):
+        write = Write(
+            name, kind=AssetKind.VIEW, replaces=True, temporary=statement.session.is_temp(name)
+        )
+        tables.fill_new(statement, write, statement.resolver.read_query(cursor, scope), [])
+    elif cursor.take("REPLACE", "COLUMNS"):
+        old = statement.session.columns_of(name) or UNKNOWN_COLUMNS
+        new = tuple(statement.column_definitions(cursor.bracket()))
+        gone = tuple(c for c in old.columns if c.lower() not in map(str.lower, new))
+        _apply(statement, AlterColumns(name, dropped=gone, result=TableSchema(new)))
+    elif all(item.sees("RENAME", "COLUMN") for item in cursor.split()) and cursor:
+        # They happen at once, so two columns may trade names.
+        renamed = tuple(_old_and_new(statement, item) for item in cursor.split())
+        _apply(statement, AlterColumns(name, renamed=tuple(filter(None, renamed))))
+    else:
+        _alter_columns(statement, name, cursor)
+
+
+def _old_and_new(statement: Statement, item: Cursor) -> tuple[str, str] | None:
+    """None for a field of a struct."""
+    item.expect("RENAME", "COLUMN")
+    item.take("IF", "EXISTS")
+    old = statement.column(item)
+    return (old, statement.column(item)) if item.take("TO") else None
+
+
+def _alter_other(statement: Statement, cursor: Cursor) -> None:
+    if cursor.take("TASK") and (body := cursor.after("MODIFY", "AS")):
+        cursor.take("IF", "EXISTS")
+        statement.owner = statement.session.new(statement.name_parts(cursor))
+        statement.runs = body
+    elif cursor.peek() in ("SCHEMA", "DATABASE") and cursor.after("SWAP", "WITH"):
+        cause = "a swap of schemas or databases does not name its tables"
+        raise cursor.tokens.error(cursor.at, cause, ProblemCode.UNSUPPORTED)
+
+
+def _rename(statement: Statement, old: AssetName, parts: list[Part]) -> None:
+    session = statement.session
+    temporary = session.is_temp(old)
+    given = parts
+    if statement.dialect == "bigquery" and not temporary and "." not in parts[0].text:
+        # The other warehouses move the table to the current schema when none is given.
+        given = [Part(part, quoted=True) for part in session.dialect.parts(old)[: -len(parts)]]
+        given += parts
+    new = session.new(given, temporary=temporary)
+    schema = session.columns_of(old)
+    session.drop(old)
+    session.define(new, schema, temporary=temporary)
+    statement.steps.append(Rename(old, new))
+
+
+def _swap(statement: Statement, first: AssetName, second: AssetName) -> None:
+    session = statement.session
+    schemas = session.columns_of(second), session.columns_of(first)
+    for name, schema in zip((first, second), schemas, strict=True):
+        session.define(name, schema, temporary=session.is_temp(name))
+    statement.steps.append(Swap(first, second))
+
+
+def _alter_columns(statement: Statement, name: AssetName, cursor: Cursor) -> None:
+    action = ""
+    for item in cursor.split():
+        # A verb carries on over commas until another comes.
+        action = (
+            item.take_any(("ADD", "DROP", "RENAME", "CHANGE", "ALTER", "MODIFY", "SET")) or action
+        )
+        says_column = bool(item.take_any(("COLUMN", "COLUMNS")))
+        if not item.take("IF", "EXISTS"):
+            item.take("IF", "NOT", "EXISTS")
+        if not says_column and _is_no_column(statement, item):
+            return
+        for column in item.bracket().split() if item.peek() == "(" else [item]:
+            if change := _column_change(statement, name, action, column):
+                _apply(statement, change)
+
+
+def _is_no_column(statement: Statement, item: Cursor) -> bool:
+    # Only Snowflake lets the word COLUMN be left out.
+    if statement.dialect != "snowflake":
+        return item.peek() != "(" and item.peek(-1) in ("ADD", "DROP", "EXISTS")
+    return item.peek() in _NO_COLUMN or item.peek(1) in _NO_TYPE
+
+
+def _placed(statement: Statement, name: AssetName, column: str, item: Cursor) -> TableSchema | None:
+    """The table's columns once FIRST or AFTER has put this one in its place."""
+    before, previous = statement.session.columns_of(name), item.after("AFTER")
+    if before is None or (previous is None and item.after("FIRST") is None):
+        return None
+    names = [each for each in before.columns if each.lower() != column.lower()]
+    keys = ["", *(each.lower() for each in names)]
+    key = statement.column(previous).lower() if previous else ""
+    names.insert(keys.index(key) if key in keys else len(names), column)
+    return TableSchema(tuple(names), before.complete and key in keys)
+
+
+def _column_change(
+    statement: Statement, name: AssetName, action: str, item: Cursor
+) -> AlterColumns | None:
+    if not is_word(item.peek()) or item.peek(1) == ".":
+        return None
+    column = statement.column(item)
+    result = _placed(statement, name, column, item)
+    if action == "ADD":
+        return AlterColumns(name, added=(column,), result=result)
+    if action == "DROP":
+        return AlterColumns(name, dropped=(column,))
+    if action == "RENAME" and item.take("TO"):
+        return AlterColumns(name, renamed=((column, statement.column(item)),))
+    if action in ("ALTER", "CHANGE") and result:
+        return AlterColumns(name, result=result)
+    return None
+
+
+def add_missing(statement: Statement, name: AssetName, filled: Filling) -> None:
+    """Notes the columns that a write has shown its target to have, or has given it."""
+    known = statement.resolver.columns_of(name)
+    added = dict.fromkeys(c for c, _ in filled.columns if c and known.position(c) is None)
+    if added and not filled.assumed:
+        _apply(statement, AlterColumns(name, added=tuple(added)))
+
+
+def _apply(statement: Statement, change: AlterColumns) -> None:
+    session = statement.session
+    if schema := session.columns_of(change.name) or change.result:
+        after = altered(schema, change, exact_case=session.dialect.quotes_keep_case)
+        session.define(change.name, after, temporary=session.is_temp(change.name))
+    statement.steps.append(change)
+
+
+def use(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    cursor.expect_any(("USE", "SET"))
+    if cursor.peek(1) and cursor.peek() in ("ROLE", "WAREHOUSE", "SECONDARY"):
+        return
+    words = ("CATALOG", "DATABASE", "SCHEMA", "NAMESPACE")
+    what = cursor.take_any(words) if cursor.peek(1) not in ("", ".") else ""
+    enter(statement, cursor, what)
+
+
+def enter(statement: Statement, cursor: Cursor, what: str) -> None:
+    """Makes the catalog, database or schema that comes next the default."""
+    session, snowflake = statement.session, statement.dialect == "snowflake"
+    previous = session.state.database
+    # If the name turns out to be unknown, so are the defaults.
+    set_defaults(statement, None, None)
+    parts = (
+        session.parts_of(cursor.string())
+        if cursor.peek() == STRING
+        else statement.name_parts(cursor)
+    )
+    names = [session.fold(part) for part in parts]
+    statement.steps.clear()
+    if len(names) > 1:
+        set_defaults(statement, names[-2], names[-1])
+    elif what == "CATALOG" or (snowflake and what != "SCHEMA"):
+        set_defaults(statement, names[0], "PUBLIC" if snowflake else "default")
+    else:
+        set_defaults(statement, previous, names[0])
+
+
+def set_defaults(statement: Statement, database: str | None, schema: str | None) -> None:
+    statement.session.state.database, statement.session.state.schema = database, schema
+    statement.steps.append(Use(database, schema))

@@ -1,0 +1,127 @@
+"""Tells what a CREATE makes, and hands it on."""
+
+from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.statements import alters, changes, inserts, routines, tables
+from collector.analysis.sql.statements.statement import Filling, Statement
+from collector.analysis.sql.syntax.cursor import Cursor
+from collector.analysis.sql.syntax.tokens import is_word
+from collector.model.names import AssetKind
+from collector.model.problems import ProblemCode
+from collector.model.steps import Write
+
+_MODIFIERS = frozenset(
+    {"OR", "REPLACE", "REFRESH", "ALTER", "LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "VOLATILE"}
+    | {"TRANSIENT", "SECURE", "RECURSIVE", "MATERIALIZED", "DYNAMIC", "EXTERNAL", "ICEBERG"}
+    | {"HYBRID", "EVENT", "STREAMING", "LIVE", "INCREMENTAL", "SNAPSHOT", "PRIVATE", "FORCE"}
+    | {"AGGREGATE", "INTERACTIVE", "PUBLIC", "READ", "ONLY", "SCOPED"}
+)
+_TEMPORARY = ("TEMP", "TEMPORARY")
+# The first word of each kind of object that holds no rows.
+_WITHOUT_ROWS = frozenset(
+    {"ROLE", "USER", "WAREHOUSE", "STAGE", "SEQUENCE", "FILE", "FILE FORMAT", "TAG", "SHARE"}
+    | {"MASKING", "ROW", "NETWORK", "PASSWORD", "SESSION", "AUTHENTICATION", "AGGREGATION"}
+    | {"PROJECTION", "STORAGE", "STORAGE INTEGRATION", "API", "NOTIFICATION", "SECURITY", "ACCESS"}
+    | {"RESOURCE", "SECRET", "CATALOG", "VOLUME", "LOCATION", "CONNECTION", "RECIPIENT", "SERVER"}
+    | {"INDEX", "SEARCH", "VECTOR", "BLOOMFILTER", "UNIQUE", "CAPACITY", "RESERVATION", "ACCOUNT"}
+    | {"ASSIGNMENT", "FOREIGN", "CREDENTIAL", "APPLICATION", "STREAMLIT", "NOTEBOOK", "COMPUTE"}
+    | {"IMAGE", "GIT", "SERVICE", "FAILOVER", "REPLICATION", "MANAGED", "WIDGET", "POLICY", "DATA"}
+    | {"NAMESPACE", "GROUP", "LISTING", "DATA_POLICY", "JOIN", "PACKAGES", "CONTACT", "PROVIDER"}
+    | {"PRIVACY", "AGENT", "DBT", "ORGANIZATION", "BACKUP", "SET", "CLEAN", "FEATURE", "MCP"}
+    | {"DCM"}
+)
+
+
+def _head(cursor: Cursor) -> tuple[set[str], str, bool]:
+    """Takes all before the name: the modifiers, the kind of object, and IF NOT EXISTS."""
+    # A Snowflake project's DEFINE is carried out as CREATE OR ALTER.
+    modifiers = {"ALTER"} if cursor.take_any(("CREATE", "DEFINE")) == "DEFINE" else set()
+    while word := cursor.take_any(_MODIFIERS):
+        modifiers.add(word)
+    what = cursor.peek()
+    if not is_word(what):
+        raise cursor.error("expected what to create")
+    cursor.skip()
+    if what == "TABLE" and cursor.peek() == "FUNCTION" and is_word(cursor.peek(1)):
+        what = cursor.take_any(("FUNCTION",))
+    return modifiers, what, cursor.take("IF", "NOT", "EXISTS")
+
+
+def create_unread(statement: Statement, cursor: Cursor) -> None:
+    modifiers, what, if_absent = _head(cursor)
+    if kind := _kind_of(what, modifiers):
+        creation = tables.Creation(frozenset(modifiers), kind, if_absent)
+        tables.create_unread(statement, cursor, creation)
+
+
+def create(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    modifiers, what, if_absent = _head(cursor)
+    if kind := _kind_of(what, modifiers):
+        _table(statement, cursor, scope, tables.Creation(frozenset(modifiers), kind, if_absent))
+    elif what in ("TASK", "PIPE", "ALERT"):
+        routines.task(statement, cursor)
+    elif what == "FUNCTION":
+        routines.function(statement, cursor, temporary=not modifiers.isdisjoint(_TEMPORARY))
+    elif what == "PROCEDURE":
+        routines.procedure(statement, cursor)
+    elif what == "MODEL":
+        _model(statement, cursor, scope, if_absent)
+    elif what == "FLOW":
+        _flow(statement, cursor, scope)
+    elif what in ("SCHEMA", "DATABASE") and cursor.after("CLONE") is not None:
+        cause = "a cloned schema or database does not name its tables"
+        raise cursor.tokens.error(cursor.at, cause, ProblemCode.UNSUPPORTED)
+    elif what in ("SCHEMA", "DATABASE"):
+        if statement.dialect == "snowflake" and not if_absent and cursor.peek() != "ROLE":
+            # Snowflake makes it the session's default.
+            alters.enter(statement, cursor, what)
+    elif what not in _WITHOUT_ROWS:
+        raise cursor.tokens.error(cursor.at, "unknown kind of CREATE", ProblemCode.UNSUPPORTED)
+
+
+def _table(statement: Statement, cursor: Cursor, scope: Scope, creation: tables.Creation) -> None:
+    flow = _inline_flow(cursor) if statement.dialect == "databricks" else None
+    if flow is None:
+        tables.create(statement, cursor, creation)
+        return
+    target = statement.session.new(statement.name_parts(cursor), temporary=creation.temporary)
+    if flow.peek(-1) == "CDC":
+        changes.changes_into(statement, target, flow, scope)
+    else:
+        row = statement.resolver.read_query(flow, scope)
+        write = Write(target, kind=creation.kind, temporary=creation.temporary)
+        tables.fill_new(statement, write, row, [])
+
+
+def _inline_flow(cursor: Cursor) -> Cursor | None:
+    """What follows AUTO CDC or BY NAME, in a table that is made with its flow."""
+    flow = cursor.after("FLOW")
+    if flow is None or flow.peek() not in ("AUTO", "INSERT", "REPLACE"):
+        return None
+    return flow if flow.take("AUTO", "CDC") else flow.after("BY", "NAME")
+
+
+def _kind_of(what: str, modifiers: set[str]) -> AssetKind | None:
+    if what == "VIEW":
+        return AssetKind.MATERIALIZED_VIEW if "MATERIALIZED" in modifiers else AssetKind.VIEW
+    return {"TABLE": AssetKind.TABLE, "STREAM": AssetKind.STREAM}.get(what)
+
+
+def _model(statement: Statement, cursor: Cursor, scope: Scope, if_absent: bool) -> None:
+    target = statement.session.new(statement.name_parts(cursor))
+    if query := tables.query_in(cursor):
+        statement.resolver.read_query(query, scope)
+    elif (named := cursor.after("AS")) and named.peek() == "(":
+        # Training data and holidays, each as `name AS (query)`.
+        for item in named.bracket().split():
+            item.identifier()
+            item.expect("AS")
+            statement.resolver.read_query(item, scope)
+    statement.write(Write(target, kind=AssetKind.ML_MODEL, replaces=not if_absent), Filling())
+
+
+def _flow(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    cursor.until("AS")
+    cursor.expect("AS")
+    (inserts.insert if cursor.peek() == "INSERT" else changes.apply_changes)(
+        statement, cursor, scope
+    )

@@ -1,0 +1,171 @@
+"""Hands a simple statement to its reader, by its first word."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from collector.analysis.sql.resolve.pipes import leading_ctes
+from collector.analysis.sql.resolve.scope import Cte, Scope
+from collector.analysis.sql.statements import (
+    alters,
+    changes,
+    creates,
+    files,
+    inserts,
+    routines,
+    tables,
+    variables,
+)
+from collector.analysis.sql.statements.constants import bound, runnable
+from collector.analysis.sql.statements.statement import Statement
+from collector.analysis.sql.syntax.cursor import Cursor
+from collector.analysis.sql.syntax.errors import Unreadable
+from collector.analysis.sql.syntax.tokens import is_word
+from collector.model.problems import ProblemCode
+
+_MOVE_NO_DATA = frozenset(
+    {"SHOW", "DESCRIBE", "DESC", "EXPLAIN", "GRANT", "REVOKE", "DENY", "COMMENT", "COMMIT", "START"}
+    | {"ROLLBACK", "BEGIN", "BEGIN TRANSACTION", "ANALYZE", "OPTIMIZE", "VACUUM", "REFRESH", "MSCK"}
+    | {"REPAIR", "FSCK", "REORG", "RESTORE", "GENERATE", "CONVERT", "SYNC", "UNCACHE", "CLEAR"}
+    | {"LIST", "LS", "PUT", "GET", "REMOVE", "RM", "UNSET", "RESET", "ASSERT", "ADD"}
+    | {"RETURN", "RAISE", "BREAK", "CONTINUE", "LEAVE", "ITERATE", "EXIT", "NULL", "OPEN", "CLOSE"}
+    | {"SIGNAL", "RESIGNAL", "AWAIT", "CANCEL", "ABORT"}
+)
+_WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
+
+
+def read(statement: Statement, cursor: Cursor, *, is_last: bool) -> None:
+    *earlier, last = cursor.split("->>") if _is_chain(statement, cursor) else [cursor]
+    # In Snowflake's chains, `$1` is the result of the statement before.
+    results: list[Cte | None] = []
+    for link in earlier:
+        with statement.resolver.apart() as reads:
+            if link.sees_query():
+                results.append(Cte(statement.resolver.read_query(link, _after(results)), reads))
+            else:
+                _read_one(statement, link, _after(results), is_last=False)
+                results.append(None)
+    _read_one(statement, last, _after(results), is_last=is_last)
+
+
+def read_head(statement: Statement, cursor: Cursor) -> None:
+    """Finds the target of a statement whose brackets or quotes are unsound."""
+    with suppress(Unreadable):
+        if cursor.peek() in ("CREATE", "REPLACE"):
+            creates.create_unread(statement, cursor)
+        elif cursor.take("CACHE", "TABLE") or cursor.take("CACHE", "LAZY", "TABLE"):
+            tables.create_unread(statement, cursor, tables.CACHED)
+        elif cursor.take_any(_WRITES):
+            while cursor.take_any(("OVERWRITE", "INTO", "TABLE", "FROM")):
+                pass
+            statement.written(cursor)
+
+
+def _is_chain(statement: Statement, cursor: Cursor) -> bool:
+    return statement.dialect == "snowflake" and "->>" in cursor.tokens.words[cursor.at : cursor.end]
+
+
+def _after(results: list[Cte | None]) -> Scope:
+    return Scope(ctes={f"${n}": cte for n, cte in enumerate(reversed(results), 1) if cte})
+
+
+def _read_one(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: bool) -> None:
+    if cursor.peek() == "WITH" and cursor.peek(2) == "AS" and cursor.peek(3) == "PROCEDURE":
+        routines.anonymous_procedure(statement, cursor)
+    if cursor.peek() == "WITH" and _is_write_after_ctes(cursor):
+        scope = leading_ctes(statement.resolver, cursor, scope)
+    word = cursor.peek()
+    if word == "FROM" and cursor.after("INSERT") is not None:
+        inserts.from_inserts(statement, cursor, scope)
+    elif cursor.sees_query():
+        if into := cursor.after("INTO"):
+            variables.select_into(statement.session, into.until("FROM"))
+        inserts.bare_query(statement, cursor, scope, is_last=is_last)
+    elif cursor.peek(1) == ":=":
+        statement.session.variables.update(_assigned(statement, cursor))
+    elif word in _READERS:
+        _READERS[word](statement, cursor, scope)
+    elif word not in _MOVE_NO_DATA:
+        raise cursor.error("no statement starts like the text")
+
+
+def _is_write_after_ctes(cursor: Cursor) -> bool:
+    words = cursor.tokens.words
+    found = (at for at in cursor.tokens.level(cursor.at, cursor.end) if words[at] in _WRITES)
+    return any(is_word(words[at + 1]) for at in found if at + 1 < cursor.end) and (
+        cursor.copy().until("SELECT").end > cursor.copy().until(*_WRITES).end
+    )
+
+
+def declaration(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    cursor.take_any(("LET", "DECLARE"))
+    statement.declares = _assigned(statement, cursor)
+
+
+def _assigned(statement: Statement, cursor: Cursor) -> variables.Values:
+    if value := cursor.after(":=") or cursor.after("DEFAULT"):
+        value.take("ASYNC")
+        # A RESULTSET runs its statement when it is assigned.
+        if value.peek() == "(" and value.peek(1) in _READERS and value.peek(2) != "(":
+            statement.runs = value.bracket()
+    return variables.given(statement.session, cursor)
+
+
+def _execute(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    if not cursor.take("EXECUTE", "IMMEDIATE"):
+        # A task, alert or notebook that is started has history rows of its own.
+        return
+    text = runnable(cursor.until("INTO", "USING"), statement.session)
+    if text is not None and (arguments := cursor.after("USING")):
+        text = bound(text, arguments, statement.session)
+    statement.runs = text
+    if cursor.take("INTO"):
+        variables.forget(statement.session, cursor.until("USING"))
+    if statement.runs is None:
+        cause = "EXECUTE IMMEDIATE runs text that is built as it goes"
+        raise cursor.tokens.error(cursor.at - 1, cause, ProblemCode.DYNAMIC_SQL)
+
+
+def _fetch(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    variables.forget(statement.session, cursor)
+
+
+def _cache(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    """CACHE TABLE with a query makes a temporary view."""
+    cursor.expect("CACHE")
+    cursor.take("LAZY")
+    if cursor.take("TABLE") and tables.query_in(cursor):
+        tables.create(statement, cursor, tables.CACHED)
+
+
+def _async(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    cursor.expect("ASYNC")
+    statement.runs = cursor.bracket()
+
+
+_READERS: dict[str, Callable[[Statement, Cursor, Scope], None]] = {
+    "CREATE": creates.create,
+    "REPLACE": creates.create,
+    "DEFINE": creates.create,
+    "INSERT": inserts.insert,
+    "UPDATE": changes.update,
+    "DELETE": changes.delete,
+    "MERGE": changes.merge,
+    "APPLY": changes.apply_changes,
+    "AUTO": changes.apply_changes,
+    "ALTER": alters.alter,
+    "DROP": alters.drop,
+    "UNDROP": alters.undrop,
+    "TRUNCATE": alters.truncate,
+    "USE": alters.use,
+    "COPY": files.copy,
+    "LOAD": files.load_data,
+    "EXPORT": files.export,
+    "SET": variables.assign,
+    "LET": declaration,
+    "DECLARE": declaration,
+    "FETCH": _fetch,
+    "EXECUTE": _execute,
+    "CALL": routines.call,
+    "CACHE": _cache,
+    "ASYNC": _async,
+}

@@ -1,0 +1,187 @@
+"""One statement being read, and the steps that it gives."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+from collector.analysis.sql.locations import path_table
+from collector.analysis.sql.resolve.resolver import Resolver
+from collector.analysis.sql.resolve.values import Flows, Reads, Text, Value, add_flows
+from collector.analysis.sql.session import TEMPLATE_FIELD, UNKNOWN_COLUMNS, Procedure, Session
+from collector.analysis.sql.statements.constants import constant
+from collector.analysis.sql.syntax.cursor import Cursor, Part
+from collector.model.names import AssetName
+from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
+from collector.model.steps import ColumnFlow, IndirectUse, Step, Transformation, Write
+
+_TRANSFORMATIONS = (
+    Transformation.IDENTITY,
+    Transformation.TRANSFORMATION,
+    Transformation.AGGREGATION,
+)
+_CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY")
+# Starts the stand-in for a name that the warehouse makes from a literal. No edge may hold one.
+NAMELESS = "?"
+_NO_NAME = Problem(ProblemCode.UNKNOWN_COLUMN, "a written column has no name")
+
+Assignment: TypeAlias = tuple[str, Value]
+
+
+@dataclass(slots=True)
+class Filling:
+    """What goes into a table's columns, and what could not be worked out."""
+
+    columns: list[Assignment] = field(default_factory=list)
+    gaps: list[Problem] = field(default_factory=list)
+    assumed: bool = False
+
+
+class Statement:
+    def __init__(self, session: Session, cursor: Cursor) -> None:
+        self.session = session
+        self.dialect = session.dialect.name
+        self.resolver = Resolver(session, cursor)
+        self.steps: list[Step] = []
+        self.problems: list[Problem] = []
+        # The table that it writes to, once that is known.
+        self.target: AssetName | None = None
+        # Text or tokens that the statement runs in its turn, such as a task's body.
+        self.runs: str | Cursor | None = None
+        # The procedure whose body that is.
+        self.calls: Procedure | None = None
+        # The variables that it declares, or the arguments that it gives the procedure.
+        self.declares: dict[str, str | None] = {}
+        # The task or pipe in whose schema that runs.
+        self.owner: AssetName | None = None
+        # A procedure's block, whose end is still to be found.
+        self.stores: Cursor | None = None
+        self._texts: dict[Text, str | None] = {}
+
+    def name_parts(self, cursor: Cursor) -> list[Part]:
+        """An object's name, in any of the ways to write one."""
+        if cursor.peek() in ("IDENTIFIER", "TABLE") and cursor.peek(1) == "(":
+            cursor.skip()
+            text = constant(cursor.bracket(), self.session)
+            if text is None:
+                cause = "a table is named by a variable"
+                raise cursor.tokens.error(cursor.at - 1, cause, ProblemCode.DYNAMIC_SQL)
+            return self.session.parts_of(text)
+        if cursor and (cursor.peek() == ":" or TEMPLATE_FIELD.search(cursor.copy().unspaced())):
+            cause = "an object is named by a variable"
+            raise cursor.tokens.error(cursor.at, cause, ProblemCode.DYNAMIC_SQL)
+        return [Part(cursor.joined_name())] if self.dialect == "bigquery" else cursor.path()
+
+    def function_name(self, cursor: Cursor) -> str:
+        return self.name_parts(cursor)[-1].text.rpartition(".")[2].upper()
+
+    def table(self, cursor: Cursor) -> AssetName:
+        """The name of a table that exists."""
+        parts = self.name_parts(cursor)
+        return path_table(parts, self.dialect) or self.session.existing(parts)
+
+    def written(self, cursor: Cursor) -> AssetName:
+        self.target = self.table(cursor)
+        return self.target
+
+    def fail(self, problem: Problem) -> None:
+        """Gives the statement up. A temporary table now holds rows of unknown origin."""
+        self.problems.append(problem)
+        if self.target and self.session.is_temp(self.target):
+            self.steps.append(unread(Write(self.target)))
+
+    def column(self, cursor: Cursor) -> str:
+        return self.session.column(*cursor.identifier())
+
+    def column_list(self, cursor: Cursor) -> list[str]:
+        """Takes `(a, t.b)` if it comes next."""
+        if cursor.peek() != "(" or cursor.sees_query():
+            return []
+        return [self.session.column(*item.path()[-1]) for item in cursor.bracket().split()]
+
+    def column_definitions(self, cursor: Cursor) -> list[str]:
+        return [self.column(item) for item in cursor.split() if not _is_constraint(item)]
+
+    def write(self, write: Write, filling: Filling, reads: Reads | None = None) -> None:
+        """Completes a write with what its query reads and gives, and adds it to the steps."""
+        closure = (reads or self.resolver.reads).closure()
+        unnamed = [problem for each in closure for problem in each.problems]
+        if write.target.is_location or write.target.is_stage:
+            filling = Filling()
+        if self.session.is_one_of_many(write.target):
+            write = replace(write, replaces=False, empties=False)
+        gaps = list(filling.gaps)
+        columns = self._flows(write, filling.columns, gaps)
+        self.steps.append(
+            replace(
+                write,
+                sources=tuple(dict.fromkeys(table for each in closure for table in each.tables)),
+                columns=columns,
+                indirect=self._indirect(closure),
+                all_sources=not unnamed,
+                all_columns=not gaps,
+                assumed_columns=filling.assumed,
+            )
+        )
+        self.problems += unnamed + gaps
+
+    def _flows(
+        self, write: Write, columns: Sequence[Assignment], gaps: list[Problem]
+    ) -> tuple[ColumnFlow, ...]:
+        by_target: dict[str, Flows] = {}
+        is_temp = write.temporary or write.target in self.session.state.temps
+        for target, value in columns:
+            if target and (is_temp or not target.startswith(NAMELESS)):
+                add_flows(by_target.setdefault(target, {}), value.flows)
+            elif value.flows:
+                gaps.append(_NO_NAME)
+        flows = []
+        for target, origins in by_target.items():
+            for origin, (strength, text) in origins.items():
+                if isinstance(origin, Problem):
+                    gaps.append(origin)
+                elif origin[1].startswith(NAMELESS) and origin[0] not in self.session.state.temps:
+                    gaps.append(_NO_NAME)
+                else:
+                    kind = _TRANSFORMATIONS[strength]
+                    flows.append(ColumnFlow(*origin, target, kind, self._text(text)))
+        return tuple(flows)
+
+    def _text(self, text: Text) -> str | None:
+        if text is not None and text not in self._texts:
+            self._texts[text] = text()
+        return self._texts.get(text)
+
+    def _indirect(self, closure: Iterable[Reads]) -> tuple[IndirectUse, ...]:
+        uses: dict[IndirectUse, None] = {}
+        for reads in closure:
+            for kind, origins in reads.uses.items():
+                for origin in origins:
+                    if not isinstance(origin, Problem):
+                        uses[IndirectUse(*origin, kind)] = None
+                    elif _is_worth_telling(origin):
+                        self.problems.append(origin)
+        return tuple(uses)
+
+
+def unread(write: Write) -> Write:
+    """The same write to a temporary table, of rows whose origin is unknown."""
+    return Write(
+        write.target,
+        kind=write.kind,
+        replaces=write.replaces,
+        temporary=write.temporary,
+        schema=UNKNOWN_COLUMNS if write.temporary else None,
+        all_sources=False,
+        all_columns=False,
+    )
+
+
+def _is_constraint(item: Cursor) -> bool:
+    if item.peek() in ("UNIQUE", "CHECK", "INDEX"):
+        return "(" in (item.peek(1), item.peek(2)) and item.peek(3) != "0"
+    return item.peek() in _CONSTRAINTS and bool(item.peek(1))
+
+
+def _is_worth_telling(doubt: Problem) -> bool:
+    """In a filter, a name that no table has is most often a script's variable."""
+    return doubt.code == ProblemCode.AMBIGUOUS_COLUMN or doubt.code not in COLUMN_PROBLEMS

@@ -1,0 +1,275 @@
+"""CREATE TABLE, VIEW, STREAM and their kin."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+
+from collector.analysis.sql.locations import path_table
+from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.resolve.values import COPIED, NOTHING, Rest, Row
+from collector.analysis.sql.session import UNKNOWN_COLUMNS
+from collector.analysis.sql.statements import files, filling
+from collector.analysis.sql.statements.statement import NAMELESS, Filling, Statement, unread
+from collector.analysis.sql.syntax.cursor import Cursor
+from collector.analysis.sql.syntax.tokens import is_word
+from collector.model.names import AssetKind, AssetName, is_scratch
+from collector.model.problems import Problem
+from collector.model.steps import AlterColumns, TableSchema, Write
+
+_STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
+
+
+@dataclass(frozen=True, slots=True)
+class Creation:
+    """What the words before an object's name say."""
+
+    modifiers: frozenset[str]
+    kind: AssetKind
+    if_absent: bool
+
+    @property
+    def temporary(self) -> bool:
+        in_pipeline = "LIVE" in self.modifiers and self.kind is AssetKind.VIEW
+        return in_pipeline or not self.modifiers.isdisjoint(("TEMP", "TEMPORARY", "VOLATILE"))
+
+
+CACHED = Creation(frozenset({"TEMPORARY"}), AssetKind.TABLE, if_absent=False)
+
+
+def create(statement: Statement, cursor: Cursor, creation: Creation) -> None:
+    session = statement.session
+    target = _target(statement, cursor, creation)
+    if creation.if_absent and creation.temporary and target in session.state.temps:
+        return
+    write = _write_of(statement, target, cursor, creation)
+    # A catalog may list a table because of this very statement, so its query still counts.
+    exists = session.is_temp(target) or not creation.temporary
+    before = session.columns_of(target) if creation.if_absent and exists else None
+    try:
+        _fill(statement, cursor, write, creation)
+    except Exception:
+        _give_up(statement, write)
+        raise
+    if before:
+        session.define(target, before, temporary=write.temporary)
+
+
+def create_unread(statement: Statement, cursor: Cursor, creation: Creation) -> None:
+    """Reads the name alone, so that a temporary table is never later taken for a real one."""
+    _give_up(
+        statement, _write_of(statement, _target(statement, cursor, creation), cursor, creation)
+    )
+
+
+def _write_of(statement: Statement, target: AssetName, cursor: Cursor, creation: Creation) -> Write:
+    return Write(
+        target,
+        kind=creation.kind,
+        replaces=not creation.if_absent and not _keeps_rows(creation, cursor),
+        temporary=creation.temporary or statement.session.dialect.is_temp_name(target),
+    )
+
+
+def _give_up(statement: Statement, write: Write) -> None:
+    statement.session.define(write.target, None, temporary=write.temporary)
+    if write.temporary:
+        statement.steps.append(unread(write))
+
+
+def _keeps_rows(creation: Creation, cursor: Cursor) -> bool:
+    """CREATE OR ALTER, or OR REFRESH, of a table that other statements fill."""
+    return not creation.modifiers.isdisjoint(("ALTER", "REFRESH")) and query_in(cursor) is None
+
+
+def _target(statement: Statement, cursor: Cursor, creation: Creation) -> AssetName:
+    session, parts = statement.session, statement.name_parts(cursor)
+    if session.context.is_definition and session.context.target:
+        return session.context.target
+    if "GLOBAL" in creation.modifiers and statement.dialect == "databricks":
+        parts = [*session.parts_of("global_temp"), parts[-1]]
+    return path_table(parts, statement.dialect) or session.new(parts, temporary=creation.temporary)
+
+
+def query_in(cursor: Cursor) -> Cursor | None:
+    """The query that ends a CREATE, after options of any kind."""
+    for at in cursor.tokens.level(cursor.at, cursor.end):
+        found = Cursor(cursor.tokens, at, cursor.end)
+        if found.take("AS") and found.sees_query():
+            return found
+        if found.peek() == "SELECT" or (found.peek() == "(" and found.sees_query()):
+            return found
+        if found.peek() == "WITH" and found.peek(2) == "AS":
+            return found
+    return None
+
+
+def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation) -> None:
+    resolver, query = statement.resolver, query_in(cursor)
+    options = Cursor(cursor.tokens, cursor.at, query.at if query else cursor.end)
+    names = _declared_columns(statement, options)
+    if creation.kind is AssetKind.STREAM:
+        _stream(statement, options, write)
+    elif query is not None and options.after("TEMPLATE") is None:
+        is_stored = creation.kind is not AssetKind.TABLE or "DYNAMIC" in creation.modifiers
+        with statement.session.inside(write.target) if is_stored else nullcontext():
+            row = resolver.read_query(_without_trailer(query), Scope())
+        fill_new(statement, write, row, names)
+        _backfill(statement, options, write.target)
+    elif original := _original(options):
+        fill_new(statement, write, resolver.table(statement.table(original)), [])
+    elif original := options.after("LIKE"):
+        schema = statement.session.columns_of(statement.table(original))
+        _define(statement, replace(write, schema=schema or UNKNOWN_COLUMNS), Filling())
+    elif _lacks_query(options, creation):
+        raise cursor.error("expected a query")
+    else:
+        resolver.reads.tables.update(dict.fromkeys(files.behind_table(statement, options)))
+        schema = TableSchema(tuple(names)) if names else UNKNOWN_COLUMNS
+        if names and "ALTER" in creation.modifiers:
+            _alter_to(statement, write.target, names)
+        _define(statement, replace(write, schema=schema), Filling())
+        _backfill(statement, options, write.target)
+        if refresh := options.after("REFRESH", "USING"):
+            statement.owner, statement.runs = write.target, refresh.bracket()
+
+
+def _alter_to(statement: Statement, target: AssetName, names: list[str]) -> None:
+    """CREATE OR ALTER adds the columns that the table lacks, and drops those left out."""
+    if known := statement.session.columns_of(target):
+        dropped = tuple(column for column in known.columns if column not in names)
+        added = tuple(name for name in names if name not in known.columns)
+        if added or dropped:
+            statement.steps.append(AlterColumns(target, added, dropped))
+
+
+def _backfill(statement: Statement, options: Cursor, target: AssetName) -> None:
+    """A dynamic table may start with the rows of another table."""
+    if source := options.after("BACKFILL", "FROM"):
+        with statement.resolver.apart():
+            row = statement.resolver.table(statement.table(source))
+            statement.write(Write(target), filling.namesakes(statement, target, row, []))
+
+
+def _lacks_query(options: Cursor, creation: Creation) -> bool:
+    if options.after("AS") is not None:
+        return options.after("STORED", "AS") is None
+    if creation.kind is not AssetKind.TABLE:
+        return options.after("USING") is None
+    return not options and creation.modifiers.isdisjoint(("STREAMING", "EVENT"))
+
+
+def _without_trailer(query: Cursor) -> Cursor:
+    """Snowflake takes COPY GRANTS after the query too."""
+    if query.tokens.words[query.end - 2 : query.end] == ["COPY", "GRANTS"]:
+        query.end -= 2
+    return query
+
+
+def _original(options: Cursor) -> Cursor | None:
+    """The name of the table that this one is a clone, copy or replica of."""
+    if options.peek() == "COPY" and options.peek(1) not in ("GRANTS", "TAGS"):
+        return options.after("COPY")
+    found = options.after("CLONE") or options.after("REPLICA", "OF")
+    # In BigQuery's `CLUSTER BY a, clone`, it is a column.
+    return None if found is None or found.peek(-2) in ("PARTITION BY", "CLUSTER BY", ",") else found
+
+
+def _declared_columns(statement: Statement, options: Cursor) -> list[str]:
+    listed = options.copy()
+    listed.take("COPY", "GRANTS")
+    if listed.peek() != "(" and statement.dialect == "snowflake":
+        # Snowflake allows CLUSTER BY and other options before the columns.
+        while listed and not (listed.peek() == "(" and listed.peek(-1) in (")", "'", "GRANTS")):
+            listed.skip()
+    names = statement.column_definitions(listed.bracket()) if listed.peek() == "(" else []
+    if names and (partitions := options.after("PARTITIONED BY")):
+        # Delta alone leaves a partition column where it was declared.
+        using = options.after("USING") or options.after("STORED", "AS")
+        moves = using is not None and using.peek() not in ("DELTA", "ICEBERG")
+        items = partitions.bracket().split()
+        last = [
+            statement.column(i) for i in items if is_word(i.peek(1)) or (moves and not i.peek(1))
+        ]
+        keys = {name.lower() for name in last}
+        names = [name for name in names if name.lower() not in keys] + last
+    return list(dict.fromkeys(names))
+
+
+def _stream(statement: Statement, options: Cursor, write: Write) -> None:
+    watched = options.after("ON") or options.after("CLONE")
+    if watched is None:
+        raise options.error("expected ON")
+    if watched.take("STAGE"):
+        row = statement.resolver.table(files.stage_named(statement, watched))
+    else:
+        watched.take_any(("EXTERNAL", "DYNAMIC", "EVENT"))
+        watched.take_any(("TABLE", "VIEW"))
+        row = statement.resolver.table(statement.table(watched))
+    added = [name for name in _STREAM_COLUMNS if row.position(name) is None]
+    fill_new(statement, write, Row.joined([row, Row(added, [NOTHING] * len(added))]), [])
+
+
+def numbered(statement: Statement, row: Row) -> Row:
+    """BigQuery calls unnamed columns f0_, f1_ and so on."""
+    if statement.dialect != "bigquery" or all(row.names):
+        return row
+    numbers = iter(range(len(row.names)))
+    names = [name or f"f{next(numbers)}_" for name in row.names]
+    return row.called(names)
+
+
+def fill_new(statement: Statement, write: Write, row: Row, names: list[str]) -> None:
+    """Creates a table from a query's columns, under `names` if there are any."""
+    if names:
+        filled = filling.by_position(row, names, write.target)
+        _define(statement, replace(write, schema=TableSchema(tuple(names))), filled)
+        return
+    row = _as_defined(statement, write.target, numbered(statement, row))
+    named = tuple(name or f"{NAMELESS}{at + 1}" for at, name in enumerate(row.names))
+    copied = _copied_tables(row)
+    is_passing = write.temporary or is_scratch(write.target)
+    filled = filling.by_own_names(row)
+    if write.temporary:
+        # A column without a name can still be read by its position.
+        filled.columns = list(zip(named, row.values, strict=True))
+    if copied and is_passing and not any(rest.extra.flows for rest in row.rests):
+        # Whoever reads it will name the columns.
+        filled.gaps = []
+    schema = TableSchema(named, complete=not row.rests)
+    _define(statement, replace(write, schema=schema, passthrough=copied), filled)
+
+
+def _as_defined(statement: Statement, target: AssetName, row: Row) -> Row:
+    """A stored view's own columns tell what its query's are called, and which its `*` gave."""
+    known = (
+        statement.session.columns_of(target) if statement.session.context.is_definition else None
+    )
+    if known is None or not known.complete:
+        return row
+    if not row.rests:
+        # A view's column list is not stored with its query.
+        has_own_names = any(row.position(column) is None for column in known.columns)
+        return (
+            row.called(known.columns)
+            if has_own_names and len(known.columns) == len(row.names)
+            else row
+        )
+    return Row(known.columns, [statement.resolver.lookup.in_row(row, c) for c in known.columns])
+
+
+def _copied_tables(row: Row) -> tuple[AssetName, ...]:
+    """The tables whose unlisted columns keep their names, if nothing else is unlisted."""
+    if not all(map(_is_plain_copy, row.rests)):
+        return ()
+    return tuple(dict.fromkeys(table for rest in row.rests for table in rest.tables))
+
+
+def _is_plain_copy(rest: Rest) -> bool:
+    only_doubts = all(isinstance(origin, Problem) for origin in rest.extra.flows)
+    return len(rest.tables) == 1 and rest.mark[0] == COPIED and only_doubts
+
+
+def _define(statement: Statement, write: Write, filled: Filling) -> None:
+    if write.target.is_location:
+        write = replace(write, kind=None, schema=None, passthrough=())
+    statement.write(write, filled)
+    statement.session.define(write.target, write.schema, temporary=write.temporary)

@@ -1,0 +1,1 @@
+"""Changes that people make to edges, business definitions and quality checks."""

@@ -1,0 +1,1 @@
+"""Tokens, roles, and what a limited caller may see."""

@@ -1,0 +1,144 @@
+"""Finding assets and columns, and an asset's detail."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from collector.graph.inquiry import Inquiry, Paging
+from collector.graph.permissions.shield import allowed_message
+from collector.graph.questions.jobs import describe_jobs
+from collector.graph.questions.sources import collecting_sources
+from collector.graph.questions.versions import schema_versions
+from collector.graph.replies.lineage import (
+    Asset,
+    AssetDetail,
+    Column,
+    ColumnMatch,
+    Page,
+    TypedColumn,
+)
+from collector.graph.replies.records import Facets
+from collector.model.times import iso
+from collector.store.admin.checks import checks_of
+from collector.store.reads import assets as stored
+from collector.store.reads.assets import AssetRow, ColumnRow, Search
+from collector.store.reads.jobs import jobs_beside
+from collector.store.reads.links import Direction
+
+MOST_JOBS = 100
+
+
+def owners(ask: Inquiry, ids: Collection[int]) -> dict[int, tuple[str, Literal["job", "catalog"]]]:
+    """The owner of the last job that wrote each asset, else the catalog's, and which it is."""
+    rows = [row for row in ask.assets(ids).values() if ask.access.sees(row.name)]
+    of_writers = stored.writers_owners(ask.db, [row.id for row in rows])
+    found: dict[int, tuple[str, Literal["job", "catalog"]]] = {}
+    for row in rows:
+        # Whoever looks at a dashboard runs its queries, without owning it.
+        is_viewed = row.kind == "dashboard" and row.owner
+        if (owner := of_writers.get(row.id)) and not is_viewed:
+            found[row.id] = owner, "job"
+        elif row.owner:
+            found[row.id] = row.owner, "catalog"
+    return found
+
+
+def _described(ask: Inquiry, rows: Sequence[AssetRow]) -> list[Asset]:
+    ids = [row.id for row in rows]
+    owned, linked = owners(ask, ids), stored.with_lineage(ask.db, ids)
+    observed = stored.last_observed(ask.db, ids)
+    return [
+        {
+            **node,
+            "owner": owned[id_][0] if id_ in owned else None,
+            "owner_from": owned[id_][1] if id_ in owned else None,
+            "has_lineage": id_ in linked,
+            "last_observed": iso(observed[id_]) if id_ in observed else None,
+        }
+        for id_, node in ask.nodes(ids).items()
+    ]
+
+
+def without_alias(ask: Inquiry, search: Search) -> Search:
+    known = search.namespace and ask.directory.namespaces.known(search.namespace)
+    return replace(search, namespace=known) if known else search
+
+
+def search_assets(ask: Inquiry, search: Search, paging: Paging) -> Page[Asset]:
+    search = without_alias(ask, search)
+    rows = stored.search_assets(ask.db, search, ask.access.patterns, paging.offset, paging.fetch)
+    return paging.page(rows, lambda shown: _described(ask, shown))
+
+
+def search_columns(ask: Inquiry, search: Search, paging: Paging) -> Page[ColumnMatch]:
+    def describe(rows: Sequence[tuple[ColumnRow, bool]]) -> list[ColumnMatch]:
+        nodes = ask.nodes(column.asset_id for column, _ in rows)
+        return [
+            {"asset": nodes[column.asset_id], "column": column.name, "has_lineage": linked}
+            for column, linked in rows
+        ]
+
+    search = without_alias(ask, search)
+    rows = stored.search_columns(ask.db, search, ask.access.patterns, paging.offset, paging.fetch)
+    return paging.page(rows, describe)
+
+
+def facets(ask: Inquiry) -> Facets:
+    pairs = stored.kinds_and_namespaces(ask.db, ask.access.patterns)
+    return {
+        "sources": [source.name for source in collecting_sources(ask)],
+        "kinds": sorted({kind for kind, _ in pairs}),
+        "namespaces": sorted({namespace for _, namespace in pairs}),
+    }
+
+
+def asset_detail(ask: Inquiry, row: AssetRow) -> AssetDetail:
+    versions = [version.reply for version in schema_versions(ask, [row.id]).get(row.id, [])]
+    writers = jobs_beside(ask.db, row.id, Direction.UPSTREAM)
+    readers = jobs_beside(ask.db, row.id, Direction.DOWNSTREAM)
+    jobs = describe_jobs(ask, {*writers[:MOST_JOBS], *readers[:MOST_JOBS]})
+    return {
+        **_described(ask, [row])[0],
+        "description": ask.allowed(stored.descriptions_of(ask.db, [row.key]).get(row.key)),
+        "sources": stored.sources_of(ask.db, row.id),
+        "columns": _columns(ask, row, versions[-1]["columns"] if versions else []),
+        "schema_versions": versions[::-1],
+        "written_by": [jobs[id_] for id_ in writers[:MOST_JOBS]],
+        "read_by": [jobs[id_] for id_ in readers[:MOST_JOBS]],
+        "jobs_left_out": len(writers[MOST_JOBS:]) + len(readers[MOST_JOBS:]),
+        "checks": [
+            {
+                "checker": ask.allowed(check.checker) or "restricted",
+                "anomalies": check.anomalies,
+                "checked_at": iso(check.checked_at),
+                "detail": allowed_message(ask, check.detail),
+            }
+            for check in checks_of(ask.db, [row.key]).get(row.key, [])
+        ],
+    }
+
+
+def _columns(ask: Inquiry, asset: AssetRow, schema: Sequence[TypedColumn]) -> list[Column]:
+    names = [column.name for column in stored.columns_of(ask.db, asset.id)]
+    uses = dict(zip(names, stored.column_uses(ask.db, asset.id), strict=True))
+    exact = {column["name"] for column in schema}
+    spelled = {name.casefold(): name for name in names if name not in exact}
+
+    def column(name: str, type_: str | None, position: int | None) -> Column:
+        stored_as = name if name in uses else spelled.get(name.casefold(), name)
+        upstream, downstream, indirect = uses.pop(stored_as, (0, 0, 0))
+        return {
+            "name": name,
+            "type": type_,
+            "position": position,
+            "has_lineage": bool(upstream or downstream or indirect),
+            "upstream": upstream,
+            "downstream": downstream,
+            "indirect": indirect,
+            # A nested field is listed under its parent.
+            "removed": bool(schema) and position is None and "." not in name,
+        }
+
+    found = [column(c["name"], c["type"], position) for position, c in enumerate(schema, 1)]
+    found += [column(name, None, None) for name, counts in list(uses.items()) if any(counts)]
+    return sorted(found, key=lambda described: not described["has_lineage"])

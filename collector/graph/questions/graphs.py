@@ -1,0 +1,127 @@
+"""A neighbourhood as a reply: nodes, edges with evidence, the jobs between, and a summary."""
+
+from collections.abc import Collection, Mapping
+from typing import cast
+
+from collector.graph.inquiry import Inquiry
+from collector.graph.permissions.shield import column_labels, shown_edges
+from collector.graph.questions.jobs import describe_jobs
+from collector.graph.replies.lineage import Graph, GraphEdge, GraphJob, GraphNode, Job, Summary
+from collector.graph.walking.neighbourhood import Neighbourhood, View, neighbourhood
+from collector.store.reads.filters import EdgeFilter
+from collector.store.reads.jobs import jobs_beside, jobs_on_edges, links_of_job
+from collector.store.reads.links import Direction, column_edge_counts
+
+MOST_EVIDENCE = 10
+
+
+def graph(ask: Inquiry, view: View) -> Graph:
+    found = neighbourhood(ask, view)
+    nodes = _nodes(ask, found)
+    edges = _edges(ask, found, nodes, view.wanted)
+    writer = found.job_id
+    if found.place:
+        writer = next(iter(jobs_beside(ask.db, found.place.asset.id, Direction.UPSTREAM)), None)
+    job_ids = {id_ for edge in edges for id_ in edge["job_ids"]}
+    job_ids.update(filter(None, (found.job_id, *(job_id for _, job_id in found.written_by))))
+    jobs = describe_jobs(ask, sorted(job_ids | {writer} if writer else job_ids))
+    external = {node["id"] for node in nodes.values() if node["external"]}
+
+    def is_external(edge: GraphEdge) -> bool:
+        return edge["source_node_id"] in external or edge["target_node_id"] in external
+
+    return {
+        "root": nodes[found.place.asset.id]["id"] if found.place else None,
+        "column": found.place.column_name if found.place else None,
+        "job": found.job_id,
+        "nodes": [node for node in nodes.values() if not node["external"]],
+        "edges": [edge for edge in edges if not is_external(edge)],
+        "external_nodes": [node for node in nodes.values() if node["external"]],
+        "external_edges": [edge for edge in edges if is_external(edge)],
+        "jobs": _jobs_between([jobs[id_] for id_ in sorted(job_ids)], edges, found, nodes),
+        "truncated": bool(found.points_left_out or found.edges_left_out),
+        "left_out": {"nodes": found.points_left_out, "edges": found.edges_left_out},
+        "summary": _summary(nodes.values(), len(edges), len(job_ids), jobs.get(writer or 0)),
+    }
+
+
+def _nodes(ask: Inquiry, found: Neighbourhood) -> dict[int, GraphNode]:
+    points = sorted(found.depths, key=lambda p: (p in found.siblings, abs(found.depths[p])))
+    plain = ask.nodes(asset_id for asset_id, _ in points)
+    columns = column_labels(ask, points)
+    nodes: dict[int, GraphNode] = {}
+    for point in points:
+        if point[0] not in nodes:
+            nodes[point[0]] = {
+                **plain[point[0]],
+                "depth": found.depths[point],
+                "sibling": point in found.siblings,
+                "more_upstream": 0,
+                "more_downstream": 0,
+                "columns": [],
+            }
+        node = nodes[point[0]]
+        node["more_upstream"] += found.more_upstream[point]
+        node["more_downstream"] += found.more_downstream[point]
+        if point in columns:
+            node["columns"].append(columns[point])
+    return nodes
+
+
+def _edges(
+    ask: Inquiry, found: Neighbourhood, nodes: Mapping[int, GraphNode], wanted: EdgeFilter
+) -> list[GraphEdge]:
+    ids = [link.edge_id for link in found.links]
+    if not ids:
+        return []
+    job_ids = jobs_on_edges(ask.db, ids, wanted)
+    if found.job_id:
+        # Around a statement that another has replaced, its own edges still name it.
+        for id_, _, _ in links_of_job(ask.db, found.job_id):
+            job_ids[id_] = list(dict.fromkeys([found.job_id, *job_ids.get(id_, ())]))
+    column_counts = column_edge_counts(ask.db, ids, wanted)
+    replies = []
+    for edge in shown_edges(ask, ids, wanted.as_of):
+        reply = edge.as_json()
+        reply["evidence"] = reply["evidence"][:MOST_EVIDENCE]
+        reply["evidence_left_out"] = len(edge.evidence[MOST_EVIDENCE:])
+        reply["source_node_id"] = nodes[edge.source.asset_id]["id"]
+        reply["target_node_id"] = nodes[edge.target.asset_id]["id"]
+        reply["job_ids"] = job_ids.get(edge.id, [])[:MOST_EVIDENCE]
+        reply["column_count"] = column_counts.get(edge.id, 0)
+        replies.append(cast(GraphEdge, reply))
+    return replies
+
+
+def _jobs_between(
+    jobs: Collection[Job],
+    edges: Collection[GraphEdge],
+    found: Neighbourhood,
+    nodes: Mapping[int, GraphNode],
+) -> list[GraphJob]:
+    inputs: dict[int, dict[str, None]] = {job["id"]: {} for job in jobs}
+    outputs: dict[int, dict[str, None]] = {job["id"]: {} for job in jobs}
+    for edge in edges:
+        for id_ in edge["job_ids"]:
+            inputs[id_][edge["source_node_id"]] = outputs[id_][edge["target_node_id"]] = None
+    for ends, uses in ((inputs, found.read_by), (outputs, found.written_by)):
+        for asset_id, job_id in uses:
+            ends[job_id][nodes[asset_id]["id"]] = None
+    return [
+        {**job, "inputs": list(inputs[job["id"]]), "outputs": list(outputs[job["id"]])}
+        for job in jobs
+    ]
+
+
+def _summary(nodes: Collection[GraphNode], edges: int, jobs: int, writer: Job | None) -> Summary:
+    return {
+        "upstream": sum(node["depth"] < 0 for node in nodes),
+        "downstream": sum(node["depth"] > 0 for node in nodes),
+        "external": sum(node["external"] for node in nodes),
+        "edges": edges,
+        "jobs": jobs,
+        "last_run": writer["last_run"] if writer else None,
+        "usual_interval_seconds": writer["usual_interval_seconds"] if writer else None,
+        "next_expected": writer["next_expected"] if writer else None,
+        "overdue": writer["overdue"] if writer else False,
+    }

@@ -1,0 +1,205 @@
+"""What breaks if a table or column changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from collector.graph.inquiry import Inquiry
+from collector.graph.names import Place
+from collector.graph.permissions.shield import column_labels
+from collector.graph.questions.assets import owners
+from collector.graph.questions.jobs import describe_jobs
+from collector.graph.questions.sources import coverage, start_of_last_week
+from collector.graph.replies.questions import Affected, AffectedJob, Coverage, Impact
+from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Arrival, Walk, paths, walk
+from collector.graph.words import counted, listed
+from collector.model.names import AssetKind
+from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
+from collector.store.reads.jobs import jobs_on_edges, jobs_without_edges
+from collector.store.reads.links import (
+    Direction,
+    Point,
+    indirect_links,
+    links_with_unknown_columns,
+)
+
+Usage: TypeAlias = Literal["table", "column", "indirect", "possible"]
+
+USUAL_AFFECTED = 1000
+_APART = (AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.DEFINITION)
+
+
+@dataclass
+class _Hit:
+    usage: Usage
+    arrival: Arrival
+    columns: list[Point] = field(default_factory=list)
+    used_for: set[str] = field(default_factory=set)
+
+
+class _Spread:
+    """Everything that a change reaches, each asset by its most certain and then shortest way."""
+
+    def __init__(
+        self, ask: Inquiry, place: Place, wanted: EdgeFilter, depth: int, limit: int
+    ) -> None:
+        self._ask, self._wanted, self._depth, self._limit = ask, wanted, depth, limit
+        self.root = place.point
+        self.hits: dict[int, _Hit] = {}
+        self.cut: set[int] = set()
+        # Where each edge on the way leads, and the jobs of the indirect uses.
+        self.edges: dict[int, Arrival] = {}
+        self.indirect_jobs: dict[int, Arrival] = {}
+        if place.column:
+            self._from_column()
+        else:
+            self._follow("table", [Arrival(place.point)])
+        self.cut -= self.hits.keys()
+
+    def _from_column(self) -> None:
+        db = self._ask.db
+        reached = self._follow("column", [Arrival(self.root)]).reached
+        inner = {
+            point: arrival for point, arrival in reached.items() if arrival.depth < self._depth
+        }
+        uses = indirect_links(db, inner, Direction.DOWNSTREAM, self._wanted)
+        # Other rows in a table change all that is made from it.
+        self._follow("indirect", [inner[use.link.near].along(use.link) for use in uses])
+        for link, kind, job_id, _ in uses:
+            if link.far[0] in self.hits:
+                self.hits[link.far[0]].used_for.add(kind)
+            if job_id:
+                self.indirect_jobs.setdefault(job_id, inner[link.near].along(link))
+        nearest = {point[0]: arrival for point, arrival in reversed(inner.items())}
+        unknown = links_with_unknown_columns(db, nearest, Direction.DOWNSTREAM, self._wanted)
+        starts = [nearest[link.near[0]].along(link) for link in unknown]
+        self.edges.update((start.edge_id, start) for start in starts if start.edge_id)
+        self._follow("possible", starts)
+
+    def _follow(self, usage: Usage, starts: list[Arrival]) -> Walk:
+        found = walk(
+            self._ask, starts, Direction.DOWNSTREAM, self._wanted, self._depth, self._limit + 1
+        )
+        for point, arrival in found.reached.items():
+            if point in (self.root, (self.root[0], 0)):
+                continue
+            if point[0] not in self.hits and len(self.hits) >= self._limit:
+                self.cut.add(point[0])
+                continue
+            hit = self.hits.setdefault(point[0], _Hit(usage, arrival))
+            if point[1]:
+                hit.columns.append(point)
+        for link in found.links:
+            self.edges.setdefault(link.edge_id, found.reached[link.near].along(link))
+        self.cut.update(link.far[0] for link in found.cut)
+        return found
+
+
+def impact(
+    ask: Inquiry, place: Place, depth: int = WHOLE_WAY, limit: int = USUAL_AFFECTED
+) -> Impact:
+    # A work table that each run drops and makes again has not ended.
+    wanted = EdgeFilter(
+        superseded=False, spared_since=start_of_last_week(ask), spares_only_routine=True
+    )
+    current = _Spread(ask, place, wanted, depth, limit)
+    superseded: dict[int, _Hit] = {}
+    # A capped walk cannot tell what only superseded edges reach.
+    if not current.cut:
+        ever = _Spread(ask, place, EVERY_EDGE, depth, min(2 * limit, MOST_NODES))
+        superseded = {id_: hit for id_, hit in ever.hits.items() if id_ not in current.hits}
+    affected = _affected(ask, current.hits)
+    jobs = _jobs(ask, current, limit)
+    total = len(affected) + len(current.cut) + sum(job["only_reads"] for job in jobs)
+    answer: Impact = {
+        "asset": ask.node(place.asset.id),
+        "column": place.column_name,
+        "total": total,
+        "message": "",
+        "assets": [item for item in affected if item["kind"] not in _APART],
+        "dashboards": [item for item in affected if item["kind"] == AssetKind.DASHBOARD],
+        "ml_models": [item for item in affected if item["kind"] == AssetKind.ML_MODEL],
+        "definitions": [item for item in affected if item["kind"] == AssetKind.DEFINITION],
+        "jobs": jobs,
+        "superseded": _affected(ask, superseded),
+        "truncated": bool(current.cut),
+        "left_out": len(current.cut),
+        "coverage": None if total else coverage(ask),
+    }
+    answer["message"] = _message(place, answer)
+    return answer
+
+
+def _affected(ask: Inquiry, hits: dict[int, _Hit]) -> list[Affected]:
+    if not hits:
+        return []
+    nodes, owned = ask.nodes(hits), owners(ask, hits)
+    columns = column_labels(ask, [point for hit in hits.values() for point in hit.columns])
+    ways = paths(ask, [hit.arrival for hit in hits.values()], Direction.DOWNSTREAM)
+    found: list[Affected] = [
+        {
+            **nodes[id_],
+            "owner": owned[id_][0] if id_ in owned else None,
+            "distance": hit.arrival.depth,
+            "usage": hit.usage,
+            "columns": [columns[point] for point in hit.columns],
+            "used_for": sorted(hit.used_for),
+            "path": path,
+        }
+        for (id_, hit), path in zip(hits.items(), ways, strict=True)
+    ]
+    return sorted(found, key=lambda item: (item["distance"], item["name"]))
+
+
+def _jobs(ask: Inquiry, spread: _Spread, limit: int) -> list[AffectedJob]:
+    met = list(spread.indirect_jobs.items())
+    for edge_id, job_ids in jobs_on_edges(ask.db, spread.edges, EVERY_EDGE).items():
+        met += [(job_id, spread.edges[edge_id]) for job_id in job_ids]
+    met.sort(key=lambda pair: (pair[1].depth, pair[0]))
+    writers = {job_id for job_id, _ in met}
+    read = {id_: hit.arrival for id_, hit in spread.hits.items()}
+    read[spread.root[0]] = Arrival(spread.root)
+    readers = jobs_without_edges(ask.db, read, Direction.DOWNSTREAM)
+    met += sorted(((job, read[id_]) for id_, job in readers), key=lambda pair: pair[1].depth)
+    nearest: dict[int, Arrival] = {}
+    for job_id, arrival in met:
+        if len(nearest) < 2 * limit:
+            nearest.setdefault(job_id, arrival)
+    ways = paths(ask, list(nearest.values()), Direction.DOWNSTREAM)
+    return [
+        {
+            **job,
+            "distance": nearest[id_].depth + (id_ not in writers),
+            "only_reads": id_ not in writers,
+            "path": path,
+        }
+        for (id_, job), path in zip(describe_jobs(ask, nearest).items(), ways, strict=True)
+    ]
+
+
+def _message(place: Place, answer: Impact) -> str:
+    if read := answer["coverage"]:
+        return f"Nothing depends on {place.label}, {_as_far_as(read)}."
+    groups: Sequence[tuple[Sequence[object], str]] = (
+        (answer["assets"], "asset"),
+        (answer["dashboards"], "dashboard"),
+        (answer["ml_models"], "ML model"),
+        (answer["definitions"], "business definition"),
+        (answer["jobs"], "job"),
+    )
+    reached = listed(counted(len(items), noun) for items, noun in groups if items)
+    more = f", and at least {answer['left_out']:,} more assets" if answer["truncated"] else ""
+    return f"A change to {place.label} reaches {reached}{more}."
+
+
+def _as_far_as(read: Coverage) -> str:
+    unclear = read["definitions_not_understood"]
+    definitions = f"; {counted(unclear, 'definition')} not fully understood" if unclear else ""
+    if not read["statements"]:
+        return f"but no history has been read{definitions}"
+    start, end = read["history_from"], read["history_to"]
+    span = f" from {start[:10]} to {end[:10]}" if start and end else ""
+    return (
+        f"in the history read{span}: {counted(read['statements'], 'statement')}, "
+        f"{read['not_understood']:,} not fully understood{definitions}"
+    )

@@ -1,0 +1,159 @@
+"""Sources, their syncs and problems, and how much history has been read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from collector.graph.errors import Conflict, NotFound
+from collector.graph.inquiry import Inquiry, Paging
+from collector.graph.questions.timing import SECOND
+from collector.graph.replies.lineage import Page
+from collector.graph.replies.questions import Coverage
+from collector.graph.replies.records import Source, Sync, SyncProblem
+from collector.model.times import iso
+from collector.store.admin.edits import set_enabled
+from collector.store.merge.catalog import EVENT_SOURCE
+from collector.store.reads import sources as stored
+from collector.store.reads.sources import SourceRow
+from collector.store.state import progress
+
+# The type of the sources under which manual and managed edges are kept.
+DECLARED = "declared"
+_WEEK = 7 * 24 * 3600 * SECOND
+_MOST_LAG = 24 * 3600 * SECOND
+_MOST_DELAY = 3600 * SECOND
+
+
+def collecting_sources(ask: Inquiry) -> list[SourceRow]:
+    return [source for source in stored.all_sources(ask.db) if source.type != DECLARED]
+
+
+def find_source(ask: Inquiry, name: str) -> SourceRow:
+    sources = {source.name: source for source in collecting_sources(ask)}
+    if name not in sources:
+        raise NotFound(f"there is no source {name}", list(sources)[:10])
+    return sources[name]
+
+
+def list_sources(ask: Inquiry) -> list[Source]:
+    return [_source(ask, row) for row in collecting_sources(ask)]
+
+
+def switch_source(ask: Inquiry, name: str, enabled: bool) -> Source:
+    row = find_source(ask, name)
+    if row.type == EVENT_SOURCE:
+        raise Conflict(f"{name} is not collected: events are sent to it; revoke the sender's token")
+    set_enabled(ask.db, name, enabled)
+    ask.record("source_enabled" if enabled else "source_disabled", name)
+    return _source(ask, row._replace(enabled=enabled))
+
+
+def _source(ask: Inquiry, row: SourceRow) -> Source:
+    cursors = list(progress.cursors_of(ask.db, row.id).values())
+    read_to = max((c.position for c in cursors if c.mode != "snapshot"), default=None)
+    lag = None
+    if read_to is not None and any(cursor.mode == "history" for cursor in cursors):
+        lag = max(ask.now - read_to, 0)
+    delay = ask.now - row.next_run_at if row.next_run_at else 0
+    syncs = progress.recent_syncs(ask.db, source=row.name, limit=1)
+    return {
+        "name": row.name,
+        "type": row.type,
+        "namespace": row.namespace,
+        "enabled": row.enabled,
+        "read_to": _time(read_to),
+        "lag_seconds": lag and lag // SECOND,
+        "behind": row.enabled and ((lag or 0) > _MOST_LAG or delay > _MOST_DELAY),
+        "next_run_at": _time(row.next_run_at),
+        "last_sync": _sync(ask, syncs[0]) if syncs else None,
+        "relations": [
+            {"name": relation, "mode": mode, "read_from": iso(start), "read_to": iso(position)}
+            for relation, mode, start, position in ([] if ask.access.is_limited else cursors)
+        ],
+    }
+
+
+def _time(micros: int | None) -> str | None:
+    return None if micros is None else iso(micros)
+
+
+def list_syncs(ask: Inquiry, source: str | None, before: int | None, limit: int) -> Page[Sync]:
+    rows = progress.recent_syncs(ask.db, source=source, before=before, limit=limit + 1)
+    following = str(rows[limit - 1].id) if len(rows) > limit else None
+    return {"items": [_sync(ask, row) for row in rows[:limit]], "next": following}
+
+
+def find_sync(ask: Inquiry, sync_id: int) -> Sync:
+    for row in progress.recent_syncs(ask.db, before=sync_id + 1, limit=1):
+        if row.id == sync_id:
+            return _sync(ask, row)
+    raise NotFound(f"there is no sync {sync_id}")
+
+
+def _sync(ask: Inquiry, row: progress.SyncRow) -> Sync:
+    return {
+        "id": row.id,
+        "source": row.source,
+        "status": row.status,
+        "started_at": iso(row.started_at),
+        "finished_at": _time(row.finished_at),
+        "report": _counts_only(row.report) if ask.access.is_limited else row.report,
+    }
+
+
+def _counts_only(report: dict[str, Any]) -> dict[str, Any]:
+    problems = [{"code": p["code"], "rows": p["rows"]} for p in report.get("problems", ())]
+    counts = {key: value for key, value in report.items() if key in ("rows", "edges")}
+    return {**counts, "problems": problems, "notices": [], "relations": []}
+
+
+def list_problems(
+    ask: Inquiry, sync_id: int | None, source: str | None, code: str | None, paging: Paging
+) -> Page[SyncProblem]:
+    """Nobody knows what a statement that was not understood touches, so a limited caller gets
+    none of its text."""
+
+    def text(value: str | None) -> str | None:
+        return None if ask.access.is_limited else value
+
+    def describe(rows: Sequence[tuple[int, str, progress.ProblemRow]]) -> list[SyncProblem]:
+        return [
+            {
+                "sync_id": found_in,
+                "source": source_name,
+                "code": problem.code,
+                "rows": problem.rows,
+                "relation": text(problem.relation),
+                "message": text(problem.message),
+                "statement_id": text(problem.statement_id),
+                "sql": text(problem.sql),
+                "at": _time(problem.at),
+            }
+            for found_in, source_name, problem in rows
+        ]
+
+    rows = progress.recent_problems(
+        ask.db,
+        sync_ids=None if sync_id is None else [sync_id],
+        source=source,
+        code=code,
+        limit=paging.offset + paging.fetch,
+    )
+    return paging.page(rows[paging.offset :], describe)
+
+
+def start_of_last_week(ask: Inquiry) -> int:
+    """Of the history that was read, which may lie far back."""
+    read_to = max((end for _, end in stored.history_spans(ask.db).values()), default=ask.now)
+    return min(read_to, ask.now) - _WEEK
+
+
+def coverage(ask: Inquiry) -> Coverage:
+    spans = stored.history_spans(ask.db).values()
+    statements, unclear = stored.count_statements(ask.db)
+    return {
+        "history_from": _time(min((start for start, _ in spans), default=None)),
+        "history_to": _time(max((end for _, end in spans), default=None)),
+        "statements": statements,
+        "not_understood": unclear,
+        "definitions_not_understood": stored.count_unclear_definitions(ask.db),
+    }

@@ -1,0 +1,1 @@
+"""Following edges upstream and downstream, within a depth and a cap."""

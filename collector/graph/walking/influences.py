@@ -1,0 +1,87 @@
+"""Everything upstream that can make a table or a column wrong, and the jobs that write it.
+
+A column depends on those that it is made from, and on those with which its statements join,
+filter or group. Where the columns are not known, a whole table stands in.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from collector.graph.inquiry import Inquiry
+from collector.graph.walking.walks import Arrival, Walk, walk_along
+from collector.store.db import Db
+from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
+from collector.store.reads.jobs import jobs_on_edges, jobs_within, jobs_without_edges
+from collector.store.reads.links import (
+    Direction,
+    Link,
+    Point,
+    columns_written,
+    indirect_links,
+    links_from,
+    links_with_unknown_columns,
+)
+
+_UP = Direction.UPSTREAM
+
+
+def influences(
+    ask: Inquiry, start: Point, depth: int, since: int
+) -> tuple[Walk, dict[int, Arrival]]:
+    """The walk, and each job with the nearest place that it writes. It goes on through what was
+    dropped `since`, as that may be the very cause."""
+    steps = _Steps(ask.db, EdgeFilter(superseded=False, spared_since=since))
+    walked = walk_along(steps.links_at, [Arrival(start)], depth)
+    reached = walked.reached
+    writers = sorted(steps.writers(reached), key=lambda pair: reached[pair[1]].depth)
+    return walked, {job_id: reached[point] for job_id, point in reversed(writers)}
+
+
+class _Steps:
+    def __init__(self, db: Db, wanted: EdgeFilter) -> None:
+        self._db, self._wanted = db, wanted
+        # Links on which every job counts, and the jobs that count on the others.
+        self._carrying: list[Link] = []
+        self._choosers: list[tuple[int, Point]] = []
+
+    def links_at(self, points: list[Point]) -> list[Link]:
+        db, wanted = self._db, self._wanted
+        columns = [point for point in points if point[1]]
+        direct = links_from(db, columns, _UP, wanted) if columns else []
+        made = dict.fromkeys(link.near for link in direct)
+        # A column such as COUNT(*) is made from no other, so from all that its table is.
+        whole = {point[0]: point for point in reversed(points) if point not in made}
+        partly = [point for point in made if point[0] not in whole]
+        near = {point[0]: point for point in reversed(partly)} | whole
+        tables = links_from(db, [(id_, 0) for id_ in whole], _UP, wanted) if whole else []
+        if partly:
+            tables += links_with_unknown_columns(db, near.keys() - whole.keys(), _UP, wanted)
+        links = direct + [link._replace(near=near[link.near[0]]) for link in tables]
+        self._carrying += links
+        return links + (self._choosing_rows(partly) if partly else [])
+
+    def _choosing_rows(self, columns: Sequence[Point]) -> list[Link]:
+        by_table: dict[Point, list[Point]] = {}
+        for point in columns:
+            by_table.setdefault((point[0], 0), []).append(point)
+        uses = indirect_links(self._db, by_table, _UP, self._wanted)
+        written = columns_written(self._db, {use.flow_id for use in uses}) if uses else {}
+        links: dict[Link, None] = {}
+        for link, _, job_id, flow_id in uses:
+            # A DELETE writes no column and bears on all; an UPDATE bears only on those it sets.
+            its_own = written.get((flow_id, link.near[0]))
+            if spoiled := [p for p in by_table[link.near] if its_own is None or p[1] in its_own]:
+                links[link._replace(near=spoiled[0])] = None
+                self._choosers += [(job_id, spoiled[0])] if job_id else []
+        return list(links)
+
+    def writers(self, reached: Collection[Point]) -> Iterator[tuple[int, Point]]:
+        db = self._db
+        on_edges = jobs_on_edges(db, {link.edge_id for link in self._carrying}, EVERY_EDGE)
+        for link in self._carrying:
+            yield from ((job_id, link.near) for job_id in on_edges.get(link.edge_id, ()))
+        yield from self._choosers
+        for asset_id, job_id in jobs_within(db, [id_ for id_, column in reached if not column]):
+            yield job_id, (asset_id, 0)
+        nearest = {point[0]: point for point in reversed(list(reached))}
+        for asset_id, job_id in jobs_without_edges(db, nearest, _UP):
+            yield job_id, nearest[asset_id]

@@ -1,0 +1,123 @@
+"""Breadth-first walks, one query a step. Each has a direction, a depth and a cap."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from collector.graph.inquiry import Inquiry
+from collector.graph.permissions.shield import column_labels
+from collector.graph.replies.questions import Step
+from collector.store.reads.filters import EdgeFilter
+from collector.store.reads.links import Direction, Link, Point, links_from
+
+MOST_DEPTH = 20
+MOST_NODES = 10_000
+# For questions that follow lineage to its end.
+WHOLE_WAY = 200
+
+
+class Arrival(NamedTuple):
+    """A point with the shortest way to it."""
+
+    point: Point
+    depth: int = 0
+    edge_id: int | None = None
+    previous: "Arrival | None" = None
+
+    def along(self, link: Link) -> "Arrival":
+        return Arrival(link.far, self.depth + 1, link.edge_id, self)
+
+    def back_to_start(self) -> Iterator["Arrival"]:
+        arrival: Arrival | None = self
+        while arrival:
+            yield arrival
+            arrival = arrival.previous
+
+
+@dataclass
+class Walk:
+    reached: dict[Point, Arrival] = field(default_factory=dict)
+    # Every link that was met and ends at a reached point, nearest first.
+    links: list[Link] = field(default_factory=list)
+    # Links to the points that the cap left out.
+    cut: list[Link] = field(default_factory=list)
+
+
+def walk(
+    ask: Inquiry,
+    starts: Iterable[Arrival],
+    direction: Direction,
+    wanted: EdgeFilter,
+    depth: int = WHOLE_WAY,
+    limit: int = MOST_NODES,
+) -> Walk:
+    return walk_along(lambda at: links_from(ask.db, at, direction, wanted), starts, depth, limit)
+
+
+def walk_along(
+    links_at: Callable[[list[Point]], list[Link]],
+    starts: Iterable[Arrival],
+    depth: int = WHOLE_WAY,
+    limit: int = MOST_NODES,
+) -> Walk:
+    """A start joins the walk at its own depth. Starts count towards `limit`, but always fit."""
+    found = Walk()
+    waiting = sorted(starts, key=lambda start: start.depth)[::-1]
+    frontier: list[Point] = []
+    level = 0
+    while frontier or waiting:
+        while waiting and waiting[-1].depth <= level:
+            start = waiting.pop()
+            if found.reached.setdefault(start.point, start) is start:
+                frontier.append(start.point)
+        links = links_at(frontier) if frontier and level < depth else []
+        frontier = _advance(found, links, limit)
+        level += 1
+    return found
+
+
+def _advance(found: Walk, links: list[Link], limit: int) -> list[Point]:
+    reached, frontier = found.reached, []
+    if len(reached) < limit < len(reached) + len(links):
+        links = _in_turns(links)
+    for link in links:
+        if link.far not in reached:
+            if len(reached) >= limit:
+                found.cut.append(link)
+                continue
+            reached[link.far] = reached[link.near].along(link)
+            frontier.append(link.far)
+        found.links.append(link)
+    return frontier
+
+
+def _in_turns(links: list[Link]) -> list[Link]:
+    """So that one table with thousands of readers does not crowd out those of the others."""
+    taken: Counter[Point] = Counter()
+
+    def turn(link: Link) -> int:
+        taken[link.near] += 1
+        return taken[link.near]
+
+    return sorted(links, key=turn)
+
+
+def paths(ask: Inquiry, arrivals: Sequence[Arrival], direction: Direction) -> list[list[Step]]:
+    """The way to each arrival, in the direction that data flows."""
+    ways = [list(arrival.back_to_start()) for arrival in arrivals]
+    points = {arrival.point for way in ways for arrival in way}
+    nodes = ask.nodes(sorted(asset_id for asset_id, _ in points))
+    columns = column_labels(ask, points)
+
+    def step(point: Point, edge_id: int | None) -> Step:
+        node = nodes[point[0]]
+        column = columns.get(point)
+        return {"node_id": node["id"], "label": node["label"], "column": column, "edge_id": edge_id}
+
+    if direction is Direction.DOWNSTREAM:
+        return [[step(a.point, a.edge_id) for a in reversed(way)] for way in ways]
+    return [
+        [step(a.point, way[i - 1].edge_id if i else None) for i, a in enumerate(way)]
+        for way in ways
+    ]

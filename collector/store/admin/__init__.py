@@ -1,0 +1,1 @@
+"""What people and their tools change: edges, tokens and quality checks."""

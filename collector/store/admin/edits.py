@@ -1,0 +1,59 @@
+"""Changes that people make to edges, definitions and sources."""
+
+from collections.abc import Collection
+
+from sqlalchemy import select
+
+from collector.model.keys import storable
+from collector.model.records import EvidenceKind
+from collector.store.db import Db
+from collector.store.merge.removal import remove_flows, remove_unused_assets
+from collector.store.tables.catalog import listings
+from collector.store.tables.lineage import edges, flow_edges, flows
+from collector.store.tables.people import descriptions
+from collector.store.tables.progress import sources
+
+_e = edges.c
+
+
+def set_note(db: Db, edge_id: int, note: str | None) -> None:
+    db.update(edges, [{"id": edge_id, "note": note}])
+
+
+def declarations_about(db: Db, subject: int) -> list[int]:
+    return list(db.execute(select(flows.c.id).where(flows.c.subject == subject)).scalars())
+
+
+def declared_edge(db: Db, flow_id: int) -> int:
+    """Undeletes what the declaration holds, and gives its column edge, or else its table edge."""
+    held = select(flow_edges.c.edge_id).where(flow_edges.c.flow_id == flow_id)
+    db.execute(edges.update().where(_e.id.in_(held)).values(deleted_at=None))
+    found = select(_e.id).where(_e.id.in_(held)).order_by(_e.source_column.desc()).limit(1)
+    return int(db.execute(found).scalar_one())
+
+
+def delete_edges(db: Db, edge_ids: Collection[int], now: int) -> None:
+    """Declarations go for good. Other evidence stays, and a later sighting restores its edge."""
+    db.execute(edges.update().where(db.among(_e.id, edge_ids)).values(deleted_at=now))
+    declared = select(flows.c.id).where(
+        db.among(flow_edges.c.edge_id, edge_ids),
+        flows.c.id == flow_edges.c.flow_id,
+        flows.c.kind == EvidenceKind.DECLARATION.value,
+    )
+    remove_flows(db, set(db.execute(declared).scalars()))
+
+
+def set_description(db: Db, asset_key: int, description: str | None) -> None:
+    if description:
+        db.upsert(descriptions, [(asset_key, description)], update=("description",))
+    else:
+        db.delete(descriptions, ("asset_key",), [(asset_key,)])
+
+
+def unlist(db: Db, asset_id: int) -> None:
+    db.delete(listings, ("asset_id",), [(asset_id,)])
+    remove_unused_assets(db, [asset_id])
+
+
+def set_enabled(db: Db, name: str, enabled: bool) -> None:
+    db.execute(sources.update().where(sources.c.name == storable(name)).values(enabled=enabled))

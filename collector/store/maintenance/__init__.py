@@ -1,0 +1,1 @@
+"""Retention, and taking back what a source or a sync added."""

@@ -1,0 +1,1 @@
+"""Writing what was collected: assets, edges, evidence and runs."""

@@ -1,0 +1,1 @@
+"""Finding the stored asset behind a name that a person or another tool wrote."""

@@ -1,0 +1,75 @@
+"""The stored namespace behind the ways in which people and tools write one."""
+
+import re
+from collections.abc import Mapping
+
+from collector.model.names import BIGQUERY, SNOWFLAKE, AssetKind, AssetName, Dialect, dialect_of
+from collector.store.db import Db
+from collector.store.merge.catalog import namespace_aliases
+from collector.store.merge.interning import namespace_dialects
+
+_AROUND_A_HOST = re.compile(r"^https?://|(?:\.snowflakecomputing\.com)?(?::443)?/*$")
+_LOGIN = re.compile(r"(?<=://)[^/]*@")
+_QUERY_STRING = re.compile(r"(?<=.)\?[^/?=]*=.*", re.DOTALL)
+_CONTAINER_BEFORE_HOST = ("abfs", "wasb")
+
+
+class Namespaces:
+    def __init__(self, db: Db, configured: Mapping[str, str] | None = None) -> None:
+        """`configured` has the settings' aliases, which the store learns only at a sync."""
+        self._aliases = namespace_aliases(db) | dict(configured or {})
+        self._by_key = {_match_key(alias): name for alias, name in sorted(self._aliases.items())}
+        self._dialects = namespace_dialects(db)
+
+    def known(self, given: str) -> str | None:
+        return self._aliases.get(given) or self._by_key.get(_match_key(given))
+
+    def meant(self, given: str) -> str:
+        """A source's namespace, or else the usual spelling of a new one."""
+        given = given.strip()
+        if known := self.known(given):
+            return known
+        scheme, _, host = given.partition("://")
+        if scheme == "spark" and (known := self.known(f"databricks://{host}")):
+            return known
+        return _usual(given)
+
+    def dialect(self, namespace: str) -> Dialect | None:
+        return self._dialects.get(namespace) or dialect_of(namespace)
+
+    def of_dialect(self, dialect: Dialect) -> list[str]:
+        return sorted({name for name in self._aliases.values() if self.dialect(name) is dialect})
+
+    def homes(self, dialect: Dialect) -> list[str]:
+        """Where a name may lie that gives its kind of warehouse but no account."""
+        return self.of_dialect(dialect) or [dialect.default_namespace]
+
+
+def _usual(namespace: str) -> str:
+    dialect = dialect_of(namespace)
+    if dialect is None:
+        return namespace
+    if dialect is BIGQUERY:
+        return BIGQUERY.default_namespace
+    host = _AROUND_A_HOST.sub("", namespace.lower().partition("://")[2])
+    return f"{dialect.schemes[0]}://{host}" if host else dialect.default_namespace
+
+
+def _match_key(namespace: str) -> str:
+    usual = _usual(namespace).lower().rstrip("/")
+    # Snowflake takes an account's underscores and dashes for the same.
+    return usual.replace("_", "-") if dialect_of(usual) is SNOWFLAKE else usual
+
+
+def without_login(uri: str) -> str:
+    """Nor a query string, which may hold a signature."""
+    if "@" in uri and not uri.lower().startswith(_CONTAINER_BEFORE_HOST):
+        uri = _LOGIN.sub("", uri, count=1)
+    return _QUERY_STRING.sub("", uri) if "=" in uri else uri
+
+
+def without_secrets(name: AssetName) -> AssetName:
+    is_path = name.is_location or AssetName("", name.namespace).implied_kind is AssetKind.PATH
+    return AssetName(
+        without_login(name.name) if is_path else name.name, without_login(name.namespace)
+    )

@@ -1,0 +1,1 @@
+"""How far collection has come: cursors, syncs, leases and open sessions."""

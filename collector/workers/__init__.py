@@ -1,0 +1,1 @@
+"""Processes that parse, and their limits of time and memory."""
