@@ -1,5 +1,6 @@
 """What a connector plugin imports. This list is public and stays compatible."""
 
+from collector.dialects import BIGQUERY, DATABRICKS, DIALECTS, SNOWFLAKE, Dialect
 from collector.model.connector import (
     Check,
     Connector,
@@ -17,15 +18,7 @@ from collector.model.connector import (
     Window,
     WindowTooLarge,
 )
-from collector.model.names import (
-    BIGQUERY,
-    DATABRICKS,
-    DIALECTS,
-    SNOWFLAKE,
-    AssetKind,
-    AssetName,
-    Dialect,
-)
+from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.records import (
     Asset,

@@ -1,7 +1,8 @@
 import pytest
 
+from collector.dialects import BIGQUERY, DATABRICKS, SNOWFLAKE
 from collector.model.keys import key_of
-from collector.model.names import BIGQUERY, DATABRICKS, SNOWFLAKE, AssetName, is_scratch
+from collector.model.names import AssetName, is_scratch
 
 
 @pytest.mark.parametrize(
