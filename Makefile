@@ -1,18 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 # Tools whose pins clash with ours each get an environment of their own.
 TOOLS := $(patsubst tests/environments/%.txt,.venv-%/installed,$(wildcard tests/environments/*.txt))
 # Installing compiles the viewer, so a change to it installs again.
 INPUTS := pyproject.toml constraints.txt $(shell find viewer/src viewer/package-lock.json -type f)
 
-.PHONY: demo test lint constraints clean
+.PHONY: demo test test-all lint constraints clean
 
 demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" lineage demo
 	@echo "To use the lineage command in this shell: source $(BIN)/activate"
 
-test: .venv/installed-dev $(TOOLS)
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+test: .venv/installed-dev
+	$(PYTEST) -m 'not slow'
+
+test-all: test $(TOOLS)
+	$(PYTEST) -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -9,12 +10,30 @@ from hypothesis import HealthCheck, settings
 
 from tests import loopback
 from tests.postgres import Postgres, find_binaries
+from tests.slow import is_slow
 
 loopback.install()
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test`; see tests/slow.py")
+    # Libraries and collected tests are millions of objects, which each full collection walks.
+    gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """First, so that `-m` sees the marks."""
+    for item in filter(is_slow, items):
+        item.add_marker(pytest.mark.slow)
 
 
 def missing(what):
