@@ -11,7 +11,7 @@ from collector.cli.terminal import printable
 from collector.model.errors import LineageError
 from collector.settings.schema import Settings
 from collector.store.store import Store, StoreError
-from collector.sync.feeds import Progress
+from collector.sync.feeds.reader import Progress
 from collector.sync.report import Report
 from collector.sync.run import Stopped, sync_source
 from collector.sync.sources import Source

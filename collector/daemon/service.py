@@ -24,14 +24,14 @@ from collector.settings.load import forward_targets
 from collector.settings.schedule import parse_schedule
 from collector.settings.schema import Settings
 from collector.store.store import Store
-from collector.sync.tidying import tidy_up
+from collector.sync.retention import apply_retention
 
 log = structlog.get_logger()
 
 
 def _other_tasks(store: Store, settings: Settings) -> list[Task]:
     # Each sync applies retention too. This is for a store that only receives events.
-    retention = partial(tidy_up, store, settings.retention, utc_now)
+    retention = partial(apply_retention, store, settings.retention, utc_now)
     tasks = [Task("retention", every(timedelta(hours=1)), retention)]
     for name, target in forward_targets(settings).items():
         trigger = parse_schedule(target.schedule, target.schedule_timezone)

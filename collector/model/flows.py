@@ -103,7 +103,7 @@ class Sighting(NamedTuple):
     corrects: bool = False
 
 
-class Claim(NamedTuple):
+class StaticLineage(NamedTuple):
     """Lineage that stands without a run: a definition, code, a catalog's or a person's word."""
 
     # The same for every version of this claim.

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from collector.model.names import DIALECTS, AssetName, Dialect, search_key
+from collector.dialects import DIALECTS, Dialect
+from collector.model.names import AssetName, search_key
 from collector.model.problems import Problem
 from collector.model.steps import Context, TableSchema, Write
-from collector.sync.reading import analysis_of
-from collector.sync.stitching import stitch
+from collector.sync.cache.parse_task import analysis_of
+from collector.sync.sessions.bridging import stitch
 
 _Defaults: TypeAlias = tuple[str | None, str | None]
 

@@ -19,11 +19,11 @@ from collector.store.merge.catalog import register_namespace
 from collector.store.state.leases import Lease, LeaseLost, hold_source
 from collector.store.state.progress import register_source, save_report, start_sync
 from collector.store.store import Store, StoreError
-from collector.sync.collecting import Collecting
-from collector.sync.feeds import FeedReader, Progress
+from collector.sync.commit import Collecting
+from collector.sync.feeds.reader import FeedReader, Progress
 from collector.sync.report import RelationReport, Report
+from collector.sync.retention import apply_retention
 from collector.sync.sources import Source
-from collector.sync.tidying import tidy_up
 from collector.workers.workers import Workers
 
 log = structlog.get_logger()
@@ -87,7 +87,7 @@ def sync_source(
                 save_report(db, writer.sync_id, report.as_json(), report.status, to_micros(clock()))
     summary = {key: report.as_json()[key] for key in ("status", "seconds", "rows", "edges")}
     log.info("sync finished", source=source.name, sync=writer.sync_id, **summary)
-    tidy_up(store, settings.retention, clock, stopping)
+    apply_retention(store, settings.retention, clock, stopping)
     return report
 
 

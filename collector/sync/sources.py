@@ -7,9 +7,9 @@ from importlib.metadata import entry_points
 
 from pydantic import ValidationError
 
+from collector.dialects import DIALECTS
 from collector.model.connector import ENTRY_POINT_GROUP, Connector
 from collector.model.errors import UsageError
-from collector.model.names import DIALECTS
 from collector.settings.load import connector_settings
 from collector.settings.schema import NAME_PATTERN, Settings, SourceSettings
 from collector.settings.secrets import secrets_in

@@ -16,7 +16,7 @@ from collector.settings.schema import Retention, Settings
 from collector.store.maintenance.forgetting import find_source, forget
 from collector.store.merge.events import load_runs
 from collector.store.state.progress import recent_syncs
-from collector.sync.tidying import tidy_up
+from collector.sync.retention import apply_retention
 from tests.api.calling import NOW, Api, copies, short
 from tests.harness import NAMESPACE, Warehouse, edges, facts, pairs
 from tests.openlineage.making import column, columns, dataset, event, run_id, with_sql
@@ -265,7 +265,7 @@ def test_secrets_never_reach_the_store(one_store, send, keep_literals):
 def test_a_run_replayed_after_its_facts_expired_still_counts_once(store, send):
     story = event(["a", "x"], [], "START", minute=1), event(["a"], ["b"])
     send(store, *story)
-    tidy_up(store, Retention(), lambda: NOW + timedelta(days=100), Event())
+    apply_retention(store, Retention(), lambda: NOW + timedelta(days=100), Event())
     with store.reading() as db:
         assert load_runs(db, [key_of(run_id(1))]) == {}
 

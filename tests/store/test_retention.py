@@ -8,7 +8,7 @@ from collector.settings.schema import Retention, Settings
 from collector.store.maintenance import retention
 from collector.store.maintenance.forgetting import find_sync, forget
 from collector.store.state.progress import recent_syncs
-from collector.sync.tidying import tidy_up
+from collector.sync.retention import apply_retention
 from tests.harness import at, edges, facts, pairs
 from tests.store.dump import row_counts, values
 
@@ -37,7 +37,7 @@ def test_an_old_execution_costs_only_its_ledger_row(store, busy, monkeypatch):
     assert brief <= counted.keys()
 
     busy.sync(store, now=at(days=20))
-    tidy_up(store, Retention(), lambda: at(days=111), Event())
+    apply_retention(store, Retention(), lambda: at(days=111), Event())
 
     assert facts(store) == before
     assert row_counts(store) == {

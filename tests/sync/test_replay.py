@@ -7,7 +7,9 @@ import pytest
 
 from collector.model.plugin import ColumnFlow, Write
 from collector.store.store import Store
-from collector.sync import collecting, intake, ordering
+from collector.sync import commit as collecting
+from collector.sync.feeds import spool as ordering
+from collector.sync.plan import intake
 from tests.harness import Warehouse, at, edges, facts
 from tests.sync import sessions_model
 

@@ -15,7 +15,7 @@ from collector.model.records import Asset, Column, ComputedBy, EvidenceKind, Job
 from collector.model.times import from_micros
 from collector.store.admin.checks import CheckRow
 from collector.store.naming.directory import Directory
-from collector.sync.findings import FINAL, STILL_RUNNING
+from collector.sync.plan.builder import FINAL, STILL_RUNNING
 
 _ANY_TOOL = "openlineage"
 # At one instant, the later of these outranks the earlier.

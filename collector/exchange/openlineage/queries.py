@@ -5,24 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from collector.analysis.sql.masking import mentioned_names
+from collector.dialects import DATABRICKS, DIALECTS, Dialect, dialect_of
 from collector.exchange.openlineage.facts import SURE, UNSURE, Facts, Topic
 from collector.exchange.openlineage.naming import Names
-from collector.model.names import (
-    DATABRICKS,
-    DIALECTS,
-    AssetKind,
-    AssetName,
-    Dialect,
-    dialect_of,
-    last_part,
-    search_key,
-)
+from collector.model.names import AssetKind, AssetName, last_part, search_key
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import Analysis, Context, IndirectUse, TableSchema, Write
 from collector.settings.schema import Parsing
 from collector.store.merge.catalog import tables_ending_in
-from collector.sync.reading import Task, read
-from collector.sync.stitching import stitch
+from collector.sync.cache.parse_task import ParseTask, read
+from collector.sync.sessions.bridging import stitch
 from collector.workers.workers import Workers
 
 _MOST_REMEMBERED = 2_000
@@ -39,7 +31,7 @@ class Parser:
         self._lock = threading.Lock()
         self.remembered: dict[_TaskKey, Analysis] = {}
 
-    def parse(self, tasks: dict[_TaskKey, Task]) -> dict[_TaskKey, Analysis]:
+    def parse(self, tasks: dict[_TaskKey, ParseTask]) -> dict[_TaskKey, Analysis]:
         with self._lock:
             workers = self._workers = self._workers or Workers.configured(self._settings)
         if len(self.remembered) > _MOST_REMEMBERED:
@@ -66,10 +58,10 @@ class Analyses:
     """Those of one batch. What is missing is noted, to be parsed with no lock held."""
 
     parser: Parser
-    wanted: dict[_TaskKey, Task] = field(default_factory=dict)
+    wanted: dict[_TaskKey, ParseTask] = field(default_factory=dict)
     _known: dict[_TaskKey, Analysis] = field(default_factory=dict)
 
-    def of(self, task: Task) -> Analysis:
+    def of(self, task: ParseTask) -> Analysis:
         key = task.text, task.context, frozenset(task.tables.items())
         found = self._known.get(key) or self.parser.remembered.get(key)
         if found is None:
@@ -180,7 +172,7 @@ class Query:
         hints = filter(self._dialect.is_complete, map(self._in_sql, self._declared))
         target = self._outputs[0] if len(self._outputs) == 1 else None
         context = Context(self._dialect.name, target=target, hints=tuple(hints))
-        analysis = analyses.of(Task(self._text, context, tables))
+        analysis = analyses.of(ParseTask(self._text, context, tables))
         stitched = stitch(analysis.steps, Tables(tables), self._dialect)
         parsed = Parsed(problems=[*analysis.problems, *stitched.problems])
         whole = (name for name, column in stitched.dropped if not column)

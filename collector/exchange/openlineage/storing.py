@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from collector.exchange.openlineage.accounts import Account
-from collector.model.flows import Claim, Sighting
+from collector.model.flows import Sighting, StaticLineage
 from collector.model.keys import asset_key, job_key, key_of
 from collector.model.names import AssetKind, AssetName
 from collector.model.records import Asset, Job, RunStatus
@@ -16,11 +16,11 @@ from collector.store.admin.checks import record_check
 from collector.store.db import Db
 from collector.store.merge import events
 from collector.store.merge.catalog import merge_assets
-from collector.store.merge.claims import merge_claims
 from collector.store.merge.flows import Writer
 from collector.store.merge.interning import job_ids
 from collector.store.merge.ledger import merge_sightings
 from collector.store.merge.runs import merge_runs
+from collector.store.merge.static_lineage import merge_static_lineage
 from collector.store.naming.directory import Directory
 from collector.store.state.progress import ProblemRow, add_problems, save_report
 from collector.sync.report import Report
@@ -55,12 +55,12 @@ def store_changes(
     examples = {a.flow.key: a.example for a in in_order if a.flow}
     merged = merge_sightings(db, writer, sightings, examples)
     claims = [
-        Claim(flow.key, flow, a.example, a.last)
+        StaticLineage(flow.key, flow, a.example, a.last)
         for a in in_order
         for flow in (a.flow if a.execution is None else None, a.derived)
         if flow
     ]
-    claimed = merge_claims(db, writer, claims)
+    claimed = merge_static_lineage(db, writer, claims)
     report.edges_new += len(merged.new_edges) + len(claimed.new_edges)
     job_id = job_ids(db, (a.job for a in accounts if a.job))
     uses = {

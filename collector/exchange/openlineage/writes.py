@@ -26,7 +26,7 @@ from collector.model.steps import (
     Transformation,
     Write,
 )
-from collector.sync.stitching import stitch
+from collector.sync.sessions.bridging import stitch
 
 UNCLEAR_INPUTS = "unclear_inputs"
 _MOST_PAIRS = 10_000

@@ -14,7 +14,7 @@ from collector.graph.replies import lineage as replies
 from collector.graph.replies.records import Change
 from collector.model.edges import Edge
 from collector.model.errors import UsageError
-from collector.model.flows import Claim, Example, Provenance, flow_of
+from collector.model.flows import Example, Provenance, StaticLineage, flow_of
 from collector.model.keys import key_of
 from collector.model.names import AssetKind
 from collector.model.records import ComputedBy, EvidenceKind, Job, Origin
@@ -22,9 +22,9 @@ from collector.model.steps import ColumnFlow, Transformation, Write
 from collector.model.times import iso
 from collector.store.admin import edits as stored
 from collector.store.admin.changes import ChangeRow, recent_changes
-from collector.store.merge.claims import merge_claims
 from collector.store.merge.flows import Writer
 from collector.store.merge.removal import remove_flows
+from collector.store.merge.static_lineage import merge_static_lineage
 from collector.store.reads.edge_lists import EdgeChoice, edge_ids
 from collector.store.state.progress import register_source
 
@@ -66,7 +66,7 @@ def declare(
         raise UsageError("an edge cannot lead from a place to itself")
     claim = _claim(ask, source, target, said)
     earlier = stored.declarations_about(ask.db, claim.subject)
-    [flow_id] = merge_claims(ask.db, writer_for(ask, said.origin), [claim]).flow_ids
+    [flow_id] = merge_static_lineage(ask.db, writer_for(ask, said.origin), [claim]).flow_ids
     remove_flows(ask.db, set(earlier) - {flow_id})
     edge_id = stored.declared_edge(ask.db, flow_id)
     if said.note is not None:
@@ -86,7 +86,7 @@ def _same_column(ask: Inquiry, source: Resolved, target: Resolved) -> bool:
     return key(source[1] or "") == key(target[1] or "")
 
 
-def _claim(ask: Inquiry, source: Resolved, target: Resolved, said: Declaration) -> Claim:
+def _claim(ask: Inquiry, source: Resolved, target: Resolved, said: Declaration) -> StaticLineage:
     (source_name, source_column), (target_name, target_column) = source, target
     columns = []
     if source_column and target_column:
@@ -107,7 +107,7 @@ def _claim(ask: Inquiry, source: Resolved, target: Resolved, said: Declaration) 
     ends = (*source_name, source_column or "", *target_name, target_column or "")
     subject = key_of(origin, said.job or "", *ends)
     flow = flow_of(origin, str(subject), provenance, (write,), job=job)
-    return Claim(subject, flow, Example(None, user=ask.access.who), ask.now)
+    return StaticLineage(subject, flow, Example(None, user=ask.access.who), ask.now)
 
 
 def _editable(ask: Inquiry, edge_id: int) -> Edge:

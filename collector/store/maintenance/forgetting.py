@@ -20,8 +20,8 @@ from collector.store.maintenance.forgetting_sync import (
     withdraw_rows,
 )
 from collector.store.maintenance.retention import has_all_sightings, needed_texts
+from collector.store.merge.execution_counts import Reporters, adjust_execution_counts, reporters
 from collector.store.merge.removal import remove_flows, remove_idle_jobs
-from collector.store.merge.tallies import Reporters, adjust_tallies, reporters
 from collector.store.reads.edges import ends_of
 from collector.store.tables.catalog import assets
 from collector.store.tables.exchange import event_runs, job_uses
@@ -172,7 +172,7 @@ def _leave_tallies(db: Db, flow_ids: Collection[int]) -> None:
     for (_, executions), ids in members.items():
         changes[reporters(ids)] -= executions
         changes[reporters(i for i in ids if i not in flow_ids)] += executions
-    adjust_tallies(db, changes)
+    adjust_execution_counts(db, changes)
 
 
 def _forget_sync(db: Db, sync: Undone) -> None:

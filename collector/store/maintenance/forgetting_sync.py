@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 from sqlalchemy import func, select
 
 from collector.store.db import Db
+from collector.store.merge.execution_counts import Reporters, adjust_execution_counts, reporters
 from collector.store.merge.ledger import ledger_entries
 from collector.store.merge.removal import settle_flows
-from collector.store.merge.tallies import Reporters, adjust_tallies, reporters
 from collector.store.state.progress import Cursor, cursors_of, save_cursor
 from collector.store.tables.history import ledger, sightings
 from collector.store.tables.lineage import flows
@@ -108,7 +108,7 @@ def withdraw_rows(db: Db, sync: Undone) -> None:
             left = (e for e in entries if (execution, e.record, e.flow_id) not in gone)
             changes[reporters(e.flow_id for e in entries)] -= 1
             changes[reporters(e.flow_id for e in left)] += 1
-        adjust_tallies(db, changes)
+        adjust_execution_counts(db, changes)
         db.delete(ledger, ("execution", "record", "flow_id"), sorted(gone))
         flow_ids.update(flow_id for _, _, flow_id in gone if flow_id)
     db.execute(sightings.delete().where(s.sync_id == sync.id))

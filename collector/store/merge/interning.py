@@ -5,16 +5,9 @@ from functools import lru_cache
 
 from sqlalchemy import Table, select
 
+from collector.dialects import DIALECTS, Dialect, dialect_of
 from collector.model.keys import asset_key, job_key, key_of
-from collector.model.names import (
-    DIALECTS,
-    AssetKind,
-    AssetName,
-    Dialect,
-    dialect_of,
-    last_part,
-    search_key,
-)
+from collector.model.names import AssetKind, AssetName, last_part, search_key
 from collector.model.records import Job
 from collector.store.db import Db
 from collector.store.tables.catalog import assets, columns, namespaces

@@ -11,9 +11,9 @@ from sqlalchemy import select
 from collector.model.flows import Disagreement, Example, Sighting
 from collector.store.db import Db
 from collector.store.merge.disagreements import compare
+from collector.store.merge.execution_counts import Reporters, adjust_execution_counts, reporters
 from collector.store.merge.flows import Seen, Writer, edges_of_flows, restore_deleted, store_flows
 from collector.store.merge.removal import settle_flows
-from collector.store.merge.tallies import Reporters, adjust_tallies, reporters
 from collector.store.tables.history import ledger, sightings
 
 
@@ -139,7 +139,7 @@ class _Changes:
         db.insert(ledger, self._ledger)
         self._sightings.sort(key=itemgetter(0))
         db.insert(sightings, self._sightings)
-        adjust_tallies(db, self._tallies)
+        adjust_execution_counts(db, self._tallies)
 
     def _withdraw_sightings(self) -> None:
         grouped: dict[tuple[int, int], list[int]] = {}

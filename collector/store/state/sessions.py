@@ -23,7 +23,7 @@ class StoredTemp(NamedTuple):
     via: str
 
 
-class OpenRow(NamedTuple):
+class PendingStatement(NamedTuple):
     scope: int
     at: int
     execution: int
@@ -38,20 +38,20 @@ def load_temps(db: Db, scopes: Collection[int], since: int, until: int) -> list[
     return [StoredTemp(*row) for row in found]
 
 
-def load_open_rows(db: Db, since: Mapping[int, int], span: int) -> list[OpenRow]:
+def load_pending(db: Db, since: Mapping[int, int], span: int) -> list[PendingStatement]:
     """Each scope's rows from its time in `since`, for as long as a temporary table lasts."""
     o = open_rows.c
-    rows = select(*(o[name] for name in OpenRow._fields)).where(
+    rows = select(*(o[name] for name in PendingStatement._fields)).where(
         db.among(o.scope, since), o.at.between(min(since.values()), max(since.values()) + span)
     )
-    return [OpenRow(*row) for row in db.execute(rows) if row.at >= since[row.scope]]
+    return [PendingStatement(*row) for row in db.execute(rows) if row.at >= since[row.scope]]
 
 
 def save_sessions(
     db: Db,
     writer: Writer,
     temps: Collection[StoredTemp],
-    rows: Collection[OpenRow],
+    rows: Collection[PendingStatement],
     *,
     may_exist: bool,
 ) -> None:

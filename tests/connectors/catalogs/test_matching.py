@@ -14,7 +14,7 @@ from collector.model.plugin import (
     Transformation,
     Write,
 )
-from collector.sync.matching import Matcher
+from collector.sync.catalog.matching import Matcher
 from tests.connectors.catalogs.looking import codes, table_edges
 from tests.harness import NAMESPACE, Warehouse, edges, pairs
 

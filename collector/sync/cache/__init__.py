@@ -1,0 +1,1 @@
+"""Parsing each statement shape once, in worker processes, and keeping the result."""

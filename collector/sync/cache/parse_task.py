@@ -1,0 +1,50 @@
+"""The work that a parsing worker does. Pure, and light to import."""
+
+from typing import NamedTuple
+
+from collector.model.names import AssetName
+from collector.model.steps import Analysis, Catalog, Context, TableSchema
+
+Lookups = tuple[tuple[AssetName, TableSchema | None], ...]
+
+
+class ParseTask(NamedTuple):
+    text: str
+    context: Context
+    # Every known table that the text could mean.
+    tables: dict[AssetName, TableSchema]
+    language: str = "sql"
+
+
+class ParseResult(NamedTuple):
+    """An analysis holds wherever the catalog answers `lookups` the same way."""
+
+    analysis: Analysis
+    lookups: Lookups
+
+
+class _Asked:
+    def __init__(self, tables: dict[AssetName, TableSchema]) -> None:
+        self._tables = tables
+        self.answers: dict[AssetName, TableSchema | None] = {}
+
+    def get(self, name: AssetName, /) -> TableSchema | None:
+        answer = self.answers[name] = self._tables.get(name)
+        return answer
+
+
+def analysis_of(text: str, context: Context, catalog: Catalog, language: str) -> Analysis:
+    # Only workers pay for loading the readers.
+    if language == "sql":
+        from collector.analysis.sql.analyse import analyse
+
+        return analyse(text, context, catalog)
+    from collector.analysis.python.analyse import analyse as analyse_python
+
+    return analyse_python(text, context, catalog, language)
+
+
+def read(task: ParseTask) -> ParseResult:
+    catalog = _Asked(task.tables)
+    analysis = analysis_of(task.text, task.context, catalog, task.language)
+    return ParseResult(analysis, tuple(catalog.answers.items()))

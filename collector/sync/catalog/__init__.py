@@ -1,0 +1,1 @@
+"""Permanent tables as planning sees them: their stored names, and their columns over time."""

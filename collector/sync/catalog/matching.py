@@ -1,0 +1,180 @@
+"""Finding our own assets and columns behind the names that catalogs give them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from collector.dialects import Dialect
+from collector.model.names import AssetKind, AssetName, last_part, search_key
+from collector.model.problems import Problem, ProblemCode
+from collector.model.steps import ColumnFlow, IndirectUse, Transformation, Write
+from collector.store.naming.directory import is_session_table
+from collector.store.naming.namespaces import Namespaces
+from collector.store.naming.spellings import Spelling, spellings_ending_in
+from collector.store.store import Store
+
+
+class Unmatched(Exception):
+    """A name that must not be stored: it could mean two things, or nothing lasting."""
+
+    def __init__(self, code: ProblemCode, message: str) -> None:
+        super().__init__(message)
+        self.problem = Problem(code, message)
+
+
+def names_in(write: Write) -> Iterator[AssetName]:
+    yield write.target
+    yield from write.sources
+    yield from (flow.source for flow in write.columns)
+    yield from (use.source for use in write.indirect)
+
+
+class Matcher:
+    """Remembers what it has read, so make one for each batch.
+
+    A catalog may have put its names into one case, and its columns must be among those listed.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        with store.reading() as db:
+            self._namespaces = Namespaces(db)
+        self._loaded: set[str] = set()
+        self._by_search_key: dict[str, dict[AssetName, Spelling]] = {}
+        self._assets: dict[AssetName, AssetName] = {}
+        self._columns: dict[AssetName, tuple[dict[str, set[str]], bool]] = {}
+
+    def load(self, names: Iterable[AssetName]) -> None:
+        """Reads in one query what these names could mean. Optional."""
+        wanted = {last_part(name.name) for name in names} - self._loaded
+        if not wanted:
+            return
+        self._loaded |= wanted
+        with self._store.reading() as db:
+            for found in spellings_ending_in(db, wanted):
+                self._by_search_key.setdefault(search_key(found.name.name), {})[found.name] = found
+
+    def asset(self, name: AssetName) -> AssetName:
+        """The stored asset that `name` means, or else the name to store. Raises `Unmatched`."""
+        if name not in self._assets:
+            self._assets[name] = self._find_asset(name)
+        return self._assets[name]
+
+    def column(self, asset: AssetName, column: str) -> str:
+        """The same for a column of what `asset()` gave. A struct's field gives its column."""
+        known, is_complete = self._columns_of(asset)
+        found = known.get(column.casefold()) or known.get(column.partition(".")[0].casefold())
+        if not found:
+            if is_complete:
+                raise Unmatched(ProblemCode.UNKNOWN_COLUMN, f"{asset.name} has no column {column}")
+            return column
+        if column in found and self._trusts_case(column, asset.namespace):
+            return column
+        if len(found) > 1:
+            message = f"column {column} of {asset.name} may be any of {', '.join(sorted(found))}"
+            raise Unmatched(ProblemCode.AMBIGUOUS_COLUMN, message)
+        return next(iter(found))
+
+    def writes(self, writes: Iterable[Write]) -> tuple[tuple[Write, ...], tuple[Problem, ...]]:
+        """The writes in our names, less what is `Unmatched`, and the reasons for that."""
+        matched: list[Write] = []
+        problems: list[Problem] = []
+        for write in writes:
+            with _noting(problems):
+                matched.append(self._write(write, problems))
+        return tuple(matched), tuple(dict.fromkeys(problems))
+
+    def _find_asset(self, name: AssetName) -> AssetName:
+        if not name.namespace:
+            return name
+        name = name._replace(namespace=self._namespaces.meant(name.namespace))
+        if name.implied_kind is AssetKind.PATH:
+            return name
+        dialect = self._namespaces.dialect(name.namespace)
+        if is_session_table(name, dialect):
+            raise Unmatched(ProblemCode.UNKNOWN_TEMP, f"{name.name} is temporary")
+        homes = self._homes(name.namespace, dialect)
+        found = self._candidates(name, homes)
+        if len(found) > 1:
+            listed = ", ".join(sorted(f"{each.name} in {each.namespace}" for each in found))
+            raise Unmatched(ProblemCode.UNRESOLVED_NAME, f"{name.name} may be any of {listed}")
+        if found:
+            return found[0]
+        return name._replace(namespace=homes[0]) if len(homes) == 1 else name
+
+    def _homes(self, namespace: str, dialect: Dialect | None) -> Sequence[str]:
+        """A dialect's default namespace stands for each stored namespace of that dialect."""
+        if dialect is None or namespace != dialect.default_namespace:
+            return [namespace]
+        return self._namespaces.homes(dialect)
+
+    def _candidates(self, name: AssetName, homes: Sequence[str]) -> list[AssetName]:
+        self.load([name])
+        alike = self._by_search_key.get(search_key(name.name), {})
+        found = [each for each in alike if each.namespace in homes]
+        # An external twin may be what an earlier import left, before the table was listed.
+        found = [each for each in found if alike[each].history.listed] or found
+        if self._trusts_case(name.name, name.namespace):
+            return [each for each in found if each.name == name.name] or found
+        return found
+
+    def _trusts_case(self, text: str, namespace: str) -> bool:
+        may_be_folded = text in (text.lower(), text.upper()) and self._namespaces.dialect(namespace)
+        return not may_be_folded
+
+    def _columns_of(self, asset: AssetName) -> tuple[dict[str, set[str]], bool]:
+        """The spellings of each column, and whether those are all that the table has had."""
+        if asset not in self._columns:
+            self.load([asset])
+            stored = self._by_search_key.get(search_key(asset.name), {}).get(asset)
+            listed = stored.history.columns or () if stored else ()
+            known = _by_case(stored.columns if stored else ()) | _by_case(listed)
+            self._columns[asset] = known, bool(listed)
+        return self._columns[asset]
+
+    def _write(self, write: Write, problems: list[Problem]) -> Write:
+        target = self.asset(write.target)
+        sources, flows, uses = [], [], []
+        for source in write.sources:
+            with _noting(problems):
+                sources.append(self.asset(source))
+        for flow in write.columns:
+            with _noting(problems):
+                flows.append(self._flow(flow, target))
+        for use in write.indirect:
+            with _noting(problems):
+                source = self.asset(use.source)
+                uses.append(IndirectUse(source, self.column(source, use.column), use.kind))
+        return replace(
+            write,
+            target=target,
+            sources=tuple(dict.fromkeys(sources)),
+            columns=tuple(flows),
+            indirect=tuple(dict.fromkeys(uses)),
+            all_sources=write.all_sources and len(sources) == len(write.sources),
+            all_columns=write.all_columns and len(flows) == len(write.columns),
+        )
+
+    def _flow(self, flow: ColumnFlow, target: AssetName) -> ColumnFlow:
+        source = self.asset(flow.source)
+        ends = self.column(source, flow.source_column), self.column(target, flow.target_column)
+        how = flow.transformation
+        if "".join(ends).count(".") < (flow.source_column + flow.target_column).count("."):
+            # A copy of one field is no copy of its column.
+            how = how.combined(Transformation.UNKNOWN)
+        return ColumnFlow(source, *ends, how, flow.expression)
+
+
+@contextmanager
+def _noting(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except Unmatched as error:
+        problems.append(error.problem)
+
+
+def _by_case(columns: Iterable[str]) -> dict[str, set[str]]:
+    spellings: dict[str, set[str]] = {}
+    for column in columns:
+        spellings.setdefault(column.casefold(), set()).add(column)
+    return spellings

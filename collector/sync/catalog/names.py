@@ -1,0 +1,134 @@
+"""Turning a source's names into stored ones, and leaving out what must not be stored."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import translate
+from functools import lru_cache
+
+from collector.dialects import Dialect
+from collector.model.flows import Dropped
+from collector.model.keys import storable
+from collector.model.names import AssetKind, AssetName, search_key
+from collector.model.problems import Problem, ProblemCode
+from collector.model.records import Job
+from collector.model.steps import ColumnFlow, IndirectUse, Write
+from collector.store.merge.catalog import table_at
+from collector.store.store import Store
+
+_REMEMBERED_NAMES = 100_000
+
+
+@dataclass(slots=True)
+class Placed:
+    writes: list[Write] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    excluded_edges: int = 0
+
+
+def _matcher(patterns: Sequence[str]) -> re.Pattern[str] | None:
+    """A pattern also covers what lies under it: SHOP.RAW covers SHOP.RAW.ORDERS."""
+    globs = [search_key(pattern) + rest for pattern in patterns for rest in ("", ".*")]
+    return re.compile("|".join(map(translate, globs))) if globs else None
+
+
+class Placer:
+    def __init__(
+        self,
+        store: Store,
+        namespace: str,
+        dialect: Dialect,
+        database_namespaces: Mapping[str, str],
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+    ) -> None:
+        self._store = store
+        self.namespace = namespace
+        self._dialect = dialect
+        self._database_namespaces = database_namespaces
+        self._include = _matcher(include)
+        self._exclude = _matcher(exclude)
+        self._node = lru_cache(_REMEMBERED_NAMES)(self._find_node)
+
+    def name(self, name: AssetName) -> AssetName:
+        namespace = self.namespace
+        if self._database_namespaces and not name.namespace:
+            namespace = self._database_namespaces.get(self._dialect.parts(name)[0], namespace)
+        placed = name.within(namespace)
+        return AssetName(storable(placed.name), storable(placed.namespace))
+
+    def job(self, job: Job) -> Job:
+        return job if job.namespace else job._replace(namespace=self.namespace)
+
+    def is_excluded(self, placed: AssetName) -> bool:
+        return bool(self._exclude and self._exclude.match(search_key(placed.label)))
+
+    def may_store(self, name: AssetName) -> bool:
+        node = self._node(name)
+        return node is not None and not self.is_excluded(node)
+
+    def place(self, writes: Iterable[Write], dropped: Iterable[Dropped]) -> Placed:
+        placed = Placed()
+        for write in writes:
+            self._place(write, placed)
+        placed.dropped = [
+            Dropped(self.name(n), column) for n, column in dropped if self.may_store(n)
+        ]
+        return placed
+
+    def _find_node(self, name: AssetName) -> AssetName | None:
+        """None for a name that lacks its database or schema."""
+        if not self._dialect.is_complete(name):
+            return None
+        placed = self.name(name)
+        if placed.implied_kind is AssetKind.PATH:
+            with self._store.reading() as db:
+                return table_at(db, placed) or placed
+        return placed
+
+    def _is_included(self, write: Write, target: AssetName, sources: Iterable[AssetName]) -> bool:
+        if self._include is None:
+            return True
+        # Dashboards and files lie outside any database, and go with the tables they read.
+        is_outside = target.implied_kind is AssetKind.PATH or write.kind is AssetKind.DASHBOARD
+        names = [target, *sources] if is_outside else [target]
+        return any(self._include.match(search_key(n.label).removeprefix("@")) for n in names)
+
+    def _place(self, write: Write, placed: Placed) -> None:
+        named = dict.fromkeys((*write.sources, *(flow.source for flow in write.columns)))
+        target = self._node(write.target)
+        nodes = {name: node for name in named if (node := self._node(name))}
+        partial = [name.name for name in (write.target, *named) if self._node(name) is None]
+        if partial and named:
+            message = (
+                f"{', '.join(dict.fromkeys(partial))}: no database or schema is known for this; "
+                "give the source a default database and schema (--database, --schema)"
+            )
+            placed.problems.append(Problem(ProblemCode.UNRESOLVED_NAME, message))
+        if target is None:
+            return
+        if self.is_excluded(target) or not self._is_included(write, target, nodes.values()):
+            placed.excluded_edges += len(nodes)
+            return
+        kept = {name: node for name, node in nodes.items() if not self.is_excluded(node)}
+        placed.excluded_edges += len(nodes) - len(kept)
+        placed.writes.append(
+            replace(
+                write,
+                target=target,
+                kind=write.kind if target == self.name(write.target) else None,
+                sources=tuple(dict.fromkeys(n for n in kept.values() if n != target)),
+                columns=tuple(
+                    ColumnFlow(kept[flow.source], *flow[1:])
+                    for flow in write.columns
+                    if flow.source in kept
+                ),
+                indirect=tuple(
+                    IndirectUse(kept[use.source], *use[1:])
+                    for use in write.indirect
+                    if use.source in kept
+                ),
+                all_sources=write.all_sources and len(kept) == len(named),
+            )
+        )

@@ -1,0 +1,155 @@
+"""Each permanent table's columns at any moment of the history."""
+
+import sys
+from bisect import bisect_right, insort
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from collector.dialects import Dialect
+from collector.model.keys import asset_key, key_of
+from collector.model.names import AssetName, is_scratch, last_part, search_key
+from collector.model.steps import AlterColumns, Context, TableSchema
+from collector.store.merge.catalog import DdlVersion, TableHistory, tables_ending_in
+from collector.store.store import Store
+from collector.sync.catalog.names import Placer
+
+_AT = attrgetter("at")
+_FEW_NAMESAKES = 8
+
+
+@dataclass(slots=True, eq=False)
+class Table:
+    """A name as statements use it, and what is known under that name."""
+
+    name: AssetName
+    placed: AssetName
+    key: int
+    # The scope of a scratch table, which lives across sessions.
+    own_scope: int | None
+    qualifiers: tuple[str, ...]
+    listed: bool = False
+    listed_at: int = 0
+    catalog: TableSchema | None = None
+    ddl: list[DdlVersion] = field(default_factory=list)
+    # The times of the DDL that earlier syncs stored.
+    known_changes: frozenset[int] = frozenset()
+
+    def schema_at(self, at: int) -> TableSchema | None:
+        if not self.ddl:
+            return self.catalog
+        place = bisect_right(self.ddl, at, key=_AT)
+        if place == 0:
+            return _schema(self.ddl[0].earlier) or self.catalog
+        version = self.ddl[place - 1]
+        if self.catalog and version.at < self.listed_at <= at:
+            return self.catalog
+        return _schema(version.columns) or self.catalog
+
+
+def _schema(columns: tuple[str, ...] | None) -> TableSchema | None:
+    if not columns:
+        return None
+    return TableSchema(columns[:-1], False) if columns[-1] == "*" else TableSchema(columns)
+
+
+def _qualifiers(name: AssetName) -> tuple[str, ...]:
+    return tuple(map(sys.intern, search_key(name.name).split(".")[:-1]))
+
+
+class KnownTables:
+    """Reads the store's catalog a few names at a time, and follows the DDL that is played."""
+
+    def __init__(self, store: Store, source: str, placer: Placer, dialect: Dialect) -> None:
+        self._store = store
+        self._source = source
+        self._placer = placer
+        self._dialect = dialect
+        self._stored: dict[AssetName, TableHistory] = {}
+        self._tables: dict[AssetName, Table] = {}
+        self._by_last_part: dict[str, list[Table]] = {}
+        # DDL that the batch in hand has shown, and that is not stored yet.
+        self.pending: list[tuple[Table, DdlVersion]] = []
+
+    def __len__(self) -> int:
+        return len(self._tables) + len(self._by_last_part)
+
+    def load(self, last_parts: Iterable[str]) -> None:
+        wanted = {part for part in last_parts if part not in self._by_last_part}
+        if not wanted:
+            return
+        self._by_last_part.update({part: [] for part in wanted})
+        with self._store.reading() as db:
+            found = tables_ending_in(db, wanted)
+        self._stored.update(found)
+        for placed in found:
+            if self._placer.name(AssetName(placed.name)) == placed:
+                self.get(AssetName(placed.name))
+
+    def get(self, name: AssetName) -> Table:
+        if table := self._tables.get(name):
+            return table
+        placed, part = self._placer.name(name), last_part(name.name)
+        self.load([part])
+        if name not in self._tables:
+            key, history = asset_key(placed), self._stored.get(placed, TableHistory())
+            scope = key_of(self._source, "scratch", str(key)) if is_scratch(name) else None
+            catalog = TableSchema(history.columns) if history.columns else None
+            listing = history.listed, history.listed_at, catalog
+            table = Table(name, placed, key, scope, _qualifiers(name), *listing)
+            table.ddl += history.ddl
+            if history.ddl:
+                table.known_changes = frozenset(map(_AT, history.ddl))
+            self._tables[name] = table
+            self._by_last_part[part].append(table)
+        return self._tables[name]
+
+    def named(self, words: Set[str], context: Context) -> list[Table]:
+        """The loaded tables that a text with these words is likely to mean."""
+        namesakes = [found for word in sorted(words) if (found := self._by_last_part.get(word))]
+        if all(len(tables) <= _FEW_NAMESAKES for tables in namesakes):
+            return [table for tables in namesakes for table in tables]
+        # With a schema for each tenant, thousands of tables share a name.
+        near = {*words, search_key(context.database or ""), search_key(context.schema or "")}
+        near.update(*map(_qualifiers, filter(None, (context.target, *context.hints))))
+        return [t for tables in namesakes for t in tables if near.issuperset(t.qualifiers)]
+
+    def define(self, table: Table, at: int, schema: TableSchema | None) -> None:
+        columns = schema.columns if schema and schema.complete else None
+        if (_schema(columns) or table.catalog) != table.schema_at(at):
+            self.add(table, DdlVersion(at, columns))
+
+    def add(self, table: Table, version: DdlVersion) -> None:
+        insort(table.ddl, version, key=_AT)
+        self.pending.append((table, version))
+
+    def rewind(self) -> None:
+        for table, version in reversed(self.pending):
+            table.ddl.remove(version)
+        self.pending = []
+
+    def before(
+        self, table: Table, changes: Sequence[tuple[int, AlterColumns]]
+    ) -> DdlVersion | None:
+        """The columns before these ALTERs, when the catalog shows the table after them."""
+        first = changes[0][0]
+        if table.catalog is None or (table.ddl and table.ddl[0].at < first):
+            return None
+        key, columns, in_order = self._dialect.column_key, list(table.catalog.columns), True
+        for _, change in reversed(changes):
+            if change.result:
+                columns = [c for c in columns if key(c) not in map(key, change.added)]
+                # Nothing tells where a column stood before it was moved.
+                in_order &= bool(change.added)
+            # An added column that is not last was there already (ADD COLUMN IF NOT EXISTS).
+            while len(columns) > 1 and key(columns[-1]) in map(key, change.added):
+                columns.pop()
+            old_names = {key(new): old for old, new in change.renamed}
+            columns = [old_names.get(key(column), column) for column in columns]
+            gone = [column for column in change.dropped if key(column) not in map(key, columns)]
+            columns, in_order = columns + gone, in_order and not gone
+        if in_order and tuple(columns) == table.catalog.columns:
+            return None
+        if not in_order:
+            return DdlVersion(first - 1, None, (*columns, "*"))
+        return DdlVersion(first - 1, tuple(columns), tuple(columns))

@@ -1,0 +1,1 @@
+"""Reading a connector's feeds: time windows, cursors, retries and sorting."""

@@ -1,0 +1,131 @@
+"""Putting a feed's records in time order, on disk when they do not fit in memory."""
+
+import heapq
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, pairwise
+from operator import itemgetter
+from typing import IO, NamedTuple, Self
+
+from collector.model.errors import LineageError
+from collector.model.records import NativeLineage, Record, Statement
+from collector.model.times import to_micros
+
+Timed = tuple[int, Record]
+
+_RUN_ROWS = 10_000
+_BATCH_CHARACTERS = 30_000_000
+_BLOCK_ROWS = 100
+_AT = itemgetter(0)
+
+
+class _SortedChunk(NamedTuple):
+    first: int
+    last: int
+    offsets: list[int]
+
+
+class Spool:
+    """Holds one complete read of a feed, so that a read that fails half-way stores nothing.
+
+    Executions without a time get `now` and keep their order; other records come first.
+    """
+
+    def __init__(self, records: Iterable[Record], now: int, *, by_time: bool = True) -> None:
+        self._file: IO[bytes] | None = None
+        self._runs: list[_SortedChunk] = []
+        self._held: list[Timed] = []
+        self.rows = 0
+        # The first and last time of its executions; empty when it has none.
+        self.span: tuple[int, ...] = ()
+        try:
+            timed = _timed(records, now) if by_time else ((0, record) for record in records)
+            for batch in _batches(timed, lambda: _RUN_ROWS):
+                self._spill()
+                self._held = sorted(batch, key=_AT)
+                self.rows += len(batch)
+                if first := next((at for at, _ in self._held if at), None):
+                    self.span = min((first, *self.span)), max((self._held[-1][0], *self.span))
+        except BaseException:
+            self.close()
+            raise
+
+    def _spill(self) -> None:
+        if not self._held:
+            return
+        offsets = []
+        try:
+            # It holds SQL with its literals, so it has no name that another process could open.
+            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+            for start in range(0, len(self._held), _BLOCK_ROWS):
+                offsets.append(self._file.tell())
+                block = [_flat(*timed) for timed in self._held[start : start + _BLOCK_ROWS]]
+                pickle.dump(block, self._file, protocol=5)
+            self._file.flush()
+        except OSError as error:
+            folder = tempfile.gettempdir()
+            raise LineageError(f"cannot sort rows in {folder} (TMPDIR): {error.strerror}") from None
+        self._runs.append(_SortedChunk(self._held[0][0], self._held[-1][0], offsets))
+        self._held = []
+
+    def batches(self, size: Callable[[], int]) -> Iterator[list[Timed]]:
+        """At least one batch, each of about as many rows as `size` then gives."""
+        if not self.rows:
+            return iter([[]])
+        if not self._runs:
+            return _batches(self._held, size)
+        self._spill()
+        runs = sorted(self._runs, key=itemgetter(0, 1))
+        if all(one.last <= other.first for one, other in pairwise(runs)):
+            return _batches(chain.from_iterable(map(self._read, runs)), size)
+        return _batches(heapq.merge(*map(self._read, self._runs), key=_AT), size)
+
+    def _read(self, run: _SortedChunk) -> Iterator[Timed]:
+        assert self._file is not None
+        for offset in run.offsets:
+            self._file.seek(offset)
+            for at, record in pickle.load(self._file):
+                yield at, Statement._make(record) if type(record) is tuple else record
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _flat(at: int, record: Record) -> tuple[int, object]:
+    """A plain tuple pickles several times as fast, and the time is kept beside it already."""
+    return at, (*record[:2], None, *record[3:]) if type(record) is Statement else record
+
+
+def _timed(records: Iterable[Record], now: int) -> Iterator[Timed]:
+    for record in records:
+        if not isinstance(record, (Statement, NativeLineage)):
+            yield 0, record
+        elif record.at is None:
+            now += 1
+            yield now, record
+        else:
+            yield to_micros(record.at), record
+
+
+def _batches(timed: Iterable[Timed], size: Callable[[], int]) -> Iterator[list[Timed]]:
+    batch: list[Timed] = []
+    characters, rows = 0, size()
+    for item in timed:
+        if len(batch) >= rows or characters >= _BATCH_CHARACTERS:
+            # Rows of one instant stay together, within reason: their order is settled later.
+            is_cut = item[0] != batch[-1][0] or not item[0] or len(batch) >= 2 * rows
+            if is_cut or characters >= 2 * _BATCH_CHARACTERS:
+                yield batch
+                batch, characters, rows = [], 0, size()
+        batch.append(item)
+        characters += len(getattr(item[1], "text", ""))
+    if batch:
+        yield batch

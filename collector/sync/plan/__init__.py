@@ -1,0 +1,1 @@
+"""Turning a batch of records into changes for the store. Nothing here writes."""

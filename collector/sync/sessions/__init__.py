@@ -1,0 +1,1 @@
+"""Temporary tables: what each session holds, and bridging edges across them."""

@@ -1,0 +1,286 @@
+"""Plays a statement's steps against its session, so that only real tables are left. Pure."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from collector.dialects import Dialect
+from collector.model.flows import Dropped
+from collector.model.names import AssetName, is_scratch
+from collector.model.problems import Problem, ProblemCode
+from collector.model.steps import (
+    AlterColumns,
+    Branches,
+    ColumnFlow,
+    Drop,
+    Rename,
+    Step,
+    Swap,
+    TableSchema,
+    Transformation,
+    Use,
+    Write,
+    altered,
+)
+from collector.sync.sessions.temp_tables import (
+    Bridge,
+    altered_temp,
+    distinct_flows,
+    is_lazy,
+    is_never_permanent,
+    joined,
+    overwritten,
+    written_through,
+)
+
+
+class Surroundings(Protocol):
+    """The session and the catalog as they were just before the statement."""
+
+    def temp(self, name: AssetName, /) -> Write | None: ...
+
+    def schema(self, name: AssetName, /) -> TableSchema | None: ...
+
+
+@dataclass(slots=True)
+class Stitched:
+    """What a statement did to real tables, and how it left its session."""
+
+    writes: list[Write] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    # The temporary tables that it read or added to.
+    crossed: list[AssetName] = field(default_factory=list)
+    # Those of them that lost or moved some of what they held.
+    rewritten: list[AssetName] = field(default_factory=list)
+    # None: the temporary table is gone.
+    temps: dict[AssetName, Write | None] = field(default_factory=dict)
+    # None: DDL no longer tells the table's columns.
+    schemas: dict[AssetName, TableSchema | None] = field(default_factory=dict)
+    alterations: list[AlterColumns] = field(default_factory=list)
+    defaults: Use | None = None
+
+
+def stitch(
+    steps: Iterable[Step],
+    surroundings: Surroundings,
+    dialect: Dialect,
+    *,
+    keep_assumed: bool = False,
+    native: bool = False,
+) -> Stitched:
+    """`native` steps come from a warehouse, which does not say what is temporary."""
+    player = _Player(surroundings, dialect, keep_assumed, native, Stitched())
+    try:
+        player.play(steps)
+    except RecursionError:
+        message = "temporary views or script blocks are nested too deeply"
+        return Stitched(problems=[Problem(ProblemCode.TOO_DEEP, message)])
+    return player.result
+
+
+@dataclass(slots=True)
+class _Player:
+    before: Surroundings
+    dialect: Dialect
+    keep_assumed: bool
+    native: bool
+    result: Stitched
+
+    def temp(self, name: AssetName) -> Write | None:
+        temps = self.result.temps
+        return temps[name] if name in temps else self.before.temp(name)
+
+    def schema(self, name: AssetName) -> TableSchema | None:
+        return self.result.schemas.get(name) or self.before.schema(name)
+
+    def play(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            match step:
+                case Write():
+                    self._land(self._beneath_views(self._bridged(step)))
+                case Rename(old, new):
+                    self._rename(old, new)
+                case Swap(first, second):
+                    self._swap(first, second)
+                case Drop(name):
+                    self._drop(name)
+                case AlterColumns():
+                    self._alter(step)
+                case Use():
+                    self.result.defaults = step
+                case Branches(arms):
+                    self._branch(arms)
+
+    def _is_temp(self, name: AssetName) -> bool:
+        return self.temp(name) is not None or is_never_permanent(name, self.dialect)
+
+    def _lands_in_temp(self, write: Write) -> bool:
+        if write.temporary or is_never_permanent(write.target, self.dialect):
+            return True
+        creates_permanent = (write.replaces or write.schema is not None) and not self.native
+        return not creates_permanent and self.temp(write.target) is not None
+
+    def _bridged(self, write: Write) -> Write:
+        if write.assumed_columns and not self.keep_assumed:
+            write = replace(write, columns=(), passthrough=(), all_columns=False)
+        # A view that is redefined from itself means the view as it was.
+        rereads = write.target in write.sources and self.temp(write.target) is not None
+        if is_lazy(write) and self._lands_in_temp(write) and not rereads:
+            return write
+        bridge = Bridge(self.temp, self.dialect)
+        write = bridge.across(write)
+        self.result.crossed += bridge.crossed
+        self.result.problems += bridge.problems
+        return write
+
+    def _beneath_views(self, write: Write) -> Write:
+        """Rows written to a temporary view of one table land in that table."""
+        if self.native or write.replaces or write.temporary or write.schema:
+            return write
+        passed: list[AssetName] = []
+        while write.target not in passed:
+            view = self.temp(write.target)
+            if view is None or not is_lazy(view) or len(view.sources) != 1:
+                break
+            passed.append(write.target)
+            write = written_through(view, write, self.dialect)
+        self.result.crossed += passed
+        return write
+
+    def _land(self, write: Write) -> None:
+        if self._lands_in_temp(write):
+            self._fill_temp(write)
+            return
+        target, key = write.target, self.dialect.column_key
+        if write.replaces or (write.schema is not None and self.schema(target) is None):
+            complete = write.schema is not None and write.schema.complete
+            if not self.native:
+                self.result.schemas[target] = write.schema if complete else None
+        flows = (
+            flow
+            for flow in write.columns
+            if flow.source != target or key(flow.source_column) != key(flow.target_column)
+        )
+        reads_itself = target in write.sources
+        self.result.writes.append(
+            replace(
+                write,
+                sources=tuple(source for source in write.sources if source != target),
+                columns=distinct_flows(flows),
+                indirect=tuple(use for use in write.indirect if use.source != target),
+                # A table rebuilt from itself still holds what its earlier inputs gave it.
+                replaces=write.replaces and not reads_itself,
+            )
+        )
+
+    def _fill_temp(self, write: Write) -> None:
+        held = self.temp(write.target)
+        if held is not None and not write.replaces:
+            if write.empties:
+                write = replace(write, schema=held.schema, kind=held.kind)
+            else:
+                self.result.crossed.append(write.target)
+                self.result.rewritten += [write.target] if write.overwrites else []
+                write = joined(overwritten(held, write.overwrites, self.dialect), write)
+        elif held is None and write.schema is None and not (write.replaces or write.empties):
+            # It was filled before the history that we have.
+            write = replace(write, all_sources=False, all_columns=False)
+        self.result.temps[write.target] = write
+
+    def _copy(self, source: AssetName, target: AssetName) -> Write:
+        temp = self.temp(source)
+        schema = temp.schema if temp else self.schema(source)
+        names = schema.columns if schema else ()
+        if temp and not schema:
+            names = tuple(dict.fromkeys(flow.target_column for flow in temp.columns))
+        complete = schema is not None and schema.complete
+        copy = Write(
+            target,
+            (source,),
+            tuple(ColumnFlow(source, c, c, Transformation.IDENTITY) for c in names),
+            passthrough=() if complete else (source,),
+            all_columns=complete,
+        )
+        bridged = self._bridged(copy)
+        to_temp = self._is_temp(target)
+        if not complete and not to_temp and not self.native:
+            message = f"the columns of {source.name} are not known"
+            self.result.problems.append(Problem(ProblemCode.UNKNOWN_COLUMNS, message))
+        if to_temp or temp is not None:
+            # A table built under a scratch name and moved into place is a full replacement.
+            return replace(bridged, schema=schema, replaces=True, kind=temp.kind if temp else None)
+        if complete:
+            self.result.schemas[target] = schema
+        return bridged
+
+    def _rename(self, old: AssetName, new: AssetName) -> None:
+        temp = self.temp(old)
+        if temp is not None and not is_scratch(old):
+            self.result.crossed.append(old)
+            self.result.temps.update({old: None, new: replace(temp, target=new)})
+            return
+        self._land(self._copy(old, new))
+        if temp is not None:
+            self.result.temps[old] = None
+
+    def _swap(self, first: AssetName, second: AssetName) -> None:
+        # Both copies read the tables as they were, so neither sees the other's changes.
+        sides = [self._fork(), self._fork()]
+        copies = [sides[0]._copy(first, second), sides[1]._copy(second, first)]
+        pair = first, second
+        self.result.rewritten += pair
+        unknown = [name for name in pair if not (self._is_temp(name) or self.schema(name))]
+        for side, copy in zip(sides, copies, strict=True):
+            self.result.schemas.update(side.result.schemas)
+            self._absorb(side.result)
+            self._land(replace(copy, temporary=self._is_temp(copy.target)))
+        if any(self.temp(name) and not is_scratch(name) for name in pair):
+            # The other is likely a temp whose making was not seen. Columns would vouch for it.
+            self.result.schemas.update(dict.fromkeys(unknown))
+
+    def _drop(self, name: AssetName) -> None:
+        if self._is_temp(name):
+            self.result.temps[name] = None
+        else:
+            self.result.dropped.append(Dropped(name))
+            self.result.schemas[name] = None
+
+    def _alter(self, change: AlterColumns) -> None:
+        name, dialect = change.name, self.dialect
+        if temp := self.temp(name):
+            self.result.crossed.append(name)
+            self.result.rewritten += [name] if change.dropped or change.renamed else []
+            self.result.temps[name] = altered_temp(temp, change, dialect)
+            return
+        self.result.dropped += [Dropped(name, dialect.column_key(c)) for c in change.dropped]
+        if schema := self.schema(name) or change.result:
+            self.result.schemas[name] = altered(schema, change, exact_case=dialect.quotes_keep_case)
+            self.result.alterations.append(change)
+
+    def _fork(self) -> "_Player":
+        return _Player(self, self.dialect, self.keep_assumed, self.native, Stitched())
+
+    def _absorb(self, other: Stitched) -> None:
+        self.result.crossed += other.crossed
+        self.result.rewritten += other.rewritten
+        self.result.problems += other.problems
+
+    def _branch(self, arms: Iterable[Iterable[Step]]) -> None:
+        forks = []
+        for arm in arms:
+            fork = self._fork()
+            fork.play(arm)
+            forks.append(fork)
+            self._absorb(fork.result)
+            # An arm that may not have run proves no replacement and no drop.
+            self.result.writes += [replace(write, replaces=False) for write in fork.result.writes]
+        temps, schemas = {}, {}
+        for name in dict.fromkeys(name for fork in forks for name in fork.result.temps):
+            held = [temp for fork in forks if (temp := fork.temp(name))]
+            temps[name] = joined(*held) if held else None
+        for name in dict.fromkeys(name for fork in forks for name in fork.result.schemas):
+            known = {schema for fork in forks if (schema := fork.schema(name))}
+            schemas[name] = known.pop() if len(known) == 1 else None
+        self.result.temps.update(temps)
+        self.result.schemas.update(schemas)

@@ -1,0 +1,217 @@
+"""What a temporary table holds, and how a write that reads one reaches the real sources."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from collector.dialects import Dialect
+from collector.model.names import AssetKind, AssetName, is_scratch
+from collector.model.problems import Problem, ProblemCode
+from collector.model.steps import (
+    AlterColumns,
+    ColumnFlow,
+    IndirectUse,
+    TableSchema,
+    Transformation,
+    Write,
+    altered,
+)
+
+
+def is_never_permanent(name: AssetName, dialect: Dialect) -> bool:
+    return dialect.is_temp_name(name) or is_scratch(name)
+
+
+def is_lazy(temp: Write) -> bool:
+    """A view holds nothing: what it names is looked up each time it is read."""
+    return temp.kind is AssetKind.VIEW
+
+
+def is_created(temp: Write) -> bool:
+    """Unlike one that was only seen being filled or emptied."""
+    return temp.replaces or temp.temporary
+
+
+def joined(*writes: Write) -> Write:
+    """The contents of a temporary table that got the rows of all these writes."""
+    if len(writes) == 1:
+        return writes[0]
+    return replace(
+        writes[0],
+        sources=tuple(dict.fromkeys(name for w in writes for name in w.sources)),
+        columns=distinct_flows(flow for w in writes for flow in w.columns),
+        indirect=tuple(dict.fromkeys(use for w in writes for use in w.indirect)),
+        passthrough=tuple(dict.fromkeys(name for w in writes for name in w.passthrough)),
+        all_sources=all(w.all_sources for w in writes),
+        all_columns=all(w.all_columns for w in writes),
+        assumed_columns=any(w.assumed_columns for w in writes),
+    )
+
+
+def altered_temp(temp: Write, change: AlterColumns, dialect: Dialect) -> Write:
+    key = dialect.column_key
+    dropped = {key(column) for column in change.dropped}
+    renamed = {key(old): new for old, new in change.renamed}
+    flows = [flow for flow in temp.columns if key(flow.target_column) not in dropped]
+    if len(temp.passthrough) == 1:
+        listed = {key(column) for column in temp.schema.columns} if temp.schema else set()
+        flows += [
+            ColumnFlow(temp.passthrough[0], old, old, Transformation.IDENTITY)
+            for old, _ in change.renamed
+            if key(old) not in listed
+        ]
+    known = temp.schema or TableSchema((), complete=False)
+    return replace(
+        temp,
+        columns=tuple(
+            flow._replace(target_column=renamed.get(key(flow.target_column), flow.target_column))
+            for flow in flows
+        ),
+        schema=altered(known, change, exact_case=dialect.quotes_keep_case),
+    )
+
+
+def overwritten(temp: Write, columns: tuple[str, ...], dialect: Dialect) -> Write:
+    """The contents without what these columns held. Once listed, no `*` stands for them."""
+    if not columns:
+        return temp
+    keys = set(map(dialect.column_key, columns))
+    flows = tuple(f for f in temp.columns if dialect.column_key(f.target_column) not in keys)
+    return altered_temp(replace(temp, columns=flows), AlterColumns(temp.target, columns), dialect)
+
+
+def written_through(view: Write, write: Write, dialect: Dialect) -> Write:
+    """The write to a view, as a write to the view's one source."""
+    [table], key = view.sources, dialect.column_key
+    beneath = {
+        key(flow.target_column): flow.source_column
+        for flow in view.columns
+        if flow.transformation is Transformation.IDENTITY
+    }
+    declared = {key(column) for column in view.schema.columns} if view.schema else set()
+    flows = []
+    for flow in () if table.is_location else write.columns:
+        column = key(flow.target_column)
+        if column in beneath:
+            flows.append(flow._replace(target_column=beneath[column]))
+        elif view.passthrough and column not in declared:
+            flows.append(flow)
+    is_whole = table.is_location or len(flows) == len(write.columns)
+    return replace(
+        write, target=table, columns=tuple(flows), all_columns=write.all_columns and is_whole
+    )
+
+
+def distinct_flows(flows: Iterable[ColumnFlow]) -> tuple[ColumnFlow, ...]:
+    """One flow for each pair of columns: the one that changes the value most."""
+    best: dict[tuple[AssetName, str, str], ColumnFlow] = {}
+    for flow in flows:
+        pair = flow.source, flow.source_column, flow.target_column
+        kept = best.setdefault(pair, flow)
+        if kept.transformation.combined(flow.transformation) is not kept.transformation:
+            best[pair] = flow
+    return tuple(best.values())
+
+
+@dataclass(frozen=True, slots=True)
+class _Held:
+    """A temporary table's contents in terms of real tables, indexed by column."""
+
+    write: Write
+    by_column: dict[str, list[ColumnFlow]]
+
+
+class Bridge:
+    """Rewrites one write so that it names no temporary source."""
+
+    def __init__(self, temp: Callable[[AssetName], Write | None], dialect: Dialect) -> None:
+        self._temp = temp
+        self._dialect = dialect
+        self._held: dict[AssetName, _Held | None] = {}
+        self.crossed: list[AssetName] = []
+        self.problems: list[Problem] = []
+
+    def across(self, write: Write) -> Write:
+        named = (*write.sources, *(f.source for f in write.columns), *write.passthrough)
+        held = {name: found for name in dict.fromkeys(named) if (found := self._contents(name))}
+        if not held:
+            return write
+        inner = [found.write for found in held.values()]
+        problems_before = len(self.problems)
+        columns = distinct_flows(
+            flow for outer in write.columns for flow in self._through(outer, held)
+        )
+        indirect = [
+            IndirectUse(flow.source, flow.source_column, use.kind)
+            for use in write.indirect
+            for flow in self._through(ColumnFlow(use.source, use.column, ""), held)
+        ]
+        indirect += [use for contents in inner for use in contents.indirect]
+        return replace(
+            write,
+            sources=_replaced(write.sources, {n: h.write.sources for n, h in held.items()}),
+            passthrough=_replaced(
+                write.passthrough, {n: h.write.passthrough for n, h in held.items()}
+            ),
+            columns=columns,
+            indirect=tuple(dict.fromkeys(indirect)),
+            all_sources=write.all_sources and all(w.all_sources for w in inner),
+            all_columns=write.all_columns
+            and all(w.all_columns for w in inner)
+            and len(self.problems) == problems_before,
+        )
+
+    def _contents(self, name: AssetName) -> _Held | None:
+        if name in self._held:
+            return self._held[name]
+        # While a temporary view is being read, its own name means the table that it hides.
+        self._held[name] = None
+        temp = self._temp(name)
+        if temp is None and is_never_permanent(name, self._dialect):
+            message = f"{name.name} is temporary, and the statement that filled it was not seen"
+            self.problems.append(Problem(ProblemCode.UNKNOWN_TEMP, message))
+            temp = Write(name, all_sources=False, all_columns=False)
+        if temp is None:
+            return None
+        self.crossed.append(name)
+        if is_lazy(temp):
+            temp = self.across(temp)
+        by_column: dict[str, list[ColumnFlow]] = {}
+        for flow in temp.columns:
+            by_column.setdefault(self._dialect.column_key(flow.target_column), []).append(flow)
+        held = self._held[name] = _Held(temp, by_column)
+        return held
+
+    def _through(self, outer: ColumnFlow, held: dict[AssetName, _Held]) -> Iterator[ColumnFlow]:
+        if outer.source not in held:
+            yield outer
+            return
+        copies = outer.transformation in (Transformation.IDENTITY, Transformation.UNKNOWN)
+        for inner in self._sources_of(held[outer.source], outer.source_column):
+            yield ColumnFlow(
+                inner.source,
+                inner.source_column,
+                outer.target_column,
+                inner.transformation.combined(outer.transformation),
+                inner.expression if copies else outer.expression,
+            )
+
+    def _sources_of(self, held: _Held, column: str) -> list[ColumnFlow]:
+        key, temp = self._dialect.column_key, held.write
+        flows = held.by_column.get(key(column), [])
+        declared = temp.schema.columns if temp.schema else ()
+        if not temp.passthrough or any(key(name) == key(column) for name in declared):
+            return flows
+        if len(temp.passthrough) == 1:
+            copied = ColumnFlow(temp.passthrough[0], column, column, Transformation.IDENTITY)
+            return [*flows, copied]
+        tables = ", ".join(name.name for name in temp.passthrough)
+        self.problems.append(
+            Problem(ProblemCode.AMBIGUOUS_COLUMN, f"column {column} may come from any of {tables}")
+        )
+        return flows
+
+
+def _replaced(
+    names: Iterable[AssetName], by: dict[AssetName, tuple[AssetName, ...]]
+) -> tuple[AssetName, ...]:
+    return tuple(dict.fromkeys(real for name in names for real in by.get(name, (name,))))
