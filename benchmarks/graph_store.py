@@ -103,7 +103,7 @@ def _add_flows(
         iter(db.new_ids("runs", len(reads) * RUNS)),
     )
     times = [START + day * DAY for day in range(RUNS)]
-    flows, jobs, edges, held, endings, runs, sightings = [], [], [], [], [], [], []
+    flows, jobs, edges, held, supersessions, runs, sightings = [], [], [], [], [], [], []
     for (target, sources), flow_id, job_id in zip(reads.items(), flow_ids, job_ids, strict=True):
         target_id, target_columns = ids[target]
         job = f"model.bench.{target.lower()}.{job_id}"
@@ -111,7 +111,7 @@ def _add_flows(
         jobs.append(named | {"namespace": NAMESPACE, "kind": "dbt", "owner": "analytics"})
         flows.append(_flow(flow_id, source_id, job_id, target, sources, times))
         if replacing:
-            endings.append((asset_key(AssetName(target, NAMESPACE)), flow_id, "columns", 0))
+            supersessions.append((asset_key(AssetName(target, NAMESPACE)), flow_id, "columns", 0))
         for number, source in enumerate(sources):
             table_edge = next(edge_ids)
             edges.append((table_edge, ids[source][0], 0, target_id, 0, table_edge, None, None))
@@ -130,9 +130,13 @@ def _add_flows(
     db.insert_named(lineage.jobs, jobs)
     for table, rows in (
         *((lineage.edges, edges), (lineage.flow_edges, held)),
-        *((lineage.endings, endings), (history.runs, runs), (history.sightings, sightings)),
+        *(
+            (lineage.supersessions, supersessions),
+            (history.runs, runs),
+            (history.sightings, sightings),
+        ),
         (lineage.tallies, [(flow_id, RUNS) for flow_id in flow_ids]),
-        (lineage.tally_flows, [(flow_id, flow_id) for flow_id in flow_ids]),
+        (lineage.counted_flows, [(flow_id, flow_id) for flow_id in flow_ids]),
     ):
         db.insert(table, rows)
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from collector.graph.inquiry import Caller
 from collector.graph.permissions.access import Role
+from collector.graph.permissions.transaction import Caller
 
 # The gate has checked the token; this only puts it in the API's description.
 _BEARER = HTTPBearer(auto_error=False, description="From `lineage token create`.")

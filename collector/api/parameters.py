@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 
-from collector.graph.inquiry import Paging
 from collector.graph.names import Named
-from collector.graph.walking.neighbourhood import View
+from collector.graph.permissions.transaction import Paging
+from collector.graph.questions.neighbourhood import View
 from collector.graph.walking.walks import MOST_DEPTH, MOST_NODES
 from collector.model.errors import UsageError
 from collector.model.records import Origin

@@ -13,7 +13,7 @@ from collector.model.records import Origin
 from collector.model.times import to_micros
 
 if TYPE_CHECKING:
-    from collector.graph.inquiry import Inquiry
+    from collector.graph.permissions.transaction import Transaction
     from collector.store.reads.filters import EdgeFilter
 
 NameArgument = Annotated[
@@ -57,18 +57,18 @@ RunOption = Annotated[
 
 
 @contextmanager
-def inquiring(
+def open_transaction(
     store: str | None, config: Path | None, *, changing: bool = False, create: bool = False
-) -> Iterator["Inquiry"]:
+) -> Iterator["Transaction"]:
     """Whoever can open the store may see and change all of it."""
     from collector.cli.opening import open_store
-    from collector.graph.inquiry import Caller
     from collector.graph.permissions.access import Access
+    from collector.graph.permissions.transaction import Caller
 
     with open_store(store, config, create=create) as opened:
         caller = Caller(opened, Access(_who()))
-        with caller.changing() if changing else caller.asking() as ask:
-            yield ask
+        with caller.changing() if changing else caller.asking() as tx:
+            yield tx
 
 
 def _who() -> str:

@@ -30,7 +30,7 @@ def walk_command(*, upstream: bool, summary: str) -> Callable[..., None]:
         from collector.cli.lineage_text import Tree
         from collector.graph.names import Named
         from collector.graph.questions.graphs import graph
-        from collector.graph.walking.neighbourhood import View
+        from collector.graph.questions.neighbourhood import View
 
         view = View(
             Named(name, column, namespace),
@@ -39,8 +39,8 @@ def walk_command(*, upstream: bool, summary: str) -> Callable[..., None]:
             limit=limit,
             wanted=asking.edge_filter(observed, origin, seen_since, hide_superseded, as_of, run),
         )
-        with asking.inquiring(store, config) as ask:
-            found = graph(ask, view)
+        with asking.open_transaction(store, config) as tx:
+            found = graph(tx, view)
         if output is Format.JSON:
             print_json(found)
             return

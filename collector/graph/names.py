@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from collector.graph.errors import Ambiguous, NotFound
-from collector.graph.inquiry import Inquiry, external_id
+from collector.graph.permissions.transaction import Transaction, external_id
 from collector.model.keys import storable
 from collector.model.names import BIGQUERY, last_part, match_typed, search_key
 from collector.store.reads import assets as stored
@@ -45,34 +45,34 @@ class Place(NamedTuple):
         return f"{label}.{self.column.name}" if self.column else label
 
 
-def find(ask: Inquiry, named: Named) -> Place:
+def find(tx: Transaction, named: Named) -> Place:
     """An asset that the caller may not see is not found, exactly like one that is not there."""
     name = storable(named.name.strip())
-    if asset := find_asset(ask, name, named.namespace):
-        return Place(asset, find_column(ask, asset, named.column) if named.column else None)
+    if asset := find_asset(tx, name, named.namespace):
+        return Place(asset, find_column(tx, asset, named.column) if named.column else None)
     parts = name.split(".")
     for cut in range(1, 1 if named.column else min(len(parts), _MOST_COLUMN_PARTS)):
-        if asset := find_asset(ask, ".".join(parts[:-cut]), named.namespace):
-            return Place(asset, find_column(ask, asset, ".".join(parts[-cut:])))
-    raise no_such_asset(ask, name, named.namespace)
+        if asset := find_asset(tx, ".".join(parts[:-cut]), named.namespace):
+            return Place(asset, find_column(tx, asset, ".".join(parts[-cut:])))
+    raise no_such_asset(tx, name, named.namespace)
 
 
 def find_asset(
-    ask: Inquiry, name: str, namespace: str | None, *, by_suffix: bool = True
+    tx: Transaction, name: str, namespace: str | None, *, by_suffix: bool = True
 ) -> AssetRow | None:
-    homes = (namespace, ask.directory.namespaces.meant(namespace)) if namespace else ()
+    homes = (namespace, tx.directory.namespaces.meant(namespace)) if namespace else ()
 
     def seen(rows: Sequence[AssetRow]) -> list[AssetRow]:
-        visible = (row for row in rows if ask.access.sees(row.name))
+        visible = (row for row in rows if tx.access.sees(row.name))
         return [row for row in visible if not homes or row.name.namespace in homes]
 
     # BigQuery's daily shards are stored under one name.
     for typed in dict.fromkeys((name, BIGQUERY.parse(name).name)):
-        ending_alike = seen(stored.assets_ending_in(ask.db, [last_part(typed), ""]))
+        ending_alike = seen(stored.assets_ending_in(tx.db, [last_part(typed), ""]))
         if meant := _closest(typed, ending_alike, by_suffix):
-            return _only(ask, name, meant)
-    titled = seen(stored.assets_titled(ask.db, name))
-    return _only(ask, name, titled) if titled else None
+            return _only(tx, name, meant)
+    titled = seen(stored.assets_titled(tx.db, name))
+    return _only(tx, name, titled) if titled else None
 
 
 def _closest(typed: str, rows: Sequence[AssetRow], by_suffix: bool) -> list[AssetRow]:
@@ -92,9 +92,9 @@ def _closest(typed: str, rows: Sequence[AssetRow], by_suffix: bool) -> list[Asse
     return []
 
 
-def _only(ask: Inquiry, typed: str, meant: list[AssetRow]) -> AssetRow:
+def _only(tx: Transaction, typed: str, meant: list[AssetRow]) -> AssetRow:
     if len(meant) > 1:
-        linked = stored.with_lineage(ask.db, [row.id for row in meant])
+        linked = stored.with_lineage(tx.db, [row.id for row in meant])
         meant = [row for row in meant if not row.external or row.id in linked] or meant
     keys = {search_key(row.name.name) for row in meant}
     namespaces = {row.name.namespace for row in meant}
@@ -118,18 +118,18 @@ def _spelled_ending(name: str) -> str:
     return name.rpartition(".")[2].strip('"`')
 
 
-def no_such_asset(ask: Inquiry, name: str, namespace: str | None) -> NotFound:
-    patterns = ask.access.patterns
+def no_such_asset(tx: Transaction, name: str, namespace: str | None) -> NotFound:
+    patterns = tx.access.patterns
     similar: set[str] = set()
     # The last part may be a column.
     for part in {last_part(name), last_part(name.rpartition(".")[0])} - {""}:
-        alike = stored.similar_last_parts(ask.db, part[:200], patterns)
+        alike = stored.similar_last_parts(tx.db, part[:200], patterns)
         similar.update(difflib.get_close_matches(part[:200], alike, _MOST_SUGGESTIONS, 0.7))
-    rows = stored.assets_ending_in(ask.db, similar)
+    rows = stored.assets_ending_in(tx.db, similar)
     if not rows and name:
         containing = stored.Search(last_part(name)[:200])
-        rows = stored.search_assets(ask.db, containing, patterns, 0, _MOST_SUGGESTIONS)
-    rows = [row for row in rows if ask.access.sees(row.name)]
+        rows = stored.search_assets(tx.db, containing, patterns, 0, _MOST_SUGGESTIONS)
+    rows = [row for row in rows if tx.access.sees(row.name)]
     if namespace and (elsewhere := _closest(name, rows, by_suffix=True)):
         homes = ", ".join(sorted({row.name.namespace for row in elsewhere}))
         return NotFound(f"no asset is named {name} in {namespace}; there is one in {homes}")
@@ -143,8 +143,8 @@ def no_such_asset(ask: Inquiry, name: str, namespace: str | None) -> NotFound:
     return NotFound(f"no asset is named {name}{where}", suggestions)
 
 
-def find_column(ask: Inquiry, asset: AssetRow, typed: str) -> ColumnRow:
-    columns = {column.name: column for column in stored.columns_of(ask.db, asset.id)}
+def find_column(tx: Transaction, asset: AssetRow, typed: str) -> ColumnRow:
+    columns = {column.name: column for column in stored.columns_of(tx.db, asset.id)}
     meant = match_typed(typed, columns)
     if len(meant) > 1:
         meant = match_typed(typed.strip('"`'), meant)
@@ -165,18 +165,18 @@ def as_id(text: str) -> int | None:
     return int(text) if is_number and int(text) <= _LARGEST_ID else None
 
 
-def asset_with_node_id(ask: Inquiry, node_id: str) -> AssetRow:
+def asset_with_node_id(tx: Transaction, node_id: str) -> AssetRow:
     rows = []
     if id_ := as_id(node_id):
-        rows = list(ask.assets([id_]).values())
+        rows = list(tx.assets([id_]).values())
     elif node_id.startswith("ext:"):
         plain, _, number = node_id.rpartition("#")
         endings = [last_part(node_id), last_part(node_id.split(":", 2)[-1]), ""]
-        rows = [r for r in stored.assets_ending_in(ask.db, endings) if external_id(r) == node_id]
+        rows = [r for r in stored.assets_ending_in(tx.db, endings) if external_id(r) == node_id]
         if not rows and (id_ := as_id(number)):
-            rows = [row for row in ask.assets([id_]).values() if external_id(row) == plain]
+            rows = [row for row in tx.assets([id_]).values() if external_id(row) == plain]
     # An external asset that a catalog has since listed still answers to its earlier id.
     for row in sorted(rows, key=lambda row: not row.external):
-        if ask.access.sees(row.name):
+        if tx.access.sees(row.name):
             return row
     raise NotFound(f"there is no asset {node_id}")

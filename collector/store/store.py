@@ -19,16 +19,35 @@ from sqlalchemy import (
     literal,
     make_url,
     select,
+    text,
 )
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from collector.model.errors import LineageError, UsageError
 from collector.model.keys import key_of
 from collector.store import migrations
 from collector.store.db import Db
-from collector.store.writer_lock import PATIENCE, take_writer_lock
 
 _LOCK_WAIT_SECONDS = 120
+PATIENCE = timedelta(seconds=30)
+
+_WRITER_LOCK = 0x6C696E65616765
+_LOCK_NOT_AVAILABLE = "55P03"
+# The idle timeout is for a paused writer of another role, which we may not end.
+_TAKE_WRITER_LOCK = (
+    "SELECT set_config('idle_in_transaction_session_timeout', '60s', true), "
+    f"set_config('lock_timeout', '1s', true), pg_advisory_xact_lock({_WRITER_LOCK}), "
+    "set_config('lock_timeout', '0', true)"
+)
+# No timeout of the server's ends a client that was paused in the middle of a COPY.
+_END_SILENT_WRITER = text(f"""
+SELECT pg_terminate_backend(a.pid)
+FROM pg_locks l JOIN pg_stat_activity a ON a.pid = l.pid
+WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 1
+  AND l.classid = {_WRITER_LOCK >> 32} AND l.objid = {_WRITER_LOCK & 0xFFFFFFFF}
+  AND a.datname = current_database() AND a.wait_event_type = 'Client'
+  AND a.state_change < clock_timestamp() - :patience
+""")
 
 
 class StoreError(LineageError):
@@ -132,7 +151,7 @@ class Store:
             if not db.is_postgres:
                 level = "NORMAL" if repeatable else "FULL"
                 db.connection.exec_driver_sql(f"PRAGMA synchronous = {level}")
-            take_writer_lock(db, self._patience)
+            _take_writer_lock(db, self._patience)
             yield db
             db.connection.commit()
 
@@ -233,3 +252,20 @@ def _prepare_postgres(connection: Any, _: object) -> None:
     # Compiling a plan costs more than any of our short queries takes to run.
     connection.execute("SET jit = off")
     connection.commit()
+
+
+def _take_writer_lock(db: Db, patience: timedelta) -> None:
+    """Begins a transaction. A PostgreSQL writer that is silent for `patience` loses its own."""
+    if not db.is_postgres:
+        db.connection.exec_driver_sql("BEGIN IMMEDIATE")
+        return
+    while True:
+        try:
+            db.connection.exec_driver_sql(_TAKE_WRITER_LOCK)
+            return
+        except OperationalError as error:
+            if getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+                raise
+        db.connection.rollback()
+        db.execute(_END_SILENT_WRITER, {"patience": patience})
+        db.connection.rollback()

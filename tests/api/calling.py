@@ -5,9 +5,9 @@ from functools import cache
 from fastapi.testclient import TestClient
 
 from collector.api.app import create_app
-from collector.graph.inquiry import Caller
 from collector.graph.permissions.access import Access, Role
 from collector.graph.permissions.tokens import create_token
+from collector.graph.permissions.transaction import Caller
 from tests.harness import at
 
 NOW = at(days=20)
@@ -33,8 +33,8 @@ class Api:
         self.http = TestClient(self.app, "http://localhost/api/v1", client=(client, 1))
 
     def sign_in(self, role, *patterns):
-        with Caller(self.store, Access("test")).changing() as ask:
-            made = create_token(ask, Role(role), None, patterns)
+        with Caller(self.store, Access("test")).changing() as tx:
+            made = create_token(tx, Role(role), None, patterns)
         self.http.headers["Authorization"] = f"Bearer {made['token']}"
         return made
 

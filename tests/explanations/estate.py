@@ -3,9 +3,9 @@
 import asyncio
 
 from collector.graph.explanations.explainer import Explainer
-from collector.graph.inquiry import Caller
 from collector.graph.names import Named
 from collector.graph.permissions.access import Access
+from collector.graph.permissions.transaction import Caller
 from collector.settings.load import explanation_settings
 from tests.api.calling import Api, copies
 from tests.harness import Warehouse
@@ -46,5 +46,5 @@ class Asker:
     def __call__(self, name="fct_payments", patterns=(), **settings):
         explainer = Explainer(explanation_settings(self.model.settings(**settings)))
         caller = Caller(self.store, Access("test", patterns=patterns))
-        _, brief = explainer.gather(caller, Named(name), True)
-        return asyncio.run(explainer.explain(self.store, brief))
+        _, prompt = explainer.gather(caller, Named(name), True)
+        return asyncio.run(explainer.explain(self.store, prompt))

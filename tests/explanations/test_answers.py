@@ -3,11 +3,11 @@
 import pytest
 
 from collector.graph.explanations.answer import visible
-from collector.graph.explanations.brief import write_brief
 from collector.graph.explanations.mentions import stray_name
-from collector.graph.inquiry import Caller
+from collector.graph.explanations.prompt import build_prompt
 from collector.graph.names import Named, find
 from collector.graph.permissions.access import Access
+from collector.graph.permissions.transaction import Caller
 from collector.graph.questions.insights import insights
 from collector.model.names import AssetKind, AssetName
 from collector.model.plugin import Asset
@@ -19,7 +19,7 @@ from tests.explanations.standin import KEY, completion
 def stray_in(estate):
     with Caller(estate, Access("test")).asking() as ask:
         found = insights(ask, find(ask, Named("fct_payments")))
-        texts = write_brief(ask, found, send_sql=False).texts
+        texts = build_prompt(ask, found, send_sql=False).texts
         yield lambda text: stray_name(ask.db, visible(text), texts)
 
 

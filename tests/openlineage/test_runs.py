@@ -8,13 +8,13 @@ from threading import Event
 import pytest
 
 from collector.exchange.openlineage.facts import Facts
-from collector.graph.inquiry import Caller, Paging
 from collector.graph.permissions.access import Access
+from collector.graph.permissions.transaction import Caller, Paging
 from collector.graph.questions.jobs import list_runs
 from collector.model.keys import key_of
 from collector.settings.schema import Retention, Settings
 from collector.store.maintenance.forgetting import find_source, forget
-from collector.store.merge.events import load_runs
+from collector.store.state.events import load_runs
 from collector.store.state.progress import recent_syncs
 from collector.sync.retention import apply_retention
 from tests.api.calling import NOW, Api, copies, short
@@ -25,8 +25,8 @@ A_TO_B = "DB.S.A", "DB.S.B"
 
 
 def runs(store):
-    with Caller(store, Access("test")).asking() as ask:
-        found = list_runs(ask, None, None, None, Paging())["items"]
+    with Caller(store, Access("test")).asking() as tx:
+        found = list_runs(tx, None, None, None, Paging())["items"]
     return [(r["job"], r["status"], r["started_at"], r["ended_at"], r["error"]) for r in found]
 
 

@@ -53,7 +53,7 @@ def test_value_that_explodes_spares_the_rest(code):
 
 
 def test_calls_that_multiply_end_with_a_problem(monkeypatch):
-    monkeypatch.setattr("collector.analysis.python.job.MAX_WORK", 5000)
+    monkeypatch.setattr("collector.analysis.python.state.job.MAX_WORK", 5000)
     calls = "".join(f"def f{n}():\n" + f"  f{n + 1}()\n" * 9 for n in range(15))
     result = read(f"{LAST}\n{calls}f0()")
 

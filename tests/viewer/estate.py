@@ -6,9 +6,9 @@ legacy (superseded) ──▶   └────▶ Revenue (a dashboard)
 """
 
 from collector.graph.editing.quality import report_quality
-from collector.graph.inquiry import Caller
 from collector.graph.names import Named
 from collector.graph.permissions.access import Access
+from collector.graph.permissions.transaction import Caller
 from collector.model.names import AssetKind, AssetName
 from collector.model.records import Asset, Job, RunStatus
 from tests.harness import Warehouse, at
@@ -33,9 +33,9 @@ def build(store):
     for add in (_shop, _hub, _wide, _awkward):
         add(warehouse)
     warehouse.sync(store)
-    with Caller(store, Access("checker"), lambda: NOW).changing() as ask:
-        report_quality(ask, Named("DB.S.ORDERS"), 3, "nulls", None, "CUSTOMER is null in 3 rows")
-        report_quality(ask, Named("DB.S.MONTHLY"), 0, "nulls", None, None)
+    with Caller(store, Access("checker"), lambda: NOW).changing() as tx:
+        report_quality(tx, Named("DB.S.ORDERS"), 3, "nulls", None, "CUSTOMER is null in 3 rows")
+        report_quality(tx, Named("DB.S.MONTHLY"), 0, "nulls", None, None)
 
 
 def _shop(warehouse):

@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from collector.graph.inquiry import Caller
 from collector.graph.permissions.access import Access, Role
 from collector.graph.permissions.tokens import create_token, revoke_token
+from collector.graph.permissions.transaction import Caller
 from collector.model.times import to_micros
 from collector.store.state.progress import register_source
 from collector.store.state.status import set_next_run
@@ -12,8 +12,8 @@ from tests.harness import NAMESPACE, at, edges, pairs
 
 
 def token(store, role, *patterns):
-    with Caller(store, Access("test")).changing() as ask:
-        return create_token(ask, Role(role), f"{role}-team", patterns)
+    with Caller(store, Access("test")).changing() as tx:
+        return create_token(tx, Role(role), f"{role}-team", patterns)
 
 
 def test_a_token_signs_in_until_it_is_revoked_or_signed_out(viewer_of, own_store, page):
@@ -31,8 +31,8 @@ def test_a_token_signs_in_until_it_is_revoked_or_signed_out(viewer_of, own_store
         expect(viewer.button(action)).to_have_count(0)
     assert first["token"] not in page.url
 
-    with Caller(own_store, Access("test")).changing() as ask:
-        revoke_token(ask, first["id"])
+    with Caller(own_store, Access("test")).changing() as tx:
+        revoke_token(tx, first["id"])
     viewer.click("Increase upstream depth")
     expect(page.get_by_text("no longer accepted")).to_be_visible()
     viewer.sign_in(second["token"])

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from collector.analysis.python import libraries, pipelines, warehouse, writing
 from collector.analysis.python.cells import Cell, cells_of, compiled
-from collector.analysis.python.interpreter import Interpreter
-from collector.analysis.python.job import Job, OutOfWork
-from collector.analysis.python.values import OWN_LINK
+from collector.analysis.python.interpreter.definitions import Interpreter
+from collector.analysis.python.libraries import dispatch, pipelines
+from collector.analysis.python.state.job import JobState, TooMuchWork
+from collector.analysis.python.state.values import DEFAULT_CONN
+from collector.analysis.python.warehouse import queries, writes
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import Analysis, Catalog, Context
 
@@ -31,10 +32,10 @@ def analyse(text: str, context: Context, catalog: Catalog, language: str = "pyth
     if sum(len(cell.text) for cell in cells) > MAX_CHARACTERS:
         message = f"the code has over {MAX_CHARACTERS:,} characters"
         return Analysis(problems=(Problem(ProblemCode.TOO_LARGE, message),))
-    job = Job(context, catalog)
+    job = JobState(context, catalog)
     try:
         _read(Interpreter(job), cells)
-    except OutOfWork:
+    except TooMuchWork:
         job.report(ProblemCode.TOO_LARGE, "there is too much to follow, so the rest is left out")
     problems = list(dict.fromkeys(job.problems))
     if len(problems) > MAX_PROBLEMS:
@@ -99,7 +100,7 @@ def _guarded(reader: Interpreter, statement: ast.stmt | None) -> Iterator[None]:
     """A statement that cannot be followed spoils the names in it, and no others."""
     try:
         yield
-    except (OutOfWork, MemoryError):
+    except (TooMuchWork, MemoryError):
         raise
     except Exception as error:
         if isinstance(error, RecursionError):
@@ -116,14 +117,14 @@ def _sql_cell(reader: Interpreter, cell: Cell) -> None:
     if not cell.text.strip():
         return
     if cell.language == "bigquery" and job.dialect.name != "bigquery":
-        job.report(ProblemCode.UNRESOLVED_NAME, warehouse.FOREIGN)
+        job.report(ProblemCode.UNRESOLVED_NAME, queries.FOREIGN)
         return
     options = dict(re.findall(r"--(\w+)[ =]+(\S+)", cell.options))
-    link = warehouse.connect(job, options["project"], None) if "project" in options else OWN_LINK
-    frame = warehouse.run(job, libraries.templated(cell.text.strip()), link)
+    conn = queries.connect(job, options["project"], None) if "project" in options else DEFAULT_CONN
+    frame = queries.run(job, dispatch.templated(cell.text.strip()), conn)
     if "destination_table" in options:
-        target = warehouse.table_named(job, options["destination_table"], link)
-        writing.save(job, frame, target, "replace")
+        target = queries.table_named(job, options["destination_table"], conn)
+        writes.save(job, frame, target, "replace")
     job.memory.assign(reader.module, "_sqldf", frame)
     if cell.language == "bigquery" and (variable := re.match(r"\s*(\w+)", cell.options)):
         job.memory.assign(reader.module, variable[1], job.memory.box(frame))

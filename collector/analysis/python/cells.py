@@ -113,12 +113,12 @@ def compiled(cell: Cell) -> ast.Module:
             with warnings.catch_warnings(action="ignore"):
                 return ast.increment_lineno(ast.parse("\n".join(lines)), cell.line - 1)
         except SyntaxError as error:
-            if not _mend(lines, (error.lineno or 0) - 1):
+            if not _replace_magic(lines, (error.lineno or 0) - 1):
                 raise
     raise SyntaxError
 
 
-def _mend(lines: list[str], at: int) -> bool:
+def _replace_magic(lines: list[str], at: int) -> bool:
     """Only a line that does not compile is a magic: in a string, `%` may start any line."""
     found = _LINE_MAGIC.match(lines[at]) if 0 <= at < len(lines) else None
     if found is None:

@@ -13,13 +13,13 @@ from collector.graph.names import Named, find
 from collector.graph.questions.edges import why
 from collector.graph.questions.graphs import graph
 from collector.graph.questions.impact import USUAL_AFFECTED, impact
+from collector.graph.questions.neighbourhood import USUAL_NODES
 from collector.graph.questions.root_cause import root_cause
 from collector.graph.questions.sources import coverage
 from collector.graph.questions.trace import USUAL_PLACES, trace
 from collector.graph.replies.explanations import ExplainedInsights
 from collector.graph.replies.lineage import Graph
 from collector.graph.replies.questions import Coverage, Impact, RootCause, Trace, Why
-from collector.graph.walking.neighbourhood import USUAL_NODES
 from collector.graph.walking.walks import WHOLE_WAY
 
 router = APIRouter(tags=["Ask"])
@@ -31,8 +31,8 @@ Reach = Annotated[int, Query(ge=1, le=WHOLE_WAY)]
 @router.get("/graph")
 def get_graph(caller: Member, view: Viewed, limit: NodeLimit = USUAL_NODES) -> Graph:
     """The graph around an asset, one of its columns, or a job. `limit` caps its nodes."""
-    with caller.asking() as ask:
-        return graph(ask, replace(view, limit=limit))
+    with caller.asking() as tx:
+        return graph(tx, replace(view, limit=limit))
 
 
 @router.get("/why")
@@ -44,9 +44,9 @@ def get_why(
     target_namespace: Text = None,
 ) -> Why:
     """The evidence that `source` feeds `target`: two tables, or two columns as `table.column`."""
-    with caller.asking() as ask:
+    with caller.asking() as tx:
         start = Named(source, namespace=source_namespace)
-        return why(ask, start, Named(target, namespace=target_namespace))
+        return why(tx, start, Named(target, namespace=target_namespace))
 
 
 @router.get("/impact")
@@ -54,8 +54,8 @@ def get_impact(
     caller: Member, named: Asked, depth: Reach = WHOLE_WAY, limit: NodeLimit = USUAL_AFFECTED
 ) -> Impact:
     """What breaks if this table or column changes."""
-    with caller.asking() as ask:
-        return impact(ask, find(ask, named), depth, limit)
+    with caller.asking() as tx:
+        return impact(tx, find(tx, named), depth, limit)
 
 
 @router.get("/trace")
@@ -67,8 +67,8 @@ def get_trace(
     limit: NodeLimit = USUAL_PLACES,
 ) -> Trace:
     """Every place to which columns of this name, or this asset's, are copied or transformed."""
-    with caller.asking() as ask:
-        return trace(ask, column, asset, namespace, limit)
+    with caller.asking() as tx:
+        return trace(tx, column, asset, namespace, limit)
 
 
 @router.get("/root-cause")
@@ -76,8 +76,8 @@ def get_root_cause(
     request: Request, caller: Member, named: Asked, since: Moment = None, depth: Reach = WHOLE_WAY
 ) -> RootCause:
     """Failed and overdue jobs, schema changes and anomalies upstream, earliest first."""
-    with caller.asking() as ask:
-        return root_cause(ask, find(ask, named), micros(request, since, "since"), depth)
+    with caller.asking() as tx:
+        return root_cause(tx, find(tx, named), micros(request, since, "since"), depth)
 
 
 @router.get("/insights")
@@ -87,12 +87,12 @@ async def get_insights(
     """Observations from recorded evidence, each citing its edges, and a language model's reading
     of them if one is configured. `explain=false` does not ask the model."""
     explainer: Explainer = request.app.state.explainer
-    found, brief = await run_in_threadpool(explainer.gather, caller, named, explain)
-    return {**found, "explanation": await explainer.explain(caller.store, brief)}
+    found, prompt = await run_in_threadpool(explainer.gather, caller, named, explain)
+    return {**found, "explanation": await explainer.explain(caller.store, prompt)}
 
 
 @router.get("/coverage")
 def get_coverage(caller: Member) -> Coverage:
     """How much history has been read, and how much of it was not understood."""
-    with caller.asking() as ask:
-        return coverage(ask)
+    with caller.asking() as tx:
+        return coverage(tx)

@@ -46,8 +46,8 @@ def list_edges(
     cursor: Cursor = None,
 ) -> Page[Edge]:
     """Edges by id: all of them, or those into or out of `asset`."""
-    with caller.asking() as ask:
-        point = find(ask, named).point if named else None
+    with caller.asking() as tx:
+        point = find(tx, named).point if named else None
         choice = EdgeChoice(
             wanted,
             level if table_edge is None else Level.COLUMN,
@@ -56,7 +56,7 @@ def list_edges(
             target=point if direction == "upstream" else None,
             touching=point if direction == "both" else None,
         )
-        return edges.list_edges(ask, choice, int(cursor or 0), limit)
+        return edges.list_edges(tx, choice, int(cursor or 0), limit)
 
 
 @router.post("/edges", status_code=201, responses=_or_unchanged(Edge))
@@ -66,8 +66,8 @@ def create_edge(caller: Manager, body: NewEdge, response: Response) -> Edge:
     said = edits.Declaration(
         Origin(body.origin), body.note, how, body.expression, body.job, body.target_kind
     )
-    with caller.changing() as ask:
-        edge, is_new = edits.create_edge(ask, body.source.named(), body.target.named(), said)
+    with caller.changing() as tx:
+        edge, is_new = edits.create_edge(tx, body.source.named(), body.target.named(), said)
     response.status_code = 201 if is_new else 200
     return edge
 
@@ -75,38 +75,38 @@ def create_edge(caller: Manager, body: NewEdge, response: Response) -> Edge:
 @router.get("/edges/{id}")
 def get_edge(caller: Member, id: Id) -> Edge:
     """An edge with all its evidence."""
-    with caller.asking() as ask:
-        return edges.as_reply(edges.find_edge(ask, id))
+    with caller.asking() as tx:
+        return edges.as_reply(edges.find_edge(tx, id))
 
 
 @router.patch("/edges/{id}")
 def annotate_edge(caller: Manager, id: Id, body: EdgeNote) -> Edge:
     """Set or remove an edge's note."""
-    with caller.changing() as ask:
-        return edits.annotate_edge(ask, id, body.note)
+    with caller.changing() as tx:
+        return edits.annotate_edge(tx, id, body.note)
 
 
 @router.delete("/edges/{id}", status_code=204)
 def delete_edge(caller: Manager, id: Id) -> None:
     """Delete an edge, and a table edge's column edges. Its producer's next report restores it."""
-    with caller.changing() as ask:
-        edits.delete_edge(ask, id)
+    with caller.changing() as tx:
+        edits.delete_edge(tx, id)
 
 
 @router.get("/definitions")
 def list_definitions(caller: Member, paging: Paged, q: SearchText = None) -> Page[Definition]:
     """Business definitions, with the assets and columns that they are linked to."""
-    with caller.asking() as ask:
-        return definitions.list_definitions(ask, q, paging)
+    with caller.asking() as tx:
+        return definitions.list_definitions(tx, q, paging)
 
 
 @router.post("/definitions", status_code=201, responses=_or_unchanged(Definition))
 def save_definition(caller: Manager, body: NewDefinition, response: Response) -> Definition:
     """Create or update a definition by name, and add links. To unlink, delete the link's edge."""
     links = [link.named() for link in body.links]
-    with caller.changing() as ask:
+    with caller.changing() as tx:
         saved, is_new = definitions.save_definition(
-            ask, body.name, body.description, body.owner, links
+            tx, body.name, body.description, body.owner, links
         )
     response.status_code = 201 if is_new else 200
     return saved
@@ -115,8 +115,8 @@ def save_definition(caller: Manager, body: NewDefinition, response: Response) ->
 @router.delete("/definitions/{id}", status_code=204)
 def delete_definition(caller: Manager, id: Id) -> None:
     """Delete a definition and its links."""
-    with caller.changing() as ask:
-        definitions.delete_definition(ask, str(id))
+    with caller.changing() as tx:
+        definitions.delete_definition(tx, str(id))
 
 
 @router.post("/quality")
@@ -124,12 +124,12 @@ def post_quality(caller: Manager, body: QualityReport) -> Node:
     """Report how many anomalies a check found in an asset."""
     named = Named(body.asset, namespace=body.namespace)
     at = max(to_micros(body.checked_at), 0) if body.checked_at else None
-    with caller.changing() as ask:
-        return report_quality(ask, named, body.anomalies, body.checker, at, body.detail)
+    with caller.changing() as tx:
+        return report_quality(tx, named, body.anomalies, body.checker, at, body.detail)
 
 
 @router.get("/changes")
 def list_changes(caller: Member, paging: Paged, edge: OptionalId = None) -> Page[Change]:
     """Who changed what and when, newest first."""
-    with caller.asking() as ask:
-        return edits.list_changes(ask, edge, paging)
+    with caller.asking() as tx:
+        return edits.list_changes(tx, edge, paging)

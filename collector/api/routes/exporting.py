@@ -60,12 +60,12 @@ def export(
         raise UsageError("give either edges, or an asset or job")
     chosen = find_format(format)
     with ExitStack() as held:
-        ask = held.enter_context(caller.asking())
+        tx = held.enter_context(caller.asking())
         level = level or chosen.usual_level
         if edge:
-            selection = select_listed(ask, edge, view.wanted, level)
+            selection = select_listed(tx, edge, view.wanted, level)
         else:
-            selection = select_edges(ask, replace(view, limit=limit), level)
+            selection = select_edges(tx, replace(view, limit=limit), level)
         counts = map(str, (selection.hidden, selection.left_out))
         headers = dict(zip(_HEADERS, counts, strict=True))
         headers["Content-Disposition"] = f'attachment; filename="lineage.{chosen.suffix}"'

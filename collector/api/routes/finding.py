@@ -45,43 +45,43 @@ PathId = Annotated[str, Path(max_length=MOST_NAME)]
 @router.get("/assets")
 def list_assets(caller: Member, search: Searched, paging: Paged) -> Page[Asset]:
     """Assets whose name or title has every word of `q`, or that have a `column` of that name."""
-    with caller.asking() as ask:
-        return assets.search_assets(ask, search, paging)
+    with caller.asking() as tx:
+        return assets.search_assets(tx, search, paging)
 
 
 @router.get("/assets/{id:path}")
 def get_asset(caller: Member, id: PathId) -> AssetDetail:
     """An asset's columns, schema versions, jobs, owner and checks."""
-    with caller.asking() as ask:
-        return assets.asset_detail(ask, asset_with_node_id(ask, id))
+    with caller.asking() as tx:
+        return assets.asset_detail(tx, asset_with_node_id(tx, id))
 
 
 @router.get("/columns")
 def list_columns(caller: Member, search: Searched, paging: Paged) -> Page[ColumnMatch]:
     """Columns whose name contains `q`, or is `column`."""
-    with caller.asking() as ask:
-        return assets.search_columns(ask, search, paging)
+    with caller.asking() as tx:
+        return assets.search_columns(tx, search, paging)
 
 
 @router.get("/facets")
 def get_facets(caller: Member) -> Facets:
     """The sources, kinds and namespaces to search by."""
-    with caller.asking() as ask:
-        return assets.facets(ask)
+    with caller.asking() as tx:
+        return assets.facets(tx)
 
 
 @router.get("/jobs")
 def list_jobs(caller: Member, paging: Paged, q: SearchText = None, kind: Text = None) -> Page[Job]:
     """Jobs by name, with those that are only a statement last."""
-    with caller.asking() as ask:
-        return jobs.search_jobs(ask, q, kind, paging)
+    with caller.asking() as tx:
+        return jobs.search_jobs(tx, q, kind, paging)
 
 
 @router.get("/jobs/{id}")
 def get_job(caller: Member, id: PathId) -> JobDetail:
     """A job's inputs, outputs, analysis status and warnings."""
-    with caller.asking() as ask:
-        return jobs.job_detail(ask, id)
+    with caller.asking() as tx:
+        return jobs.job_detail(tx, id)
 
 
 @router.get("/runs")
@@ -93,5 +93,5 @@ def list_runs(
     status: RunStatus | None = None,
 ) -> Page[Run]:
     """Runs, latest first: of all jobs, of one, or of those that write `asset`."""
-    with caller.asking() as ask:
-        return jobs.list_runs(ask, job, writing, status, paging)
+    with caller.asking() as tx:
+        return jobs.list_runs(tx, job, writing, status, paging)

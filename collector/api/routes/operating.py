@@ -32,15 +32,15 @@ async def get_identity(caller: Member) -> Identity:
 @router.get("/sources")
 def list_sources(caller: Member) -> Page[Source]:
     """Each source's lag, last sync and next run."""
-    with caller.asking() as ask:
-        return {"items": sources.list_sources(ask), "next": None}
+    with caller.asking() as tx:
+        return {"items": sources.list_sources(tx), "next": None}
 
 
 @router.patch("/sources/{name}")
 def switch_source(caller: Admin, name: str, body: SourceSwitch) -> Source:
     """Switch a source's collection on or off."""
-    with caller.changing() as ask:
-        return sources.switch_source(ask, name, body.enabled)
+    with caller.changing() as tx:
+        return sources.switch_source(tx, name, body.enabled)
 
 
 @router.post("/sources/{name}/sync", status_code=202)
@@ -48,12 +48,12 @@ def start_sync(request: Request, caller: Admin, name: str) -> dict[str, str]:
     """Start a sync. Follow it in `/syncs`."""
     if request.app.state.start_sync is None:
         raise Conflict("this server does not collect; start it with `lineage run`")
-    with caller.asking() as ask:
-        if any(row.name == name and not row.enabled for row in sources.collecting_sources(ask)):
+    with caller.asking() as tx:
+        if any(row.name == name and not row.enabled for row in sources.collecting_sources(tx)):
             raise Conflict(f"source {name} is switched off")
     request.app.state.start_sync(name)
-    with caller.changing() as ask:
-        ask.record("sync_started", name)
+    with caller.changing() as tx:
+        tx.record("sync_started", name)
     return {"source": name, "status": "queued"}
 
 
@@ -62,15 +62,15 @@ def list_syncs(
     caller: Member, source: Text = None, limit: PageLimit = 100, cursor: Cursor = None
 ) -> Page[Sync]:
     """Syncs with their reports, newest first."""
-    with caller.asking() as ask:
-        return sources.list_syncs(ask, source, int(cursor) if cursor else None, limit)
+    with caller.asking() as tx:
+        return sources.list_syncs(tx, source, int(cursor) if cursor else None, limit)
 
 
 @router.get("/syncs/{id}")
 def get_sync(caller: Member, id: Id) -> Sync:
     """One sync's report."""
-    with caller.asking() as ask:
-        return sources.find_sync(ask, id)
+    with caller.asking() as tx:
+        return sources.find_sync(tx, id)
 
 
 @router.get("/problems")
@@ -78,26 +78,26 @@ def list_problems(
     caller: Member, paging: Paged, sync: OptionalId = None, source: Text = None, code: Text = None
 ) -> Page[SyncProblem]:
     """What syncs could not understand, with an example of each."""
-    with caller.asking() as ask:
-        return sources.list_problems(ask, sync, source, code, paging)
+    with caller.asking() as tx:
+        return sources.list_problems(tx, sync, source, code, paging)
 
 
 @router.get("/tokens")
 def list_tokens(caller: Admin) -> Page[Token]:
     """Every token, revoked ones too. Their secrets are not kept."""
-    with caller.asking() as ask:
-        return {"items": tokens.list_tokens(ask), "next": None}
+    with caller.asking() as tx:
+        return {"items": tokens.list_tokens(tx), "next": None}
 
 
 @router.post("/tokens", status_code=201)
 def create_token(caller: Admin, body: TokenRequest) -> NewToken:
     """Create a token. The first one closes the API to callers without one, for good."""
-    with caller.changing() as ask:
-        return tokens.create_token(ask, body.role, body.name, body.patterns)
+    with caller.changing() as tx:
+        return tokens.create_token(tx, body.role, body.name, body.patterns)
 
 
 @router.delete("/tokens/{id}", status_code=204)
 def revoke_token(caller: Admin, id: Id) -> None:
     """Revoke a token, with effect from its next request."""
-    with caller.changing() as ask:
-        tokens.revoke_token(ask, id)
+    with caller.changing() as tx:
+        tokens.revoke_token(tx, id)

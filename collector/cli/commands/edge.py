@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from collector.cli.asking import NamespaceOption, inquiring
+from collector.cli.asking import NamespaceOption, open_transaction
 from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
 from collector.cli.terminal import print_json, print_table, say
 from collector.model.steps import Transformation
@@ -57,8 +57,8 @@ def add(
     start = Named(source, source_column, source_namespace or namespace)
     end = Named(target, target_column, target_namespace or namespace)
     said = Declaration(Origin.MANAGED if managed else Origin.MANUAL, note, transformation, job=job)
-    with inquiring(store, config, changing=True) as ask:
-        edge, is_new = create_edge(ask, start, end, said)
+    with open_transaction(store, config, changing=True) as tx:
+        edge, is_new = create_edge(tx, start, end, said)
     _print(edge, "Added" if is_new else "Kept", output)
 
 
@@ -73,8 +73,8 @@ def note(
     """Set an edge's note."""
     from collector.graph.editing.edits import annotate_edge
 
-    with inquiring(store, config, changing=True) as ask:
-        edge = annotate_edge(ask, edge_id, text)
+    with open_transaction(store, config, changing=True) as tx:
+        edge = annotate_edge(tx, edge_id, text)
     _print(edge, "Annotated", output)
 
 
@@ -90,9 +90,9 @@ def delete(
     from collector.graph.questions.edges import as_reply, find_edge
     from collector.graph.words import counted
 
-    with inquiring(store, config, changing=True) as ask:
-        edge = as_reply(find_edge(ask, edge_id))
-        inner = delete_edge(ask, edge_id)
+    with open_transaction(store, config, changing=True) as tx:
+        edge = as_reply(find_edge(tx, edge_id))
+        inner = delete_edge(tx, edge_id)
     _print(edge, f"Deleted {counted(inner, 'column edge')} and" if inner else "Deleted", output)
 
 
@@ -105,10 +105,10 @@ def log(
 ) -> None:
     """Show who changed what and when, newest first."""
     from collector.graph.editing.edits import list_changes
-    from collector.graph.inquiry import Paging
+    from collector.graph.permissions.transaction import Paging
 
-    with inquiring(store, config) as ask:
-        changes = list_changes(ask, None, Paging(0, limit))["items"]
+    with open_transaction(store, config) as tx:
+        changes = list_changes(tx, None, Paging(0, limit))["items"]
     if output is Format.JSON:
         print_json({"changes": changes})
         return

@@ -46,7 +46,7 @@ def command(
     from collector.exchange.exports import find_format
     from collector.graph.names import Named
     from collector.graph.questions.edges import select_edges
-    from collector.graph.walking.neighbourhood import View
+    from collector.graph.questions.neighbourhood import View
     from collector.model.errors import UsageError
     from collector.store.reads.edge_lists import Level
 
@@ -56,8 +56,8 @@ def command(
     wanted = asking.edge_filter(observed, origin, seen_since, hide_superseded, as_of, run)
     centre = None if name is None else Named(name, column, namespace)
     view = View(centre, None, upstream, downstream, limit=limit, wanted=wanted)
-    with asking.inquiring(store, config) as ask:
-        selection = select_edges(ask, view, Level(level) if level else chosen.usual_level)
+    with asking.open_transaction(store, config) as tx:
+        selection = select_edges(tx, view, Level(level) if level else chosen.usual_level)
         sys.stdout.buffer.writelines(chosen.chunks(selection))
         sys.stdout.buffer.flush()
     if selection.left_out:

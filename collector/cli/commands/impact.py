@@ -28,8 +28,8 @@ def command(
     from collector.graph.names import Named, find
     from collector.graph.questions.impact import impact
 
-    with asking.inquiring(store, config) as ask:
-        found = impact(ask, find(ask, Named(name, column, namespace)), depth, limit)
+    with asking.open_transaction(store, config) as tx:
+        found = impact(tx, find(tx, Named(name, column, namespace)), depth, limit)
     if output is Format.JSON:
         print_json(found)
     else:

@@ -30,9 +30,9 @@ def command(
     import asyncio
 
     from collector.graph.explanations.explainer import Explainer
-    from collector.graph.inquiry import Caller
     from collector.graph.names import Named
     from collector.graph.permissions.access import Access
+    from collector.graph.permissions.transaction import Caller
     from collector.settings.load import explanation_settings, load_settings
     from collector.store.store import Store
 
@@ -40,13 +40,13 @@ def command(
     explainer = Explainer(explanation_settings(settings))
     with Store(settings.store, create=False) as opened:
         caller = Caller(opened, Access("cli"))
-        found, brief = explainer.gather(caller, Named(name, column, namespace), explain)
+        found, prompt = explainer.gather(caller, Named(name, column, namespace), explain)
         if output is Format.TEXT:
             for item in found["items"]:
                 _say_line(item["kind"].replace("_", " "), item["message"], item["edge_ids"])
             # The model may be slow.
             sys.stdout.flush()
-        explanation = asyncio.run(explainer.explain(opened, brief))
+        explanation = asyncio.run(explainer.explain(opened, prompt))
     if output is Format.JSON:
         print_json({**found, "explanation": explanation})
     elif explain:

@@ -27,9 +27,9 @@ def command(
     from collector.graph.names import Named, find
     from collector.graph.questions.root_cause import root_cause
 
-    with asking.inquiring(store, config) as ask:
-        place = find(ask, Named(name, column, namespace))
-        found = root_cause(ask, place, asking.micros(since, "--since"), depth)
+    with asking.open_transaction(store, config) as tx:
+        place = find(tx, Named(name, column, namespace))
+        found = root_cause(tx, place, asking.micros(since, "--since"), depth)
     if output is Format.JSON:
         print_json(found)
         return

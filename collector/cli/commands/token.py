@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from collector.cli.asking import inquiring
+from collector.cli.asking import open_transaction
 from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
 from collector.cli.terminal import print_json, print_table, say
 from collector.graph.permissions.access import Role
@@ -29,8 +29,8 @@ def create(
     """Print a new token. It is not shown again, and from now on the API demands one."""
     from collector.graph.permissions.tokens import create_token
 
-    with inquiring(store, config, changing=True, create=True) as ask:
-        made = create_token(ask, role, name, pattern or ())
+    with open_transaction(store, config, changing=True, create=True) as tx:
+        made = create_token(tx, role, name, pattern or ())
     if output is Format.JSON:
         print_json(made)
     else:
@@ -44,8 +44,8 @@ def list_(
     """List tokens, revoked ones too."""
     from collector.graph.permissions.tokens import list_tokens
 
-    with inquiring(store, config) as ask:
-        tokens = list_tokens(ask)
+    with open_transaction(store, config) as tx:
+        tokens = list_tokens(tx)
     if output is Format.JSON:
         print_json({"tokens": tokens})
         return
@@ -69,8 +69,8 @@ def revoke(
     """Revoke a token, with effect from its next request."""
     from collector.graph.permissions.tokens import revoke_token
 
-    with inquiring(store, config, changing=True) as ask:
-        token = revoke_token(ask, token_id)
+    with open_transaction(store, config, changing=True) as tx:
+        token = revoke_token(tx, token_id)
     if output is Format.JSON:
         print_json(token)
     else:

@@ -24,8 +24,8 @@ def command(
     from collector.cli.lineage_text import dotted
     from collector.graph.questions.trace import trace
 
-    with asking.inquiring(store, config) as ask:
-        found = trace(ask, column, namespace=namespace, limit=limit)
+    with asking.open_transaction(store, config) as tx:
+        found = trace(tx, column, namespace=namespace, limit=limit)
     if output is Format.JSON:
         print_json(found)
         return

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from collector.cli.asking import NamespaceOption, inquiring
+from collector.cli.asking import NamespaceOption, open_transaction
 from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
 from collector.cli.terminal import print_json, say
 
@@ -23,9 +23,9 @@ def command(
     from collector.graph.names import Named
     from collector.graph.questions.edges import why
 
-    with inquiring(store, config) as ask:
+    with open_transaction(store, config) as tx:
         start = Named(source, namespace=namespace)
-        found = why(ask, start, Named(target, namespace=target_namespace or namespace))
+        found = why(tx, start, Named(target, namespace=target_namespace or namespace))
     if output is Format.JSON:
         print_json(found)
         return

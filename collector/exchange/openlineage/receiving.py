@@ -18,8 +18,8 @@ from collector.graph.permissions.access import Access
 from collector.model.times import Clock, span_micros, to_micros, utc_now
 from collector.settings.schema import Settings
 from collector.store.db import Db
-from collector.store.merge import events
 from collector.store.naming.directory import Directory
+from collector.store.state import events
 from collector.store.store import Store
 from collector.sync.report import Report
 from collector.sync.sources import configured_namespaces

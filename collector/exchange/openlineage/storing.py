@@ -14,7 +14,6 @@ from collector.model.records import Asset, Job, RunStatus
 from collector.model.times import to_micros
 from collector.store.admin.checks import record_check
 from collector.store.db import Db
-from collector.store.merge import events
 from collector.store.merge.catalog import merge_assets
 from collector.store.merge.flows import Writer
 from collector.store.merge.interning import job_ids
@@ -22,6 +21,7 @@ from collector.store.merge.ledger import merge_sightings
 from collector.store.merge.runs import merge_runs
 from collector.store.merge.static_lineage import merge_static_lineage
 from collector.store.naming.directory import Directory
+from collector.store.state import events
 from collector.store.state.progress import ProblemRow, add_problems, save_report
 from collector.sync.report import Report
 

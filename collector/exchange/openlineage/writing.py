@@ -33,7 +33,7 @@ Json = dict[str, Any]
 
 def as_openlineage(selection: Selection) -> Iterator[str]:
     for asset_id, own in groupby(selection.edges(by_target=True), lambda e: e.target.asset_id):
-        asset, edges = selection.ask.assets([asset_id])[asset_id], list(own)
+        asset, edges = selection.tx.assets([asset_id])[asset_id], list(own)
         event = event_of(asset.name, asset.kind, edges, max(edge.last_seen for edge in edges))
         yield orjson.dumps(event).decode() + "\n"
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from collector.graph.editing.edits import Declaration, declare, delete_edge, writer_for
-from collector.graph.editing.ends import resolve_end
+from collector.graph.editing.edits import Declaration, declare, delete_edge, resolve_end, writer_for
 from collector.graph.errors import Forbidden, NotFound
-from collector.graph.inquiry import Inquiry, Paging
 from collector.graph.names import Named, asset_with_node_id
-from collector.graph.permissions.shield import shown_edges
+from collector.graph.permissions.redaction import shown_edges
+from collector.graph.permissions.transaction import Paging, Transaction
 from collector.graph.replies.lineage import Page
 from collector.graph.replies.records import Definition, Link
 from collector.model.edges import Edge
@@ -24,63 +23,63 @@ from collector.store.reads.edge_lists import EdgeChoice, edge_ids
 NAMESPACE = "glossary"
 
 
-def _named(ask: Inquiry, name: str) -> AssetRow | None:
-    for row in assets.assets_ending_in(ask.db, [last_part(name)]):
+def _named(tx: Transaction, name: str) -> AssetRow | None:
+    for row in assets.assets_ending_in(tx.db, [last_part(name)]):
         if row.name.namespace == NAMESPACE and search_key(row.name.name) == search_key(name):
             return row
     return None
 
 
 def save_definition(
-    ask: Inquiry, name: str, description: str | None, owner: str | None, links: Sequence[Named]
+    tx: Transaction, name: str, description: str | None, owner: str | None, links: Sequence[Named]
 ) -> tuple[Definition, bool]:
     """Adds the links to those it has. Returns the definition, and whether it is new."""
     if not name.strip():
         raise UsageError("a definition's name is empty")
-    if not ask.access.sees(AssetName(name.strip(), NAMESPACE)):
+    if not tx.access.sees(AssetName(name.strip(), NAMESPACE)):
         raise Forbidden(f"{name} is outside the token's patterns")
-    earlier = _named(ask, name.strip())
+    earlier = _named(tx, name.strip())
     defined = earlier.name if earlier else AssetName(name.strip(), NAMESPACE)
     listed = Asset(defined, AssetKind.DEFINITION, owner=owner)
-    merge_assets(ask.db, writer_for(ask, Origin.MANUAL), [listed])
+    merge_assets(tx.db, writer_for(tx, Origin.MANUAL), [listed])
     if description is not None:
-        stored.set_description(ask.db, asset_key(defined), description)
-    ask.record("definition_saved", defined.name, [defined], detail=description)
-    for source in [resolve_end(ask, link) for link in links]:
+        stored.set_description(tx.db, asset_key(defined), description)
+    tx.record("definition_saved", defined.name, [defined], detail=description)
+    for source in [resolve_end(tx, link) for link in links]:
         # Edges join like with like, so a linked column leads to the definition's `value`.
-        declare(ask, source, (defined, source[1] and "value"), Declaration())
-    saved = _named(ask, defined.name)
+        declare(tx, source, (defined, source[1] and "value"), Declaration())
+    saved = _named(tx, defined.name)
     assert saved
-    return _described(ask, [saved])[0], earlier is None
+    return _described(tx, [saved])[0], earlier is None
 
 
-def list_definitions(ask: Inquiry, text: str | None, paging: Paging) -> Page[Definition]:
+def list_definitions(tx: Transaction, text: str | None, paging: Paging) -> Page[Definition]:
     search = Search(text, kind=AssetKind.DEFINITION.value)
-    rows = assets.search_assets(ask.db, search, ask.access.patterns, paging.offset, paging.fetch)
-    return paging.page(rows, lambda shown: _described(ask, shown))
+    rows = assets.search_assets(tx.db, search, tx.access.patterns, paging.offset, paging.fetch)
+    return paging.page(rows, lambda shown: _described(tx, shown))
 
 
-def delete_definition(ask: Inquiry, node_id: str) -> None:
-    row = asset_with_node_id(ask, node_id)
+def delete_definition(tx: Transaction, node_id: str) -> None:
+    row = asset_with_node_id(tx, node_id)
     if row.name.namespace != NAMESPACE:
         raise NotFound(f"there is no definition {node_id}")
-    for edge in shown_edges(ask, edge_ids(ask.db, EdgeChoice(touching=(row.id, 0)))):
+    for edge in shown_edges(tx, edge_ids(tx.db, EdgeChoice(touching=(row.id, 0)))):
         if not edge.source.column:
-            delete_edge(ask, edge.id)
-    stored.set_description(ask.db, row.key, None)
-    stored.unlist(ask.db, row.id)
-    ask.record("definition_deleted", row.name.name, [row.name])
+            delete_edge(tx, edge.id)
+    stored.set_description(tx.db, row.key, None)
+    stored.unlist(tx.db, row.id)
+    tx.record("definition_deleted", row.name.name, [row.name])
 
 
-def _described(ask: Inquiry, rows: Sequence[AssetRow]) -> list[Definition]:
-    descriptions = assets.descriptions_of(ask.db, [row.key for row in rows])
-    nodes = ask.nodes(row.id for row in rows)
+def _described(tx: Transaction, rows: Sequence[AssetRow]) -> list[Definition]:
+    descriptions = assets.descriptions_of(tx.db, [row.key for row in rows])
+    nodes = tx.nodes(row.id for row in rows)
     return [
         {
             **nodes[row.id],
-            "description": ask.allowed(descriptions.get(row.key)),
+            "description": tx.allowed(descriptions.get(row.key)),
             "owner": row.owner,
-            "links": _links(shown_edges(ask, edge_ids(ask.db, EdgeChoice(target=(row.id, 0))))),
+            "links": _links(shown_edges(tx, edge_ids(tx.db, EdgeChoice(target=(row.id, 0))))),
         }
         for row in rows
     ]

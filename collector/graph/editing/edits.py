@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from collector.graph.editing.ends import Resolved, resolve_end
-from collector.graph.errors import Forbidden
-from collector.graph.inquiry import RESTRICTED, Inquiry, Paging
-from collector.graph.names import Named
+from collector.graph.errors import Forbidden, NotFound
+from collector.graph.names import Named, find_asset, find_column, no_such_asset
 from collector.graph.permissions.access import Role
+from collector.graph.permissions.transaction import RESTRICTED, Paging, Transaction
 from collector.graph.questions.edges import as_reply, find_edge
 from collector.graph.questions.sources import DECLARED
+from collector.graph.questions.versions import schema_versions
 from collector.graph.replies import lineage as replies
 from collector.graph.replies.records import Change
 from collector.model.edges import Edge
 from collector.model.errors import UsageError
 from collector.model.flows import Example, Provenance, StaticLineage, flow_of
-from collector.model.keys import key_of
-from collector.model.names import AssetKind
+from collector.model.keys import key_of, storable
+from collector.model.names import AssetKind, AssetName, match_typed
 from collector.model.records import ComputedBy, EvidenceKind, Job, Origin
 from collector.model.steps import ColumnFlow, Transformation, Write
 from collector.model.times import iso
@@ -25,8 +25,12 @@ from collector.store.admin.changes import ChangeRow, recent_changes
 from collector.store.merge.flows import Writer
 from collector.store.merge.removal import remove_flows
 from collector.store.merge.static_lineage import merge_static_lineage
+from collector.store.naming.namespaces import without_secrets
+from collector.store.reads.assets import AssetRow
 from collector.store.reads.edge_lists import EdgeChoice, edge_ids
 from collector.store.state.progress import register_source
+
+Resolved = tuple[AssetName, str | None]
 
 
 @dataclass(frozen=True)
@@ -43,50 +47,52 @@ class Declaration:
     target_kind: AssetKind | None = None
 
 
-def writer_for(ask: Inquiry, origin: Origin) -> Writer:
+def writer_for(tx: Transaction, origin: Origin) -> Writer:
     # No configured source can have this name.
-    return Writer(register_source(ask.db, f"({origin})", DECLARED, None), 0, ask.now)
+    return Writer(register_source(tx.db, f"({origin})", DECLARED, None), 0, tx.now)
 
 
 def create_edge(
-    ask: Inquiry, source: Named, target: Named, said: Declaration
+    tx: Transaction, source: Named, target: Named, said: Declaration
 ) -> tuple[replies.Edge, bool]:
     """Returns the edge, and whether the declaration is new. Declaring it again refreshes it."""
-    return declare(ask, resolve_end(ask, source), resolve_end(ask, target), said)
+    return declare(tx, resolve_end(tx, source), resolve_end(tx, target), said)
 
 
 def declare(
-    ask: Inquiry, source: Resolved, target: Resolved, said: Declaration
+    tx: Transaction, source: Resolved, target: Resolved, said: Declaration
 ) -> tuple[replies.Edge, bool]:
     if (source[1] is None) != (target[1] is None):
         raise UsageError("both ends of an edge have a column, or neither has")
     if source[1] is None and (said.expression or said.transformation is not Transformation.UNKNOWN):
         raise UsageError("only a column edge has a transformation or an expression")
-    if source[0] == target[0] and _same_column(ask, source, target):
+    if source[0] == target[0] and _same_column(tx, source, target):
         raise UsageError("an edge cannot lead from a place to itself")
-    claim = _claim(ask, source, target, said)
-    earlier = stored.declarations_about(ask.db, claim.subject)
-    [flow_id] = merge_static_lineage(ask.db, writer_for(ask, said.origin), [claim]).flow_ids
-    remove_flows(ask.db, set(earlier) - {flow_id})
-    edge_id = stored.declared_edge(ask.db, flow_id)
+    lineage = _declared_lineage(tx, source, target, said)
+    earlier = stored.declarations_about(tx.db, lineage.subject)
+    [flow_id] = merge_static_lineage(tx.db, writer_for(tx, said.origin), [lineage]).flow_ids
+    remove_flows(tx.db, set(earlier) - {flow_id})
+    edge_id = stored.declared_edge(tx.db, flow_id)
     if said.note is not None:
-        stored.set_note(ask.db, edge_id, said.note or None)
-    edge = find_edge(ask, edge_id)
+        stored.set_note(tx.db, edge_id, said.note or None)
+    edge = find_edge(tx, edge_id)
     # An application may repeat its declaration on every run.
     if flow_id not in earlier:
-        _record(ask, "edge_created", edge, said.note)
+        _record(tx, "edge_created", edge, said.note)
     elif said.note is not None:
-        _record(ask, "edge_annotated", edge, said.note)
+        _record(tx, "edge_annotated", edge, said.note)
     return as_reply(edge), not earlier
 
 
-def _same_column(ask: Inquiry, source: Resolved, target: Resolved) -> bool:
-    dialect = ask.directory.namespaces.dialect(source[0].namespace)
+def _same_column(tx: Transaction, source: Resolved, target: Resolved) -> bool:
+    dialect = tx.directory.namespaces.dialect(source[0].namespace)
     key = dialect.column_key if dialect else str
     return key(source[1] or "") == key(target[1] or "")
 
 
-def _claim(ask: Inquiry, source: Resolved, target: Resolved, said: Declaration) -> StaticLineage:
+def _declared_lineage(
+    tx: Transaction, source: Resolved, target: Resolved, said: Declaration
+) -> StaticLineage:
     (source_name, source_column), (target_name, target_column) = source, target
     columns = []
     if source_column and target_column:
@@ -107,39 +113,39 @@ def _claim(ask: Inquiry, source: Resolved, target: Resolved, said: Declaration) 
     ends = (*source_name, source_column or "", *target_name, target_column or "")
     subject = key_of(origin, said.job or "", *ends)
     flow = flow_of(origin, str(subject), provenance, (write,), job=job)
-    return StaticLineage(subject, flow, Example(None, user=ask.access.who), ask.now)
+    return StaticLineage(subject, flow, Example(None, user=tx.access.who), tx.now)
 
 
-def _editable(ask: Inquiry, edge_id: int) -> Edge:
-    edge = find_edge(ask, edge_id)
+def _editable(tx: Transaction, edge_id: int) -> Edge:
+    edge = find_edge(tx, edge_id)
     if RESTRICTED in (edge.source.asset.namespace, edge.target.asset.namespace):
         raise Forbidden(f"an end of edge {edge_id} is outside the token's patterns")
     return edge
 
 
-def annotate_edge(ask: Inquiry, edge_id: int, note: str | None) -> replies.Edge:
-    edge = _editable(ask, edge_id)
-    stored.set_note(ask.db, edge_id, note or None)
-    _record(ask, "edge_annotated", edge, note)
-    return as_reply(find_edge(ask, edge_id))
+def annotate_edge(tx: Transaction, edge_id: int, note: str | None) -> replies.Edge:
+    edge = _editable(tx, edge_id)
+    stored.set_note(tx.db, edge_id, note or None)
+    _record(tx, "edge_annotated", edge, note)
+    return as_reply(find_edge(tx, edge_id))
 
 
-def delete_edge(ask: Inquiry, edge_id: int) -> int:
+def delete_edge(tx: Transaction, edge_id: int) -> int:
     """A table edge takes its column edges with it. Returns how many those were."""
-    edge = _editable(ask, edge_id)
-    ids = {edge_id, *edge_ids(ask.db, EdgeChoice(within=[edge_id]))}
-    stored.delete_edges(ask.db, ids, ask.now)
-    _record(ask, "edge_deleted", edge, None)
+    edge = _editable(tx, edge_id)
+    ids = {edge_id, *edge_ids(tx.db, EdgeChoice(within=[edge_id]))}
+    stored.delete_edges(tx.db, ids, tx.now)
+    _record(tx, "edge_deleted", edge, None)
     return len(ids) - 1
 
 
-def _record(ask: Inquiry, action: str, edge: Edge, detail: str | None) -> None:
+def _record(tx: Transaction, action: str, edge: Edge, detail: str | None) -> None:
     subject = f"{edge.source.label} -> {edge.target.label}"
     ends = (edge.source.asset, edge.target.asset)
-    ask.record(action, subject, ends, edge_id=edge.id, detail=detail or None)
+    tx.record(action, subject, ends, edge_id=edge.id, detail=detail or None)
 
 
-def list_changes(ask: Inquiry, edge_id: int | None, paging: Paging) -> replies.Page[Change]:
+def list_changes(tx: Transaction, edge_id: int | None, paging: Paging) -> replies.Page[Change]:
     """Newest first. Changes to tokens and sources are for admins."""
 
     def describe(rows: Sequence[ChangeRow]) -> list[Change]:
@@ -151,17 +157,77 @@ def list_changes(ask: Inquiry, edge_id: int | None, paging: Paging) -> replies.P
                 "action": row.action,
                 "subject": row.subject,
                 "edge_id": row.edge_id,
-                "detail": ask.allowed(row.detail),
+                "detail": tx.allowed(row.detail),
             }
             for row in rows
         ]
 
     rows = recent_changes(
-        ask.db,
-        ask.access.patterns,
-        admin=ask.access.role is Role.ADMIN,
+        tx.db,
+        tx.access.patterns,
+        admin=tx.access.role is Role.ADMIN,
         edge_id=edge_id,
         offset=paging.offset,
         limit=paging.fetch,
     )
     return paging.page(rows, describe)
+
+
+def resolve_end(tx: Transaction, named: Named) -> Resolved:
+    """A name that matches nothing makes an external asset only if its namespace is given, or it
+    is a URI, so that a slip of the keys does not."""
+    given = without_secrets(
+        AssetName(storable(named.name.strip()), storable(named.namespace or ""))
+    )
+    column = storable(named.column) if named.column else None
+    if not given.name:
+        raise UsageError("an asset's name is empty")
+    if asset := _existing(tx, given):
+        return asset.name, column and _column(tx, asset, column)
+    if column is None and (found := _ending_in_column(tx, given)):
+        return found
+    if not given.namespace and not given.is_location:
+        raise no_such_asset(tx, given.name, None)
+    if given.namespace == RESTRICTED:
+        raise UsageError(f"the namespace {RESTRICTED} is kept for placeholders")
+    name = tx.directory.asset(given if given.namespace else given.within(""))
+    if not tx.access.sees(name):
+        raise Forbidden(f"{given.name} is outside the token's patterns")
+    return name, column and tx.directory.column(name, column)
+
+
+def _existing(tx: Transaction, given: AssetName) -> AssetRow | None:
+    """In a given namespace a whole name means itself, though another may end with it."""
+    namespaces = tx.directory.namespaces
+    dialect = namespaces.dialect(namespaces.meant(given.namespace))
+    is_short = (
+        not dialect.is_complete(dialect.parse(given.name)) if dialect else not given.namespace
+    )
+    return find_asset(tx, given.name, given.namespace, by_suffix=is_short)
+
+
+def _ending_in_column(tx: Transaction, given: AssetName) -> Resolved | None:
+    table, _, column = given.name.rpartition(".")
+    if not table or given.is_location or not (asset := _existing(tx, given._replace(name=table))):
+        return None
+    if not given.namespace:
+        return asset.name, _column(tx, asset, column)
+    # With a namespace, the whole may as well name a new asset.
+    try:
+        return asset.name, find_column(tx, asset, column).name
+    except NotFound:
+        return None
+
+
+def _column(tx: Transaction, asset: AssetRow, typed: str) -> str:
+    """Any column will do for an asset whose schema is not known."""
+    try:
+        return find_column(tx, asset, typed).name
+    except NotFound:
+        versions = schema_versions(tx, [asset.id]).get(asset.id)
+        if not versions:
+            return tx.directory.column(asset.name, typed)
+        listed = [column["name"] for column in versions[-1].reply["columns"]]
+        if len(meant := match_typed(typed, listed)) != 1:
+            raise
+        return meant[0]

@@ -7,8 +7,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, field_validator
 
-from collector.graph.explanations.errors import NoReading
-from collector.graph.replies.explanations import Confidence
+from collector.graph.replies.explanations import Confidence, Status
 
 SCHEMA: dict[str, Any] = {
     "type": "object",
@@ -29,12 +28,21 @@ _CITATION = re.compile(
 )
 
 
+class NoExplanation(Exception):
+    """`reason` is shown to the caller, so it never quotes the endpoint or its address."""
+
+    def __init__(self, status: Status, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.reason = reason
+
+
 class Answer(BaseModel):
-    reading: str = Field(alias="explanation")
+    text: str = Field(alias="explanation")
     edges: list[int]
     confidence: Annotated[Confidence, BeforeValidator(lambda value: str(value).lower())]
 
-    @field_validator("reading", mode="before")
+    @field_validator("text", mode="before")
     @classmethod
     def _as_it_will_be_seen(cls, value: object) -> object:
         return visible(value) if isinstance(value, str) else value
@@ -42,7 +50,7 @@ class Answer(BaseModel):
     @property
     def cited(self) -> list[int]:
         """The edges in the list, and those that the sentences mention."""
-        mentions = " ".join(_CITATION.findall(self.reading))
+        mentions = " ".join(_CITATION.findall(self.text))
         return list(dict.fromkeys([*self.edges, *map(int, re.findall(r"\d+", mentions))]))
 
 
@@ -52,13 +60,13 @@ def read_answer(content: str) -> Answer:
     try:
         answer = Answer.model_validate(json.JSONDecoder().raw_decode(text, text.index("{"))[0])
     except (ValueError, RecursionError):
-        raise NoReading("dropped", "the model's answer was not in the form asked for") from None
-    if len(answer.reading.split()) < _FEWEST_WORDS:
-        raise NoReading("dropped", "the model's answer was not a sentence")
-    if len(answer.reading) > _MOST_CHARACTERS:
-        raise NoReading("dropped", "the model's answer was too long")
+        raise NoExplanation("dropped", "the model's answer was not in the form asked for") from None
+    if len(answer.text.split()) < _FEWEST_WORDS:
+        raise NoExplanation("dropped", "the model's answer was not a sentence")
+    if len(answer.text) > _MOST_CHARACTERS:
+        raise NoExplanation("dropped", "the model's answer was too long")
     if not answer.cited:
-        raise NoReading("dropped", "the model's answer cited no edge")
+        raise NoExplanation("dropped", "the model's answer cited no edge")
     return answer
 
 

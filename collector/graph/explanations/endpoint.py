@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from collector.graph.explanations.errors import NoReading
+from collector.graph.explanations.answer import NoExplanation
 from collector.settings.explanations import Explanations
 
 _ROUTE = "/chat/completions"
@@ -38,14 +38,14 @@ async def complete(
                 # Each of the three options is refused by some server or model.
                 status, body = await _post(http, settings, plain)
     except TimeoutError:
-        raise NoReading("timed_out", f"the model did not answer within {seconds:g} s") from None
+        raise NoExplanation("timed_out", f"the model did not answer within {seconds:g} s") from None
     except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, ImportError) as error:
         # The last two come from proxy variables. An error's own text may quote a header.
         cause = type(error).__name__
-        raise NoReading("failed", f"the request to the endpoint failed ({cause})") from None
+        raise NoExplanation("failed", f"the request to the endpoint failed ({cause})") from None
     if status != httpx.codes.OK:
         remedy = "; redirects are not followed" if status // 100 == 3 else _REMEDIES.get(status, "")
-        raise NoReading("failed", f"the endpoint answered with status {status}{remedy}")
+        raise NoExplanation("failed", f"the endpoint answered with status {status}{remedy}")
     return _content(body)
 
 
@@ -81,7 +81,7 @@ async def _post(
             async for chunk in reply.aiter_raw():
                 body += chunk
                 if len(body) > _MOST_BYTES:
-                    raise NoReading("failed", f"the reply was over {_MOST_BYTES // 1024} KiB")
+                    raise NoExplanation("failed", f"the reply was over {_MOST_BYTES // 1024} KiB")
     return reply.status_code, body
 
 
@@ -92,9 +92,9 @@ def _content(body: bytes) -> str:
         reply = None
     match reply:
         case {"choices": [{"finish_reason": "length"}, *_]}:
-            raise NoReading("dropped", "the model ran out of tokens before it finished")
+            raise NoExplanation("dropped", "the model ran out of tokens before it finished")
         case {"choices": [{"message": {"content": str(content)}}, *_]}:
             return content
         case {"choices": [{"message": dict()}, *_]}:
-            raise NoReading("dropped", "the model gave no answer")
-    raise NoReading("failed", "the reply was not a chat completion")
+            raise NoExplanation("dropped", "the model gave no answer")
+    raise NoExplanation("failed", "the reply was not a chat completion")

@@ -5,13 +5,12 @@ from threading import BoundedSemaphore
 
 import structlog
 
-from collector.graph.explanations.answer import SCHEMA, Answer, read_answer
-from collector.graph.explanations.brief import Brief, write_brief
+from collector.graph.explanations.answer import SCHEMA, Answer, NoExplanation, read_answer
 from collector.graph.explanations.endpoint import complete
-from collector.graph.explanations.errors import NoReading
 from collector.graph.explanations.mentions import stray_name
-from collector.graph.inquiry import Caller
+from collector.graph.explanations.prompt import Prompt, build_prompt
 from collector.graph.names import Named, find
+from collector.graph.permissions.transaction import Caller
 from collector.graph.questions.insights import insights
 from collector.graph.replies.explanations import Explanation, Reading, Status
 from collector.graph.replies.questions import Insights
@@ -28,55 +27,59 @@ class Explainer:
         self._settings = settings
         self._places = BoundedSemaphore(MOST_AT_ONCE)
 
-    def gather(self, caller: Caller, named: Named, explain: bool) -> tuple[Insights, Brief | None]:
+    def gather(self, caller: Caller, named: Named, explain: bool) -> tuple[Insights, Prompt | None]:
         """The insights, and a brief if a reading is wanted and there is a model to ask."""
-        with caller.asking() as ask:
-            found = insights(ask, find(ask, named))
+        with caller.asking() as tx:
+            found = insights(tx, find(tx, named))
             if not (explain and self._settings.url):
                 return found, None
-            return found, write_brief(ask, found, send_sql=self._settings.send_sql)
+            return found, build_prompt(tx, found, send_sql=self._settings.send_sql)
 
-    async def explain(self, store: Store, brief: Brief | None) -> Explanation:
+    async def explain(self, store: Store, prompt: Prompt | None) -> Explanation:
         """Whatever the endpoint does, this says how it went, and does not raise."""
         if not self._settings.url:
-            return _without_reading("not_configured", "no endpoint is set in explanations.url")
-        if brief is None:
-            return _without_reading("not_requested", "none was asked for")
-        if not brief.edge_ids:
-            return _without_reading("no_evidence", "there are no edges to explain")
+            return _unexplained("not_configured", "no endpoint is set in explanations.url")
+        if prompt is None:
+            return _unexplained("not_requested", "none was asked for")
+        if not prompt.edge_ids:
+            return _unexplained("no_evidence", "there are no edges to explain")
         try:
-            answer = read_answer(await self._ask(brief))
-            await asyncio.to_thread(self._check, store, brief, answer)
-        except NoReading as refusal:
+            answer = read_answer(await self._ask(prompt))
+            await asyncio.to_thread(self._check, store, prompt, answer)
+        except NoExplanation as refusal:
             structlog.get_logger().warning("no_reading", status=refusal.status, why=refusal.reason)
-            return _without_reading(refusal.status, refusal.reason)
+            return _unexplained(refusal.status, refusal.reason)
         message = "Written by a language model, which may be wrong. Check the edges that it cites."
-        return {"status": "ready", "message": message, "reading": self._reading(brief, answer)}
+        return {"status": "ready", "message": message, "reading": self._reading(prompt, answer)}
 
-    async def _ask(self, brief: Brief) -> str:
+    async def _ask(self, prompt: Prompt) -> str:
         if not self._places.acquire(blocking=False):
-            raise NoReading("busy", f"the model is already writing {MOST_AT_ONCE} others")
+            raise NoExplanation("busy", f"the model is already writing {MOST_AT_ONCE} others")
         try:
-            return await complete(self._settings, brief.messages, SCHEMA)
+            return await complete(self._settings, prompt.messages, SCHEMA)
         finally:
             self._places.release()
 
-    def _check(self, store: Store, brief: Brief, answer: Answer) -> None:
+    def _check(self, store: Store, prompt: Prompt, answer: Answer) -> None:
         key = self._settings.key
-        if not brief.edge_ids.issuperset(answer.cited) or _repeats(key, answer.reading):
-            raise NoReading("dropped", _NOT_GIVEN)
+        if not prompt.edge_ids.issuperset(answer.cited) or _repeats(key, answer.text):
+            raise NoExplanation("dropped", _NOT_GIVEN)
         try:
             with store.reading() as db:
-                stray = stray_name(db, answer.reading, brief.texts)
+                stray = stray_name(db, answer.text, prompt.texts)
         except StoreError:
-            raise NoReading("failed", "the store could not be read to check the answer") from None
+            raise NoExplanation(
+                "failed", "the store could not be read to check the answer"
+            ) from None
         if stray:
-            raise NoReading("dropped", _NOT_GIVEN)
+            raise NoExplanation("dropped", _NOT_GIVEN)
 
-    def _reading(self, brief: Brief, answer: Answer) -> Reading:
-        overstated = answer.confidence == "high" and not brief.doubted.isdisjoint(answer.cited)
+    def _reading(self, prompt: Prompt, answer: Answer) -> Reading:
+        overstated = answer.confidence == "high" and not prompt.edges_with_gaps.isdisjoint(
+            answer.cited
+        )
         return {
-            "text": answer.reading,
+            "text": answer.text,
             "confidence": "medium" if overstated else answer.confidence,
             "edge_ids": answer.cited,
             "model": self._settings.model,
@@ -88,6 +91,6 @@ def _repeats(key: str, text: str) -> bool:
     return len(key) >= 8 and key.casefold() in text.casefold()
 
 
-def _without_reading(status: Status, reason: str) -> Explanation:
+def _unexplained(status: Status, reason: str) -> Explanation:
     message = f"No plain-language reading: {reason}. The insights come from recorded evidence."
     return {"status": status, "message": message, "reading": None}

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from collector.graph.explanations.answer import visible
 from collector.model.names import search_key
 from collector.store.db import Db
-from collector.store.reads.mentions import names_among
+from collector.store.reads.assets import names_among
 
 _PART = r"[\w$]+(?:-[\w$]+)*"
 _TOKEN = re.compile(rf"(?:\w+:/+|(?<![\w$])/){_PART}(?:[./@:=]+{_PART})*|@?{_PART}(?:\.{_PART})*")
@@ -61,11 +61,11 @@ class _Given:
         return stem in self._stems or not _ORDINARY.isdisjoint((key, stem))
 
 
-def stray_name(db: Db, reading: str, texts: Iterable[str]) -> str | None:
+def stray_name(db: Db, answer: str, texts: Iterable[str]) -> str | None:
     """A name in the reading that is in none of the texts, if there is one."""
     given = _Given(texts)
-    offered = _groups(_OFFERED_AS_NAME, reading)
-    words = list(_unexplained(re.sub(r'["`\\]', "", reading), given))
+    offered = _groups(_OFFERED_AS_NAME, answer)
+    words = list(_unexplained(re.sub(r'["`\\]', "", answer), given))
     marked = offered | {search_key(word) for word in words if len(word) > 1 and word.isupper()}
     for word in words:
         if _NAME_LIKE.search(word) and search_key(word).removesuffix("s") not in _ORDINARY:
@@ -73,10 +73,12 @@ def stray_name(db: Db, reading: str, texts: Iterable[str]) -> str | None:
     for name in sorted(marked):
         if not given.has_phrase(name) and not given.allows_word(name):
             return name
-    marked |= _groups(_BESIDE_A_KIND, reading) - _ORDINARY
-    doubtful = {search_key(w) for w in words if search_key(w) in marked or not given.allows_word(w)}
-    doubtful.update(phrase for phrase in _phrases(reading) if not given.has_phrase(phrase))
-    return min(names_among(db, doubtful), default=None)
+    marked |= _groups(_BESIDE_A_KIND, answer) - _ORDINARY
+    possible_names = {
+        search_key(w) for w in words if search_key(w) in marked or not given.allows_word(w)
+    }
+    possible_names.update(phrase for phrase in _phrases(answer) if not given.has_phrase(phrase))
+    return min(names_among(db, possible_names), default=None)
 
 
 def _unexplained(text: str, given: _Given) -> Iterator[str]:

@@ -5,8 +5,8 @@ import secrets
 from collections.abc import Sequence
 
 from collector.graph.errors import NotFound
-from collector.graph.inquiry import Inquiry
 from collector.graph.permissions.access import Access, Role
+from collector.graph.permissions.transaction import Transaction
 from collector.graph.replies.records import NewToken, Token
 from collector.model.errors import UsageError
 from collector.model.keys import storable
@@ -28,7 +28,9 @@ def access_for(db: Db, secret: str) -> Access | None:
     return Access(token.name, Role(token.role), token.patterns) if token else None
 
 
-def create_token(ask: Inquiry, role: Role, name: str | None, patterns: Sequence[str]) -> NewToken:
+def create_token(
+    tx: Transaction, role: Role, name: str | None, patterns: Sequence[str]
+) -> NewToken:
     if patterns and role is Role.ADMIN:
         raise UsageError("an admin token cannot be limited to patterns: it could make a wider one")
     if not all(search_key(pattern).strip() for pattern in patterns):
@@ -36,27 +38,27 @@ def create_token(ask: Inquiry, role: Role, name: str | None, patterns: Sequence[
     if len(patterns) > MOST_PATTERNS:
         raise UsageError(f"a token takes at most {MOST_PATTERNS} patterns")
     secret = f"lin_{secrets.token_urlsafe(32)}"
-    id_ = stored.new_token_id(ask.db)
+    id_ = stored.new_token_id(tx.db)
     kept = tuple(storable(pattern.strip()) for pattern in patterns)
     name = storable(name or f"{role}-{id_}")
-    token = stored.TokenRow(id_, name, role.value, kept, ask.now, ask.access.who)
-    stored.add_token(ask.db, token, _digest(secret))
-    ask.record("token_created", name, detail=" ".join((role, *kept)))
+    token = stored.TokenRow(id_, name, role.value, kept, tx.now, tx.access.who)
+    stored.add_token(tx.db, token, _digest(secret))
+    tx.record("token_created", name, detail=" ".join((role, *kept)))
     return {**_described(token), "token": secret}
 
 
-def list_tokens(ask: Inquiry) -> list[Token]:
-    return [_described(token) for token in stored.all_tokens(ask.db)]
+def list_tokens(tx: Transaction) -> list[Token]:
+    return [_described(token) for token in stored.all_tokens(tx.db)]
 
 
-def revoke_token(ask: Inquiry, token_id: int) -> Token:
-    token = next((t for t in stored.all_tokens(ask.db) if t.id == token_id), None)
+def revoke_token(tx: Transaction, token_id: int) -> Token:
+    token = next((t for t in stored.all_tokens(tx.db) if t.id == token_id), None)
     if token is None:
         raise NotFound(f"there is no token {token_id}")
     if token.revoked_at is None:
-        token = token._replace(revoked_at=ask.now)
-        stored.mark_revoked(ask.db, token_id, ask.now)
-        ask.record("token_revoked", token.name)
+        token = token._replace(revoked_at=tx.now)
+        stored.mark_revoked(tx.db, token_id, tx.now)
+        tx.record("token_revoked", token.name)
     return _described(token)
 
 

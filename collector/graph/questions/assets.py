@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from collector.graph.inquiry import Inquiry, Paging
-from collector.graph.permissions.shield import allowed_message
+from collector.graph.permissions.redaction import allowed_message
+from collector.graph.permissions.transaction import Paging, Transaction
 from collector.graph.questions.jobs import describe_jobs
 from collector.graph.questions.sources import collecting_sources
 from collector.graph.questions.versions import schema_versions
@@ -28,10 +28,12 @@ from collector.store.reads.links import Direction
 MOST_JOBS = 100
 
 
-def owners(ask: Inquiry, ids: Collection[int]) -> dict[int, tuple[str, Literal["job", "catalog"]]]:
+def owners(
+    tx: Transaction, ids: Collection[int]
+) -> dict[int, tuple[str, Literal["job", "catalog"]]]:
     """The owner of the last job that wrote each asset, else the catalog's, and which it is."""
-    rows = [row for row in ask.assets(ids).values() if ask.access.sees(row.name)]
-    of_writers = stored.writers_owners(ask.db, [row.id for row in rows])
+    rows = [row for row in tx.assets(ids).values() if tx.access.sees(row.name)]
+    of_writers = stored.writers_owners(tx.db, [row.id for row in rows])
     found: dict[int, tuple[str, Literal["job", "catalog"]]] = {}
     for row in rows:
         # Whoever looks at a dashboard runs its queries, without owning it.
@@ -43,10 +45,10 @@ def owners(ask: Inquiry, ids: Collection[int]) -> dict[int, tuple[str, Literal["
     return found
 
 
-def _described(ask: Inquiry, rows: Sequence[AssetRow]) -> list[Asset]:
+def _described(tx: Transaction, rows: Sequence[AssetRow]) -> list[Asset]:
     ids = [row.id for row in rows]
-    owned, linked = owners(ask, ids), stored.with_lineage(ask.db, ids)
-    observed = stored.last_observed(ask.db, ids)
+    owned, linked = owners(tx, ids), stored.with_lineage(tx.db, ids)
+    observed = stored.last_observed(tx.db, ids)
     return [
         {
             **node,
@@ -55,72 +57,72 @@ def _described(ask: Inquiry, rows: Sequence[AssetRow]) -> list[Asset]:
             "has_lineage": id_ in linked,
             "last_observed": iso(observed[id_]) if id_ in observed else None,
         }
-        for id_, node in ask.nodes(ids).items()
+        for id_, node in tx.nodes(ids).items()
     ]
 
 
-def without_alias(ask: Inquiry, search: Search) -> Search:
-    known = search.namespace and ask.directory.namespaces.known(search.namespace)
+def without_alias(tx: Transaction, search: Search) -> Search:
+    known = search.namespace and tx.directory.namespaces.known(search.namespace)
     return replace(search, namespace=known) if known else search
 
 
-def search_assets(ask: Inquiry, search: Search, paging: Paging) -> Page[Asset]:
-    search = without_alias(ask, search)
-    rows = stored.search_assets(ask.db, search, ask.access.patterns, paging.offset, paging.fetch)
-    return paging.page(rows, lambda shown: _described(ask, shown))
+def search_assets(tx: Transaction, search: Search, paging: Paging) -> Page[Asset]:
+    search = without_alias(tx, search)
+    rows = stored.search_assets(tx.db, search, tx.access.patterns, paging.offset, paging.fetch)
+    return paging.page(rows, lambda shown: _described(tx, shown))
 
 
-def search_columns(ask: Inquiry, search: Search, paging: Paging) -> Page[ColumnMatch]:
+def search_columns(tx: Transaction, search: Search, paging: Paging) -> Page[ColumnMatch]:
     def describe(rows: Sequence[tuple[ColumnRow, bool]]) -> list[ColumnMatch]:
-        nodes = ask.nodes(column.asset_id for column, _ in rows)
+        nodes = tx.nodes(column.asset_id for column, _ in rows)
         return [
             {"asset": nodes[column.asset_id], "column": column.name, "has_lineage": linked}
             for column, linked in rows
         ]
 
-    search = without_alias(ask, search)
-    rows = stored.search_columns(ask.db, search, ask.access.patterns, paging.offset, paging.fetch)
+    search = without_alias(tx, search)
+    rows = stored.search_columns(tx.db, search, tx.access.patterns, paging.offset, paging.fetch)
     return paging.page(rows, describe)
 
 
-def facets(ask: Inquiry) -> Facets:
-    pairs = stored.kinds_and_namespaces(ask.db, ask.access.patterns)
+def facets(tx: Transaction) -> Facets:
+    pairs = stored.kinds_and_namespaces(tx.db, tx.access.patterns)
     return {
-        "sources": [source.name for source in collecting_sources(ask)],
+        "sources": [source.name for source in collecting_sources(tx)],
         "kinds": sorted({kind for kind, _ in pairs}),
         "namespaces": sorted({namespace for _, namespace in pairs}),
     }
 
 
-def asset_detail(ask: Inquiry, row: AssetRow) -> AssetDetail:
-    versions = [version.reply for version in schema_versions(ask, [row.id]).get(row.id, [])]
-    writers = jobs_beside(ask.db, row.id, Direction.UPSTREAM)
-    readers = jobs_beside(ask.db, row.id, Direction.DOWNSTREAM)
-    jobs = describe_jobs(ask, {*writers[:MOST_JOBS], *readers[:MOST_JOBS]})
+def asset_detail(tx: Transaction, row: AssetRow) -> AssetDetail:
+    versions = [version.reply for version in schema_versions(tx, [row.id]).get(row.id, [])]
+    writers = jobs_beside(tx.db, row.id, Direction.UPSTREAM)
+    readers = jobs_beside(tx.db, row.id, Direction.DOWNSTREAM)
+    jobs = describe_jobs(tx, {*writers[:MOST_JOBS], *readers[:MOST_JOBS]})
     return {
-        **_described(ask, [row])[0],
-        "description": ask.allowed(stored.descriptions_of(ask.db, [row.key]).get(row.key)),
-        "sources": stored.sources_of(ask.db, row.id),
-        "columns": _columns(ask, row, versions[-1]["columns"] if versions else []),
+        **_described(tx, [row])[0],
+        "description": tx.allowed(stored.descriptions_of(tx.db, [row.key]).get(row.key)),
+        "sources": stored.sources_of(tx.db, row.id),
+        "columns": _columns(tx, row, versions[-1]["columns"] if versions else []),
         "schema_versions": versions[::-1],
         "written_by": [jobs[id_] for id_ in writers[:MOST_JOBS]],
         "read_by": [jobs[id_] for id_ in readers[:MOST_JOBS]],
         "jobs_left_out": len(writers[MOST_JOBS:]) + len(readers[MOST_JOBS:]),
         "checks": [
             {
-                "checker": ask.allowed(check.checker) or "restricted",
+                "checker": tx.allowed(check.checker) or "restricted",
                 "anomalies": check.anomalies,
                 "checked_at": iso(check.checked_at),
-                "detail": allowed_message(ask, check.detail),
+                "detail": allowed_message(tx, check.detail),
             }
-            for check in checks_of(ask.db, [row.key]).get(row.key, [])
+            for check in checks_of(tx.db, [row.key]).get(row.key, [])
         ],
     }
 
 
-def _columns(ask: Inquiry, asset: AssetRow, schema: Sequence[TypedColumn]) -> list[Column]:
-    names = [column.name for column in stored.columns_of(ask.db, asset.id)]
-    uses = dict(zip(names, stored.column_uses(ask.db, asset.id), strict=True))
+def _columns(tx: Transaction, asset: AssetRow, schema: Sequence[TypedColumn]) -> list[Column]:
+    names = [column.name for column in stored.columns_of(tx.db, asset.id)]
+    uses = dict(zip(names, stored.column_uses(tx.db, asset.id), strict=True))
     exact = {column["name"] for column in schema}
     spelled = {name.casefold(): name for name in names if name not in exact}
 

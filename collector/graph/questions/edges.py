@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from collector.graph.errors import NotFound
-from collector.graph.inquiry import RESTRICTED, Inquiry
 from collector.graph.names import Named, Place, find
-from collector.graph.permissions.shield import shown_edges
+from collector.graph.permissions.redaction import shown_edges
+from collector.graph.permissions.transaction import RESTRICTED, Transaction
+from collector.graph.questions.neighbourhood import View, neighbourhood
 from collector.graph.replies import lineage as replies
 from collector.graph.replies.questions import Why
-from collector.graph.walking.neighbourhood import View, neighbourhood
-from collector.graph.walking.walks import Arrival, walk
+from collector.graph.walking.walks import Visit, walk
 from collector.model.edges import Edge
 from collector.model.errors import UsageError
 from collector.store.db import Db
@@ -25,55 +25,55 @@ def as_reply(edge: Edge) -> replies.Edge:
     return cast(replies.Edge, edge.as_json())
 
 
-def _replies(ask: Inquiry, ids: Collection[int]) -> list[replies.Edge]:
-    edges = {edge.id: edge for edge in shown_edges(ask, ids)}
+def _replies(tx: Transaction, ids: Collection[int]) -> list[replies.Edge]:
+    edges = {edge.id: edge for edge in shown_edges(tx, ids)}
     return [as_reply(edges[id_]) for id_ in ids]
 
 
 def list_edges(
-    ask: Inquiry, choice: EdgeChoice, after: int, limit: int
+    tx: Transaction, choice: EdgeChoice, after: int, limit: int
 ) -> replies.Page[replies.Edge]:
     """Edges of which the caller may see both ends."""
-    ids = edge_lists.edge_ids(ask.db, choice, ask.access.patterns, after=after, limit=limit + 1)
+    ids = edge_lists.edge_ids(tx.db, choice, tx.access.patterns, after=after, limit=limit + 1)
     return {
-        "items": [as_reply(edge) for edge in shown_edges(ask, ids[:limit], choice.wanted.as_of)],
+        "items": [as_reply(edge) for edge in shown_edges(tx, ids[:limit], choice.wanted.as_of)],
         "next": str(ids[limit - 1]) if len(ids) > limit else None,
     }
 
 
-def find_edge(ask: Inquiry, edge_id: int) -> Edge:
+def find_edge(tx: Transaction, edge_id: int) -> Edge:
     """The caller must see at least one of its ends."""
-    for edge in shown_edges(ask, [edge_id]):
+    for edge in shown_edges(tx, [edge_id]):
         if any(end.asset.namespace != RESTRICTED for end in (edge.source, edge.target)):
             return edge
     raise NotFound(f"there is no edge {edge_id}")
 
 
-def why(ask: Inquiry, source: Named, target: Named) -> Why:
-    start, end = find(ask, source), find(ask, target)
+def why(tx: Transaction, source: Named, target: Named) -> Why:
+    start, end = find(tx, source), find(tx, target)
     if bool(start.column) != bool(end.column):
         raise UsageError("name two tables or two columns, not one of each")
-    ids = _way(ask, start, end)
+    ids = _way(tx, start, end)
     if not ids:
-        other_way = "; data flows the other way" if _way(ask, end, start) else ""
+        other_way = "; data flows the other way" if _way(tx, end, start) else ""
         raise NotFound(f"no lineage is known from {start.label} to {end.label}{other_way}")
     inner = EdgeChoice(level=Level.COLUMN, within=ids if len(ids) == 1 else [])
     return {
         "direct": len(ids) == 1,
-        "edges": _replies(ask, ids),
-        "column_edges": _replies(ask, edge_lists.edge_ids(ask.db, inner)),
+        "edges": _replies(tx, ids),
+        "column_edges": _replies(tx, edge_lists.edge_ids(tx.db, inner)),
     }
 
 
-def _way(ask: Inquiry, start: Place, end: Place) -> list[int]:
+def _way(tx: Transaction, start: Place, end: Place) -> list[int]:
     level = Level.COLUMN if start.column else Level.TABLE
     direct = EdgeChoice(level=level, source=start.point, target=end.point)
-    if ids := edge_lists.edge_ids(ask.db, direct):
+    if ids := edge_lists.edge_ids(tx.db, direct):
         return ids
     for wanted in (CURRENT_EDGES, EVERY_EDGE):
-        reached = walk(ask, [Arrival(end.point)], Direction.UPSTREAM, wanted).reached
-        if arrival := reached.get(start.point):
-            return [step.edge_id for step in arrival.back_to_start() if step.edge_id]
+        reached = walk(tx, [Visit(end.point)], Direction.UPSTREAM, wanted).reached
+        if visit := reached.get(start.point):
+            return [step.edge_id for step in visit.back_to_start() if step.edge_id]
     return []
 
 
@@ -81,7 +81,7 @@ def _way(ask: Inquiry, start: Place, end: Place) -> list[int]:
 class Selection:
     """The edges of an export. Those with an end that the caller may not see are only counted."""
 
-    ask: Inquiry
+    tx: Transaction
     choice: EdgeChoice
     hidden: int
     # Edges beyond a view's limit.
@@ -89,34 +89,34 @@ class Selection:
 
     @property
     def db(self) -> Db:
-        return self.ask.db
+        return self.tx.db
 
     def edges(self, *, by_target: bool = False) -> Iterator[Edge]:
         """A batch in memory at a time: by id, or with each target's edges together."""
         batches = edge_lists.batches_by_target if by_target else edge_lists.batches_by_id
-        for ids in batches(self.db, self.choice, self.ask.access.patterns):
-            edges = shown_edges(self.ask, ids, self.choice.wanted.as_of)
+        for ids in batches(self.db, self.choice, self.tx.access.patterns):
+            edges = shown_edges(self.tx, ids, self.choice.wanted.as_of)
             yield from sorted(edges, key=lambda e: e.target.asset_id) if by_target else edges
 
 
-def select_edges(ask: Inquiry, view: View, level: Level) -> Selection:
+def select_edges(tx: Transaction, view: View, level: Level) -> Selection:
     """Everything, for a view without a centre. Around a column there are only column edges."""
     if not (view.centre or view.job):
-        return _selection(ask, EdgeChoice(view.wanted, level))
-    found = neighbourhood(ask, view)
+        return _selection(tx, EdgeChoice(view.wanted, level))
+    found = neighbourhood(tx, view)
     ids = [link.edge_id for link in found.links]
-    return replace(select_listed(ask, ids, view.wanted, level), left_out=found.edges_left_out)
+    return replace(select_listed(tx, ids, view.wanted, level), left_out=found.edges_left_out)
 
 
 def select_listed(
-    ask: Inquiry, ids: Collection[int], wanted: EdgeFilter, level: Level
+    tx: Transaction, ids: Collection[int], wanted: EdgeFilter, level: Level
 ) -> Selection:
     """A table edge stands for itself and its column edges, as far as `level` takes them."""
-    within = edge_lists.edge_ids(ask.db, EdgeChoice(wanted, level, within=ids))
-    of_columns = edge_lists.edge_ids(ask.db, EdgeChoice(wanted, Level.COLUMN, ids=ids))
-    return _selection(ask, EdgeChoice(wanted, ids={*within, *of_columns}))
+    within = edge_lists.edge_ids(tx.db, EdgeChoice(wanted, level, within=ids))
+    of_columns = edge_lists.edge_ids(tx.db, EdgeChoice(wanted, Level.COLUMN, ids=ids))
+    return _selection(tx, EdgeChoice(wanted, ids={*within, *of_columns}))
 
 
-def _selection(ask: Inquiry, choice: EdgeChoice) -> Selection:
-    hidden = edge_lists.count_hidden(ask.db, choice, ask.access.patterns)
-    return Selection(ask, choice, hidden)
+def _selection(tx: Transaction, choice: EdgeChoice) -> Selection:
+    hidden = edge_lists.count_hidden(tx.db, choice, tx.access.patterns)
+    return Selection(tx, choice, hidden)

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import cast
 
-from collector.graph.inquiry import Inquiry
-from collector.graph.permissions.shield import column_labels, shown_edges
+from collector.graph.permissions.redaction import column_labels, shown_edges
+from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.jobs import describe_jobs
+from collector.graph.questions.neighbourhood import Neighbourhood, View, neighbourhood
 from collector.graph.replies.lineage import Graph, GraphEdge, GraphJob, GraphNode, Job, Summary
-from collector.graph.walking.neighbourhood import Neighbourhood, View, neighbourhood
 from collector.store.reads.filters import EdgeFilter
 from collector.store.reads.jobs import jobs_beside, jobs_on_edges, links_of_job
 from collector.store.reads.links import Direction, column_edge_counts
@@ -15,16 +15,16 @@ from collector.store.reads.links import Direction, column_edge_counts
 MOST_EVIDENCE = 10
 
 
-def graph(ask: Inquiry, view: View) -> Graph:
-    found = neighbourhood(ask, view)
-    nodes = _nodes(ask, found)
-    edges = _edges(ask, found, nodes, view.wanted)
+def graph(tx: Transaction, view: View) -> Graph:
+    found = neighbourhood(tx, view)
+    nodes = _nodes(tx, found)
+    edges = _edges(tx, found, nodes, view.wanted)
     writer = found.job_id
     if found.place:
-        writer = next(iter(jobs_beside(ask.db, found.place.asset.id, Direction.UPSTREAM)), None)
+        writer = next(iter(jobs_beside(tx.db, found.place.asset.id, Direction.UPSTREAM)), None)
     job_ids = {id_ for edge in edges for id_ in edge["job_ids"]}
     job_ids.update(filter(None, (found.job_id, *(job_id for _, job_id in found.written_by))))
-    jobs = describe_jobs(ask, sorted(job_ids | {writer} if writer else job_ids))
+    jobs = describe_jobs(tx, sorted(job_ids | {writer} if writer else job_ids))
     external = {node["id"] for node in nodes.values() if node["external"]}
 
     def is_external(edge: GraphEdge) -> bool:
@@ -45,10 +45,10 @@ def graph(ask: Inquiry, view: View) -> Graph:
     }
 
 
-def _nodes(ask: Inquiry, found: Neighbourhood) -> dict[int, GraphNode]:
+def _nodes(tx: Transaction, found: Neighbourhood) -> dict[int, GraphNode]:
     points = sorted(found.depths, key=lambda p: (p in found.siblings, abs(found.depths[p])))
-    plain = ask.nodes(asset_id for asset_id, _ in points)
-    columns = column_labels(ask, points)
+    plain = tx.nodes(asset_id for asset_id, _ in points)
+    columns = column_labels(tx, points)
     nodes: dict[int, GraphNode] = {}
     for point in points:
         if point[0] not in nodes:
@@ -69,19 +69,19 @@ def _nodes(ask: Inquiry, found: Neighbourhood) -> dict[int, GraphNode]:
 
 
 def _edges(
-    ask: Inquiry, found: Neighbourhood, nodes: Mapping[int, GraphNode], wanted: EdgeFilter
+    tx: Transaction, found: Neighbourhood, nodes: Mapping[int, GraphNode], wanted: EdgeFilter
 ) -> list[GraphEdge]:
     ids = [link.edge_id for link in found.links]
     if not ids:
         return []
-    job_ids = jobs_on_edges(ask.db, ids, wanted)
+    job_ids = jobs_on_edges(tx.db, ids, wanted)
     if found.job_id:
         # Around a statement that another has replaced, its own edges still name it.
-        for id_, _, _ in links_of_job(ask.db, found.job_id):
+        for id_, _, _ in links_of_job(tx.db, found.job_id):
             job_ids[id_] = list(dict.fromkeys([found.job_id, *job_ids.get(id_, ())]))
-    column_counts = column_edge_counts(ask.db, ids, wanted)
+    column_counts = column_edge_counts(tx.db, ids, wanted)
     replies = []
-    for edge in shown_edges(ask, ids, wanted.as_of):
+    for edge in shown_edges(tx, ids, wanted.as_of):
         reply = edge.as_json()
         reply["evidence"] = reply["evidence"][:MOST_EVIDENCE]
         reply["evidence_left_out"] = len(edge.evidence[MOST_EVIDENCE:])

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from collector.graph.inquiry import Inquiry
 from collector.graph.names import Place
-from collector.graph.permissions.shield import column_labels
+from collector.graph.permissions.redaction import column_labels
+from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.assets import owners
 from collector.graph.questions.jobs import describe_jobs
 from collector.graph.questions.sources import coverage, start_of_last_week
 from collector.graph.replies.questions import Affected, AffectedJob, Coverage, Impact
-from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Arrival, Walk, paths, walk
+from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Visit, Walk, paths, walk
 from collector.graph.words import counted, listed
 from collector.model.names import AssetKind
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
@@ -32,36 +32,34 @@ _APART = (AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.DEFINITION)
 @dataclass
 class _Hit:
     usage: Usage
-    arrival: Arrival
+    visit: Visit
     columns: list[Point] = field(default_factory=list)
     used_for: set[str] = field(default_factory=set)
 
 
-class _Spread:
+class _Reach:
     """Everything that a change reaches, each asset by its most certain and then shortest way."""
 
     def __init__(
-        self, ask: Inquiry, place: Place, wanted: EdgeFilter, depth: int, limit: int
+        self, tx: Transaction, place: Place, wanted: EdgeFilter, depth: int, limit: int
     ) -> None:
-        self._ask, self._wanted, self._depth, self._limit = ask, wanted, depth, limit
+        self._ask, self._wanted, self._depth, self._limit = tx, wanted, depth, limit
         self.root = place.point
         self.hits: dict[int, _Hit] = {}
         self.cut: set[int] = set()
         # Where each edge on the way leads, and the jobs of the indirect uses.
-        self.edges: dict[int, Arrival] = {}
-        self.indirect_jobs: dict[int, Arrival] = {}
+        self.edges: dict[int, Visit] = {}
+        self.indirect_jobs: dict[int, Visit] = {}
         if place.column:
             self._from_column()
         else:
-            self._follow("table", [Arrival(place.point)])
+            self._follow("table", [Visit(place.point)])
         self.cut -= self.hits.keys()
 
     def _from_column(self) -> None:
         db = self._ask.db
-        reached = self._follow("column", [Arrival(self.root)]).reached
-        inner = {
-            point: arrival for point, arrival in reached.items() if arrival.depth < self._depth
-        }
+        reached = self._follow("column", [Visit(self.root)]).reached
+        inner = {point: visit for point, visit in reached.items() if visit.depth < self._depth}
         uses = indirect_links(db, inner, Direction.DOWNSTREAM, self._wanted)
         # Other rows in a table change all that is made from it.
         self._follow("indirect", [inner[use.link.near].along(use.link) for use in uses])
@@ -70,23 +68,23 @@ class _Spread:
                 self.hits[link.far[0]].used_for.add(kind)
             if job_id:
                 self.indirect_jobs.setdefault(job_id, inner[link.near].along(link))
-        nearest = {point[0]: arrival for point, arrival in reversed(inner.items())}
+        nearest = {point[0]: visit for point, visit in reversed(inner.items())}
         unknown = links_with_unknown_columns(db, nearest, Direction.DOWNSTREAM, self._wanted)
         starts = [nearest[link.near[0]].along(link) for link in unknown]
         self.edges.update((start.edge_id, start) for start in starts if start.edge_id)
         self._follow("possible", starts)
 
-    def _follow(self, usage: Usage, starts: list[Arrival]) -> Walk:
+    def _follow(self, usage: Usage, starts: list[Visit]) -> Walk:
         found = walk(
             self._ask, starts, Direction.DOWNSTREAM, self._wanted, self._depth, self._limit + 1
         )
-        for point, arrival in found.reached.items():
+        for point, visit in found.reached.items():
             if point in (self.root, (self.root[0], 0)):
                 continue
             if point[0] not in self.hits and len(self.hits) >= self._limit:
                 self.cut.add(point[0])
                 continue
-            hit = self.hits.setdefault(point[0], _Hit(usage, arrival))
+            hit = self.hits.setdefault(point[0], _Hit(usage, visit))
             if point[1]:
                 hit.columns.append(point)
         for link in found.links:
@@ -96,23 +94,23 @@ class _Spread:
 
 
 def impact(
-    ask: Inquiry, place: Place, depth: int = WHOLE_WAY, limit: int = USUAL_AFFECTED
+    tx: Transaction, place: Place, depth: int = WHOLE_WAY, limit: int = USUAL_AFFECTED
 ) -> Impact:
     # A work table that each run drops and makes again has not ended.
     wanted = EdgeFilter(
-        superseded=False, spared_since=start_of_last_week(ask), spares_only_routine=True
+        superseded=False, spared_since=start_of_last_week(tx), spares_only_routine=True
     )
-    current = _Spread(ask, place, wanted, depth, limit)
+    current = _Reach(tx, place, wanted, depth, limit)
     superseded: dict[int, _Hit] = {}
     # A capped walk cannot tell what only superseded edges reach.
     if not current.cut:
-        ever = _Spread(ask, place, EVERY_EDGE, depth, min(2 * limit, MOST_NODES))
+        ever = _Reach(tx, place, EVERY_EDGE, depth, min(2 * limit, MOST_NODES))
         superseded = {id_: hit for id_, hit in ever.hits.items() if id_ not in current.hits}
-    affected = _affected(ask, current.hits)
-    jobs = _jobs(ask, current, limit)
+    affected = _affected(tx, current.hits)
+    jobs = _jobs(tx, current, limit)
     total = len(affected) + len(current.cut) + sum(job["only_reads"] for job in jobs)
     answer: Impact = {
-        "asset": ask.node(place.asset.id),
+        "asset": tx.node(place.asset.id),
         "column": place.column_name,
         "total": total,
         "message": "",
@@ -121,26 +119,26 @@ def impact(
         "ml_models": [item for item in affected if item["kind"] == AssetKind.ML_MODEL],
         "definitions": [item for item in affected if item["kind"] == AssetKind.DEFINITION],
         "jobs": jobs,
-        "superseded": _affected(ask, superseded),
+        "superseded": _affected(tx, superseded),
         "truncated": bool(current.cut),
         "left_out": len(current.cut),
-        "coverage": None if total else coverage(ask),
+        "coverage": None if total else coverage(tx),
     }
     answer["message"] = _message(place, answer)
     return answer
 
 
-def _affected(ask: Inquiry, hits: dict[int, _Hit]) -> list[Affected]:
+def _affected(tx: Transaction, hits: dict[int, _Hit]) -> list[Affected]:
     if not hits:
         return []
-    nodes, owned = ask.nodes(hits), owners(ask, hits)
-    columns = column_labels(ask, [point for hit in hits.values() for point in hit.columns])
-    ways = paths(ask, [hit.arrival for hit in hits.values()], Direction.DOWNSTREAM)
+    nodes, owned = tx.nodes(hits), owners(tx, hits)
+    columns = column_labels(tx, [point for hit in hits.values() for point in hit.columns])
+    ways = paths(tx, [hit.visit for hit in hits.values()], Direction.DOWNSTREAM)
     found: list[Affected] = [
         {
             **nodes[id_],
             "owner": owned[id_][0] if id_ in owned else None,
-            "distance": hit.arrival.depth,
+            "distance": hit.visit.depth,
             "usage": hit.usage,
             "columns": [columns[point] for point in hit.columns],
             "used_for": sorted(hit.used_for),
@@ -151,21 +149,21 @@ def _affected(ask: Inquiry, hits: dict[int, _Hit]) -> list[Affected]:
     return sorted(found, key=lambda item: (item["distance"], item["name"]))
 
 
-def _jobs(ask: Inquiry, spread: _Spread, limit: int) -> list[AffectedJob]:
-    met = list(spread.indirect_jobs.items())
-    for edge_id, job_ids in jobs_on_edges(ask.db, spread.edges, EVERY_EDGE).items():
-        met += [(job_id, spread.edges[edge_id]) for job_id in job_ids]
+def _jobs(tx: Transaction, reach: _Reach, limit: int) -> list[AffectedJob]:
+    met = list(reach.indirect_jobs.items())
+    for edge_id, job_ids in jobs_on_edges(tx.db, reach.edges, EVERY_EDGE).items():
+        met += [(job_id, reach.edges[edge_id]) for job_id in job_ids]
     met.sort(key=lambda pair: (pair[1].depth, pair[0]))
     writers = {job_id for job_id, _ in met}
-    read = {id_: hit.arrival for id_, hit in spread.hits.items()}
-    read[spread.root[0]] = Arrival(spread.root)
-    readers = jobs_without_edges(ask.db, read, Direction.DOWNSTREAM)
+    read = {id_: hit.visit for id_, hit in reach.hits.items()}
+    read[reach.root[0]] = Visit(reach.root)
+    readers = jobs_without_edges(tx.db, read, Direction.DOWNSTREAM)
     met += sorted(((job, read[id_]) for id_, job in readers), key=lambda pair: pair[1].depth)
-    nearest: dict[int, Arrival] = {}
-    for job_id, arrival in met:
+    nearest: dict[int, Visit] = {}
+    for job_id, visit in met:
         if len(nearest) < 2 * limit:
-            nearest.setdefault(job_id, arrival)
-    ways = paths(ask, list(nearest.values()), Direction.DOWNSTREAM)
+            nearest.setdefault(job_id, visit)
+    ways = paths(tx, list(nearest.values()), Direction.DOWNSTREAM)
     return [
         {
             **job,
@@ -173,7 +171,7 @@ def _jobs(ask: Inquiry, spread: _Spread, limit: int) -> list[AffectedJob]:
             "only_reads": id_ not in writers,
             "path": path,
         }
-        for (id_, job), path in zip(describe_jobs(ask, nearest).items(), ways, strict=True)
+        for (id_, job), path in zip(describe_jobs(tx, nearest).items(), ways, strict=True)
     ]
 
 

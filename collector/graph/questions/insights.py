@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, TypeAlias
 
-from collector.graph.inquiry import Inquiry
 from collector.graph.names import Place
-from collector.graph.permissions.shield import shown_edges
+from collector.graph.permissions.redaction import shown_edges
+from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.impact import impact
 from collector.graph.questions.versions import describe_change, schema_versions
 from collector.graph.replies.questions import Insight, Insights
@@ -26,9 +26,9 @@ _MOST_CITED = 100
 _MOST_OF_A_KIND = 20
 
 
-def insights(ask: Inquiry, place: Place) -> Insights:
+def insights(tx: Transaction, place: Place) -> Insights:
     def load(choice: EdgeChoice) -> list[Edge]:
-        return shown_edges(ask, edge_ids(ask.db, choice, limit=_MOST_EDGES))
+        return shown_edges(tx, edge_ids(tx.db, choice, limit=_MOST_EDGES))
 
     level = Level.COLUMN if place.column else Level.TABLE
     inputs = load(EdgeChoice(CURRENT_EDGES, level, target=place.point))
@@ -36,12 +36,12 @@ def insights(ask: Inquiry, place: Place) -> Insights:
     made_from = load(EdgeChoice(CURRENT_EDGES, Level.COLUMN, target=place.point))
     items = [
         _summary(place, inputs, outputs),
-        _impact(ask, place),
+        _impact(tx, place),
         *_transformations(made_from),
-        *_drift(ask, place, load),
-        *_gaps(ask, place, inputs, outputs),
+        *_drift(tx, place, load),
+        *_gaps(tx, place, inputs, outputs),
     ]
-    return {"asset": ask.node(place.asset.id), "column": place.column_name, "items": items}
+    return {"asset": tx.node(place.asset.id), "column": place.column_name, "items": items}
 
 
 def _insight(kind: Kind, message: str, cited: Iterable[int], *, warning: bool = False) -> Insight:
@@ -72,8 +72,8 @@ def _summary(place: Place, inputs: Sequence[Edge], outputs: Sequence[Edge]) -> I
     return _insight("summary", message, _ids([*inputs, *outputs]))
 
 
-def _impact(ask: Inquiry, place: Place) -> Insight:
-    found = impact(ask, place)
+def _impact(tx: Transaction, place: Place) -> Insight:
+    found = impact(tx, place)
     affected = [*found["dashboards"], *found["ml_models"], *found["definitions"], *found["assets"]]
     message = found["message"]
     if told := listed(item["owner"] for item in affected if item["owner"]):
@@ -112,7 +112,7 @@ def _transformations(made_from: Sequence[Edge]) -> Iterator[Insight]:
 
 
 def _drift(
-    ask: Inquiry, place: Place, load: Callable[[EdgeChoice], list[Edge]]
+    tx: Transaction, place: Place, load: Callable[[EdgeChoice], list[Edge]]
 ) -> Iterator[Insight]:
     """Changes to the asset and to its sources, citing the edges that read a changed column."""
     point = (place.asset.id, 0)
@@ -120,7 +120,7 @@ def _drift(
     asset_ids = {place.asset.id, *(edge.source.asset_id for edge in read)}
     changes = [
         (version, id_)
-        for id_, versions in schema_versions(ask, asset_ids).items()
+        for id_, versions in schema_versions(tx, asset_ids).items()
         for version in versions[1:]
     ]
     changes.sort(key=lambda change: -change[0].at)
@@ -128,12 +128,12 @@ def _drift(
         target = None if id_ == place.asset.id else point
         leaving = load(EdgeChoice(CURRENT_EDGES, source=(id_, 0), target=target))
         broken = set(map(search_key, [*change["removed"], *(c["name"] for c in change["changed"])]))
-        reading = [edge for edge in leaving if broken & _columns_read(edge)]
-        message = f"{ask.node(id_)['label']} changed on {iso(at)[:10]}: {describe_change(change)}."
-        if reading:
-            message += f" That feeds {listed(edge.target.label for edge in reading)}."
+        affected = [edge for edge in leaving if broken & _columns_read(edge)]
+        message = f"{tx.node(id_)['label']} changed on {iso(at)[:10]}: {describe_change(change)}."
+        if affected:
+            message += f" That feeds {listed(edge.target.label for edge in affected)}."
         beside = (e for e in read if id_ in (e.source.asset_id, e.target.asset_id))
-        yield _insight("schema_drift", message, _ids(reading or beside), warning=bool(reading))
+        yield _insight("schema_drift", message, _ids(affected or beside), warning=bool(affected))
 
 
 def _columns_read(edge: Edge) -> set[str]:
@@ -141,12 +141,12 @@ def _columns_read(edge: Edge) -> set[str]:
 
 
 def _gaps(
-    ask: Inquiry, place: Place, inputs: Sequence[Edge], outputs: Sequence[Edge]
+    tx: Transaction, place: Place, inputs: Sequence[Edge], outputs: Sequence[Edge]
 ) -> Iterator[Insight]:
     edges = [*inputs, *outputs]
-    incomplete = incomplete_flows(ask.db, [edge.evidence[0].flow_id for edge in edges])
-    with_columns = column_edge_counts(ask.db, _ids(edges), CURRENT_EDGES)
-    nodes = ask.nodes(end.asset_id for edge in edges for end in (edge.source, edge.target))
+    incomplete = incomplete_flows(tx.db, [edge.evidence[0].flow_id for edge in edges])
+    with_columns = column_edge_counts(tx.db, _ids(edges), CURRENT_EDGES)
+    nodes = tx.nodes(end.asset_id for edge in edges for end in (edge.source, edge.target))
 
     def other(edge: Edge) -> int:
         ends = edge.source.asset_id, edge.target.asset_id

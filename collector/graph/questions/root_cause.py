@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from collector.graph.inquiry import Inquiry
 from collector.graph.names import Place
-from collector.graph.permissions.shield import allowed_message, column_labels
+from collector.graph.permissions.redaction import allowed_message, column_labels
+from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.jobs import jobs_with_timings
 from collector.graph.questions.sources import start_of_last_week
 from collector.graph.questions.timing import SECOND, Timing
@@ -13,7 +13,7 @@ from collector.graph.questions.versions import describe_change, schema_versions
 from collector.graph.replies.lineage import Job, SchemaVersion
 from collector.graph.replies.questions import Cause, RootCause
 from collector.graph.walking.influences import influences
-from collector.graph.walking.walks import WHOLE_WAY, Arrival, paths
+from collector.graph.walking.walks import WHOLE_WAY, Visit, paths
 from collector.graph.words import counted, every
 from collector.model.names import search_key
 from collector.model.times import iso
@@ -25,32 +25,32 @@ from collector.store.reads.links import (
 )
 
 
-class _Suspect(NamedTuple):
+class _Finding(NamedTuple):
     at: int
     kind: Literal["failed_job", "overdue_job", "schema_change", "dropped", "quality"]
     message: str
-    arrival: Arrival
+    visit: Visit
     error: str | None = None
     job: Job | None = None
     change: SchemaVersion | None = None
 
 
 def root_cause(
-    ask: Inquiry, place: Place, since: int | None = None, depth: int = WHOLE_WAY
+    tx: Transaction, place: Place, since: int | None = None, depth: int = WHOLE_WAY
 ) -> RootCause:
-    since = start_of_last_week(ask) if since is None else since
-    walked, written = influences(ask, place.point, depth, since)
-    assets = {point[0]: arrival for point, arrival in reversed(walked.reached.items())}
-    nodes = ask.nodes(assets)
-    suspects = [
-        suspect
-        for id_, (job, timing) in jobs_with_timings(ask, written).items()
-        for suspect in _job_trouble(ask, job, timing, written[id_])
+    since = start_of_last_week(tx) if since is None else since
+    walked, written = influences(tx, place.point, depth, since)
+    assets = {point[0]: visit for point, visit in reversed(walked.reached.items())}
+    nodes = tx.nodes(assets)
+    findings = [
+        finding
+        for id_, (job, timing) in jobs_with_timings(tx, written).items()
+        for finding in _job_trouble(tx, job, timing, written[id_])
     ]
-    suspects += [*_schema_changes(ask, walked.reached, since), *_drops(ask, assets, since)]
-    suspects += _anomalies(ask, assets)
-    suspects.sort(key=lambda suspect: (suspect.at, -suspect.arrival.depth))
-    causes = _causes(ask, suspects)
+    findings += [*_schema_changes(tx, walked.reached, since), *_drops(tx, assets, since)]
+    findings += _anomalies(tx, assets)
+    findings.sort(key=lambda finding: (finding.at, -finding.visit.depth))
+    causes = _causes(tx, findings)
     looked_at = f"{counted(len(written), 'job')} and {counted(len(assets), 'asset')}"
     message = f"No failed or overdue job and no recent schema change among {looked_at}."
     if causes:
@@ -68,78 +68,76 @@ def root_cause(
     }
 
 
-def _job_trouble(ask: Inquiry, job: Job, timing: Timing, arrival: Arrival) -> Iterator[_Suspect]:
-    node = ask.node(arrival.point[0])
+def _job_trouble(tx: Transaction, job: Job, timing: Timing, visit: Visit) -> Iterator[_Finding]:
+    node = tx.node(visit.point[0])
     target = "a restricted asset" if node["restricted"] else node["label"]
     subject = f"Job {job['label']}, which writes {target},"
     if job["restricted"] or job["kind"] == "statement":
         subject = f"A {'restricted job' if job['restricted'] else 'statement'} that writes {target}"
     if timing.failure and timing.failing_since is not None:
-        error = None if job["restricted"] else allowed_message(ask, timing.failure.error)
+        error = None if job["restricted"] else allowed_message(tx, timing.failure.error)
         verb = "failed" if timing.failing_since == timing.failure.ended_at else "keeps failing"
-        yield _Suspect(
-            timing.failing_since, "failed_job", f"{subject} {verb}.", arrival, error, job
-        )
+        yield _Finding(timing.failing_since, "failed_job", f"{subject} {verb}.", visit, error, job)
     elif timing.overdue and timing.expected and timing.interval:
         message = f"{subject} is overdue: it usually runs {every(timing.interval // SECOND)}."
-        yield _Suspect(timing.expected, "overdue_job", message, arrival, job=job)
+        yield _Finding(timing.expected, "overdue_job", message, visit, job=job)
 
 
 def _schema_changes(
-    ask: Inquiry, reached: Mapping[Point, Arrival], since: int
-) -> Iterator[_Suspect]:
+    tx: Transaction, reached: Mapping[Point, Visit], since: int
+) -> Iterator[_Finding]:
     """Any change to a table that counts as a whole, and otherwise those to the columns that do."""
-    names = column_labels(ask, reached)
+    names = column_labels(tx, reached)
     places: dict[int, list[Point]] = {}
     for point in reached:
         places.setdefault(point[0], []).append(point)
-    for id_, versions in schema_versions(ask, places).items():
+    for id_, versions in schema_versions(tx, places).items():
         for at, change in versions[1:]:
             retyped = (column["name"] for column in change["changed"])
             changed = set(map(search_key, [*change["added"], *change["removed"], *retyped]))
             hit = [p for p in places[id_] if not p[1] or search_key(names[p]) in changed]
             if hit and at >= since:
-                message = f"The schema of {ask.node(id_)['label']} changed: "
+                message = f"The schema of {tx.node(id_)['label']} changed: "
                 message += f"{describe_change(change)}."
-                yield _Suspect(at, "schema_change", message, reached[hit[0]], change=change)
+                yield _Finding(at, "schema_change", message, reached[hit[0]], change=change)
 
 
-def _seen(ask: Inquiry, assets: dict[int, Arrival]) -> dict[int, int]:
+def _seen(tx: Transaction, assets: dict[int, Visit]) -> dict[int, int]:
     """The ids of those that the caller may see, by key."""
-    return {row.key: row.id for row in ask.assets(assets).values() if ask.access.sees(row.name)}
+    return {row.key: row.id for row in tx.assets(assets).values() if tx.access.sees(row.name)}
 
 
-def _drops(ask: Inquiry, assets: dict[int, Arrival], since: int) -> Iterator[_Suspect]:
-    seen = _seen(ask, assets)
-    for key, at in dropped_once(ask.db, seen, since).items():
-        message = f"{ask.node(seen[key])['label']} was dropped."
-        yield _Suspect(at, "dropped", message, assets[seen[key]])
+def _drops(tx: Transaction, assets: dict[int, Visit], since: int) -> Iterator[_Finding]:
+    seen = _seen(tx, assets)
+    for key, at in dropped_once(tx.db, seen, since).items():
+        message = f"{tx.node(seen[key])['label']} was dropped."
+        yield _Finding(at, "dropped", message, assets[seen[key]])
 
 
-def _anomalies(ask: Inquiry, assets: dict[int, Arrival]) -> Iterator[_Suspect]:
-    seen = _seen(ask, assets)
-    for key, checks in checks_of(ask.db, seen).items():
+def _anomalies(tx: Transaction, assets: dict[int, Visit]) -> Iterator[_Finding]:
+    seen = _seen(tx, assets)
+    for key, checks in checks_of(tx.db, seen).items():
         for check in checks:
             if check.anomalies:
                 found = "1 anomaly" if check.anomalies == 1 else f"{check.anomalies:,} anomalies"
-                message = f"A check found {found} in {ask.node(seen[key])['label']}."
-                detail = allowed_message(ask, check.detail)
-                yield _Suspect(check.checked_at, "quality", message, assets[seen[key]], detail)
+                message = f"A check found {found} in {tx.node(seen[key])['label']}."
+                detail = allowed_message(tx, check.detail)
+                yield _Finding(check.checked_at, "quality", message, assets[seen[key]], detail)
 
 
-def _causes(ask: Inquiry, suspects: list[_Suspect]) -> list[Cause]:
-    ways = paths(ask, [suspect.arrival for suspect in suspects], Direction.UPSTREAM)
+def _causes(tx: Transaction, findings: list[_Finding]) -> list[Cause]:
+    ways = paths(tx, [finding.visit for finding in findings], Direction.UPSTREAM)
     return [
         {
-            "kind": suspect.kind,
-            "at": iso(suspect.at),
-            "message": suspect.message,
-            "error": suspect.error,
-            "asset": ask.node(suspect.arrival.point[0]),
-            "job": suspect.job,
-            "schema_change": suspect.change,
-            "distance": suspect.arrival.depth,
+            "kind": finding.kind,
+            "at": iso(finding.at),
+            "message": finding.message,
+            "error": finding.error,
+            "asset": tx.node(finding.visit.point[0]),
+            "job": finding.job,
+            "schema_change": finding.change,
+            "distance": finding.visit.depth,
             "path": path,
         }
-        for suspect, path in zip(suspects, ways, strict=True)
+        for finding, path in zip(findings, ways, strict=True)
     ]

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from collector.graph.errors import Conflict, NotFound
-from collector.graph.inquiry import Inquiry, Paging
+from collector.graph.permissions.transaction import Paging, Transaction
 from collector.graph.questions.timing import SECOND
 from collector.graph.replies.lineage import Page
 from collector.graph.replies.questions import Coverage
 from collector.graph.replies.records import Source, Sync, SyncProblem
 from collector.model.times import iso
 from collector.store.admin.edits import set_enabled
-from collector.store.merge.catalog import EVENT_SOURCE
 from collector.store.reads import sources as stored
 from collector.store.reads.sources import SourceRow
 from collector.store.state import progress
+from collector.store.tables.progress import EVENT_SOURCE
 
 # The type of the sources under which manual and managed edges are kept.
 DECLARED = "declared"
@@ -23,38 +23,38 @@ _MOST_LAG = 24 * 3600 * SECOND
 _MOST_DELAY = 3600 * SECOND
 
 
-def collecting_sources(ask: Inquiry) -> list[SourceRow]:
-    return [source for source in stored.all_sources(ask.db) if source.type != DECLARED]
+def collecting_sources(tx: Transaction) -> list[SourceRow]:
+    return [source for source in stored.all_sources(tx.db) if source.type != DECLARED]
 
 
-def find_source(ask: Inquiry, name: str) -> SourceRow:
-    sources = {source.name: source for source in collecting_sources(ask)}
+def find_source(tx: Transaction, name: str) -> SourceRow:
+    sources = {source.name: source for source in collecting_sources(tx)}
     if name not in sources:
         raise NotFound(f"there is no source {name}", list(sources)[:10])
     return sources[name]
 
 
-def list_sources(ask: Inquiry) -> list[Source]:
-    return [_source(ask, row) for row in collecting_sources(ask)]
+def list_sources(tx: Transaction) -> list[Source]:
+    return [_source(tx, row) for row in collecting_sources(tx)]
 
 
-def switch_source(ask: Inquiry, name: str, enabled: bool) -> Source:
-    row = find_source(ask, name)
+def switch_source(tx: Transaction, name: str, enabled: bool) -> Source:
+    row = find_source(tx, name)
     if row.type == EVENT_SOURCE:
         raise Conflict(f"{name} is not collected: events are sent to it; revoke the sender's token")
-    set_enabled(ask.db, name, enabled)
-    ask.record("source_enabled" if enabled else "source_disabled", name)
-    return _source(ask, row._replace(enabled=enabled))
+    set_enabled(tx.db, name, enabled)
+    tx.record("source_enabled" if enabled else "source_disabled", name)
+    return _source(tx, row._replace(enabled=enabled))
 
 
-def _source(ask: Inquiry, row: SourceRow) -> Source:
-    cursors = list(progress.cursors_of(ask.db, row.id).values())
+def _source(tx: Transaction, row: SourceRow) -> Source:
+    cursors = list(progress.cursors_of(tx.db, row.id).values())
     read_to = max((c.position for c in cursors if c.mode != "snapshot"), default=None)
     lag = None
     if read_to is not None and any(cursor.mode == "history" for cursor in cursors):
-        lag = max(ask.now - read_to, 0)
-    delay = ask.now - row.next_run_at if row.next_run_at else 0
-    syncs = progress.recent_syncs(ask.db, source=row.name, limit=1)
+        lag = max(tx.now - read_to, 0)
+    delay = tx.now - row.next_run_at if row.next_run_at else 0
+    syncs = progress.recent_syncs(tx.db, source=row.name, limit=1)
     return {
         "name": row.name,
         "type": row.type,
@@ -64,10 +64,10 @@ def _source(ask: Inquiry, row: SourceRow) -> Source:
         "lag_seconds": lag and lag // SECOND,
         "behind": row.enabled and ((lag or 0) > _MOST_LAG or delay > _MOST_DELAY),
         "next_run_at": _time(row.next_run_at),
-        "last_sync": _sync(ask, syncs[0]) if syncs else None,
+        "last_sync": _sync(tx, syncs[0]) if syncs else None,
         "relations": [
             {"name": relation, "mode": mode, "read_from": iso(start), "read_to": iso(position)}
-            for relation, mode, start, position in ([] if ask.access.is_limited else cursors)
+            for relation, mode, start, position in ([] if tx.access.is_limited else cursors)
         ],
     }
 
@@ -76,27 +76,27 @@ def _time(micros: int | None) -> str | None:
     return None if micros is None else iso(micros)
 
 
-def list_syncs(ask: Inquiry, source: str | None, before: int | None, limit: int) -> Page[Sync]:
-    rows = progress.recent_syncs(ask.db, source=source, before=before, limit=limit + 1)
+def list_syncs(tx: Transaction, source: str | None, before: int | None, limit: int) -> Page[Sync]:
+    rows = progress.recent_syncs(tx.db, source=source, before=before, limit=limit + 1)
     following = str(rows[limit - 1].id) if len(rows) > limit else None
-    return {"items": [_sync(ask, row) for row in rows[:limit]], "next": following}
+    return {"items": [_sync(tx, row) for row in rows[:limit]], "next": following}
 
 
-def find_sync(ask: Inquiry, sync_id: int) -> Sync:
-    for row in progress.recent_syncs(ask.db, before=sync_id + 1, limit=1):
+def find_sync(tx: Transaction, sync_id: int) -> Sync:
+    for row in progress.recent_syncs(tx.db, before=sync_id + 1, limit=1):
         if row.id == sync_id:
-            return _sync(ask, row)
+            return _sync(tx, row)
     raise NotFound(f"there is no sync {sync_id}")
 
 
-def _sync(ask: Inquiry, row: progress.SyncRow) -> Sync:
+def _sync(tx: Transaction, row: progress.SyncRow) -> Sync:
     return {
         "id": row.id,
         "source": row.source,
         "status": row.status,
         "started_at": iso(row.started_at),
         "finished_at": _time(row.finished_at),
-        "report": _counts_only(row.report) if ask.access.is_limited else row.report,
+        "report": _counts_only(row.report) if tx.access.is_limited else row.report,
     }
 
 
@@ -107,13 +107,13 @@ def _counts_only(report: dict[str, Any]) -> dict[str, Any]:
 
 
 def list_problems(
-    ask: Inquiry, sync_id: int | None, source: str | None, code: str | None, paging: Paging
+    tx: Transaction, sync_id: int | None, source: str | None, code: str | None, paging: Paging
 ) -> Page[SyncProblem]:
     """Nobody knows what a statement that was not understood touches, so a limited caller gets
     none of its text."""
 
     def text(value: str | None) -> str | None:
-        return None if ask.access.is_limited else value
+        return None if tx.access.is_limited else value
 
     def describe(rows: Sequence[tuple[int, str, progress.ProblemRow]]) -> list[SyncProblem]:
         return [
@@ -132,7 +132,7 @@ def list_problems(
         ]
 
     rows = progress.recent_problems(
-        ask.db,
+        tx.db,
         sync_ids=None if sync_id is None else [sync_id],
         source=source,
         code=code,
@@ -141,19 +141,19 @@ def list_problems(
     return paging.page(rows[paging.offset :], describe)
 
 
-def start_of_last_week(ask: Inquiry) -> int:
+def start_of_last_week(tx: Transaction) -> int:
     """Of the history that was read, which may lie far back."""
-    read_to = max((end for _, end in stored.history_spans(ask.db).values()), default=ask.now)
-    return min(read_to, ask.now) - _WEEK
+    read_to = max((end for _, end in stored.history_spans(tx.db).values()), default=tx.now)
+    return min(read_to, tx.now) - _WEEK
 
 
-def coverage(ask: Inquiry) -> Coverage:
-    spans = stored.history_spans(ask.db).values()
-    statements, unclear = stored.count_statements(ask.db)
+def coverage(tx: Transaction) -> Coverage:
+    spans = stored.history_spans(tx.db).values()
+    statements, unclear = stored.count_statements(tx.db)
     return {
         "history_from": _time(min((start for start, _ in spans), default=None)),
         "history_to": _time(max((end for _, end in spans), default=None)),
         "statements": statements,
         "not_understood": unclear,
-        "definitions_not_understood": stored.count_unclear_definitions(ask.db),
+        "definitions_not_understood": stored.count_unclear_definitions(tx.db),
     }

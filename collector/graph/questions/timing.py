@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low
 
-from collector.graph.inquiry import Inquiry
+from collector.graph.permissions.transaction import Transaction
 from collector.model.records import RunStatus
 from collector.store.reads.jobs import STATEMENT, JobRow, edges_last_run
 from collector.store.reads.runs import (
@@ -38,14 +38,14 @@ class Timing:
     user: str | None = None
 
 
-def timings(ask: Inquiry, jobs: Collection[JobRow]) -> dict[int, Timing]:
+def timings(tx: Transaction, jobs: Collection[JobRow]) -> dict[int, Timing]:
     if not jobs:
         return {}
     ids = [job.id for job in jobs]
-    outcomes, flows = recent_outcomes(ask.db, ids), recent_sightings(ask.db, ids)
+    outcomes, flows = recent_outcomes(tx.db, ids), recent_sightings(tx.db, ids)
     needed = [o.id for run in outcomes.values() for o in (run[-1], *_streak(run)[-1:])]
-    runs = runs_by_id(ask.db, needed) if needed else {}
-    read_to = {id_: end for id_, (_, end) in history_spans(ask.db).items()}
+    runs = runs_by_id(tx.db, needed) if needed else {}
+    read_to = {id_: end for id_, (_, end) in history_spans(tx.db).items()}
     found = {}
     for job in jobs:
         own_outcomes, own_flows = outcomes.get(job.id, []), flows.get(job.id, [])
@@ -53,9 +53,9 @@ def timings(ask: Inquiry, jobs: Collection[JobRow]) -> dict[int, Timing]:
         reporters = {flow.source_id for flow in own_flows}
         reporters |= {timing.last_run.source_id} if timing.last_run else set()
         # Nothing is known of the time after the history that was read.
-        horizon = max((read_to.get(id_, ask.now) for id_ in reporters), default=0)
-        _add_schedule(timing, own_outcomes, own_flows, min(horizon, ask.now))
-    _clear_rewritten(ask, {job.id: found[job.id] for job in jobs if job.kind == STATEMENT})
+        horizon = max((read_to.get(id_, tx.now) for id_ in reporters), default=0)
+        _add_schedule(timing, own_outcomes, own_flows, min(horizon, tx.now))
+    _clear_rewritten(tx, {job.id: found[job.id] for job in jobs if job.kind == STATEMENT})
     return found
 
 
@@ -110,12 +110,12 @@ def _is_regular(gaps: Sequence[int], interval: int) -> bool:
     return on_time >= max(fewest, len(gaps) / 2)
 
 
-def _clear_rewritten(ask: Inquiry, statements: dict[int, Timing]) -> None:
+def _clear_rewritten(tx: Transaction, statements: dict[int, Timing]) -> None:
     """An edited statement is a new job. The old one is no trouble once its edges have run."""
     troubled = {id_: t for id_, t in statements.items() if t.overdue or t.failure}
     if not troubled:
         return
-    for id_, at in edges_last_run(ask.db, troubled).items():
+    for id_, at in edges_last_run(tx.db, troubled).items():
         timing = troubled[id_]
         if timing.expected and timing.interval and at > timing.expected - timing.interval // 2:
             timing.overdue, timing.expected = False, None

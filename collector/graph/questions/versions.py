@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from collector.graph.inquiry import Inquiry
+from collector.graph.permissions.transaction import Transaction
 from collector.graph.replies.lineage import ChangedColumn, SchemaVersion
 from collector.model.times import iso
 from collector.store.reads.assets import VersionRow, versions_of
@@ -15,10 +15,10 @@ class Version(NamedTuple):
     reply: SchemaVersion
 
 
-def schema_versions(ask: Inquiry, asset_ids: Collection[int]) -> dict[int, list[Version]]:
+def schema_versions(tx: Transaction, asset_ids: Collection[int]) -> dict[int, list[Version]]:
     """Oldest first, for those of the assets that the caller may see."""
-    seen = [id_ for id_, row in ask.assets(asset_ids).items() if ask.access.sees(row.name)]
-    return {id_: _versions(rows) for id_, rows in versions_of(ask.db, seen).items()}
+    seen = [id_ for id_, row in tx.assets(asset_ids).items() if tx.access.sees(row.name)]
+    return {id_: _versions(rows) for id_, rows in versions_of(tx.db, seen).items()}
 
 
 def describe_change(version: SchemaVersion) -> str:

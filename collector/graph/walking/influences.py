@@ -6,8 +6,8 @@ filter or group. Where the columns are not known, a whole table stands in.
 
 from collections.abc import Collection, Iterator, Sequence
 
-from collector.graph.inquiry import Inquiry
-from collector.graph.walking.walks import Arrival, Walk, walk_along
+from collector.graph.permissions.transaction import Transaction
+from collector.graph.walking.walks import Visit, Walk, walk_along
 from collector.store.db import Db
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.jobs import jobs_on_edges, jobs_within, jobs_without_edges
@@ -25,12 +25,12 @@ _UP = Direction.UPSTREAM
 
 
 def influences(
-    ask: Inquiry, start: Point, depth: int, since: int
-) -> tuple[Walk, dict[int, Arrival]]:
+    tx: Transaction, start: Point, depth: int, since: int
+) -> tuple[Walk, dict[int, Visit]]:
     """The walk, and each job with the nearest place that it writes. It goes on through what was
     dropped `since`, as that may be the very cause."""
-    steps = _Steps(ask.db, EdgeFilter(superseded=False, spared_since=since))
-    walked = walk_along(steps.links_at, [Arrival(start)], depth)
+    steps = _Steps(tx.db, EdgeFilter(superseded=False, spared_since=since))
+    walked = walk_along(steps.links_at, [Visit(start)], depth)
     reached = walked.reached
     writers = sorted(steps.writers(reached), key=lambda pair: reached[pair[1]].depth)
     return walked, {job_id: reached[point] for job_id, point in reversed(writers)}

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from collector.graph.inquiry import Inquiry
-from collector.graph.permissions.shield import column_labels
+from collector.graph.permissions.redaction import column_labels
+from collector.graph.permissions.transaction import Transaction
 from collector.graph.replies.questions import Step
 from collector.store.reads.filters import EdgeFilter
 from collector.store.reads.links import Direction, Link, Point, links_from
@@ -17,27 +17,27 @@ MOST_NODES = 10_000
 WHOLE_WAY = 200
 
 
-class Arrival(NamedTuple):
+class Visit(NamedTuple):
     """A point with the shortest way to it."""
 
     point: Point
     depth: int = 0
     edge_id: int | None = None
-    previous: "Arrival | None" = None
+    previous: "Visit | None" = None
 
-    def along(self, link: Link) -> "Arrival":
-        return Arrival(link.far, self.depth + 1, link.edge_id, self)
+    def along(self, link: Link) -> "Visit":
+        return Visit(link.far, self.depth + 1, link.edge_id, self)
 
-    def back_to_start(self) -> Iterator["Arrival"]:
-        arrival: Arrival | None = self
-        while arrival:
-            yield arrival
-            arrival = arrival.previous
+    def back_to_start(self) -> Iterator["Visit"]:
+        visit: Visit | None = self
+        while visit:
+            yield visit
+            visit = visit.previous
 
 
 @dataclass
 class Walk:
-    reached: dict[Point, Arrival] = field(default_factory=dict)
+    reached: dict[Point, Visit] = field(default_factory=dict)
     # Every link that was met and ends at a reached point, nearest first.
     links: list[Link] = field(default_factory=list)
     # Links to the points that the cap left out.
@@ -45,19 +45,19 @@ class Walk:
 
 
 def walk(
-    ask: Inquiry,
-    starts: Iterable[Arrival],
+    tx: Transaction,
+    starts: Iterable[Visit],
     direction: Direction,
     wanted: EdgeFilter,
     depth: int = WHOLE_WAY,
     limit: int = MOST_NODES,
 ) -> Walk:
-    return walk_along(lambda at: links_from(ask.db, at, direction, wanted), starts, depth, limit)
+    return walk_along(lambda at: links_from(tx.db, at, direction, wanted), starts, depth, limit)
 
 
 def walk_along(
     links_at: Callable[[list[Point]], list[Link]],
-    starts: Iterable[Arrival],
+    starts: Iterable[Visit],
     depth: int = WHOLE_WAY,
     limit: int = MOST_NODES,
 ) -> Walk:
@@ -80,7 +80,7 @@ def walk_along(
 def _advance(found: Walk, links: list[Link], limit: int) -> list[Point]:
     reached, frontier = found.reached, []
     if len(reached) < limit < len(reached) + len(links):
-        links = _in_turns(links)
+        links = _round_robin(links)
     for link in links:
         if link.far not in reached:
             if len(reached) >= limit:
@@ -92,23 +92,23 @@ def _advance(found: Walk, links: list[Link], limit: int) -> list[Point]:
     return frontier
 
 
-def _in_turns(links: list[Link]) -> list[Link]:
+def _round_robin(links: list[Link]) -> list[Link]:
     """So that one table with thousands of readers does not crowd out those of the others."""
     taken: Counter[Point] = Counter()
 
-    def turn(link: Link) -> int:
+    def rank(link: Link) -> int:
         taken[link.near] += 1
         return taken[link.near]
 
-    return sorted(links, key=turn)
+    return sorted(links, key=rank)
 
 
-def paths(ask: Inquiry, arrivals: Sequence[Arrival], direction: Direction) -> list[list[Step]]:
+def paths(tx: Transaction, visits: Sequence[Visit], direction: Direction) -> list[list[Step]]:
     """The way to each arrival, in the direction that data flows."""
-    ways = [list(arrival.back_to_start()) for arrival in arrivals]
-    points = {arrival.point for way in ways for arrival in way}
-    nodes = ask.nodes(sorted(asset_id for asset_id, _ in points))
-    columns = column_labels(ask, points)
+    ways = [list(visit.back_to_start()) for visit in visits]
+    points = {visit.point for way in ways for visit in way}
+    nodes = tx.nodes(sorted(asset_id for asset_id, _ in points))
+    columns = column_labels(tx, points)
 
     def step(point: Point, edge_id: int | None) -> Step:
         node = nodes[point[0]]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from collector.store.db import Db
-from collector.store.reads.matching import Patterns, matches
+from collector.store.reads.filters import Patterns, matches
 from collector.store.tables.people import changes
 
 

@@ -1,40 +1,57 @@
 """Taking back what one source, or one sync, contributed. Both run in the caller's transaction."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Select, func, select
+import orjson
+from sqlalchemy import ColumnElement, Select, exists, func, or_, select
 
 from collector.model.errors import UsageError
+from collector.model.keys import key_of
+from collector.model.names import search_key
 from collector.store.db import Db
-from collector.store.maintenance.forgetting_catalog import (
-    forget_listings,
-    forget_namespace,
-    remove_unused_columns,
-)
-from collector.store.maintenance.forgetting_sync import (
-    Undone,
-    rewind_cursors,
-    withdraw_claims,
-    withdraw_rows,
-)
 from collector.store.maintenance.retention import has_all_sightings, needed_texts
 from collector.store.merge.execution_counts import Reporters, adjust_execution_counts, reporters
-from collector.store.merge.removal import remove_flows, remove_idle_jobs
+from collector.store.merge.interning import KNOWN_BY_MENTION
+from collector.store.merge.ledger import ledger_entries
+from collector.store.merge.removal import (
+    remove_flows,
+    remove_idle_jobs,
+    remove_unused_assets,
+    settle_flows,
+)
 from collector.store.reads.edges import ends_of
-from collector.store.tables.catalog import assets
+from collector.store.state.progress import Cursor, cursors_of, save_cursor
+from collector.store.tables.catalog import (
+    assets,
+    columns,
+    indexed,
+    listings,
+    namespaces,
+    schema_versions,
+)
 from collector.store.tables.exchange import event_runs, job_uses
 from collector.store.tables.history import (
     analyses,
     ledger,
-    open_rows,
+    pending_statements,
     runs,
     sightings,
     temp_versions,
     texts,
 )
-from collector.store.tables.lineage import edges, flow_edges, flows, jobs, tallies, tally_flows
+from collector.store.tables.lineage import (
+    counted_flows,
+    edges,
+    execution_counts,
+    flow_edges,
+    flows,
+    indirect_uses,
+    jobs,
+)
 from collector.store.tables.progress import cursor_marks, cursors, problems, sources, syncs
 
 _EXAMPLES = 10
@@ -55,6 +72,7 @@ _COUNTED: dict[str, Select[int]] = {
         ("syncs", syncs),
     )
 }
+_PAGE = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +91,25 @@ class Target:
     source_id: int
     source: str
     sync_id: int | None = None
+
+
+class _SyncToForget(NamedTuple):
+    """The sync to forget, and its neighbours among its source's syncs."""
+
+    id: int
+    source_id: int
+    previous: int | None
+    next: int | None
+    next_with_catalog: int | None
+
+    @classmethod
+    def of(cls, db: Db, source_id: int, sync_id: int) -> Self:
+        own = syncs.c.source_id == source_id
+        previous = db.execute(select(func.max(syncs.c.id)).where(own, syncs.c.id < sync_id))
+        reports = select(syncs.c.id, syncs.c.report).where(own, syncs.c.id > sync_id)
+        later = {id_: json.loads(report).get("assets") for id_, report in db.execute(reports)}
+        with_catalog = min((id_ for id_, listed in later.items() if listed), default=None)
+        return cls(sync_id, source_id, previous.scalar(), min(later, default=None), with_catalog)
 
 
 def find_source(db: Db, name: str) -> Target:
@@ -110,7 +147,7 @@ def forget(db: Db, target: Target, *, keep_source: bool) -> Forgotten:
         return _measured(db, own, lambda: _forget_source(db, target.source_id, keep_source))
     # Retention may have run since it was found.
     find_sync(db, target.sync_id)
-    undone = Undone.of(db, target.source_id, target.sync_id)
+    undone = _SyncToForget.of(db, target.source_id, target.sync_id)
     seen = flows.c.id.in_(select(sightings.c.flow_id).where(sightings.c.sync_id == target.sync_id))
     return _measured(db, seen, lambda: _forget_sync(db, undone))
 
@@ -127,7 +164,7 @@ def _measured(db: Db, touched: ColumnElement[bool], remove: Callable[[], None]) 
     table_edges = ends_of(db, [edge.id for edge in live if not edge.source_column])
     before = _counts(db)
     remove()
-    remove_unused_columns(db, {asset_id for edge in shown for asset_id in edge[1:3]})
+    _remove_unused_columns(db, {asset_id for edge in shown for asset_id in edge[1:3]})
     still = select(e.id).where(db.among(e.id, [edge.id for edge in live]))
     kept = set(db.execute(still).scalars())
     gone = sorted((s.label, t.label) for id_, (s, t) in table_edges.items() if id_ not in kept)
@@ -142,30 +179,30 @@ def _counts(db: Db) -> dict[str, int]:
 def _forget_source(db: Db, source_id: int, keep_source: bool) -> None:
     sync_ids = db.execute(select(syncs.c.id).where(syncs.c.source_id == source_id)).scalars().all()
     flow_ids = set(db.execute(select(flows.c.id).where(flows.c.source_id == source_id)).scalars())
-    _leave_tallies(db, flow_ids)
+    _leave_execution_counts(db, flow_ids)
     remove_flows(db, flow_ids)
-    for table in (ledger, cursors, temp_versions, open_rows, problems):
+    for table in (ledger, cursors, temp_versions, pending_statements, problems):
         db.execute(table.delete().where(table.c.source_id == source_id))
     db.execute(sightings.delete().where(db.among(sightings.c.sync_id, sync_ids)))
     _forget_runs(db, runs.c.source_id == source_id)
-    forget_listings(db, source_id)
+    _forget_listings(db, source_id)
     _forget_records(db, sync_ids)
-    forget_namespace(db, source_id)
+    _forget_namespace(db, source_id)
     own = sources.c.id == source_id
     if not keep_source:
         # One that was switched off stays so, or a daemon would collect it again at once.
         db.execute(sources.delete().where(own, sources.c.enabled))
 
 
-def _leave_tallies(db: Db, flow_ids: Collection[int]) -> None:
+def _leave_execution_counts(db: Db, flow_ids: Collection[int]) -> None:
     """An execution that another source reports too still counts there."""
-    theirs = select(tally_flows.c.tally_key).where(db.among(tally_flows.c.flow_id, flow_ids))
-    rows = select(tallies.c.key, tallies.c.executions, tally_flows.c.flow_id).join(
-        tally_flows, tally_flows.c.tally_key == tallies.c.key
-    )
+    theirs = select(counted_flows.c.tally_key).where(db.among(counted_flows.c.flow_id, flow_ids))
+    rows = select(
+        execution_counts.c.key, execution_counts.c.executions, counted_flows.c.flow_id
+    ).join(counted_flows, counted_flows.c.tally_key == execution_counts.c.key)
     members: dict[tuple[int, int], list[int]] = {}
     for key, executions, flow_id in db.execute(
-        rows.where(tallies.c.key.in_(theirs.correlate(None)))
+        rows.where(execution_counts.c.key.in_(theirs.correlate(None)))
     ):
         members.setdefault((key, executions), []).append(flow_id)
     changes: Counter[Reporters] = Counter()
@@ -175,14 +212,14 @@ def _leave_tallies(db: Db, flow_ids: Collection[int]) -> None:
     adjust_execution_counts(db, changes)
 
 
-def _forget_sync(db: Db, sync: Undone) -> None:
-    rewind_cursors(db, sync)
-    withdraw_claims(db, sync)
-    withdraw_rows(db, sync)
-    for table in (temp_versions, open_rows, problems):
+def _forget_sync(db: Db, sync: _SyncToForget) -> None:
+    _rewind_cursors(db, sync)
+    _withdraw_static_lineage(db, sync)
+    _withdraw_rows(db, sync)
+    for table in (temp_versions, pending_statements, problems):
         db.execute(table.delete().where(table.c.sync_id == sync.id))
     _forget_runs(db, runs.c.sync_id == sync.id)
-    forget_listings(db, sync.source_id, sync.id, heir=sync.next_with_catalog)
+    _forget_listings(db, sync.source_id, sync.id, successor=sync.next_with_catalog)
     _forget_records(db, [sync.id])
 
 
@@ -198,12 +235,12 @@ def _forget_runs(db: Db, own: ColumnElement[bool]) -> None:
         .where(db.among(flows.c.job_id, job_ids), s.run_id.is_not(None))
         .group_by(flows.c.job_id, s.run_id, flows.c.source_id)
     )
-    heirs = [
+    successors = [
         {"id": ids[job_id, run_id], "source_id": source_id, "sync_id": sync_id}
         for job_id, run_id, source_id, sync_id in others
         if (job_id, run_id) in ids
     ]
-    db.update(runs, heirs)
+    db.update(runs, successors)
     db.execute(runs.delete().where(own))
     remove_idle_jobs(db, job_ids)
 
@@ -215,3 +252,164 @@ def _forget_records(db: Db, sync_ids: Collection[int]) -> None:
     for table in (analyses, cursor_marks, event_runs, job_uses):
         db.execute(table.delete().where(db.among(table.c.sync_id, sync_ids)))
     db.execute(syncs.delete().where(db.among(syncs.c.id, sync_ids)))
+
+
+def _rewind_cursors(db: Db, sync: _SyncToForget) -> None:
+    """The next sync reads again what this one read, but for a backfill before the first start."""
+    marked = select(*(cursor_marks.c[name] for name in Cursor._fields))
+    marks = {
+        row.relation: Cursor(*row)
+        for row in db.execute(marked.where(cursor_marks.c.sync_id == sync.id))
+    }
+    dropped = []
+    for cursor in cursors_of(db, sync.source_id).values():
+        mark = marks.get(cursor.relation)
+        if cursor.mode == "history":
+            save_cursor(db, sync.source_id, _rewound(db, sync, cursor, mark))
+        elif cursor.mode == "export" and (mark or sync.next):
+            save_cursor(db, sync.source_id, cursor if sync.next else mark or cursor)
+        else:
+            # Without a cursor a snapshot is read whole, not only its changes.
+            dropped.append((sync.source_id, cursor.relation))
+    db.delete(cursors, ("source_id", "relation"), dropped)
+
+
+def _rewound(db: Db, sync: _SyncToForget, cursor: Cursor, mark: Cursor | None) -> Cursor:
+    if mark is None:
+        return cursor._replace(position=cursor.start)
+    start, s = max(cursor.start, mark.start), sightings.c
+    # It may have found rows behind the cursor: late ones, or ones that it understood better.
+    found = select(func.min(s.at)).where(s.sync_id == sync.id, s.execution != 0, s.at >= start)
+    position = min(cursor.position, mark.position, db.execute(found).scalar() or mark.position)
+    return cursor._replace(start=min(start, position), position=position)
+
+
+def _withdraw_static_lineage(db: Db, sync: _SyncToForget) -> None:
+    """A claim that a later sync repeated stays. One that this sync replaced stands again."""
+    s, f = sightings.c, flows.c
+    is_static = (f.source_id == sync.source_id) & f.subject.is_not(None)
+    made = (s.sync_id == sync.id) & (s.execution == 0)
+    touched = select(f.id, f.subject, f.last_sync).where(f.id.in_(select(s.flow_id).where(made)))
+    found = db.execute(touched).all()
+    if repeated := [flow.id for flow in found if flow.last_sync > sync.id]:
+        successor = func.coalesce(sync.next, sync.id)
+        db.execute(
+            sightings.update().where(made, db.among(s.flow_id, repeated)).values(sync_id=successor)
+        )
+        first = flows.update().where(db.among(f.id, repeated), f.first_sync == sync.id)
+        db.execute(first.values(first_sync=successor))
+    db.execute(sightings.delete().where(made))
+    withdrawn = [flow for flow in found if flow.last_sync <= sync.id]
+    settle_flows(db, [flow.id for flow in withdrawn])
+    if sync.previous is not None:
+        reread = flows.update().where(is_static, f.last_sync == sync.id)
+        db.execute(reread.values(last_sync=sync.previous))
+    if sync.next is None:
+        unread = flows.update().where(is_static, f.last_sync == sync.previous)
+        db.execute(unread.values(standing=True))
+        versions = flows.alias()
+        newest = select(func.max(versions.c.last_sync)).where(versions.c.subject == f.subject)
+        replaced = flows.update().where(db.among(f.subject, {flow.subject for flow in withdrawn}))
+        db.execute(replaced.values(standing=f.last_sync == newest.scalar_subquery()))
+
+
+def _withdraw_rows(db: Db, sync: _SyncToForget) -> None:
+    """Takes its rows out of the ledger, so that they count again when they are read again."""
+    s = sightings.c
+    rows = select(s.execution, s.record, s.flow_id).where(s.sync_id == sync.id)
+    flow_ids: set[int] = set()
+    for page in db.execute(rows.execution_options(yield_per=_PAGE)).partitions():
+        gone = {(execution, record, flow_id) for execution, record, flow_id in page}
+        changes: Counter[Reporters] = Counter()
+        for execution, entries in ledger_entries(db, {row[0] for row in gone}).items():
+            left = (e for e in entries if (execution, e.record, e.flow_id) not in gone)
+            changes[reporters(e.flow_id for e in entries)] -= 1
+            changes[reporters(e.flow_id for e in left)] += 1
+        adjust_execution_counts(db, changes)
+        db.delete(ledger, ("execution", "record", "flow_id"), sorted(gone))
+        flow_ids.update(flow_id for _, _, flow_id in gone if flow_id)
+    db.execute(sightings.delete().where(s.sync_id == sync.id))
+    settle_flows(db, flow_ids)
+
+
+def _forget_listings(
+    db: Db, source_id: int, sync_id: int | None = None, *, successor: int | None = None
+) -> None:
+    """Those of the source, or of one sync. `successor` is a later sync that read a catalog too."""
+    if sync_id is not None and successor is not None:
+        _hand_over(db, sync_id, successor)
+    touched: set[int] = set()
+    for table in (listings, schema_versions):
+        own = table.delete().where(table.c.source_id == source_id)
+        own = own if sync_id is None else own.where(table.c.sync_id == sync_id)
+        touched.update(db.execute(own.returning(table.c.asset_id)).scalars())
+    _match_columns_keys(db, source_id, touched)
+    unlisted = assets.update().where(
+        db.among(assets.c.id, touched), ~exists().where(listings.c.asset_id == assets.c.id)
+    )
+    is_external = assets.c.kind.not_in([kind.value for kind in KNOWN_BY_MENTION])
+    db.execute(unlisted.values(external=is_external, owner=None, label=None, url=None))
+    remove_unused_assets(db, touched)
+    _remove_unused_columns(db, touched)
+
+
+def _hand_over(db: Db, sync_id: int, successor: int) -> None:
+    """Listing an asset again leaves no trace, so assets that still have lineage stay listed."""
+    for table in (listings, schema_versions):
+        ends = edges.c.source_asset, edges.c.target_asset
+        has_lineage = or_(*(exists().where(end == table.c.asset_id) for end in ends))
+        own = table.update().where(table.c.sync_id == sync_id, has_lineage)
+        if table is schema_versions:
+            own = own.where(~table.c.from_ddl)
+        db.execute(own.values(sync_id=successor))
+
+
+def _match_columns_keys(db: Db, source_id: int, asset_ids: Collection[int]) -> None:
+    """A listing's key must tell of the version that is left, or the next read would skip it."""
+    v = schema_versions.c
+    left = select(v.asset_id, v.columns).where(v.source_id == source_id, ~v.from_ddl)
+    latest = dict(db.execute(left.where(db.among(v.asset_id, asset_ids)).order_by(v.at)).all())
+    keys = {id_: key_of(latest[id_]) if id_ in latest else None for id_ in asset_ids}
+    listed = select(listings.c.asset_id).where(
+        listings.c.source_id == source_id, db.among(listings.c.asset_id, asset_ids)
+    )
+    db.update(
+        listings,
+        [
+            {"asset_id": id_, "source_id": source_id, "columns_key": keys[id_]}
+            for id_ in db.execute(listed).scalars().all()
+        ],
+    )
+
+
+def _remove_unused_columns(db: Db, asset_ids: Collection[int]) -> None:
+    """Columns of these assets that no edge uses and no catalog lists."""
+    c, e, v = columns.c, edges.c, schema_versions.c
+    versions = select(v.asset_id, v.columns).where(db.among(v.asset_id, asset_ids), ~v.from_ddl)
+    listed = {
+        (asset_id, indexed(search_key(name)))
+        for asset_id, described in db.execute(versions)
+        for name, _ in orjson.loads(described)
+    }
+    unused = select(c.id, c.asset_id, c.search_name).where(
+        db.among(c.asset_id, asset_ids),
+        ~exists().where(e.source_asset == c.asset_id, e.source_column == c.id),
+        ~exists().where(e.target_asset == c.asset_id, e.target_column == c.id),
+        ~exists().where(indirect_uses.c.column_id == c.id),
+    )
+    gone = [row.id for row in db.execute(unused) if row[1:] not in listed]
+    db.execute(columns.delete().where(db.among(c.id, gone)))
+
+
+def _forget_namespace(db: Db, source_id: int) -> None:
+    """Its aliases and case rules go, unless another source or an asset is left there."""
+    name = db.execute(select(sources.c.namespace).where(sources.c.id == source_id)).scalar()
+    if name is None:
+        return
+    db.execute(
+        namespaces.delete().where(
+            (namespaces.c.name == name) | (namespaces.c.alias_of == name),
+            ~exists().where(sources.c.namespace == name, sources.c.id != source_id),
+            ~exists().where(assets.c.namespace == name),
+        )
+    )

@@ -26,7 +26,7 @@ from collector.store.tables.base import counters
 from collector.store.tables.exchange import event_runs, job_uses
 from collector.store.tables.history import (
     analyses,
-    open_rows,
+    pending_statements,
     runs,
     sightings,
     temp_versions,
@@ -64,7 +64,7 @@ def expire(store: Store, cutoffs: Cutoffs) -> Removed:
         with store.writing() as db:
             _raise_counter(db, _SIGHTINGS_FROM, detail)
     yield from _delete(store, sightings, [sightings.c.sync_id < detail], _fold)
-    for table in (open_rows, analyses, cursor_marks, event_runs, job_uses):
+    for table in (pending_statements, analyses, cursor_marks, event_runs, job_uses):
         yield from _delete(store, table, [table.c.sync_id < detail])
     for closed in closed_temps:
         yield from _delete(store, temp_versions, closed)
@@ -191,7 +191,7 @@ def needed_texts(db: Db, keys: Collection[int]) -> set[int]:
     temps = select(temp_versions.c.content, temp_versions.c.via)
     for content, via in db.execute(temps.execution_options(yield_per=ROWS_PER_TRANSACTION)):
         needed.update(k for k in (content, *(key for _, key in orjson.loads(via))) if k in keys)
-    rows = select(open_rows.c.row).execution_options(yield_per=ROWS_PER_TRANSACTION)
+    rows = select(pending_statements.c.row).execution_options(yield_per=ROWS_PER_TRANSACTION)
     # An open row is a JSON list that starts with its statement's key.
     needed.update(key for (row,) in db.execute(rows) if (key := orjson.loads(row)[0]) in keys)
     return needed

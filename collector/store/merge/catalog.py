@@ -13,13 +13,9 @@ from collector.model.records import Asset
 from collector.model.times import to_micros
 from collector.store.db import Db
 from collector.store.merge.flows import Writer
-from collector.store.merge.interning import asset_ids, column_ids, indexed
-from collector.store.tables.catalog import assets, listings, namespaces, schema_versions
-from collector.store.tables.progress import sources
-
-# The type of the sources under which OpenLineage events are kept, and the ids of those sources.
-EVENT_SOURCE = "openlineage"
-FROM_EVENTS = select(sources.c.id).where(sources.c.type == EVENT_SOURCE)
+from collector.store.merge.interning import asset_ids, column_ids
+from collector.store.tables.catalog import assets, indexed, listings, namespaces, schema_versions
+from collector.store.tables.progress import FROM_EVENTS
 
 
 class DdlVersion(NamedTuple):

@@ -14,7 +14,7 @@ from collector.model.records import ComputedBy, Job
 from collector.model.steps import Write
 from collector.store.db import Db
 from collector.store.merge.interning import EdgeEnds, asset_ids, column_ids, edge_ids, job_ids
-from collector.store.tables.lineage import edges, endings, flow_edges, flows, indirect_uses
+from collector.store.tables.lineage import edges, flow_edges, flows, indirect_uses, supersessions
 
 
 class Writer(NamedTuple):
@@ -161,7 +161,7 @@ def _link(db: Db, new: Mapping[int, Flow]) -> list[int]:
     edge, new_edges = edge_ids(db, dict.fromkeys(ends for ends, _ in links))
     db.insert(flow_edges, [(edge[ends], i, *how) for (ends, i), how in links.items()])
     db.insert(indirect_uses, sorted([(edge[use[0]], *use[1:]) for use in uses]))
-    db.insert(endings, {ending for i, flow in new.items() for ending in _endings(i, flow)})
+    db.insert(supersessions, {ending for i, flow in new.items() for ending in _endings(i, flow)})
     return new_edges
 
 

@@ -10,22 +10,15 @@ from collector.model.keys import asset_key, job_key, key_of
 from collector.model.names import AssetKind, AssetName, last_part, search_key
 from collector.model.records import Job
 from collector.store.db import Db
-from collector.store.tables.catalog import assets, columns, namespaces
+from collector.store.tables.catalog import assets, columns, indexed, namespaces
 from collector.store.tables.lineage import edges, jobs
 
-# PostgreSQL refuses to index much longer values.
-_INDEXED_CHARACTERS = 500
 _REMEMBERED_COLUMNS = 20_000
 # No catalog lists these, so naming one is as good as listing it.
 KNOWN_BY_MENTION = (AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.DEFINITION)
 
 # The ids of the source's asset and column, then the target's. Columns are 0 on a table edge.
 EdgeEnds = tuple[int, int, int, int]
-
-
-def indexed(search_name: str) -> str:
-    """The form in which `assets.last_part` and `columns.search_name` are stored."""
-    return search_name[:_INDEXED_CHARACTERS]
 
 
 def ids_by_key(db: Db, table: Table, keys: Collection[int]) -> dict[int, int]:

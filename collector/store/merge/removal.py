@@ -7,7 +7,14 @@ from sqlalchemy import exists, func, select
 from collector.store.db import Db
 from collector.store.tables.catalog import assets, columns, listings, schema_versions
 from collector.store.tables.history import runs, sightings
-from collector.store.tables.lineage import edges, endings, flow_edges, flows, indirect_uses, jobs
+from collector.store.tables.lineage import (
+    edges,
+    flow_edges,
+    flows,
+    indirect_uses,
+    jobs,
+    supersessions,
+)
 
 
 def settle_flows(db: Db, flow_ids: Collection[int]) -> int:
@@ -58,7 +65,7 @@ def remove_flows(db: Db, flow_ids: Collection[int]) -> int:
         return 0
     linked = select(flow_edges.c.edge_id).where(db.among(flow_edges.c.flow_id, flow_ids))
     edge_ids = set(db.execute(linked).scalars())
-    for table in (flow_edges, indirect_uses, endings, sightings):
+    for table in (flow_edges, indirect_uses, supersessions, sightings):
         db.execute(table.delete().where(db.among(table.c.flow_id, flow_ids)))
     gone = flows.delete().where(db.among(flows.c.id, flow_ids)).returning(flows.c.job_id)
     remove_idle_jobs(db, {job_id for job_id in db.execute(gone).scalars() if job_id})

@@ -16,10 +16,10 @@ from collector.model.names import (
     search_key,
 )
 from collector.store.db import Db
-from collector.store.merge.catalog import FROM_EVENTS, table_at
-from collector.store.merge.interning import indexed
+from collector.store.merge.catalog import table_at
 from collector.store.naming.namespaces import Namespaces
-from collector.store.tables.catalog import assets, columns, listings, schema_versions
+from collector.store.tables.catalog import assets, columns, indexed, listings, schema_versions
+from collector.store.tables.progress import FROM_EVENTS
 
 # Spark names Unity Catalog without saying which workspace's.
 _ANY_UNITY_CATALOG = "unity-catalog"

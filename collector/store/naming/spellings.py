@@ -8,8 +8,7 @@ from sqlalchemy import select
 from collector.model.names import AssetName
 from collector.store.db import Db
 from collector.store.merge.catalog import TableHistory, tables_ending_in
-from collector.store.merge.interning import indexed
-from collector.store.tables.catalog import assets, columns
+from collector.store.tables.catalog import assets, columns, indexed
 
 
 @dataclass(slots=True)

@@ -5,20 +5,31 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Select, case, exists, func, or_, select, union
+from sqlalchemy import ColumnElement, Select, Text, case, exists, func, or_, select, union
 
 from collector.model.keys import storable
 from collector.model.names import AssetName, last_part, search_key
 from collector.store.db import Db
-from collector.store.merge.catalog import FROM_EVENTS
-from collector.store.merge.interning import indexed
-from collector.store.reads.filters import RAN_BY, WRITES_TARGET
-from collector.store.reads.matching import Patterns, like, matches
-from collector.store.tables.catalog import assets, columns, listings, namespaces, schema_versions
+from collector.store.reads.filters import RAN_BY, WRITES_TARGET, Patterns, like, matches
+from collector.store.tables.catalog import (
+    assets,
+    columns,
+    indexed,
+    listings,
+    namespaces,
+    schema_versions,
+)
 from collector.store.tables.exchange import job_uses
-from collector.store.tables.lineage import edges, endings, flow_edges, flows, indirect_uses, jobs
+from collector.store.tables.lineage import (
+    edges,
+    flow_edges,
+    flows,
+    indirect_uses,
+    jobs,
+    supersessions,
+)
 from collector.store.tables.people import descriptions
-from collector.store.tables.progress import sources
+from collector.store.tables.progress import FROM_EVENTS, sources
 
 _a, _c, _e = assets.c, columns.c, edges.c
 _LIVE = _e.deleted_at.is_(None)
@@ -221,7 +232,7 @@ def versions_of(db: Db, asset_ids: Collection[int]) -> dict[int, list[VersionRow
 
 def dropped_once(db: Db, asset_keys: Collection[int], since: int) -> dict[int, int]:
     """When each was dropped since then, unless that is the routine of some statement or job."""
-    n, f = endings.c, flows.c
+    n, f = supersessions.c, flows.c
     rows = select(n.asset_key, func.max(f.last_seen)).where(db.among(n.asset_key, asset_keys))
     rows = rows.where(n.kind == "dropped", n.column_key == 0, f.id == n.flow_id, f.observed)
     rows = rows.where(f.last_seen >= since, f.first_seen == f.last_seen)
@@ -279,3 +290,10 @@ def names_hidden_column(db: Db, words: Collection[str], patterns: Patterns) -> b
     shown = func.max(case((matches(_a.search_name, patterns), 1), else_=0))
     rows = select(_c.search_name).where(db.among(_c.search_name, words), _a.id == _c.asset_id)
     return db.execute(rows.group_by(_c.search_name).having(shown == 0)).first() is not None
+
+
+def names_among(db: Db, keys: Collection[str]) -> set[str]:
+    """The search keys that are some asset's title, or the last part of its name."""
+    known = (assets.c.last_part, func.lower(assets.c.label, type_=Text))
+    found = union(*(select(name).where(db.among(name, keys)) for name in known))
+    return set(db.execute(found).scalars())

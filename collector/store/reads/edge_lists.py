@@ -7,9 +7,14 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, func, or_, select
 
 from collector.store.db import Db
-from collector.store.reads.filters import EVERY_EDGE, EdgeFilter, both_ends_match, edge_conditions
+from collector.store.reads.filters import (
+    EVERY_EDGE,
+    EdgeFilter,
+    Patterns,
+    both_ends_match,
+    edge_conditions,
+)
 from collector.store.reads.links import Point
-from collector.store.reads.matching import Patterns
 from collector.store.tables.catalog import assets
 from collector.store.tables.lineage import edges, flow_edges, flows
 from collector.store.tables.views import edge_states

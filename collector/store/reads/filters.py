@@ -1,8 +1,9 @@
 """Which edges a question looks at, as conditions on `edge_states`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from sqlalchemy import (
     BigInteger,
@@ -16,25 +17,40 @@ from sqlalchemy import (
     exists,
     func,
     literal_column,
+    or_,
     select,
     text,
+    true,
 )
 
 from collector.model.keys import storable
+from collector.model.names import search_key
 from collector.model.records import Origin
 from collector.store.migrations.superseded import superseded
-from collector.store.reads.matching import Patterns, matches
 from collector.store.tables.catalog import assets
 from collector.store.tables.history import sightings
-from collector.store.tables.lineage import edges, endings, flow_edges, flows
+from collector.store.tables.lineage import edges, flow_edges, flows, supersessions
 from collector.store.tables.views import edge_states
 
+# The names that a caller may see, with `*` for any text. None at all means every name.
+Patterns: TypeAlias = Sequence[str]
 _e, _f = edge_states.c, flows.c
 
 # The edges that stand for writing a table: its table edges, and flows inside it, which have none.
 WRITES_TARGET = (edges.c.target_column == 0) | (edges.c.source_asset == edges.c.target_asset)
 # An event's "user" is the token that sent it, which owns nothing.
 RAN_BY = case((_f.origin != Origin.EVENT.value, _f.user_name))
+
+
+def like(search_name: ColumnElement[Any], pattern: str) -> ColumnElement[bool]:
+    escaped = storable(search_key(pattern))
+    for special in "!%_":
+        escaped = escaped.replace(special, f"!{special}")
+    return search_name.like(escaped.replace("*", "%"), escape="!")
+
+
+def matches(search_name: ColumnElement[Any], patterns: Patterns) -> ColumnElement[bool]:
+    return or_(*(like(search_name, pattern) for pattern in patterns)) if patterns else true()
 
 
 @dataclass(frozen=True)
@@ -133,10 +149,12 @@ def _rule(parameters: tuple[str, ...], only_routine: bool) -> TextualSelect:
         then = _f.id, _f.origin, _f.observed, _f.standing, last_seen_by(as_of).label("last_seen")
         tables["flows"] = select(*then).where(_f.first_seen <= as_of)
     if "spared_since" in parameters:
-        counts = (endings.c.kind != "dropped") | (_f.last_seen < literal_column(":spared_since"))
+        counts = (supersessions.c.kind != "dropped") | (
+            _f.last_seen < literal_column(":spared_since")
+        )
         if only_routine:
             counts |= _f.first_seen == _f.last_seen
-        tables["endings"] = select(endings).where(_f.id == endings.c.flow_id, counts)
+        tables["endings"] = select(supersessions).where(_f.id == supersessions.c.flow_id, counts)
     inline = {"literal_binds": True}
     texts = {name: f"({rows.compile(compile_kwargs=inline)})" for name, rows in tables.items()}
     return text(f"SELECT {superseded(edge_states.name, **texts)}").columns(superseded=Boolean)
@@ -144,19 +162,19 @@ def _rule(parameters: tuple[str, ...], only_routine: bool) -> TextualSelect:
 
 def was_replaced(target_asset: Any, kinds: tuple[str, ...]) -> ColumnElement[bool]:
     """Since the flow was last seen, another has defined its target anew."""
-    ending = flows.alias("ending")
+    later = flows.alias("ending")
     return (
         exists()
         .where(
             assets.c.id == target_asset,
-            endings.c.asset_key == assets.c.key,
-            endings.c.kind.in_(kinds),
-            endings.c.column_key == 0,
-            ending.c.id == endings.c.flow_id,
-            ending.c.origin == _f.origin,
-            ending.c.last_seen > _f.last_seen,
+            supersessions.c.asset_key == assets.c.key,
+            supersessions.c.kind.in_(kinds),
+            supersessions.c.column_key == 0,
+            later.c.id == supersessions.c.flow_id,
+            later.c.origin == _f.origin,
+            later.c.last_seen > _f.last_seen,
         )
-        .correlate_except(assets, endings, ending)
+        .correlate_except(assets, supersessions, later)
     )
 
 

@@ -11,12 +11,14 @@ from collector.store.db import Db
 from collector.store.reads.filters import (
     WRITES_TARGET,
     EdgeFilter,
+    Patterns,
     both_ends_match,
     flow_conditions,
+    like,
+    matches,
     was_replaced,
 )
 from collector.store.reads.links import Direction, Link
-from collector.store.reads.matching import Patterns, like, matches
 from collector.store.tables.catalog import assets
 from collector.store.tables.exchange import job_uses
 from collector.store.tables.lineage import edges, flow_edges, flows, jobs
@@ -43,7 +45,7 @@ class JobRow(NamedTuple):
     parent: str | None = None
 
 
-class Reading(NamedTuple):
+class ParseStatus(NamedTuple):
     """How well one of a job's flows was understood."""
 
     flow_id: int
@@ -170,7 +172,7 @@ def edges_last_run(db: Db, job_ids: Collection[int]) -> dict[int, int]:
     return {id_: at for id_, at in db.execute(rows.group_by(_f.job_id)) if at is not None}
 
 
-def readings_of(db: Db, job_id: int, limit: int) -> list[Reading]:
+def parse_statuses(db: Db, job_id: int, limit: int) -> list[ParseStatus]:
     """Those of its latest sync, latest first."""
     latest = select(func.max(_f.last_sync)).where(_f.job_id == job_id).correlate(None)
     rows = select(_f.id, _f.all_sources, _f.all_columns, _f.fallback, _f.sql)
@@ -178,7 +180,7 @@ def readings_of(db: Db, job_id: int, limit: int) -> list[Reading]:
     rows = rows.where(exists().where(flow_edges.c.flow_id == _f.id))
     rows = rows.where(_f.kind != "declaration", _f.fallback | (_f.computed_by != "warehouse"))
     ordered = rows.order_by(_f.last_seen.desc(), _f.id).limit(limit)
-    return [Reading(*row) for row in db.execute(ordered)]
+    return [ParseStatus(*row) for row in db.execute(ordered)]
 
 
 def incomplete_flows(db: Db, flow_ids: Collection[int]) -> set[int]:

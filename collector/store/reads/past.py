@@ -16,7 +16,7 @@ from collector.store.tables.lineage import flow_edges, flows, indirect_uses
 _f, _s, _held = flows.c, sightings.c, flow_edges.c
 
 
-def as_they_stood(db: Db, edges: Sequence[Edge], moment: int) -> list[Edge]:
+def edges_as_of(db: Db, edges: Sequence[Edge], moment: int) -> list[Edge]:
     """The edges must have been seen by `moment`."""
     superseded = passing(db, [e.id for e in edges], EdgeFilter(superseded=True, as_of=moment))
     seen_since = [e for e in edges if any(item.last_seen > moment for item in e.evidence)]
@@ -64,17 +64,17 @@ def _evidence(db: Db, today: dict[int, Evidence], moment: int) -> dict[int, Evid
 def _executions_after(db: Db, edges: Sequence[Edge], moment: int) -> dict[int, int]:
     """Edges with the same flows have the same executions, so one is counted for them all."""
     flows_of = {edge.id: frozenset(item.flow_id for item in edge.evidence) for edge in edges}
-    stand_ins = {flow_ids: id_ for id_, flow_ids in flows_of.items()}
+    representative = {flow_ids: id_ for id_, flow_ids in flows_of.items()}
     later = (
         select(_held.edge_id)
-        .where(db.among(_held.edge_id, stand_ins.values()), _s.flow_id == _held.flow_id)
+        .where(db.among(_held.edge_id, representative.values()), _s.flow_id == _held.flow_id)
         .where(_s.execution != 0)
         .group_by(_held.edge_id, _s.execution)
         .having(func.min(_s.at) > moment)
         .subquery()
     )
     counts = dict(db.execute(select(later.c.edge_id, func.count()).group_by(later.c.edge_id)).all())
-    return {id_: counts.get(stand_ins[flow_ids], 0) for id_, flow_ids in flows_of.items()}
+    return {id_: counts.get(representative[flow_ids], 0) for id_, flow_ids in flows_of.items()}
 
 
 def _transformations(

@@ -8,9 +8,8 @@ from sqlalchemy import ColumnElement, Text, cast, func, select
 from collector.model.keys import storable
 from collector.model.records import RunStatus
 from collector.store.db import Db
-from collector.store.reads.filters import RAN_BY
+from collector.store.reads.filters import RAN_BY, Patterns
 from collector.store.reads.jobs import STATEMENT, is_shown
-from collector.store.reads.matching import Patterns
 from collector.store.tables.history import runs, sightings
 from collector.store.tables.lineage import flows, jobs
 

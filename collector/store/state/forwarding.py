@@ -11,7 +11,7 @@ from collector.model.records import Origin
 from collector.store.db import Db
 from collector.store.tables.catalog import assets
 from collector.store.tables.exchange import forward_cursors, forwarded
-from collector.store.tables.lineage import edges, endings, flow_edges, flows
+from collector.store.tables.lineage import edges, flow_edges, flows, supersessions
 from collector.store.tables.progress import sources
 
 _a, _e, _f = assets.c, edges.c, flows.c
@@ -83,8 +83,10 @@ def _touched(db: Db, since: int, origins: Collection[str], skip: Collection[str]
         ~sent_by_skipped,
     )
     held = select(flow_edges.c.edge_id).where(flow_edges.c.flow_id.in_(news))
-    ended = select(_a.id).where(_a.key == endings.c.asset_key, endings.c.flow_id.in_(news))
-    dropped = ended.where(endings.c.kind == "dropped")
+    ended = select(_a.id).where(
+        _a.key == supersessions.c.asset_key, supersessions.c.flow_id.in_(news)
+    )
+    dropped = ended.where(supersessions.c.kind == "dropped")
     targets = union(
         select(_e.target_asset).where(_e.id.in_(held)),
         select(_e.target_asset).where(_e.source_asset.in_(dropped)),

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from collector.store.db import Db
 from collector.store.merge.flows import Writer
-from collector.store.tables.history import analyses, open_rows, temp_versions, texts
+from collector.store.tables.history import analyses, pending_statements, temp_versions, texts
 
 
 class StoredTemp(NamedTuple):
@@ -40,7 +40,7 @@ def load_temps(db: Db, scopes: Collection[int], since: int, until: int) -> list[
 
 def load_pending(db: Db, since: Mapping[int, int], span: int) -> list[PendingStatement]:
     """Each scope's rows from its time in `since`, for as long as a temporary table lasts."""
-    o = open_rows.c
+    o = pending_statements.c
     rows = select(*(o[name] for name in PendingStatement._fields)).where(
         db.among(o.scope, since), o.at.between(min(since.values()), max(since.values()) + span)
     )
@@ -57,7 +57,7 @@ def save_sessions(
 ) -> None:
     """`may_exist` when a row is read again, so that its new state takes the place of the old."""
     stamp = writer.source_id, writer.sync_id
-    for table, entries in ((temp_versions, temps), (open_rows, rows)):
+    for table, entries in ((temp_versions, temps), (pending_statements, rows)):
         stamped = [(*entry, *stamp) for entry in sorted(entries, key=itemgetter(0))]
         if may_exist:
             db.upsert(table, stamped, update=[c.name for c in table.c if not c.primary_key])

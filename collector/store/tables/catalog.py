@@ -4,6 +4,15 @@ from sqlalchemy import Index, Table
 
 from collector.store.tables.base import flag, id_column, metadata, number, text
 
+# PostgreSQL refuses to index much longer values.
+_INDEXED_CHARACTERS = 500
+
+
+def indexed(search_name: str) -> str:
+    """The form in which `assets.last_part` and `columns.search_name` are stored."""
+    return search_name[:_INDEXED_CHARACTERS]
+
+
 namespaces = Table(
     "namespaces",
     metadata,

@@ -70,7 +70,7 @@ temp_versions = Table(
 )
 
 # Rows that named a temporary or unknown table, kept so that a late row can correct them.
-open_rows = Table(
+pending_statements = Table(
     "open_rows",
     metadata,
     number("scope", primary_key=True),

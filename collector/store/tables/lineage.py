@@ -96,7 +96,7 @@ indirect_uses = Table(
 # What a flow proves is over, as of its last sighting. `kind` is `dropped`; `columns`, when it
 # replaced the asset and all its edges are known; or `sources`, when only the table edges are.
 # The asset is named by key, so that dropping an unknown table stores no name.
-endings = Table(
+supersessions = Table(
     "endings",
     metadata,
     number("asset_key", primary_key=True),
@@ -108,9 +108,9 @@ endings = Table(
 )
 
 # Executions, counted by the set of flows that report them, so that each counts once.
-tallies = Table("tallies", metadata, id_column("key"), number("executions"))
+execution_counts = Table("tallies", metadata, id_column("key"), number("executions"))
 
-tally_flows = Table(
+counted_flows = Table(
     "tally_flows",
     metadata,
     number("flow_id", primary_key=True),

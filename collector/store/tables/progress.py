@@ -1,6 +1,6 @@
 """Sources, how far each has been read, and how its syncs went."""
 
-from sqlalchemy import Index, Table
+from sqlalchemy import Index, Table, select
 
 from collector.store.tables.base import flag, id_column, metadata, number, text
 
@@ -17,6 +17,9 @@ sources = Table(
     number("held_until", nullable=True),
     number("next_run_at", nullable=True),
 )
+# The type of the sources under which OpenLineage events are kept, and the ids of those sources.
+EVENT_SOURCE = "openlineage"
+FROM_EVENTS = select(sources.c.id).where(sources.c.type == EVENT_SOURCE)
 
 cursors = Table(
     "cursors",

@@ -1,0 +1,1 @@
+"""Following the syntax tree without running it: expressions, statements and definitions."""

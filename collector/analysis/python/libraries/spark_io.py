@@ -1,0 +1,159 @@
+"""`spark.read` and `frame.write`, and their Snowpark namesakes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from collector.analysis.python.state import frames
+from collector.analysis.python.state.frames import Frame
+from collector.analysis.python.state.job import JobState
+from collector.analysis.python.state.values import (
+    FOREIGN_CONN,
+    UNKNOWN,
+    Call,
+    Value,
+    is_text,
+    method_key,
+)
+from collector.analysis.python.warehouse import queries, writes
+from collector.model.names import AssetName
+from collector.model.problems import Problem, ProblemCode
+
+_FILES = frozenset({"parquet", "csv", "json", "orc", "text", "avro", "xml"})
+_STORED = _FILES | {"delta", "iceberg", "hudi", "cloudfiles", "binaryfile", "hive"}
+_TABLE_WRITES = ("saveastable", "insertinto", "totable", "table")
+_V2_MODES: dict[str, writes.Mode] = {
+    "create": "create",
+    "createorreplace": "replace",
+    "replace": "replace",
+    "append": "append",
+    "overwrite": "append",
+    "overwritepartitions": "append",
+}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ReadWriter:
+    """A reader, or the writer of `frame`, with the options that it has been given so far."""
+
+    conn: int
+    frame: Frame | None = None
+    options: Mapping[str, Value] = field(default_factory=dict)
+    has_unknown_options: bool = False
+
+    def having(self, options: Mapping[str, Value]) -> "ReadWriter":
+        return replace(
+            self, options={**self.options, **{method_key(k): v for k, v in options.items()}}
+        )
+
+
+def method(job: JobState, builder: ReadWriter, call: Call) -> Value:
+    name, first = call.name, call.get(0)
+    if name in ("format", "mode"):
+        return builder.having({name: call.get(0, "source", "saveMode", "save_mode")})
+    if name == "option" and is_text(first):
+        return builder.having({first: call.get(1, "value")})
+    if name in ("option", "options"):
+        given = job.memory.open(first)
+        builder = builder.having(given if isinstance(given, dict) else {}).having(call.keywords)
+        is_unknown = call.has_unknown_keywords or not isinstance(given, dict | None)
+        return replace(builder, has_unknown_options=builder.has_unknown_options or is_unknown)
+    if name == "jdbc":
+        builder, name = (
+            builder.having({"format": name}),
+            "load" if builder.frame is None else "save",
+        )
+    if builder.frame is None:
+        return _read(job, builder.having(call.keywords), name, call)
+    return _write(job, builder, builder.frame, name, call)
+
+
+def _read(job: JobState, builder: ReadWriter, name: str, call: Call) -> Value:
+    if name == "table":
+        return queries.read_table(job, call.get(0, "tableName", "name"), builder.conn)
+    if name != "load" and name not in _FILES:
+        return builder
+    if _is_connector(job, builder) and "query" in builder.options:
+        return queries.run(job, builder.options["query"], _connection(job, builder))
+    paths = job.memory.flat(*call.args) if name == "parquet" else job.memory.flat(call.get(0))
+    first, *others = [
+        queries.read(job, _place(job, builder, p), builder.conn) for p in paths or [None]
+    ]
+    for other in others:
+        first = frames.union_by_name(first, other, job.problem)
+    return first
+
+
+def _is_connector(job: JobState, builder: ReadWriter) -> bool:
+    """Whether the format is Spark's connector for this very warehouse."""
+    return job.dialect.name in str(builder.options.get("format")).lower()
+
+
+def _connection(job: JobState, builder: ReadWriter) -> int:
+    database = builder.options.get("sfdatabase") or builder.options.get("project")
+    return queries.connect(
+        job, database, builder.options.get("sfschema", builder.options.get("dataset"))
+    )
+
+
+def _place(job: JobState, builder: ReadWriter, path: Value) -> AssetName | Problem:
+    options = builder.options
+    if _is_connector(job, builder) and job.dialect.name != "databricks":
+        table = path or options.get("dbtable") or options.get("table")
+        return queries.table_named(job, table, _connection(job, builder))
+    kind = options.get("format", "delta")
+    if is_text(kind) and kind.lower() not in _STORED:
+        cause = "the format is that of another system than this source"
+        return job.problem(ProblemCode.UNRESOLVED_NAME, cause)
+    return queries.path_named(job, path or options.get("path"), builder.conn, is_local=False)
+
+
+def _write(job: JobState, builder: ReadWriter, frame: Frame, name: str, call: Call) -> Value:
+    if name == "foreachbatch":
+        call.back(call.get(0, "func"), frame, UNKNOWN)
+        return UNKNOWN
+    ends = (*_TABLE_WRITES, *_V2_MODES, *_FILES, "save", "start", "copyintolocation")
+    if name not in ends:
+        return builder
+    builder = builder.having(call.keywords)
+    options, conn = builder.options, builder.conn
+    if name in _V2_MODES:
+        target = queries.table_named(job, options.get("writeto"), conn)
+        writes.save(job, frame, target, _V2_MODES[name])
+    elif name in _TABLE_WRITES:
+        _save_table(job, builder, frame, call)
+    elif options.get("format") not in ("console", "noop", "memory"):
+        target = _place(job, builder, call.get(0, "location") if conn != FOREIGN_CONN else UNKNOWN)
+        # Snowflake's connector matches by position unless it is told otherwise.
+        by_position = job.dialect.name == "snowflake" and options.get("columnmapping") != "name"
+        writes.save(job, frame, target, _mode(job, builder, target, by_position=by_position))
+    return UNKNOWN
+
+
+def _save_table(job: JobState, builder: ReadWriter, frame: Frame, call: Call) -> None:
+    name, options = call.get(0, "name", "tableName", "table_name"), builder.options
+    if options.get("tabletype") in ("temp", "temporary") or options.get("createtemptable") is True:
+        writes.temp_view(job, frame, name, builder.conn)
+        return
+    if call.name == "saveastable" and len(call.args) > 2:
+        builder = builder.having({"mode": call.args[2]})
+    target = queries.table_named(job, name, builder.conn)
+    by_position = job.dialect.name == "snowflake" and options.get("columnorder") != "name"
+    mode = _mode(job, builder, target, by_position=by_position)
+    is_stream = call.name in ("totable", "table")
+    mode = "insert" if call.name == "insertinto" else "append" if is_stream else mode
+    writes.save(job, frame, target, mode)
+
+
+def _mode(
+    job: JobState, builder: ReadWriter, target: AssetName | Problem, *, by_position: bool
+) -> writes.Mode:
+    mode = builder.options.get("mode", "error")
+    mode = mode.lower() if is_text(mode) else None
+    if isinstance(target, Problem) or target.is_location or target.is_stage:
+        return "append"
+    if mode == "overwrite":
+        is_partial = not {"replacewhere", "partitionoverwritemode"}.isdisjoint(builder.options)
+        return "append" if is_partial or builder.has_unknown_options else "replace"
+    if mode in ("error", "errorifexists"):
+        return "create"
+    return "insert" if by_position else "append"

@@ -1,0 +1,264 @@
+"""A DataFrame as the tables that it reads and the inputs of each of its columns."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from collector.analysis.python.state.columns import Expr, Inputs, TableColumn, Uses, only, used
+from collector.analysis.python.state.values import DEFAULT_CONN
+from collector.model.names import AssetName, search_key
+from collector.model.problems import Problem, ProblemCode
+from collector.model.steps import IndirectKind
+
+# Makes a problem at the line being read.
+MakeProblem = Callable[[ProblemCode, str], Problem]
+
+
+class Column(NamedTuple):
+    # Empty when the engine makes one up.
+    name: str
+    inputs: Inputs
+    alias: str = ""
+
+    @property
+    def key(self) -> str:
+        return search_key(self.name)
+
+
+class Wildcard(NamedTuple):
+    """Columns that cannot be listed. Each copies its namesake in all `tables`, or is in doubt."""
+
+    tables: tuple[AssetName, ...] = ()
+    problem: Problem | None = None
+    hidden: frozenset[str] = frozenset()
+    alias: str = ""
+    # A merge may have added one of these to a name.
+    suffixes: tuple[str, ...] = ()
+
+    def inputs(self, name: str) -> Inputs:
+        if self.problem:
+            return only(self.problem)
+        return frozenset().union(*(only(TableColumn(table, name)) for table in self.tables))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frame:
+    tables: frozenset[AssetName] = frozenset()
+    columns: tuple[Column, ...] = ()
+    # While there are any, positions mean nothing.
+    wildcards: tuple[Wildcard, ...] = ()
+    uses: Uses = frozenset()
+    # Why `tables` may not be all.
+    gaps: frozenset[Problem] = frozenset()
+    # The table that it is, for as long as nothing was done to it.
+    table: AssetName | None = None
+    # pandas keeps these apart from the columns.
+    index: tuple[Column, ...] = ()
+    conn: int = DEFAULT_CONN
+
+    @property
+    def aliases(self) -> set[str]:
+        return (
+            {c.alias for c in self.columns} | {wildcard.alias for wildcard in self.wildcards}
+        ) - {""}
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it holds nothing but data that the job spells out."""
+        return not (self.tables or self.gaps)
+
+    def find(self, name: str, problem: MakeProblem, alias: str = "") -> Inputs:
+        key = search_key(name)
+        listed = {c.inputs for c in self.columns if c.key == key and alias in ("", c.alias)}
+        wildcards = [r for r in self.wildcards if key not in r.hidden and alias in ("", r.alias)]
+        found = listed or {wildcard.inputs(name) for wildcard in wildcards}
+        is_suffixed = not listed and any(name.endswith(wildcard.suffixes) for wildcard in wildcards)
+        if len(found) == 1 and not is_suffixed:
+            return found.pop()
+        # A name that matches nothing may be a literal, so the message leaves it out.
+        if found:
+            return only(problem(ProblemCode.AMBIGUOUS_COLUMN, "a column may be of several tables"))
+        return only(problem(ProblemCode.UNKNOWN_COLUMN, "a column is not in its DataFrame"))
+
+    def having(self, columns: Iterable[Column], wildcards: Iterable[Wildcard] = ()) -> "Frame":
+        return replace(self, columns=tuple(columns), wildcards=tuple(wildcards), table=None)
+
+    def reading(self, *others: "Frame | Expr") -> "Frame":
+        gaps = (other.gaps for other in others if isinstance(other, Frame))
+        return replace(
+            self,
+            tables=self.tables.union(*(other.tables for other in others)),
+            uses=self.uses.union(*(other.uses for other in others)),
+            gaps=self.gaps.union(*gaps),
+            table=None,
+        )
+
+    def using(self, kind: IndirectKind, *exprs: Expr) -> "Frame":
+        uses = self.uses.union(*(used(kind, expr.inputs) for expr in exprs))
+        return replace(self, uses=uses).reading(*exprs)
+
+    def using_all(self, kind: IndirectKind) -> "Frame":
+        return self.using(kind, *(Expr(column.inputs) for column in self.columns))
+
+    def opaque(self, why: Problem) -> "Frame":
+        """The same tables, with nothing known of the columns."""
+        return replace(self.having((), [Wildcard(problem=why)]), index=())
+
+    def aliased(self, alias: str) -> "Frame":
+        columns = tuple(column._replace(alias=alias) for column in self.columns)
+        wildcards = tuple(wildcard._replace(alias=alias) for wildcard in self.wildcards)
+        return replace(self, columns=columns, wildcards=wildcards)
+
+    def without(self, names: Iterable[str]) -> "Frame":
+        keys = frozenset(map(search_key, names))
+        return self.having(
+            (column for column in self.columns if column.key not in keys),
+            (wildcard._replace(hidden=wildcard.hidden | keys) for wildcard in self.wildcards),
+        )
+
+    def setting(self, name: str, inputs: Inputs) -> "Frame":
+        new = Column(name, inputs)
+        key = new.key
+        columns = [new if column.key == key else column for column in self.columns]
+        return self.having(
+            columns if new in columns else [*columns, new], self.without([name]).wildcards
+        )
+
+    def renaming(self, names: Mapping[str, str], problem: MakeProblem) -> "Frame":
+        new = {search_key(old): name for old, name in names.items()}
+        columns = [c._replace(name=new.get(c.key, c.name)) for c in self.columns]
+        listed = {column.key for column in self.columns}
+        for old, name in names.items():
+            key = search_key(old)
+            if key not in listed and any(key not in wildcard.hidden for wildcard in self.wildcards):
+                columns.append(Column(name, self.find(old, problem)))
+        return self.having(columns, self.without(names).wildcards)
+
+    def renamed(self, names: Sequence[str], problem: MakeProblem) -> "Frame":
+        """New names by position."""
+        if self.wildcards or len(names) != len(self.columns):
+            unsure = frozenset() if self.is_local else only(_by_position(problem))
+            return self.having(Column(name, unsure) for name in names)
+        return self.having(Column(n, c.inputs) for n, c in zip(names, self.columns, strict=True))
+
+
+def _by_position(problem: MakeProblem) -> Problem:
+    cause = "columns are matched by position, and not all of them are known"
+    return problem(ProblemCode.UNKNOWN_COLUMNS, cause)
+
+
+def of_table(table: AssetName, names: Iterable[str], *, are_all: bool) -> Frame:
+    columns = tuple(Column(name, only(TableColumn(table, name))) for name in names)
+    return Frame(frozenset({table}), columns, () if are_all else (Wildcard((table,)),))
+
+
+def unknown_frame(why: Problem) -> Frame:
+    """Rows of unknown origin."""
+    return Frame(wildcards=(Wildcard(problem=why),), gaps=frozenset({why}))
+
+
+def joined(left: Frame, right: Frame, keys: Sequence[str], how: str, problem: MakeProblem) -> Frame:
+    """A join on equal `keys`, which come first and once."""
+    sides = [(left.find(key, problem), right.find(key, problem)) for key in keys]
+    both = left.reading(right).using(IndirectKind.JOIN, *(Expr(a | b) for a, b in sides))
+    if "semi" in how or "anti" in how:
+        return both
+    shared = [
+        Column(key, a | b if how in ("outer", "full", "fullouter") else b if "right" in how else a)
+        for key, (a, b) in zip(keys, sides, strict=True)
+    ]
+    first, second = left.without(keys), right.without(keys)
+    return both.having(
+        [*shared, *first.columns, *second.columns], first.wildcards + second.wildcards
+    )
+
+
+def suffixed(
+    left: Frame, right: Frame, keys: Sequence[str], suffixes: tuple[str, str]
+) -> tuple[Frame, Frame]:
+    """Both sides of a merge, with the names that they share told apart."""
+    shared = {c.key for c in left.columns} & {c.key for c in right.columns}
+    shared -= set(map(search_key, keys))
+    added = tuple(filter(None, suffixes))
+
+    def apart(side: Frame, suffix: str) -> Frame:
+        return side.having(
+            (c._replace(name=c.name + suffix) if c.key in shared else c for c in side.columns),
+            (wildcard._replace(suffixes=wildcard.suffixes + added) for wildcard in side.wildcards),
+        )
+
+    return apart(left, suffixes[0]), apart(right, suffixes[1])
+
+
+def union_by_position(top: Frame, bottom: Frame, problem: MakeProblem) -> Frame:
+    if top.wildcards:
+        why = _by_position(problem)
+        unsure = (c._replace(inputs=c.inputs | only(why)) for c in top.columns)
+        return top.reading(bottom).having(unsure, [Wildcard(problem=why)])
+    return union_by_name(
+        top, bottom.renamed([column.name for column in top.columns], problem), problem
+    )
+
+
+def union_by_name(
+    top: Frame, bottom: Frame, problem: MakeProblem, *, may_lack: bool = False
+) -> Frame:
+    """A union by name. With `may_lack`, a column need not be on both sides."""
+    both = top.reading(bottom)
+    why = problem(ProblemCode.UNKNOWN_COLUMNS, "not all columns of a union are known")
+
+    def inputs(side: Frame, column: Column) -> Inputs:
+        if any(c.key == column.key for c in side.columns) or (side.wildcards and not may_lack):
+            return side.find(column.name, problem)
+        return only(why) if side.wildcards and not side.is_local else frozenset()
+
+    names = {column.key: column for column in (*top.columns, *bottom.columns)}
+    columns = [Column(c.name, inputs(top, c) | inputs(bottom, c)) for c in names.values()]
+    wildcards = [
+        wildcard for side in (top, bottom) if not side.is_local for wildcard in side.wildcards
+    ]
+    is_plain = len(top.wildcards) == len(bottom.wildcards) == 1 and not may_lack
+    if not wildcards or (len(wildcards) == 1 and (top.is_local or bottom.is_local)):
+        return both.having(columns, wildcards or top.wildcards or bottom.wildcards)
+    if is_plain and not any(wildcard.problem or wildcard.suffixes for wildcard in wildcards):
+        tables = tuple(dict.fromkeys(wildcards[0].tables + wildcards[1].tables))
+        return both.having(
+            columns, [Wildcard(tables, hidden=wildcards[0].hidden | wildcards[1].hidden)]
+        )
+    return both.having(columns, [Wildcard(problem=why)])
+
+
+def either(first: Frame, second: Frame, problem: MakeProblem) -> Frame:
+    """What is true of a frame whichever of two branches made it."""
+    cause = "a DataFrame depends on which branch runs, or on how often a loop does"
+    why = problem(ProblemCode.UNKNOWN_COLUMNS, cause)
+
+    def common(name: str) -> Column:
+        ours, theirs = first.find(name, problem), second.find(name, problem)
+        shared = {each.origin for each in ours} & {each.origin for each in theirs}
+        kept = frozenset(e for e in ours | theirs if e.origin in shared or e.origin == why)
+        return Column(name, kept if kept == ours | theirs else kept | only(why))
+
+    gaps = first.gaps | second.gaps
+    if first.tables != second.tables:
+        gaps |= {problem(ProblemCode.UNRESOLVED_NAME, cause)}
+    is_aligned = [c.key for c in first.columns] == [c.key for c in second.columns]
+    names = {column.key: column.name for column in (*first.columns, *second.columns)}
+    columns = first.columns if first.columns == second.columns else map(common, names.values())
+    same_wildcards = [r.tables for r in first.wildcards] == [r.tables for r in second.wildcards]
+    wildcards: Sequence[Wildcard] = [Wildcard(problem=why)]
+    if same_wildcards and (is_aligned or first.wildcards):
+        pairs = zip(first.wildcards, second.wildcards, strict=True)
+        wildcards = [
+            a._replace(hidden=a.hidden | b.hidden, problem=a.problem or b.problem) for a, b in pairs
+        ]
+    index = first.index if first.index == second.index else ()
+    return Frame(
+        first.tables & second.tables,
+        tuple(columns),
+        tuple(wildcards),
+        first.uses & second.uses,
+        gaps,
+        index=index,
+        conn=first.conn,
+    )

@@ -1,0 +1,203 @@
+"""What a Python expression is known to hold. Constants and tuples stand for themselves."""
+
+import ast
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TypeAlias, TypeGuard
+
+Value: TypeAlias = object
+
+# Stands in a string for a part that is known only when the job runs.
+UNKNOWN_TEXT = "\ue000"
+# The connection of a job that names none, and one to another database altogether.
+DEFAULT_CONN, FOREIGN_CONN = 0, -1
+Key: TypeAlias = tuple[int, str]
+Changes: TypeAlias = dict[Key, Value]
+
+MISSING = object()
+MAX_ITEMS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class External:
+    """Something that the file does not define, known only by how it was reached."""
+
+    path: str = ""
+    conn: int = DEFAULT_CONN
+    # Set when it has attributes in memory.
+    id: int = 0
+
+    @property
+    def last(self) -> str:
+        return self.path.rpartition(".")[2]
+
+    def then(self, step: str) -> "External":
+        return External((self.path + step)[-200:], self.conn)
+
+
+UNKNOWN = External()
+# Any number of items, as from `*unknown`.
+SPREAD = External("*")
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """A list, dict or pandas frame. Its contents are in memory, as every alias sees a change."""
+
+    id: int
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The names of a module, call, class or instance, and where others are looked up."""
+
+    id: int
+    parent: "Scope | None" = None
+    shared: set[str] = field(default_factory=set, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Class:
+    scope: Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Instance:
+    scope: Scope
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Function:
+    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    scope: Scope
+    defaults: Mapping[str, Value]
+    cell: int | None
+    bound: tuple[Value, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    node: ast.expr
+    # In lower case and without underscores, since Snowpark has both spellings of each method.
+    name: str
+    args: tuple[Value, ...]
+    keywords: Mapping[str, Value]
+    # Calls one of the file's own functions.
+    invoke: Callable[[Value, "Call"], Value]
+    has_unknown_keywords: bool = False
+
+    def get(self, position: int | None, *names: str, default: Value = None) -> Value:
+        if position is not None:
+            if any(arg is SPREAD for arg in self.args[: position + 1]):
+                return UNKNOWN
+            if position < len(self.args):
+                return self.args[position]
+        found = (self.keywords[name] for name in names if name in self.keywords)
+        return next(found, UNKNOWN if self.has_unknown_keywords else default)
+
+    @property
+    def given(self) -> tuple[Value, ...]:
+        return (*self.args, *self.keywords.values())
+
+    def back(self, function: Value, *args: Value, **keywords: Value) -> Value:
+        return self.invoke(function, Call(self.node, "", args, keywords, self.invoke))
+
+
+def method_key(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(map(method_key, text.split()))
+
+
+def is_text(value: Value) -> TypeGuard[str]:
+    return isinstance(value, str) and UNKNOWN_TEXT not in value
+
+
+def is_constant(value: Value) -> bool:
+    return value is None or isinstance(value, int | float) or is_text(value)
+
+
+def as_text(value: Value) -> str:
+    return str(value) if isinstance(value, str) or is_constant(value) else UNKNOWN_TEXT
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._cells: dict[Key, Value] = {}
+        self._journals: list[Changes] = []
+        self._ids = count(1)
+
+    def new_id(self) -> int:
+        return next(self._ids)
+
+    def get(self, key: Key) -> Value:
+        return self._cells.get(key, MISSING)
+
+    def set(self, key: Key, value: Value) -> None:
+        if self._journals:
+            self._journals[-1].setdefault(key, self.get(key))
+        self._cells[key] = value
+
+    @contextmanager
+    def isolated(self) -> Iterator[Changes]:
+        """Undoes what is set inside it, and leaves those values in the dict that it gives."""
+        changes: Changes = {}
+        self._journals.append({})
+        try:
+            yield changes
+        finally:
+            before = self._journals.pop()
+            changes.update((key, self._cells[key]) for key in before)
+            self._cells.update(before)
+
+    @property
+    def depth(self) -> int:
+        return len(self._journals)
+
+    def since(self, depth: int) -> Changes:
+        """What was set since the memory had that depth."""
+        return {key: self._cells[key] for journal in self._journals[depth:] for key in journal}
+
+    def scope(self, parent: Scope | None) -> Scope:
+        return Scope(self.new_id(), parent)
+
+    def look_up(self, scope: Scope | None, name: str) -> Value:
+        while scope is not None:
+            if (value := self.get((scope.id, name))) is not MISSING:
+                return value
+            scope = scope.parent
+        return MISSING
+
+    def assign(self, scope: Scope, name: str, value: Value) -> None:
+        if name in scope.shared:
+            while scope.parent and self.get((scope.id, name)) is MISSING:
+                scope = scope.parent
+        self.set((scope.id, name), value)
+
+    def box(self, contents: Value) -> Box:
+        box = Box(self.new_id())
+        self.fill(box, contents)
+        return box
+
+    def fill(self, box: Box, contents: Value) -> None:
+        self.set((box.id, ""), contents)
+
+    def open(self, value: Value) -> Value:
+        """A list's contents are a tuple. A dict's are a dict that nobody changes."""
+        return self.get((value.id, "")) if isinstance(value, Box) else value
+
+    def items(self, value: Value) -> tuple[Value, ...] | None:
+        """What a loop over it would give, if that is certain."""
+        contents = self.open(value)
+        if isinstance(contents, tuple | dict) and not any(item is SPREAD for item in contents):
+            return tuple(contents)
+        return None
+
+    def flat(self, *values: Value) -> list[Value]:
+        """Arguments that may come one by one or as a list."""
+        opened = [self.open(value) for value in values]
+        return [i for each in opened for i in (each if isinstance(each, tuple) else (each,))]

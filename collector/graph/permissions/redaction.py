@@ -1,0 +1,111 @@
+"""Keeping what a limited caller may not see out of edges, jobs and messages.
+
+Text is withheld whole, never edited: a statement's SQL names everything that it touches.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from collector.graph.permissions.transaction import RESTRICTED, Transaction, placeholder_name
+from collector.model.edges import Edge, End, Evidence
+from collector.model.names import AssetName, search_key
+from collector.store.reads.assets import column_names, names_hidden_column
+from collector.store.reads.edge_lists import flows_not_shown
+from collector.store.reads.edges import load_edges
+from collector.store.reads.jobs import shown_among
+from collector.store.reads.links import Point
+from collector.store.reads.past import edges_as_of
+
+
+def column_labels(tx: Transaction, points: Collection[Point]) -> dict[Point, str]:
+    of_columns = [point for point in points if point[1]]
+    if not of_columns:
+        return {}
+    names = column_names(tx.db, [column_id for _, column_id in of_columns])
+    assets = tx.assets({asset_id for asset_id, _ in of_columns})
+    return {
+        (asset_id, id_): names[id_]
+        if tx.access.sees(assets[asset_id].name)
+        else placeholder_name(id_)
+        for asset_id, id_ in of_columns
+    }
+
+
+def shown_jobs(tx: Transaction, job_ids: Collection[int]) -> set[int]:
+    """Jobs are named after their tables, so one that touches a hidden asset is hidden too."""
+    if not tx.access.is_limited:
+        return set(job_ids)
+    return {
+        job.id
+        for job in shown_among(tx.db, job_ids, tx.access.patterns)
+        if tx.allowed(" ".join(filter(None, (job.name, job.label, job.url))))
+    }
+
+
+def shown_flows(tx: Transaction, flow_ids: Collection[int]) -> set[int]:
+    if not tx.access.is_limited:
+        return set(flow_ids)
+    return set(flow_ids) - flows_not_shown(tx.db, flow_ids, tx.access.patterns)
+
+
+def allowed_message(tx: Transaction, message: str | None) -> str | None:
+    """An error may come from a statement that left no edges, and name a column without a table."""
+    if not message or not tx.access.is_limited:
+        return message
+    words = set(re.findall(r"[\w$]+", search_key(message)))
+    return None if names_hidden_column(tx.db, words, tx.access.patterns) else tx.allowed(message)
+
+
+def shown_edges(tx: Transaction, ids: Collection[int], as_of: int | None = None) -> list[Edge]:
+    """The edges that are not deleted, by id, with placeholders for what the caller may not see."""
+    edges = load_edges(tx.db, ids)
+    if as_of is not None:
+        edges = edges_as_of(tx.db, edges, as_of)
+    return _redacted(tx, edges) if tx.access.is_limited else edges
+
+
+def _redacted(tx: Transaction, edges: Sequence[Edge]) -> list[Edge]:
+    evidence = {item.flow_id: item for edge in edges for item in edge.evidence}
+    flows = shown_flows(tx, evidence)
+    jobs = shown_jobs(tx, {item.job_id for item in evidence.values() if item.job_id})
+    redacted = {
+        id_: _evidence(tx, item, id_ in flows, item.job_id in jobs)
+        for id_, item in evidence.items()
+    }
+
+    def redact(edge: Edge) -> Edge:
+        sees_source = tx.access.sees(edge.source.asset)
+        sees_both = sees_source and tx.access.sees(edge.target.asset)
+        # An expression names all its inputs, and any of the flows may have given it.
+        sees_all = all(item.flow_id in flows for item in edge.evidence)
+        return replace(
+            edge,
+            source=_end(tx, edge.source),
+            target=_end(tx, edge.target),
+            expression=tx.allowed(edge.expression) if sees_all else None,
+            note=tx.allowed(edge.note) if sees_both else None,
+            indirect=edge.indirect if sees_source else (),
+            evidence=tuple(redacted[item.flow_id] for item in edge.evidence),
+        )
+
+    return [redact(edge) for edge in edges]
+
+
+def _end(tx: Transaction, end: End) -> End:
+    if tx.access.sees(end.asset):
+        return end
+    return end._replace(
+        asset=AssetName(placeholder_name(end.asset_id), RESTRICTED),
+        column=placeholder_name(end.column_id) if end.column_id else None,
+    )
+
+
+def _evidence(tx: Transaction, item: Evidence, flow_is_shown: bool, job_is_shown: bool) -> Evidence:
+    item = replace(item, relation=tx.allowed(item.relation) or RESTRICTED)
+    if not job_is_shown:
+        item = replace(item, job=None, job_id=None)
+    texts = (item.statement_id, item.sql, *(text for passed in item.via for text in passed))
+    if flow_is_shown and all(tx.allowed(text) == text for text in texts):
+        return item
+    return replace(item, statement_id=None, sql=None, via=(), user=None)
