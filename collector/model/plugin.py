@@ -1,6 +1,6 @@
 """What a connector plugin imports. This list is public and stays compatible."""
 
-from collector.dialects import BIGQUERY, DATABRICKS, DIALECTS, SNOWFLAKE, Dialect
+from collector.dialects import BIGQUERY, DATABRICKS, DIALECTS, SNOWFLAKE, Dialect, dialect_of
 from collector.model.connector import (
     Check,
     Connector,
@@ -18,7 +18,8 @@ from collector.model.connector import (
     Window,
     WindowTooLarge,
 )
-from collector.model.names import AssetKind, AssetName
+from collector.model.keys import key_of
+from collector.model.names import AssetKind, AssetName, is_scratch
 from collector.model.problems import Problem, ProblemCode
 from collector.model.records import (
     Asset,
@@ -45,8 +46,10 @@ from collector.model.steps import (
     Step,
     Swap,
     Transformation,
+    Use,
     Write,
 )
+from collector.model.times import from_micros, utc_now
 
 __all__ = [
     "BIGQUERY",
@@ -93,7 +96,13 @@ __all__ = [
     "Swap",
     "Transformation",
     "Unreadable",
+    "Use",
     "Window",
     "WindowTooLarge",
     "Write",
+    "dialect_of",
+    "from_micros",
+    "is_scratch",
+    "key_of",
+    "utc_now",
 ]

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import Field, RootModel, ValidationError, model_validator
 
-from collector.model.keys import key_of
-from collector.model.plugin import DIALECTS, SNOWFLAKE, AssetName, Notice, Record
+from collector.model.plugin import DIALECTS, SNOWFLAKE, AssetName, Notice, Record, key_of
 from connectors.catalogs.connector import CatalogConnector, Reader
 from connectors.catalogs.http import Headers, Reply, paged
 from connectors.catalogs.links import Links

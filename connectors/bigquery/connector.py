@@ -15,8 +15,8 @@ from collector.model.plugin import (
     Snapshot,
     SourceInfo,
     Window,
+    utc_now,
 )
-from collector.model.times import utc_now
 from connectors.bigquery import queries
 from connectors.bigquery.catalog import Catalog, unread_locations_message
 from connectors.bigquery.client import Client

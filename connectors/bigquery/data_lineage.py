@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from collector.model.names import is_scratch
 from collector.model.plugin import (
     BIGQUERY,
     AssetKind,
@@ -19,6 +18,7 @@ from collector.model.plugin import (
     Record,
     Transformation,
     Write,
+    is_scratch,
 )
 from connectors.bigquery.catalog import Catalog, Table
 from connectors.bigquery.client import Client

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from collector.model.names import dialect_of
 from collector.model.plugin import (
     BIGQUERY,
     DATABRICKS,
@@ -13,6 +12,7 @@ from collector.model.plugin import (
     Dialect,
     Problem,
     ProblemCode,
+    dialect_of,
 )
 
 # Database, schema and table.

@@ -15,8 +15,9 @@ from collector.model.plugin import (
     Notice,
     Record,
     WindowTooLarge,
+    from_micros,
+    utc_now,
 )
-from collector.model.times import from_micros, utc_now
 from connectors.databricks import queries
 from connectors.databricks.objects import is_internal, object_kind
 from connectors.databricks.session import Session

@@ -16,8 +16,8 @@ from collector.model.plugin import (
     Snapshot,
     SourceInfo,
     Window,
+    utc_now,
 )
-from collector.model.times import utc_now
 from connectors.checks import Probe, run_probes
 from connectors.databricks import queries
 from connectors.databricks.catalog import Catalog

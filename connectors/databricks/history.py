@@ -6,9 +6,17 @@ from functools import cached_property
 
 import orjson
 
-from collector.model.plugin import Notice, Problem, ProblemCode, Record, Statement, Window
-from collector.model.steps import Use
-from collector.model.times import from_micros, utc_now
+from collector.model.plugin import (
+    Notice,
+    Problem,
+    ProblemCode,
+    Record,
+    Statement,
+    Use,
+    Window,
+    from_micros,
+    utc_now,
+)
 from connectors.databricks import queries
 from connectors.databricks.objects import object_name
 from connectors.databricks.rows import history_record, statement_markers

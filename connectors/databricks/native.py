@@ -16,8 +16,8 @@ from collector.model.plugin import (
     Record,
     Window,
     Write,
+    from_micros,
 )
-from collector.model.times import from_micros
 from connectors.databricks import queries
 from connectors.databricks.entities import Entity, legacy_source, read_entity
 from connectors.databricks.objects import VIEW_TYPES, is_internal, object_kind, object_name

@@ -3,8 +3,15 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from collector.model.plugin import JobRun, Problem, Record, RunStatus, Unreadable, Window
-from collector.model.times import from_micros
+from collector.model.plugin import (
+    JobRun,
+    Problem,
+    Record,
+    RunStatus,
+    Unreadable,
+    Window,
+    from_micros,
+)
 from connectors.databricks import queries
 from connectors.databricks.entities import workspace_job
 from connectors.databricks.session import Session

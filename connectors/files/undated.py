@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from collector.model.names import is_scratch
-from collector.model.plugin import AssetName, Notice, Record, Statement
+from collector.model.plugin import AssetName, Notice, Record, Statement, is_scratch
 from connectors.mentions import tables_in
 
 _CREATED = re.compile(

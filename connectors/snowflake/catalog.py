@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import chain, groupby
 from operator import itemgetter
 
-from collector.model.names import is_scratch
 from collector.model.plugin import (
     SNOWFLAKE,
     Asset,
@@ -21,8 +20,9 @@ from collector.model.plugin import (
     Record,
     Unreadable,
     WindowTooLarge,
+    is_scratch,
+    utc_now,
 )
-from collector.model.times import span_micros, to_micros, utc_now
 from connectors.snowflake.client import OBJECT_VIEWER, Client, Query
 from connectors.snowflake.objects import kind_of
 from connectors.snowflake.sql import (
@@ -147,8 +147,8 @@ class Catalog:
 
     def _full_read_is_due(self, since: datetime) -> bool:
         """Renaming a schema, or undropping a table, moves none of the table's own times."""
-        period = span_micros(self.full_read_every)
-        return to_micros(since) // period != to_micros(utc_now()) // period
+        period = self.full_read_every.total_seconds()
+        return since.timestamp() // period != utc_now().timestamp() // period
 
     def _schemas(self) -> list[str]:
         sql = f"SELECT DISTINCT SCHEMA_NAME FROM {self._view('SCHEMATA')}"

@@ -17,8 +17,8 @@ from collector.model.plugin import (
     SourceInfo,
     Unreadable,
     Window,
+    utc_now,
 )
-from collector.model.times import utc_now
 from connectors.checks import Probe, run_probes
 from connectors.snowflake.access import ACCESS_HISTORY, AccessHistory
 from connectors.snowflake.catalog import Catalog

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from collector.model.names import is_scratch
-from collector.model.plugin import AssetName, Ignored, NativeLineage, Record, Write
+from collector.model.plugin import AssetName, Ignored, NativeLineage, Record, Write, is_scratch
 from connectors.snowflake.catalog import Catalog
 from connectors.snowflake.client import OBJECT_VIEWER, Query
 from connectors.snowflake.objects import kind_of, object_name, target_kind

@@ -5,7 +5,6 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice
 
-from collector.model.names import is_scratch
 from collector.model.plugin import (
     SNOWFLAKE,
     AssetName,
@@ -17,6 +16,7 @@ from collector.model.plugin import (
     Record,
     Unreadable,
     Write,
+    is_scratch,
 )
 from connectors.snowflake.catalog import Catalog, name_parts
 from connectors.snowflake.client import OBJECT_VIEWER, Query

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from collector.model.names import is_scratch
-from collector.model.plugin import SNOWFLAKE, AssetKind, Definition, Record
+from collector.model.plugin import SNOWFLAKE, AssetKind, Definition, Record, is_scratch
 from connectors.snowflake.catalog import hidden_definition, name_parts
 from connectors.snowflake.client import OBJECT_VIEWER, Client, Query
 from connectors.snowflake.failures import Unsupported
