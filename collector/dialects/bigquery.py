@@ -18,5 +18,9 @@ BIGQUERY = Dialect(
     # Temporary tables and defaults.
     sessions=Sessions(),
     # Python jobs.
-    python=PythonJobs(),
+    python=PythonJobs(
+        client_modules=("google.cloud.bigquery", "pandas_gbq", "bigframes", "bigquery"),
+        url_scheme="bigquery",
+        spark_format="bigquery",
+    ),
 )

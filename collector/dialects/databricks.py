@@ -17,5 +17,10 @@ DATABRICKS = Dialect(
     # Temporary tables and defaults.
     sessions=Sessions(),
     # Python jobs.
-    python=PythonJobs(),
+    python=PythonJobs(
+        client_modules=("databricks.sql",),
+        url_scheme="databricks",
+        spark_format="databricks",
+        spark_format_names_tables=False,
+    ),
 )

@@ -17,5 +17,11 @@ SNOWFLAKE = Dialect(
     # Temporary tables and defaults.
     sessions=Sessions(),
     # Python jobs.
-    python=PythonJobs(),
+    python=PythonJobs(
+        client_modules=("snowflake", "airflow.providers.snowflake"),
+        url_scheme="snowflake",
+        spark_format="snowflake",
+        snowpark_frames=True,
+        appends_by_position=True,
+    ),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from collector.analysis.python.cells import Cell, cells_of, compiled
+from collector.analysis.python.cells import BIGQUERY_MAGIC, Cell, cells_of, compiled
 from collector.analysis.python.interpreter.definitions import Interpreter
 from collector.analysis.python.libraries import dispatch, pipelines
 from collector.analysis.python.state.job import JobState, TooMuchWork
@@ -51,7 +51,7 @@ def _read(reader: Interpreter, cells: list[Cell]) -> None:
     job, trees = reader.job, []
     for cell in cells:
         job.cell, job.line = cell.number, cell.line + _blank_lines(cell.text)
-        if cell.language in ("sql", "bigquery"):
+        if cell.language in ("sql", BIGQUERY_MAGIC):
             with _guarded(reader, None):
                 _sql_cell(reader, cell)
         elif cell.language == "python" and (tree := _tree(reader, cell)):
@@ -116,7 +116,7 @@ def _sql_cell(reader: Interpreter, cell: Cell) -> None:
     job = reader.job
     if not cell.text.strip():
         return
-    if cell.language == "bigquery" and job.dialect.name != "bigquery":
+    if cell.language == BIGQUERY_MAGIC and BIGQUERY_MAGIC not in job.dialect.python.client_modules:
         job.report(ProblemCode.UNRESOLVED_NAME, queries.FOREIGN)
         return
     options = dict(re.findall(r"--(\w+)[ =]+(\S+)", cell.options))
@@ -126,5 +126,5 @@ def _sql_cell(reader: Interpreter, cell: Cell) -> None:
         target = queries.table_named(job, options["destination_table"], conn)
         writes.save(job, frame, target, "replace")
     job.memory.assign(reader.module, "_sqldf", frame)
-    if cell.language == "bigquery" and (variable := re.match(r"\s*(\w+)", cell.options)):
+    if cell.language == BIGQUERY_MAGIC and (variable := re.match(r"\s*(\w+)", cell.options)):
         job.memory.assign(reader.module, variable[1], job.memory.box(frame))

@@ -11,12 +11,14 @@ from typing import NamedTuple
 SQL_MAGIC = "__sql_magic__"
 # So is `%run`, as a call of this one.
 RUN_MAGIC = "__run_magic__"
+# The language of a `%%bigquery` cell, whose SQL runs through that client library.
+BIGQUERY_MAGIC = "bigquery"
 
 _HEADER = re.compile(r"\ufeff?\s*(#|--) Databricks notebook source")
 _CELL_MAGIC = re.compile(r"\s*(%%?)([A-Za-z][\w-]*)([^\n]*)")
 _LINE_MAGIC = re.compile(r"(\s*)([\w.]+\s*=\s*)?(?:%(\w+)|!|\?|[\w.]+\?+\s*$)\s*(.*)")
 _WRAPPERS = ("time", "timeit", "capture", "prun", "python", "pyspark", "py")
-_SQL = ("sql", "sparksql", "bigquery", "bqsql")
+_SQL = ("sql", "sparksql", BIGQUERY_MAGIC, "bqsql")
 _WHOLE_CELL = (*_SQL, "python", "scala", "r", "md", "md-sandbox", "sh", "fs")
 _MAX_MAGICS = 200
 
@@ -96,7 +98,7 @@ def _with_magic(cell: Cell) -> Cell:
     line = cell.line + found[0].count("\n")
     body = cell.text[found.end() :]
     if name in _SQL and signs == "%%" and not re.match(r"(?i)\s*(?:\w+\s+\w|SELECT\b)", rest):
-        return Cell("bigquery" if name == "bigquery" else "sql", body, cell.number, line, rest)
+        return Cell(name if name == BIGQUERY_MAGIC else "sql", body, cell.number, line, rest)
     if name in _SQL:
         return Cell("sql", rest + body, cell.number, line)
     if name in _WRAPPERS:

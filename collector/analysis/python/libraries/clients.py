@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from collector.analysis.python.libraries import spark_frames, stdlib
 from collector.analysis.python.state import frames
@@ -22,20 +23,16 @@ from collector.analysis.python.state.values import (
     is_text,
 )
 from collector.analysis.python.warehouse import queries, writes
+from collector.dialects import DIALECTS, Dialect
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem
 from collector.model.steps import Drop
 
-_OTHER_DATABASES = re.compile(
+_OTHER_DATABASES = (
     r"(?:sqlite3?|aiosqlite|duckdb|psycopg2?|asyncpg|pg8000|pymysql|mysql|MySQLdb|pyodbc|pymssql"
     r"|oracledb|cx_Oracle|redshift_connector|trino|pyathena|clickhouse\w*|cassandra|django)\b"
     r"|airflow\.providers\.(?:postgres|mysql|sqlite|oracle|microsoft|amazon)"
 )
-_WAREHOUSES = {
-    "snowflake": re.compile(r"snowflake\b|airflow\.providers\.snowflake"),
-    "bigquery": re.compile(r"google\.cloud\.bigquery|pandas_gbq|bigframes|bigquery\b"),
-    "databricks": re.compile(r"databricks\.sql\b"),
-}
 _STARTS_AS_SQL = re.compile(
     rf"(?is)(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+(?:{UNKNOWN_TEXT}|(?:SELECT|WITH|INSERT|CREATE|MERGE|UPDATE|DELETE"
     r"|COPY|ALTER|DROP|TRUNCATE|USE|SET|DECLARE|BEGIN|CALL|EXECUTE|EXPORT|LOAD|FROM)\b)"
@@ -55,12 +52,19 @@ def connection_of(job: JobState, value: Value) -> int:
     """The connection that a value belongs to, as far as its library or URL tells."""
     if isinstance(value, str):
         scheme = re.match(r"(\w+)(?:\+\w+)?://", value)
-        return FOREIGN_CONN if scheme and scheme[1] != job.dialect.name else DEFAULT_CONN
+        return (
+            FOREIGN_CONN if scheme and scheme[1] != job.dialect.python.url_scheme else DEFAULT_CONN
+        )
     if not isinstance(value, External):
         return DEFAULT_CONN
-    others = (pattern for name, pattern in _WAREHOUSES.items() if name != job.dialect.name)
-    is_foreign = any(pattern.match(value.path) for pattern in (_OTHER_DATABASES, *others))
-    return FOREIGN_CONN if is_foreign else value.conn
+    return FOREIGN_CONN if _foreign_clients(job.dialect).match(value.path) else value.conn
+
+
+@cache
+def _foreign_clients(own: Dialect) -> re.Pattern[str]:
+    others = (dialect.python for dialect in DIALECTS.values() if dialect is not own)
+    modules = (rf"{re.escape(module)}\b" for other in others for module in other.client_modules)
+    return re.compile("|".join((_OTHER_DATABASES, *modules)))
 
 
 def _attribute(job: JobState, holder: Value, name: str) -> Value:
@@ -160,7 +164,7 @@ def _table(job: JobState, on: External, call: Call) -> Value:
     name = call.get(1 if is_delta else 0, "tableName", "name", "tableOrViewName", "path")
     if call.name == "forpath":
         return queries.read(job, queries.path_named(job, name, conn, is_local=False), conn)
-    if on.path.endswith(".Table") and job.dialect.name == "bigquery":
+    if on.path.endswith(".Table") and "google.cloud.bigquery" in job.dialect.python.client_modules:
         return _new_table(job, on, name)
     return queries.read_table(job, name, conn)
 
@@ -260,7 +264,8 @@ def _read_sql(job: JobState, on: External, call: Call) -> Value:
 
 
 def _project(job: JobState, project: Value) -> int:
-    return queries.connect(job, project, None) if job.dialect.name == "bigquery" else FOREIGN_CONN
+    is_own = "pandas_gbq" in job.dialect.python.client_modules
+    return queries.connect(job, project, None) if is_own else FOREIGN_CONN
 
 
 def _in_schema(table: Value, *around: Value) -> str:

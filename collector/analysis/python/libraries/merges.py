@@ -45,7 +45,7 @@ def start(job: JobState, target: Frame, call: Call) -> Value:
 
 
 def update(job: JobState, target: Frame, call: Call) -> Value:
-    in_sql = job.dialect.name != "snowflake"
+    in_sql = not job.dialect.python.snowpark_frames
     first, second = call.get(0), call.get(1)
     if not isinstance(job.memory.open(first), dict):
         first, second = second, first

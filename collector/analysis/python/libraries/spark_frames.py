@@ -293,7 +293,7 @@ def _pivoted(job: JobState, values: Frame, listed: Value) -> Frame:
     heads = job.memory.items(listed)
     is_named = len(values.columns) == 1 or all(column.name for column in values.columns)
     is_plain = heads and all(is_text(head) or type(head) is int for head in heads)
-    if job.dialect.name == "snowflake" or values.wildcards or not (is_plain and is_named):
+    if job.dialect.python.snowpark_frames or values.wildcards or not (is_plain and is_named):
         return job.unfollowed(values, "a pivot")
     return values.having(
         Column(f"{head}_{column.name}" if len(values.columns) > 1 else str(head), column.inputs)
@@ -303,7 +303,7 @@ def _pivoted(job: JobState, values: Frame, listed: Value) -> Frame:
 
 
 def _unpivot(job: JobState, frame: Frame, call: Call) -> Frame:
-    if job.dialect.name == "snowflake":
+    if job.dialect.python.snowpark_frames:
         kept, listed = None, call.get(2, "column_list")
         names = call.get(1, "name_column"), call.get(0, "value_column")
     else:

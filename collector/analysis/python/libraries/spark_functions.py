@@ -94,7 +94,7 @@ def function(job: JobState, call: Call) -> Value:
         return Udf()
     if name in ("calludf", "callfunction", "callbuiltin"):
         # A string is a column to PySpark, and a literal to Snowpark.
-        read = as_operand if job.dialect.name == "snowflake" else as_column
+        read = as_operand if job.dialect.python.snowpark_frames else as_column
         return computed((read(job, arg) for arg in call.args[1:]), call.node)
     if name in _WITH_LAMBDA:
         return _with_lambda(job, call)
@@ -163,6 +163,6 @@ def column_method(job: JobState, expr: Expr, call: Call) -> Value:
         cast = computed([expr], call.node)
         names = [each for each in expr.mentions if "." not in each]
         is_bare = all(each.kind is Transformation.IDENTITY for each in expr.inputs)
-        keeps = is_bare and job.dialect.name != "snowflake"
+        keeps = is_bare and not job.dialect.python.snowpark_frames
         return cast.renamed(expr.name or next(iter(names), None)) if keeps else cast
     return computed([expr, *(as_operand(job, arg) for arg in call.given)], call.node)

@@ -85,7 +85,8 @@ def _read(job: JobState, builder: ReadWriter, name: str, call: Call) -> Value:
 
 def _is_connector(job: JobState, builder: ReadWriter) -> bool:
     """Whether the format is Spark's connector for this very warehouse."""
-    return job.dialect.name in str(builder.options.get("format")).lower()
+    own = job.dialect.python.spark_format
+    return own is not None and own in str(builder.options.get("format")).lower()
 
 
 def _connection(job: JobState, builder: ReadWriter) -> int:
@@ -97,7 +98,7 @@ def _connection(job: JobState, builder: ReadWriter) -> int:
 
 def _place(job: JobState, builder: ReadWriter, path: Value) -> AssetName | Problem:
     options = builder.options
-    if _is_connector(job, builder) and job.dialect.name != "databricks":
+    if _is_connector(job, builder) and job.dialect.python.spark_format_names_tables:
         table = path or options.get("dbtable") or options.get("table")
         return queries.table_named(job, table, _connection(job, builder))
     kind = options.get("format", "delta")
@@ -124,7 +125,9 @@ def _write(job: JobState, builder: ReadWriter, frame: Frame, name: str, call: Ca
     elif options.get("format") not in ("console", "noop", "memory"):
         target = _place(job, builder, call.get(0, "location") if conn != FOREIGN_CONN else UNKNOWN)
         # Snowflake's connector matches by position unless it is told otherwise.
-        by_position = job.dialect.name == "snowflake" and options.get("columnmapping") != "name"
+        by_position = (
+            job.dialect.python.appends_by_position and options.get("columnmapping") != "name"
+        )
         writes.save(job, frame, target, _mode(job, builder, target, by_position=by_position))
     return UNKNOWN
 
@@ -137,7 +140,7 @@ def _save_table(job: JobState, builder: ReadWriter, frame: Frame, call: Call) ->
     if call.name == "saveastable" and len(call.args) > 2:
         builder = builder.having({"mode": call.args[2]})
     target = queries.table_named(job, name, builder.conn)
-    by_position = job.dialect.name == "snowflake" and options.get("columnorder") != "name"
+    by_position = job.dialect.python.appends_by_position and options.get("columnorder") != "name"
     mode = _mode(job, builder, target, by_position=by_position)
     is_stream = call.name in ("totable", "table")
     mode = "insert" if call.name == "insertinto" else "append" if is_stream else mode
