@@ -1,9 +1,14 @@
 """BigQuery's SQL."""
 
 from collector.dialects.dialect import Dialect
+from collector.dialects.traits.grammar import Grammar
+from collector.dialects.traits.interop import Interop
+from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
 from collector.dialects.traits.queries import Queries
 from collector.dialects.traits.sessions import Sessions
+from collector.dialects.traits.statements import CLOUD_NO_DATA, CLOUD_READERS, Statements
+from collector.dialects.traits.tables import Tables
 
 BIGQUERY = Dialect(
     name="bigquery",
@@ -13,6 +18,51 @@ BIGQUERY = Dialect(
     table_case="kept",
     folds_shards=True,
     temp_prefix="_SESSION",
+    lexing=Lexing(
+        string_quotes="'\"",
+        string_prefixes=("rb", "br", "r", "b"),
+        backslash_in_strings=True,
+        backslash_in_names=True,
+        doubled_quotes=False,
+        escaped_quote="\\'",
+        triple_quotes=True,
+        hex_numbers=True,
+        digits_start_names=True,
+        hyphens_in_names=True,
+        hash_comments=True,
+        nested_comments=False,
+    ),
+    grammar=Grammar(
+        sqlglot="bigquery",
+        non_keywords=("ANTI", "SEMI", "ASOF", "ILIKE", "REGEXP", "RLIKE"),
+        raw_strings=tuple(
+            (prefix + quote, quote)
+            for prefix in ("rb", "br", "rB", "Br", "Rb", "bR", "RB", "BR")
+            for quote in ("'", '"', "'" * 3, '"' * 3)
+        ),
+        repairs={
+            "TABLE": "table",
+            ".": "chained_call",
+            "SAFE": "safe",
+            "STRUCT": "struct_type",
+            **dict.fromkeys(("WHERE", "GROUP BY", "HAVING", "ORDER BY"), "aggregate_clause"),
+            "FORMAT": "cast_format",
+            **dict.fromkeys(("MODEL", "CONNECTION"), "model"),
+            "WITH": "with_",
+            "OPTIONS": "match_options",
+            "HASH": "join_method",
+            **dict.fromkeys(("ALL", "ANY", "SOME"), "quantifier"),
+        },
+    ),
+    statements=Statements(
+        readers=CLOUD_READERS,
+        no_data=CLOUD_NO_DATA,
+        unnamed_column="f{}_",
+        column_keyword_optional=False,
+        rename_keeps_schema=True,
+    ),
+    tables=Tables(body_defaults="database", information_schema_per_schema=True),
+    interop=Interop(global_names=True, colon_after_database=True, qualified_query_ids=True),
     # Resolving columns.
     queries=Queries(),
     # Temporary tables and defaults.

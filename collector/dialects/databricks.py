@@ -1,9 +1,14 @@
 """Databricks's SQL."""
 
 from collector.dialects.dialect import Dialect
+from collector.dialects.traits.grammar import Grammar
+from collector.dialects.traits.interop import Interop
+from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
 from collector.dialects.traits.queries import Queries
 from collector.dialects.traits.sessions import Sessions
+from collector.dialects.traits.statements import CLOUD_NO_DATA, CLOUD_READERS, Statements
+from collector.dialects.traits.tables import Tables
 
 DATABRICKS = Dialect(
     name="databricks",
@@ -12,6 +17,67 @@ DATABRICKS = Dialect(
     quote="`",
     table_case="lower",
     temp_prefix="system.session",
+    lexing=Lexing(
+        string_quotes="'\"",
+        string_prefixes=("r", "x", "n"),
+        backslash_in_strings=True,
+        raw_strings_end_at_any_quote=True,
+        # Older runtimes read 'it''s' as two strings.
+        escaped_quote="\\'",
+        dollar_strings=True,
+        number_suffixes=("bd", "l", "s", "y", "d", "f"),
+        digits_start_names=True,
+        version_suffixes=True,
+        json_keys_name_columns=True,
+        notebook_cells=True,
+    ),
+    grammar=Grammar(
+        sqlglot="databricks",
+        non_keywords=("ASOF",),
+        raw_strings=(("$$", "$$"), ('x"', '"'), ('X"', '"')),
+        repairs={
+            "TABLE": "table",
+            "WITH": "options",
+            "WATERMARK": "watermark",
+            "@": "version",
+            "SYSTEM_VERSION": "system_version",
+            "STREAM": "stream",
+            "?::": "tolerant_cast",
+            ">": "unsigned_shift",
+            "CLUSTER BY": "clustered_window",
+            "MAX": "recursion_limit",
+            "AS": "alias",
+            "VIEW": "lateral_view",
+            **dict.fromkeys(("GEOGRAPHY", "GEOMETRY"), "any_reference_system"),
+        },
+        alias_after_time_travel=True,
+    ),
+    statements=Statements(
+        readers=CLOUD_READERS | {"LOAD": "load_inpath"},
+        no_data=CLOUD_NO_DATA,
+        inline_flows=True,
+        column_keyword_optional=False,
+        bare_loop_columns=True,
+        set_changes_settings=True,
+        set_catalog=True,
+        quoted_option_keys=True,
+    ),
+    tables=Tables(
+        default_schema="default",
+        body_defaults="session",
+        pipeline_schema="live",
+        global_temp_schema="global_temp",
+        path_formats=frozenset(
+            {"delta", "parquet", "csv", "json", "orc", "avro", "text", "binaryfile", "xml"}
+            | {"iceberg"}
+        ),
+    ),
+    interop=Interop(
+        dbt_adapters=("spark",),
+        quotes_like=("spark", "sparksql", "hive", "mysql", "mariadb", "unity-catalog"),
+        any_account_namespace="unity-catalog",
+        hive_database="hive_metastore",
+    ),
     # Resolving columns.
     queries=Queries(),
     # Temporary tables and defaults.

@@ -5,9 +5,14 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import date
 from typing import Literal
 
+from collector.dialects.traits.grammar import Grammar
+from collector.dialects.traits.interop import Interop
+from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
 from collector.dialects.traits.queries import Queries
 from collector.dialects.traits.sessions import Sessions
+from collector.dialects.traits.statements import Statements
+from collector.dialects.traits.tables import Tables
 from collector.model.names import AssetName
 
 _SHARD = re.compile(r"(.*?\D)(\d{4})(\d\d)(\d\d)", re.DOTALL)
@@ -30,6 +35,11 @@ class Dialect:
     temp_prefix: str | None = None
 
     _: KW_ONLY
+    lexing: Lexing = field(default_factory=Lexing, repr=False, compare=False)
+    grammar: Grammar = field(default_factory=Grammar, repr=False, compare=False)
+    statements: Statements = field(default_factory=Statements, repr=False, compare=False)
+    tables: Tables = field(default_factory=Tables, repr=False, compare=False)
+    interop: Interop = field(default_factory=Interop, repr=False, compare=False)
     queries: Queries = field(default_factory=Queries, repr=False, compare=False)
     python: PythonJobs = field(default_factory=PythonJobs, repr=False, compare=False)
     sessions: Sessions = field(default_factory=Sessions, repr=False, compare=False)
@@ -59,7 +69,7 @@ class Dialect:
         """The name for parts that are already as stored, such as those read from a catalog."""
         kept = [self.fold(part, quoted=True) for part in parts if part]
         if self.folds_shards and kept:
-            kept[-1] = _fold_shard(kept[-1])
+            kept[-1] = fold_shard(kept[-1])
             return AssetName(".".join(kept))
         return AssetName(".".join(self._quote_if_needed(part) for part in kept))
 
@@ -112,7 +122,8 @@ class Dialect:
 _BACKUP = re.compile(r"(?:^|_)(?:backup|bak|bkp)_$", re.I)
 
 
-def _fold_shard(table: str) -> str:
+def fold_shard(table: str) -> str:
+    """One name for a table's daily shards and partitions: events_20260101 gives events_*."""
     table = table.partition("$")[0]
     if wildcard := _WILDCARD.fullmatch(table):
         return wildcard[1] + "*"

@@ -1,9 +1,14 @@
 """Snowflake's SQL."""
 
 from collector.dialects.dialect import Dialect
+from collector.dialects.traits.grammar import Grammar
+from collector.dialects.traits.interop import Interop
+from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
 from collector.dialects.traits.queries import Queries
 from collector.dialects.traits.sessions import Sessions
+from collector.dialects.traits.statements import CLOUD_NO_DATA, CLOUD_READERS, Statements
+from collector.dialects.traits.tables import Tables
 
 SNOWFLAKE = Dialect(
     name="snowflake",
@@ -12,6 +17,54 @@ SNOWFLAKE = Dialect(
     quote='"',
     table_case="upper",
     quotes_keep_case=True,
+    lexing=Lexing(
+        backslash_in_strings=True,
+        dollar_strings=True,
+        hex_numbers=True,
+        bare_paths=True,
+        slash_comments=True,
+        nested_comments=False,
+    ),
+    grammar=Grammar(
+        sqlglot="snowflake",
+        non_keywords=("ANTI", "SEMI"),
+        repairs={
+            "@": "stage",
+            **dict.fromkeys(("FIRST", "LAST"), "counting_from"),
+            "CHANGES": "changes",
+            "PRIOR": "prior",
+            ".": "empty_schema",
+            "INTO": "into",
+            "*": "spread",
+            "RESAMPLE": "resample",
+        },
+    ),
+    statements=Statements(
+        readers=CLOUD_READERS,
+        no_data=CLOUD_NO_DATA,
+        chain_operator="->>",
+        multi_table_insert=True,
+        updates_fields=False,
+        table_stages=True,
+        options_before_columns=True,
+        quoted_function_bodies=True,
+        ddl_commits=True,
+        declare_sections=True,
+    ),
+    tables=Tables(
+        default_schema="PUBLIC",
+        fallback_schema="PUBLIC",
+        use_means_database=True,
+        create_sets_current=True,
+        self_name="SELF",
+    ),
+    interop=Interop(
+        quotes_like=(
+            *("ansi", "postgres", "postgresql", "redshift", "trino", "presto", "duckdb"),
+            *("oracle", "sqlite"),
+        ),
+        underscores_match_dashes=True,
+    ),
     # Resolving columns.
     queries=Queries(),
     # Temporary tables and defaults.

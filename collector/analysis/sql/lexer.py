@@ -10,6 +10,9 @@ from enum import Enum
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
+from collector.dialects import DIALECTS
+from collector.dialects.traits.lexing import Lexing
+
 # Code, then at most one of: a string, a number, a comment, or a rest that never ends.
 Piece: TypeAlias = tuple[str, str, str, str, str]
 
@@ -68,91 +71,83 @@ _DOLLAR_IN_CODE = r"(?<=[\w$])\$|\$(?!\$)"
 _FLAT_COMMENT = r"/\*.*?\*/"
 _AFTER_RAW = r"(?<=(?<!\w)[rR])"
 _NOT_AFTER_RAW = r"(?<!(?<!\w)[rR])"
-# The suffix of 1.5BD is a type, and stays with the code.
-_SPARK_NUMBER = rf"{_DECIMAL}(?=(?i:bd|[lsydf])?(?!\w))"
-_BIGQUERY_NUMBER = rf"(?:{_HEX}|{_DECIMAL})(?!\w)"
 # A stage's path and a URL without quotes may hold what would otherwise open a comment.
 _PATH_TAIL = r"""[^\s,;()'"]*+"""
 _STAGE = "@" + _many(r"[\w$.~%]++", _doubled('"')) + f"(?:/{_PATH_TAIL})?"
 
 
-class _Syntax(NamedTuple):
-    # Characters that may end a run of code, and the ways in which they do not.
-    stops: str
-    code: str
-    quoted: str
-    string: str
-    number: str
-    comment: str
-    prefix: str
+def _string(quote: str, lexing: Lexing) -> str:
+    if not lexing.backslash_in_strings:
+        return _doubled(quote)
+    string = _escaped(quote, quote * 2) if lexing.doubled_quotes else _escaped(quote)
+    if lexing.triple_quotes:
+        return f"{_tripled(quote)}|(?!{quote * 3}){string}"
+    if lexing.raw_strings_end_at_any_quote:
+        return f"{_AFTER_RAW}{quote}[^{quote}]*+{quote}|{_NOT_AFTER_RAW}{string}"
+    return string
 
 
-_SYNTAX = {
-    "snowflake": _Syntax(
-        stops="'\"$@",
-        code=rf"{_DOLLAR_IN_CODE}|/(?![*/])|{_STAGE}|(?<=\w:)//{_PATH_TAIL}",
-        quoted=_doubled('"'),
-        string=_escaped("'", "''") + "|" + _DOLLARS,
-        number=f"{_HEX}|{_DECIMAL}",
-        comment=rf"//[^\r\n]*+|{_FLAT_COMMENT}",
-        prefix="[xn]",
-    ),
-    "bigquery": _Syntax(
-        stops="'\"`#",
-        code=rf"/(?!\*)|(?!{_BIGQUERY_NUMBER})[0-9]\w*+",
-        quoted=_escaped("`"),
-        string="|".join(f"{_tripled(q)}|(?!{q * 3}){_escaped(q)}" for q in "'\""),
-        number=_BIGQUERY_NUMBER,
-        comment=rf"#[^\r\n]*+|{_FLAT_COMMENT}",
-        prefix="rb|br|[rb]",
-    ),
-    "databricks": _Syntax(
-        stops="'\"`$",
-        code=rf"{_DOLLAR_IN_CODE}|/(?!\*)|(?<=[\w`]@)[0-9]++|(?!{_SPARK_NUMBER})[0-9]\w*+",
-        quoted=_doubled("`"),
-        string="|".join(
-            [
-                *(
-                    f"{_AFTER_RAW}{q}[^{q}]*+{q}|{_NOT_AFTER_RAW}{_escaped(q, q * 2)}"
-                    for q in "'\""
-                ),
-                _DOLLARS,
-            ]
-        ),
-        number=_SPARK_NUMBER,
-        comment=_nested_comment(_MAX_COMMENT_DEPTH),
-        prefix="[rxn]",
-    ),
-}
+def _number(lexing: Lexing) -> str:
+    number = f"(?:{_HEX}|{_DECIMAL})" if lexing.hex_numbers else _DECIMAL
+    if lexing.number_suffixes:
+        # The suffix is a type, and stays with the code.
+        return rf"{number}(?=(?i:{'|'.join(lexing.number_suffixes)})?(?!\w))"
+    return rf"{number}(?!\w)" if lexing.digits_start_names else number
+
+
+def _quoted_name(dialect: str) -> str:
+    rules = DIALECTS[dialect]
+    return _escaped(rules.quote) if rules.lexing.backslash_in_names else _doubled(rules.quote)
 
 
 @cache
 def _cutter(dialect: str) -> re.Pattern[str]:
-    syntax = _SYNTAX[dialect]
+    lexing = DIALECTS[dialect].lexing
+    number = _number(lexing)
+    strings = [_string(quote, lexing) for quote in lexing.string_quotes]
+    block = _nested_comment(_MAX_COMMENT_DEPTH) if lexing.nested_comments else _FLAT_COMMENT
+    comments = [r"--[^\r\n]*+", block, r"\{#.*?#\}"]
+    # The characters that may end a run of code, and the ways in which they do not.
     # Curly quotes come from pasted text. They make a statement fail, but they do hold data.
-    plain = rf"[^{syntax.stops}0-9/{{‘“-]*+"
-    in_name = r"""(?<=[\w$])[0-9]++|(?<=[\w`"]\.)[0-9]++"""
-    other = rf"{in_name}|-(?!-)|{syntax.quoted}|{syntax.code}|\{{(?!#)"
-    code = plain + _many(f"(?:{other}){plain}")
-    comment = rf"--[^\r\n]*+|{syntax.comment}|\{{#.*?#\}}"
-    return re.compile(
-        rf"(?=.)({code})(?:({syntax.string})|({syntax.number})|({comment})|(.*))", re.DOTALL
-    )
+    stops = lexing.string_quotes + DIALECTS[dialect].quote + "0-9/{‘“"
+    in_code = [r"""(?<=[\w$])[0-9]++|(?<=[\w`"]\.)[0-9]++""", "-(?!-)", _quoted_name(dialect)]
+    in_code += ["/(?![*/])" if lexing.slash_comments else r"/(?!\*)", r"\{(?!#)"]
+    if lexing.slash_comments:
+        comments.append(r"//[^\r\n]*+")
+    if lexing.hash_comments:
+        stops += "#"
+        comments.append(r"#[^\r\n]*+")
+    if lexing.dollar_strings:
+        stops += "$"
+        strings.append(_DOLLARS)
+        in_code.append(_DOLLAR_IN_CODE)
+    if lexing.bare_paths:
+        stops += "@"
+        in_code += [_STAGE, rf"(?<=\w:)//{_PATH_TAIL}"]
+    if lexing.version_suffixes:
+        in_code.append(r"(?<=[\w`]@)[0-9]++")
+    if lexing.digits_start_names:
+        in_code.append(rf"(?!{number})[0-9]\w*+")
+    plain = f"[^{stops}-]*+"
+    code = plain + _many(f"(?:{'|'.join(in_code)}){plain}")
+    string, comment = "|".join(strings), "|".join(comments)
+    return re.compile(rf"(?=.)({code})(?:({string})|({number})|({comment})|(.*))", re.DOTALL)
 
 
 @cache
 def _code_tokens(dialect: str) -> re.Pattern[str]:
     word, path = r"\w[\w$]*+", ""
-    if dialect == "snowflake":
+    if DIALECTS[dialect].lexing.bare_paths:
         word, path = f"{word}(?!://)", f"{_STAGE}|{word}://{_PATH_TAIL}|"
     return re.compile(
-        rf"({word})|({_SYNTAX[dialect].quoted})|({path}:=|=>|\|\||\|>|::|[<>!]=|\S)", re.DOTALL
+        rf"({word})|({_quoted_name(dialect)})|({path}:=|=>|\|\||\|>|::|[<>!]=|\S)", re.DOTALL
     )
 
 
 @cache
 def _prefix(dialect: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w$])(?:{_SYNTAX[dialect].prefix})\Z", re.IGNORECASE)
+    prefixes = "|".join(DIALECTS[dialect].lexing.string_prefixes)
+    return re.compile(rf"(?<![\w$])(?:{prefixes})\Z", re.IGNORECASE)
 
 
 def cut(text: str, dialect: str) -> list[Piece]:
@@ -190,17 +185,21 @@ def content_span(literal: str, dialect: str) -> tuple[int, int]:
     """Where a string's content lies, between its prefix and quotes."""
     opening = _OPENING.match(literal)
     assert opening is not None
-    width = 1 if len(opening[2]) == 3 and dialect != "bigquery" else len(opening[2])
+    width = (
+        1
+        if len(opening[2]) == 3 and not DIALECTS[dialect].lexing.triple_quotes
+        else len(opening[2])
+    )
     return opening.end(1) + width, len(literal) - width
 
 
 def value_of(literal: str, dialect: str) -> str:
-    """What a string stands for."""
+    """A string's content, with its escapes undone."""
+    lexing = DIALECTS[dialect].lexing
 
     def unescape(found: re.Match[str]) -> str:
         if found[0][0] != "\\":
-            # Older Databricks runtimes join 'a''b' as two strings; an escape is the safer reading.
-            is_escape = found[0][0] == literal[-1] and dialect != "bigquery"
+            is_escape = found[0][0] == literal[-1] and lexing.doubled_quotes
             return literal[-1] if is_escape else found[0]
         code = found[0][1:]
         if len(code) == 1:
@@ -209,7 +208,11 @@ def value_of(literal: str, dialect: str) -> str:
 
     start, end = content_span(literal, dialect)
     is_raw = literal[0] == "$" or "r" in literal[:start].lower()
-    return literal[start:end] if is_raw else _ESCAPE.sub(unescape, literal[start:end])
+    if is_raw:
+        return literal[start:end]
+    if not lexing.backslash_in_strings:
+        return literal[start:end].replace(literal[-1] * 2, literal[-1])
+    return _ESCAPE.sub(unescape, literal[start:end])
 
 
 def with_value(literal: str, value: str, dialect: str) -> str:
@@ -217,7 +220,9 @@ def with_value(literal: str, value: str, dialect: str) -> str:
     quote = literal[content_span(literal, dialect)[1] :]
     if "\\" not in value and quote not in value and not value.endswith(quote[0]):
         return quote + value + quote
-    escaped = value.replace("\\", "\\\\").replace("'", "''" if dialect == "snowflake" else "\\'")
-    if dialect == "bigquery" and "\n" in value:
+    lexing = DIALECTS[dialect].lexing
+    escaped = value.replace("\\", "\\\\") if lexing.backslash_in_strings else value
+    escaped = escaped.replace("'", lexing.escaped_quote)
+    if lexing.triple_quotes and "\n" in value:
         return f"'''{escaped}'''"
     return f"'{escaped}'"

@@ -5,23 +5,21 @@ from collections.abc import Sequence
 
 from collector.analysis.sql.syntax.cursor import Part
 from collector.analysis.sql.syntax.errors import Unreadable
+from collector.dialects import DIALECTS
 from collector.model.names import AssetName
 from collector.model.problems import ProblemCode
 
 # In these URIs the part before "@" is a container, not a login.
 _CONTAINER_SCHEMES = ("abfs", "abfss", "wasb", "wasbs")
 _VERSION = re.compile(r"@(?:[vV]\d+|\d{17})$")
-_FILE_FORMATS = frozenset(
-    {"delta", "parquet", "csv", "json", "orc", "avro", "text", "binaryfile", "xml", "iceberg"}
-)
 
 
 def path_table(parts: Sequence[Part], dialect: str) -> AssetName | None:
     """The path in Databricks' delta.`s3://bucket/key`, or in a query's FROM 's3://bucket/key'."""
+    formats = DIALECTS[dialect].tables.path_formats
     if len(parts) == 1 and AssetName(parts[0].text).is_location:
-        is_path = dialect == "databricks" or "://" in parts[0].text
-        return location(parts[0].text) if is_path else None
-    if dialect != "databricks" or len(parts) != 2 or parts[0].text.lower() not in _FILE_FORMATS:
+        return location(parts[0].text) if formats or "://" in parts[0].text else None
+    if len(parts) != 2 or parts[0].text.lower() not in formats:
         return None
     path = AssetName(_VERSION.sub("", parts[1].text))
     if path.is_location:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
-from collector.model.names import DIALECTS, AssetName, is_scratch, search_key
+from collector.dialects import DIALECTS
+from collector.model.names import AssetName, is_scratch, search_key
 from collector.model.problems import ProblemCode
 from collector.model.steps import Catalog, Context, TableSchema
 
@@ -94,9 +95,9 @@ class Session:
         return is_folded and not (self.is_temp(name) or is_scratch(name))
 
     def existing(self, parts: Sequence[Part], *, queried: bool = False) -> AssetName:
-        """The table that a name means. Only a query follows Snowflake's search path."""
-        stored = self._stored(parts)
-        if self._owner and stored == ["SELF"] and self.dialect.name == "snowflake":
+        """The table that a name means. Only a query looks in the fallback schema."""
+        stored, traits = self._stored(parts), self.dialect.tables
+        if self._owner and stored == [traits.self_name]:
             return self._owner
         if self._is_in_pipeline(stored):
             stored = stored[1:]
@@ -107,18 +108,18 @@ class Session:
         name = self._qualified(stored)
         searches = queried and len(stored) == 1 and self._has_search_path
         if searches and self.columns_of(name) is None and name not in self.state.tables:
-            public = self.dialect.table(self.state.database, "PUBLIC", stored[0])
+            public = self.dialect.table(self.state.database, traits.fallback_schema, stored[0])
             if self.columns_of(public) is not None:
                 return public
         return name
 
     @property
     def _has_search_path(self) -> bool:
-        return self.dialect.name == "snowflake" and not self._owner and bool(self.state.database)
+        return bool(self.dialect.tables.fallback_schema and not self._owner and self.state.database)
 
     def _is_in_pipeline(self, stored: list[str]) -> bool:
         """Databricks' `LIVE.t` is the `t` of the same pipeline, unless there is such a schema."""
-        if self.dialect.name != "databricks" or stored[:-1] != ["live"]:
+        if stored[:-1] != [self.dialect.tables.pipeline_schema]:
             return False
         return self.columns_of(self._qualified(stored)) is None
 
@@ -174,7 +175,7 @@ class Session:
 
     def _temp_named(self, stored: list[str]) -> AssetName | None:
         qualifier = ".".join(stored[:-1]).lower()
-        if self.dialect.name == "databricks" and qualifier == "global_temp":
+        if qualifier == self.dialect.tables.global_temp_schema:
             return self.dialect.temp(".".join(stored))
         prefix = (self.dialect.temp_prefix or "").lower()
         if prefix and qualifier in (prefix, prefix.rpartition(".")[2]):
@@ -208,14 +209,14 @@ class Session:
 
     def _is_dataset_view(self, stored: list[str]) -> bool:
         """BigQuery's `dataset.INFORMATION_SCHEMA.view` still lacks its project."""
-        if not self.dialect.folds_shards or len(stored) != 3:
+        if not self.dialect.tables.information_schema_per_schema or len(stored) != 3:
             return False
         return stored[1].upper() == "INFORMATION_SCHEMA" and stored[0] != self.state.database
 
     def _respelt(self, name: AssetName) -> AssetName:
         """A BigQuery dataset may ignore case, and then the warehouse's spelling is right."""
         hints = self.context.hints
-        if not self.dialect.folds_shards or not hints or name in hints:
+        if self.dialect.table_case != "kept" or not hints or name in hints:
             return name
         matches = {hint for hint in hints if search_key(hint.name) == search_key(name.name)}
         return matches.pop() if len(matches) == 1 and self.columns_of(name) is None else name
@@ -230,11 +231,11 @@ class Session:
         """Resolves short names as the body of a view or task does: beside the object itself."""
         dialect, parts = self.dialect, self.dialect.parts(stored_object)
         before = self.state.database, self.state.schema, self._owner
-        if dialect.name != "databricks" and not dialect.is_temp_name(stored_object):
+        if dialect.tables.body_defaults != "session" and not dialect.is_temp_name(stored_object):
             self._owner = stored_object
             if len(parts) > 2:
                 self.state.database = parts[-3]
-            if len(parts) > 1 and dialect.name == "snowflake":
+            if len(parts) > 1 and dialect.tables.body_defaults == "schema":
                 self.state.schema = parts[-2]
         try:
             yield

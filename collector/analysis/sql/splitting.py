@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from collector.analysis.sql.lexer import Kind, Token, tokens
+from collector.dialects import DIALECTS
 
 CELL_BREAK = re.compile(r"--\s*COMMAND\s+-{3,}\s*")
 _TRANSACTION = frozenset({";", "TRANSACTION", "TRAN", "WORK", "NAME"})
@@ -22,7 +23,7 @@ class _Blocks:
     def __init__(self, code: Sequence[Token], dialect: str) -> None:
         self._keys = [*(token.key for token in code), ";", ";"]
         self._size = len(code)
-        self._declares_blocks = dialect == "snowflake"
+        self._declares_blocks = DIALECTS[dialect].statements.declare_sections
         self._depth = 0
         # A DECLARE section has opened the block that the next BEGIN belongs to.
         self._declaring = False
@@ -111,7 +112,7 @@ def _cells(text: str, dialect: str) -> Iterator[list[Token]]:
     for token in tokens(text, dialect):
         if token.kind is not Kind.COMMENT:
             code.append(token)
-        elif dialect == "databricks" and CELL_BREAK.fullmatch(token.text):
+        elif DIALECTS[dialect].lexing.notebook_cells and CELL_BREAK.fullmatch(token.text):
             yield code
             code = []
     yield code

@@ -9,7 +9,7 @@ from sqlglot.tokens import TokenType
 
 from collector.analysis.sql import masking
 from collector.analysis.sql.lexer import Kind, cut, tokens, value_of, with_value
-from collector.analysis.sql.literals.hiding import MASK, SHAPE, Hiding
+from collector.analysis.sql.masking.hiding import MASK, SHAPE, Hiding
 from collector.analysis.sql.splitting import split
 from tests.sql.text.samples import DIALECTS, SAMPLES, leaks
 

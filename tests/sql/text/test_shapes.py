@@ -1,8 +1,8 @@
 import pytest
 
 from collector.analysis.sql.analyse import analyse
-from collector.analysis.sql.literals.hiding import SHAPE, Hiding
 from collector.analysis.sql.masking import mask, mentioned_names, shape_of
+from collector.analysis.sql.masking.hiding import SHAPE, Hiding
 from collector.model.names import DIALECTS, last_part
 from collector.model.steps import Context
 from collector.sync.preview import TypedCatalog, preview

@@ -118,8 +118,11 @@ def _rename(statement: Statement, old: AssetName, parts: list[Part]) -> None:
     session = statement.session
     temporary = session.is_temp(old)
     given = parts
-    if statement.dialect == "bigquery" and not temporary and "." not in parts[0].text:
-        # The other warehouses move the table to the current schema when none is given.
+    if (
+        statement.dialect.statements.rename_keeps_schema
+        and not temporary
+        and "." not in parts[0].text
+    ):
         given = [Part(part, quoted=True) for part in session.dialect.parts(old)[: -len(parts)]]
         given += parts
     new = session.new(given, temporary=temporary)
@@ -155,8 +158,7 @@ def _alter_columns(statement: Statement, name: AssetName, cursor: Cursor) -> Non
 
 
 def _is_no_column(statement: Statement, item: Cursor) -> bool:
-    # Only Snowflake lets the word COLUMN be left out.
-    if statement.dialect != "snowflake":
+    if not statement.dialect.statements.column_keyword_optional:
         return item.peek() != "(" and item.peek(-1) in ("ADD", "DROP", "EXISTS")
     return item.peek() in _NO_COLUMN or item.peek(1) in _NO_TYPE
 
@@ -218,7 +220,7 @@ def use(statement: Statement, cursor: Cursor, scope: Scope) -> None:
 
 def enter(statement: Statement, cursor: Cursor, what: str) -> None:
     """Makes the catalog, database or schema that comes next the default."""
-    session, snowflake = statement.session, statement.dialect == "snowflake"
+    session, traits = statement.session, statement.dialect.tables
     previous = session.state.database
     # If the name turns out to be unknown, so are the defaults.
     set_defaults(statement, None, None)
@@ -231,8 +233,8 @@ def enter(statement: Statement, cursor: Cursor, what: str) -> None:
     statement.steps.clear()
     if len(names) > 1:
         set_defaults(statement, names[-2], names[-1])
-    elif what == "CATALOG" or (snowflake and what != "SCHEMA"):
-        set_defaults(statement, names[0], "PUBLIC" if snowflake else "default")
+    elif what == "CATALOG" or (traits.use_means_database and what != "SCHEMA"):
+        set_defaults(statement, names[0], traits.default_schema)
     else:
         set_defaults(statement, previous, names[0])
 

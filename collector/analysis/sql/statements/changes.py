@@ -93,7 +93,7 @@ class _Change:
         keys = tuple(name.lower() for name in names)
         sizes = range(len(keys) - 1, 0, -1)
         qualifier = next((n for n in sizes if self.own.lower_path[-n:] == keys[:n]), 0)
-        if self.statement.dialect == "snowflake":
+        if not self.statement.dialect.statements.updates_fields:
             qualifier = len(names) - 1
         subscripted = bool(item.until("="))
         name = filling.spelt(self.statement, self.target, names[qualifier])

@@ -71,15 +71,18 @@ def create(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         cause = "a cloned schema or database does not name its tables"
         raise cursor.tokens.error(cursor.at, cause, ProblemCode.UNSUPPORTED)
     elif what in ("SCHEMA", "DATABASE"):
-        if statement.dialect == "snowflake" and not if_absent and cursor.peek() != "ROLE":
-            # Snowflake makes it the session's default.
+        if (
+            statement.dialect.tables.create_sets_current
+            and not if_absent
+            and cursor.peek() != "ROLE"
+        ):
             alters.enter(statement, cursor, what)
     elif what not in _WITHOUT_ROWS:
         raise cursor.tokens.error(cursor.at, "unknown kind of CREATE", ProblemCode.UNSUPPORTED)
 
 
 def _table(statement: Statement, cursor: Cursor, scope: Scope, creation: tables.Creation) -> None:
-    flow = _inline_flow(cursor) if statement.dialect == "databricks" else None
+    flow = _inline_flow(cursor) if statement.dialect.statements.inline_flows else None
     if flow is None:
         tables.create(statement, cursor, creation)
         return

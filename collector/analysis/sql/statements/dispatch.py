@@ -22,20 +22,22 @@ from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.tokens import is_word
 from collector.model.problems import ProblemCode
 
+_Reader = Callable[[Statement, Cursor, Scope], None]
+
 _MOVE_NO_DATA = frozenset(
-    {"SHOW", "DESCRIBE", "DESC", "EXPLAIN", "GRANT", "REVOKE", "DENY", "COMMENT", "COMMIT", "START"}
-    | {"ROLLBACK", "BEGIN", "BEGIN TRANSACTION", "ANALYZE", "OPTIMIZE", "VACUUM", "REFRESH", "MSCK"}
-    | {"REPAIR", "FSCK", "REORG", "RESTORE", "GENERATE", "CONVERT", "SYNC", "UNCACHE", "CLEAR"}
-    | {"LIST", "LS", "PUT", "GET", "REMOVE", "RM", "UNSET", "RESET", "ASSERT", "ADD"}
-    | {"RETURN", "RAISE", "BREAK", "CONTINUE", "LEAVE", "ITERATE", "EXIT", "NULL", "OPEN", "CLOSE"}
-    | {"SIGNAL", "RESIGNAL", "AWAIT", "CANCEL", "ABORT"}
+    {"SHOW", "DESCRIBE", "DESC", "EXPLAIN", "GRANT", "REVOKE", "COMMENT", "COMMIT", "START"}
+    | {"ROLLBACK", "BEGIN", "BEGIN TRANSACTION", "ANALYZE", "SIGNAL", "RESIGNAL", "OPEN", "CLOSE"}
+    | {"RETURN", "RAISE", "BREAK", "CONTINUE", "LEAVE", "ITERATE", "EXIT", "NULL"}
 )
 _WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 
 
 def read(statement: Statement, cursor: Cursor, *, is_last: bool) -> None:
-    *earlier, last = cursor.split("->>") if _is_chain(statement, cursor) else [cursor]
-    # In Snowflake's chains, `$1` is the result of the statement before.
+    chain, links = statement.dialect.statements.chain_operator, [cursor]
+    if chain and chain in cursor.tokens.words[cursor.at : cursor.end]:
+        links = cursor.split(chain)
+    *earlier, last = links
+    # In a chain, `$1` is the result of the statement before.
     results: list[Cte | None] = []
     for link in earlier:
         with statement.resolver.apart() as reads:
@@ -60,10 +62,6 @@ def read_head(statement: Statement, cursor: Cursor) -> None:
             statement.written(cursor)
 
 
-def _is_chain(statement: Statement, cursor: Cursor) -> bool:
-    return statement.dialect == "snowflake" and "->>" in cursor.tokens.words[cursor.at : cursor.end]
-
-
 def _after(results: list[Cte | None]) -> Scope:
     return Scope(ctes={f"${n}": cte for n, cte in enumerate(reversed(results), 1) if cte})
 
@@ -82,10 +80,15 @@ def _read_one(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: bo
         inserts.bare_query(statement, cursor, scope, is_last=is_last)
     elif cursor.peek(1) == ":=":
         statement.session.variables.update(_assigned(statement, cursor))
-    elif word in _READERS:
-        _READERS[word](statement, cursor, scope)
-    elif word not in _MOVE_NO_DATA:
+    elif reader := _reader(statement, word):
+        reader(statement, cursor, scope)
+    elif word not in _MOVE_NO_DATA and word not in statement.dialect.statements.no_data:
         raise cursor.error("no statement starts like the text")
+
+
+def _reader(statement: Statement, word: str) -> _Reader | None:
+    name = statement.dialect.statements.readers.get(word)
+    return READERS[name] if name else _STANDARD_READERS.get(word)
 
 
 def _is_write_after_ctes(cursor: Cursor) -> bool:
@@ -105,7 +108,7 @@ def _assigned(statement: Statement, cursor: Cursor) -> variables.Values:
     if value := cursor.after(":=") or cursor.after("DEFAULT"):
         value.take("ASYNC")
         # A RESULTSET runs its statement when it is assigned.
-        if value.peek() == "(" and value.peek(1) in _READERS and value.peek(2) != "(":
+        if value.peek() == "(" and _reader(statement, value.peek(1)) and value.peek(2) != "(":
             statement.runs = value.bracket()
     return variables.given(statement.session, cursor)
 
@@ -142,30 +145,32 @@ def _async(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     statement.runs = cursor.bracket()
 
 
-_READERS: dict[str, Callable[[Statement, Cursor, Scope], None]] = {
+_STANDARD_READERS: dict[str, _Reader] = {
     "CREATE": creates.create,
-    "REPLACE": creates.create,
-    "DEFINE": creates.create,
     "INSERT": inserts.insert,
     "UPDATE": changes.update,
     "DELETE": changes.delete,
     "MERGE": changes.merge,
-    "APPLY": changes.apply_changes,
-    "AUTO": changes.apply_changes,
     "ALTER": alters.alter,
     "DROP": alters.drop,
-    "UNDROP": alters.undrop,
     "TRUNCATE": alters.truncate,
-    "USE": alters.use,
-    "COPY": files.copy,
-    "LOAD": files.load_data,
-    "EXPORT": files.export,
     "SET": variables.assign,
-    "LET": declaration,
     "DECLARE": declaration,
     "FETCH": _fetch,
     "EXECUTE": _execute,
     "CALL": routines.call,
-    "CACHE": _cache,
-    "ASYNC": _async,
+}
+# The readers that a dialect can name.
+READERS: dict[str, _Reader] = {
+    "create": creates.create,
+    "declare": declaration,
+    "apply_changes": changes.apply_changes,
+    "undrop": alters.undrop,
+    "use": alters.use,
+    "copy_into": files.copy,
+    "load_inpath": files.load_inpath,
+    "load_from_files": files.load_from_files,
+    "export_data": files.export,
+    "cache_table": _cache,
+    "async": _async,
 }

@@ -38,11 +38,10 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         return
     cursor.until("FROM")
     if not cursor.take("FROM"):
-        if statement.dialect != "snowflake" or target.is_stage or target.is_location:
+        if not statement.dialect.statements.table_stages or target.is_stage or target.is_location:
             raise cursor.error("expected FROM")
-        # Without FROM, Snowflake loads from the table's own stage.
-        *schema, table = statement.session.dialect.parts(target)
-        resolver.table(AssetName("@" + statement.session.dialect.table(*schema, "%" + table).name))
+        *schema, table = statement.dialect.parts(target)
+        resolver.table(AssetName("@" + statement.dialect.table(*schema, "%" + table).name))
     elif cursor.sees_query():
         resolver.read_query(cursor.bracket(), scope)
     elif cursor.peek() == "(":
@@ -53,21 +52,24 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     statement.write(Write(target), Filling())
 
 
-def load_data(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+def load_inpath(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    """`LOAD DATA INPATH 'path' INTO TABLE t`."""
     cursor.expect("LOAD", "DATA")
-    if statement.dialect == "databricks":
-        cursor.until(STRING)
-        paths = [location(cursor.string())]
-        overwrites = cursor.take("OVERWRITE")
-        cursor.expect("INTO", "TABLE")
-        write = Write(statement.table(cursor), empties=overwrites and not cursor)
-    else:
-        write = _loaded_table(statement, cursor)
-        files = cursor.after("FROM", "FILES")
-        if files is None:
-            raise cursor.error("expected FROM FILES")
-        paths = _uris(statement, files.bracket())
-    statement.resolver.reads.tables.update(dict.fromkeys(paths))
+    cursor.until(STRING)
+    statement.resolver.reads.tables[location(cursor.string())] = None
+    overwrites = cursor.take("OVERWRITE")
+    cursor.expect("INTO", "TABLE")
+    statement.write(Write(statement.table(cursor), empties=overwrites and not cursor), Filling())
+
+
+def load_from_files(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    """`LOAD DATA INTO t FROM FILES (uris = […])`."""
+    cursor.expect("LOAD", "DATA")
+    write = _loaded_table(statement, cursor)
+    files = cursor.after("FROM", "FILES")
+    if files is None:
+        raise cursor.error("expected FROM FILES")
+    statement.resolver.reads.tables.update(dict.fromkeys(_uris(statement, files.bracket())))
     statement.write(write, Filling())
 
 

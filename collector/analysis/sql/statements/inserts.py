@@ -40,7 +40,7 @@ def insert(statement: Statement, cursor: Cursor, scope: Scope, shared: Scope | N
     cursor.expect("INSERT")
     evolves = cursor.take("WITH", "SCHEMA", "EVOLUTION")
     overwrites = cursor.take("OVERWRITE")
-    if statement.dialect == "snowflake" and cursor.peek() in ("ALL", "FIRST"):
+    if statement.dialect.statements.multi_table_insert and cursor.peek() in ("ALL", "FIRST"):
         _insert_many(statement, cursor, scope, overwrites)
         return
     if overwrites and (cursor.take("LOCAL", "DIRECTORY") or cursor.take("DIRECTORY")):

@@ -102,7 +102,7 @@ def function(statement: Statement, cursor: Cursor, *, temporary: bool) -> None:
     session.functions.pop(name, None)
     if body and _is_sql(cursor):
         try:
-            if body.peek() == STRING and statement.dialect == "snowflake":
+            if body.peek() == STRING and statement.dialect.statements.quoted_function_bodies:
                 body = Cursor.first_statement(body.string(), cursor.tokens.grammar)
             names = _result_columns(statement, cursor.after("RETURNS", "TABLE"))
             defined = _defined(statement, name, Body(body.until("OPTIONS"), parameters, names))
@@ -142,7 +142,9 @@ def _result_columns(statement: Statement, columns: Cursor | None) -> tuple[str, 
 def _defined(statement: Statement, name: str, body: Body) -> Function:
     text, resolver = body.query, Resolver(statement.session, body.query)
     tables = dict.fromkeys(body.parameters, Row.unlisted(Rest()))
-    scope = body_scope(statement.dialect, name, dict.fromkeys(body.parameters, NOTHING), tables)
+    scope = body_scope(
+        statement.dialect.name, name, dict.fromkeys(body.parameters, NOTHING), tables
+    )
     if not text.sees_query() or (text.peek() == "(" and not text.is_one_bracket()):
         return Function(resolver.reads, resolver.read_value(text, scope))
     return Function(resolver.reads, resolver.read_query(text, scope).whole(), body)

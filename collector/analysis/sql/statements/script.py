@@ -29,7 +29,7 @@ class Script:
         # Every write to a temporary table, of whichever branch.
         self._temps: list[Write] = []
         self._locals = variables.Locals(session)
-        self._transaction = transactions.Transaction(session.dialect.name)
+        self._transaction = transactions.Transaction(session.dialect)
         self._running: list[Procedure] = []
         self._depth = 0
         self._runs = 0
@@ -244,7 +244,7 @@ class Script:
             if word in ("WHILE", "FOR"):
                 head = cursor.until("DO", "LOOP", ";")
                 if word == "FOR":
-                    self._locals.declare(variables.of_loop(head, self.session.dialect.name))
+                    self._locals.declare(variables.of_loop(self.session, head))
                 cursor.expect_any(("DO", "LOOP"))
             self._rounds(cursor)
 
@@ -274,7 +274,7 @@ class Script:
         return filled
 
     def _declare(self, cursor: Cursor) -> None:
-        if self.session.dialect.name == "snowflake":
+        if self.session.dialect.statements.declare_sections:
             self._declarations(cursor)
         elif cursor.peek(2) == "HANDLER":
             self._handler(cursor)

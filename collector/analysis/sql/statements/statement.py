@@ -39,7 +39,7 @@ class Filling:
 class Statement:
     def __init__(self, session: Session, cursor: Cursor) -> None:
         self.session = session
-        self.dialect = session.dialect.name
+        self.dialect = session.dialect
         self.resolver = Resolver(session, cursor)
         self.steps: list[Step] = []
         self.problems: list[Problem] = []
@@ -69,7 +69,9 @@ class Statement:
         if cursor and (cursor.peek() == ":" or TEMPLATE_FIELD.search(cursor.copy().unspaced())):
             cause = "an object is named by a variable"
             raise cursor.tokens.error(cursor.at, cause, ProblemCode.DYNAMIC_SQL)
-        return [Part(cursor.joined_name())] if self.dialect == "bigquery" else cursor.path()
+        return (
+            [Part(cursor.joined_name())] if self.dialect.lexing.hyphens_in_names else cursor.path()
+        )
 
     def function_name(self, cursor: Cursor) -> str:
         return self.name_parts(cursor)[-1].text.rpartition(".")[2].upper()
@@ -77,7 +79,7 @@ class Statement:
     def table(self, cursor: Cursor) -> AssetName:
         """The name of a table that exists."""
         parts = self.name_parts(cursor)
-        return path_table(parts, self.dialect) or self.session.existing(parts)
+        return path_table(parts, self.dialect.name) or self.session.existing(parts)
 
     def written(self, cursor: Cursor) -> AssetName:
         self.target = self.table(cursor)

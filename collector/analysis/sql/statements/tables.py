@@ -84,9 +84,10 @@ def _target(statement: Statement, cursor: Cursor, creation: Creation) -> AssetNa
     session, parts = statement.session, statement.name_parts(cursor)
     if session.context.is_definition and session.context.target:
         return session.context.target
-    if "GLOBAL" in creation.modifiers and statement.dialect == "databricks":
-        parts = [*session.parts_of("global_temp"), parts[-1]]
-    return path_table(parts, statement.dialect) or session.new(parts, temporary=creation.temporary)
+    if "GLOBAL" in creation.modifiers and (schema := session.dialect.tables.global_temp_schema):
+        parts = [*session.parts_of(schema), parts[-1]]
+    path = path_table(parts, session.dialect.name)
+    return path or session.new(parts, temporary=creation.temporary)
 
 
 def query_in(cursor: Cursor) -> Cursor | None:
@@ -176,8 +177,7 @@ def _original(options: Cursor) -> Cursor | None:
 def _declared_columns(statement: Statement, options: Cursor) -> list[str]:
     listed = options.copy()
     listed.take("COPY", "GRANTS")
-    if listed.peek() != "(" and statement.dialect == "snowflake":
-        # Snowflake allows CLUSTER BY and other options before the columns.
+    if listed.peek() != "(" and statement.dialect.statements.options_before_columns:
         while listed and not (listed.peek() == "(" and listed.peek(-1) in (")", "'", "GRANTS")):
             listed.skip()
     names = statement.column_definitions(listed.bracket()) if listed.peek() == "(" else []
@@ -209,11 +209,12 @@ def _stream(statement: Statement, options: Cursor, write: Write) -> None:
 
 
 def numbered(statement: Statement, row: Row) -> Row:
-    """BigQuery calls unnamed columns f0_, f1_ and so on."""
-    if statement.dialect != "bigquery" or all(row.names):
+    """Names the unnamed columns, in a dialect that numbers them."""
+    template = statement.dialect.statements.unnamed_column
+    if not template or all(row.names):
         return row
     numbers = iter(range(len(row.names)))
-    names = [name or f"f{next(numbers)}_" for name in row.names]
+    names = [name or template.format(next(numbers)) for name in row.names]
     return row.called(names)
 
 

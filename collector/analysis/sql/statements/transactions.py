@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from collector.analysis.sql.syntax.cursor import Cursor
+from collector.dialects import Dialect
 from collector.model.steps import Branches, Step, Write
 
 _AFTER_BEGIN = ("", ";", "TRANSACTION", "WORK", "NAME", "TRAN")
@@ -16,8 +17,8 @@ def opens(statement: Cursor) -> bool:
 
 
 class Transaction:
-    def __init__(self, dialect: str) -> None:
-        self._enders = ("COMMIT", "ROLLBACK", *(_DDL if dialect == "snowflake" else ()))
+    def __init__(self, dialect: Dialect) -> None:
+        self._enders = ("COMMIT", "ROLLBACK", *(_DDL if dialect.statements.ddl_commits else ()))
         # The steps of the branch in which it began, and how many there were then.
         self._start: tuple[list[Step], int] | None = None
 

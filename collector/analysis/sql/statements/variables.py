@@ -68,10 +68,10 @@ def given(session: Session, cursor: Cursor) -> Values:
     return dict.fromkeys(names, text)
 
 
-def of_loop(head: Cursor, dialect: str) -> Values:
-    """What follows FOR. In Databricks, the columns of its query need no qualifier."""
+def of_loop(session: Session, head: Cursor) -> Values:
+    """The variables that a FOR loop declares. `head` is what follows FOR."""
     places = [head.at] if head.peek(1) in ("IN", "AS") else []
-    if dialect == "databricks" and (items := head.after("SELECT")):
+    if session.dialect.statements.bare_loop_columns and (items := head.after("SELECT")):
         places += (item.end - 1 for item in items.until("FROM").split())
     tokens = head.tokens
     return {tokens.items[at].text.lower(): None for at in places if is_word(tokens.words[at])}
@@ -107,7 +107,11 @@ def forget_assigned(session: Session, cursor: Cursor) -> None:
 def assign(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     """SET, which also changes settings."""
     session = statement.session
-    if statement.dialect == "databricks" and cursor.peek(1) == "CATALOG" and cursor.peek(2) != "=":
+    if (
+        session.dialect.statements.set_catalog
+        and cursor.peek(1) == "CATALOG"
+        and cursor.peek(2) != "="
+    ):
         use(statement, cursor, scope)
         return
     cursor.expect("SET")
@@ -120,8 +124,11 @@ def assign(statement: Statement, cursor: Cursor, scope: Scope) -> None:
 
 
 def _is_setting(statement: Statement, item: Cursor) -> bool:
-    """Databricks sets a variable only once it is declared."""
-    if statement.dialect != "databricks" or item.peek() in ("VAR", "VARIABLE", "("):
+    if not statement.dialect.statements.set_changes_settings or item.peek() in (
+        "VAR",
+        "VARIABLE",
+        "(",
+    ):
         return False
     return item.tokens.items[item.at].text.lower() not in statement.session.variables
 

@@ -12,6 +12,8 @@ from sqlglot.dialects.dialect import Dialect
 from sqlglot.tokenizer_core import Token, TokenType
 from sqlglot.tokens import Tokenizer
 
+from collector.dialects import DIALECTS
+
 # Calls that sqlglot's parser recognises by their text in the middle of other syntax.
 _STRUCTURAL_CALLS = frozenset(
     {"IDENTIFIER", "ARRAY", "GROUPING", "UNNEST", "STREAM", "IF", "COLLATE"}
@@ -33,11 +35,6 @@ _NAMES_IN_QUERIES = frozenset(
     {"ALTER", "CREATE", "DESCRIBE", "DROP", "GLOB", "GRANT", "INSERT", "LOCK", "NOTNULL", "XOR"}
     | {"PARTITIONED_BY", "RETURNING", "REVOKE", "ROLLBACK", "STRAIGHT_JOIN", "UNCACHE", "UNDROP"}
 )
-_FOREIGN_WORDS = {
-    "snowflake": {"ANTI", "SEMI"},
-    "bigquery": {"ANTI", "SEMI", "ASOF", "ILIKE", "REGEXP", "RLIKE"},
-    "databricks": {"ASOF"},
-}
 
 
 class _Tools(threading.local):
@@ -84,9 +81,10 @@ class Grammar:
 def grammar_of(name: str) -> Grammar:
     # sqlglot's warnings quote SQL with its literals.
     logging.getLogger("sqlglot").disabled = True
-    dialect = Dialect.get_or_raise(name)
+    traits = DIALECTS[name].grammar
+    dialect = Dialect.get_or_raise(traits.sqlglot)
     base, parser = dialect.tokenizer_class, dialect.parser_class
-    names = _NAMES_IN_QUERIES | _FOREIGN_WORDS[name]
+    names = _NAMES_IN_QUERIES.union(traits.non_keywords)
     keywords = {
         word: kind
         for word, kind in base.KEYWORDS.items()
@@ -95,12 +93,7 @@ def grammar_of(name: str) -> Grammar:
     # By default the tokeniser swallows what follows BEGIN, CALL or EXECUTE as one string.
     settings: dict[str, Any] = {"COMMANDS": set(), "KEYWORDS": keywords}
     keywords["MATCH_RECOGNIZE"] = TokenType.MATCH_RECOGNIZE
-    if name == "bigquery":
-        prefixes = [prefix for r, b in product("rR", "bB") for prefix in (r + b, b + r)]
-        raw_bytes = [(p + q, q) for p, q in product(prefixes, ("'", '"', "'''", '"""'))]
-        settings["RAW_STRINGS"] = [*base.RAW_STRINGS, *raw_bytes]
-    if name == "databricks":
-        settings["RAW_STRINGS"] = [*base.RAW_STRINGS, "$$", ('x"', '"'), ('X"', '"')]
+    settings["RAW_STRINGS"] = [*base.RAW_STRINGS, *traits.raw_strings]
     special = {*parser.FUNCTION_PARSERS, *parser.NO_PAREN_FUNCTION_PARSERS, *_STRUCTURAL_CALLS}
     rebuilt = frozenset(parser.FUNCTIONS.keys() - special) | _PLAIN_CALLS
     return Grammar(name, _Tools(dialect, type("ScriptTokenizer", (base,), settings)), rebuilt)

@@ -5,6 +5,7 @@ from functools import cache
 
 from collector.analysis.sql import lexer
 from collector.analysis.sql.splitting import CELL_BREAK
+from collector.dialects import DIALECTS
 
 _MIN_LENGTH = 2000
 _MAX_NESTING = 3
@@ -16,16 +17,18 @@ def _many(*choices: str) -> str:
     return f"(?>(?:{'|'.join(choices)})*)"
 
 
-def _string(quote: str) -> str:
-    return f"(?!{quote * 3}[^,)]){quote}" + _many(rf"[^{quote}\\]++", r"\\.") + quote
+def _string(quote: str, has_escapes: bool) -> str:
+    content = _many(rf"[^{quote}\\]++", r"\\.") if has_escapes else f"[^{quote}]*+"
+    return f"(?!{quote * 3}[^,)]){quote}{content}{quote}"
 
 
 @cache
-def _rows(quotes: str) -> re.Pattern[str]:
+def _rows(dialect: str) -> re.Pattern[str]:
     """Matches a first row and then, as group 1, further rows that can name no column."""
+    lexing = DIALECTS[dialect].lexing
     atoms = [
         r"[\s,+]++|-(?!-)|[0-9.][0-9.eE]*+(?!\w)",
-        *map(_string, quotes),
+        *(_string(quote, lexing.backslash_in_strings) for quote in lexing.string_quotes),
         r"(?:NULL|TRUE|FALSE|DEFAULT|CURRENT_DATE|CURRENT_TIMESTAMP)\b",
         r"(?:DATE|TIME|DATETIME|TIMESTAMP|NUMERIC|JSON)(?=\s*+')",
         r"(?:::|AS\s)\s*+\w++",
@@ -47,7 +50,7 @@ def shrunk(text: str, dialect: str) -> tuple[str, list[int]]:
     if len(text) < _MIN_LENGTH or "values" not in text.lower():
         return text, []
     pieces, cuts, done, length = [], [], 0, 0
-    for found in _rows("'" if dialect == "snowflake" else "'\"").finditer(text):
+    for found in _rows(dialect).finditer(text):
         kept, lines = text[done : found.start(1)], "\n" * found[1].count("\n")
         pieces += [kept, lines]
         cuts.append(length + len(kept) - 1)
@@ -71,9 +74,10 @@ def before_unclosed(text: str, dialect: str) -> str:
 
 def prepared(text: str, dialect: str) -> str:
     text = _without_controls(text, dialect)
-    if dialect == "snowflake":
-        return _with_plain_paths(text, dialect)
-    return _with_cells_ended(text, dialect) if dialect == "databricks" else text
+    lexing = DIALECTS[dialect].lexing
+    if lexing.bare_paths:
+        text = _with_plain_paths(text, dialect)
+    return _with_cells_ended(text, dialect) if lexing.notebook_cells else text
 
 
 def _with_cells_ended(text: str, dialect: str) -> str:

@@ -10,8 +10,8 @@ from sqlglot.tokenizer_core import Token
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.marks import made, placed_select
+from collector.analysis.sql.syntax.repairs import repairs_of
 from collector.analysis.sql.syntax.tokens import Tokens
-from collector.analysis.sql.syntax.vendors import REPAIRS
 from collector.analysis.sql.syntax.wording import Wording
 
 
@@ -24,7 +24,7 @@ class Trees:
         # Queries in pipe syntax, by the place of the SELECT that stands in for each.
         self.pipes: dict[int, Cursor] = {}
         self._statement = statement.copy()
-        self._dialect = dialect
+        self._repairs = repairs_of(dialect)
 
     def query(self, cursor: Cursor) -> exp.Expr:
         if not cursor.sees_query():
@@ -77,7 +77,7 @@ class Trees:
     ) -> exp.Expr:
         if not cursor:
             raise cursor.error("the statement ends too early")
-        tokens = before + REPAIRS[self._dialect](cursor, self.pipes).apply() + (after or [])
+        tokens = before + self._repairs(cursor, self.pipes).apply() + (after or [])
         try:
             [tree] = self.tokens.grammar.parse(tokens, self.tokens.text)
         except ParseError as error:

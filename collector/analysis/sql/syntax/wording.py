@@ -4,6 +4,7 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
 from collector.analysis.sql.syntax.tokens import LITERALS, NAME, NUMBER, Tokens, is_word
+from collector.dialects import DIALECTS
 
 MAX_LENGTH = 300
 
@@ -29,7 +30,7 @@ class Wording:
 
     def __init__(self, tokens: Tokens, dialect: str) -> None:
         self._tokens = tokens
-        self._upper = dialect == "snowflake"
+        self._upper = DIALECTS[dialect].table_case == "upper"
         # Where the select lists that were parsed on their own end, by their place.
         self.ends: dict[int, int] = {}
         self._lists: dict[int, list[tuple[int, int]]] = {}

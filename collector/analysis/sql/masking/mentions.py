@@ -2,10 +2,12 @@
 
 import re
 
-from collector.analysis.sql.literals.hiding import SHAPE, Hiding
-from collector.analysis.sql.literals.scripts import CLUES
-from collector.analysis.sql.literals.words import Words
-from collector.model.names import BIGQUERY, DIALECTS, last_part, search_key
+from collector.analysis.sql.masking.hiding import SHAPE, Hiding
+from collector.analysis.sql.masking.scripts import CLUES
+from collector.analysis.sql.masking.words import Words
+from collector.dialects import DIALECTS
+from collector.dialects.dialect import fold_shard
+from collector.model.names import last_part, search_key
 
 _MAX_NAME = 1100
 _WORDS = Words("$")
@@ -42,5 +44,5 @@ def _names_in(text: str) -> set[str]:
             stretches = {*folded.split(quote), *folded.replace(quote * 2, "").split(quote)}
             names.update(last_part(s) for s in stretches if len(s) < _MAX_NAME)
     dated = [n for n in names if len(n) > 3 and (n[-8:].isdigit() or "*" in n or "$" in n)]
-    names.update(search_key(BIGQUERY.table(name).name) for name in dated)
+    names.update(search_key(fold_shard(name)) for name in dated)
     return names

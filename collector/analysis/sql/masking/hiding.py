@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, Token, content_span, tokens, value_of, with_value
-from collector.analysis.sql.literals import credentials
-from collector.analysis.sql.literals.built import FORMATS, Strings, Variables, Variant
-from collector.analysis.sql.literals.lists import collapsed
-from collector.analysis.sql.literals.roles import Role, find_roles, may_have_roles
-from collector.analysis.sql.literals.scripts import CLUES, Run, Script
-from collector.analysis.sql.literals.words import Words
+from collector.analysis.sql.masking import credentials
+from collector.analysis.sql.masking.built import FORMATS, Strings, Variables, Variant
+from collector.analysis.sql.masking.lists import collapsed
+from collector.analysis.sql.masking.roles import Role, find_roles, may_have_roles
+from collector.analysis.sql.masking.scripts import CLUES, Run, Script
+from collector.analysis.sql.masking.words import Words
+from collector.dialects import DIALECTS
 
 _MAX_NESTING = 8
 # Built SQL is read once for each value that it may have, up to this many times the text's size.
@@ -50,7 +51,11 @@ def is_plain(outline: str, dialect: str) -> bool:
         return False
     if not _SECRET_CLUES.isdisjoint(words) and credentials.SECRET_KEY.search(upper):
         return False
-    if dialect == "databricks" and "SET" in words and _SETTING.search(upper):
+    if (
+        "SET" in words
+        and DIALECTS[dialect].statements.set_changes_settings
+        and _SETTING.search(upper)
+    ):
         return False
     return not may_have_roles(upper, words, dialect)
 
@@ -87,14 +92,14 @@ class Hiding:
         self._depth: int = outer._depth + 1 if outer else 0
         self.tokens = list(tokens(text, job.dialect))
         self._code = code = [token for token in self.tokens if token.kind is not Kind.COMMENT]
-        keys = {token.key for token in code}
+        keys, traits = {token.key for token in code}, DIALECTS[job.dialect].statements
         around = outer._strings if outer else None
         self._strings: Strings = Strings(code, job.dialect, around, variables)
         # Literals that are names, and new values for those that are SQL; an outer text's too.
         self._names: set[int] = set()
         self._values: dict[int, str] = {}
         # Whether other values in the same places would have the same roles.
-        self.is_reusable = not ("OPTIONS" in keys and job.dialect == "databricks")
+        self.is_reusable = not ("OPTIONS" in keys and traits.quoted_option_keys)
         if "TABLE" in keys or not CLUES.isdisjoint(keys):
             script = Script(code, self._strings, job.dialect)
             self._follow(script)
@@ -105,8 +110,7 @@ class Hiding:
         # By where each literal starts.
         self.roles = {code[index].start: role for index, role in roles.items()}
         has_secrets = not _SECRET_CLUES.isdisjoint(keys)
-        # Only Databricks has settings whose value is text without quotes.
-        secrets = credentials.bare_secrets(code, every_setting=job.dialect == "databricks")
+        secrets = credentials.bare_secrets(code, every_setting=traits.set_changes_settings)
         self._secrets = list(secrets) if has_secrets else []
         self.is_reusable &= not (self._secrets and roles)
 

@@ -3,14 +3,9 @@
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, Piece, cut
-from collector.analysis.sql.literals.credentials import without_credentials
-from collector.analysis.sql.literals.hiding import MASK, SHAPE, Hiding, is_plain, kept
-from collector.analysis.sql.literals.lists import collapsed
-from collector.analysis.sql.literals.mentions import mentioned_names
-from collector.analysis.sql.literals.messages import mask_message
-from collector.analysis.sql.literals.roles import Role
-
-__all__ = ["mask", "mask_message", "mentioned_names", "shape_of", "without_credentials"]
+from collector.analysis.sql.masking.hiding import MASK, SHAPE, Hiding, is_plain, kept
+from collector.analysis.sql.masking.lists import collapsed
+from collector.analysis.sql.masking.roles import Role
 
 _MAX_REMEMBERED_CHARACTERS = 8_000_000
 _ENTRY_CHARACTERS = 200

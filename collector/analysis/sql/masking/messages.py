@@ -2,7 +2,7 @@
 
 import re
 
-from collector.analysis.sql.literals.credentials import scrubbed
+from collector.analysis.sql.masking.credentials import scrubbed
 
 _MAX_LENGTH = 4000
 _OBJECTS = (

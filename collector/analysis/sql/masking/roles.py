@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from collector.analysis.sql.lexer import Kind, Token
+from collector.dialects import DIALECTS
 
 
 class Role(Enum):
@@ -76,7 +77,7 @@ class _Frame:
 class _Walk:
     def __init__(self, tokens: Sequence[Token], dialect: str) -> None:
         self._tokens = tokens
-        self._dialect = dialect
+        self._lexing = DIALECTS[dialect].lexing
         self._frames = [_Frame()]
         self._executing = False
         self._changes = any(token.key in _CHANGES for token in tokens)
@@ -123,7 +124,7 @@ class _Walk:
             frame.defining = True
         elif key == "IMMEDIATE":
             self._executing = True
-        elif key == "-" and self._dialect == "bigquery":
+        elif key == "-" and self._lexing.hyphens_in_names:
             self._hyphenated(index)
         elif self.key(index - 1) != ".":
             frame.keys &= key not in _ENDS_KEYS
@@ -136,7 +137,11 @@ class _Walk:
         is_round = self.key(index) == "("
         frame = _Frame(before if is_round else "", role=outer.role)
         frame.keys = outer.keys and is_round and before in _GROUPING
-        if self.key(index) == "[" and self._dialect == "databricks" and self._in_json_path(index):
+        if (
+            self.key(index) == "["
+            and self._lexing.json_keys_name_columns
+            and self._in_json_path(index)
+        ):
             frame.opener = ":"
         elif before == "NULLS":
             frame.opener = self.key(index - 3)
@@ -244,11 +249,12 @@ def find_roles(tokens: Sequence[Token], dialect: str) -> dict[int, Role]:
 
 def may_have_roles(outline: str, words: set[str], dialect: str) -> bool:
     """A quick test of upper-case text whose strings are '?' and whose numbers are 0."""
-    if not _CLUES.isdisjoint(words) or (dialect == "bigquery" and "-0" in outline):
+    lexing = DIALECTS[dialect].lexing
+    if not _CLUES.isdisjoint(words) or (lexing.hyphens_in_names and "-0" in outline):
         return True
     if "BY" in words and _ORDINAL.search(outline, outline.find("BY")):
         return True
-    if dialect == "databricks" and "['?']" in outline and _JSON_KEY.search(outline):
+    if lexing.json_keys_name_columns and "['?']" in outline and _JSON_KEY.search(outline):
         return True
     if not words.isdisjoint(_CHANGES) and _CONSTANT_FILTER.search(outline):
         return True

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, Token
-from collector.analysis.sql.literals.built import Strings, Variables, Variant
+from collector.analysis.sql.masking.built import Strings, Variables, Variant
 from collector.analysis.sql.splitting import statement_ends
 
 _NAMING_CALLS = frozenset({"IDENTIFIER", "TABLE_CHANGES", "READ_FILES", "CLOUD_FILES"})

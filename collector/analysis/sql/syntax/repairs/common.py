@@ -1,7 +1,4 @@
-"""Rewrites tokens into a form that sqlglot's parser reads, and reads without surprises.
-
-The compiled parser cannot be subclassed, so this is where it learns missing syntax.
-"""
+"""The mechanics of a token repair, and the repairs that every dialect gets."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -11,23 +8,13 @@ from sqlglot.tokenizer_core import Token, TokenType
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.marks import CALL_SUFFIX, PLAIN_CALL, made, placed_select
 from collector.analysis.sql.syntax.tokens import LITERALS, NAME, NUMBER, STRING, Tokens, is_word
+from collector.dialects import DIALECTS
 
 _JOINS_AHEAD = 24
 _CONSTANTS = frozenset({*LITERALS, ",", "-", "+", "NULL", "TRUE", "FALSE", "(", ")"})
 _KEYWORD_CALLS = frozenset(
-    {
-        "LEFT",
-        "RIGHT",
-        "INSERT",
-        "GET",
-        "DATE",
-        "TIME",
-        "DATETIME",
-        "TIMESTAMP",
-        "RANGE",
-        "STRUCT",
-        "STRING",
-    }
+    {"LEFT", "RIGHT", "INSERT", "GET", "DATE", "TIME", "DATETIME", "TIMESTAMP", "RANGE"}
+    | {"STRUCT", "STRING"}
 )
 _NEVER_CALLED = frozenset({"(", ",", "AND", "OR", "IN", "AS", "FROM", "OVER", "=", "ON", "JOIN"})
 _UNITS = frozenset(
@@ -42,6 +29,10 @@ AFTER_A_NAME = frozenset(
     {"", ",", ")", ".", "::", "=", "<", ">", "<=", ">=", "<>", "!=", "*", "/", "||", "AS", "FROM"}
     | {"IS", "IN", "AND", "OR", "ASC", "DESC", "THEN", "ELSE", "END", "WHERE", "ORDER BY"}
     | {"GROUP BY", "HAVING", "JOIN", "INNER", "CROSS", "ON", "UNION"}
+)
+AFTER_A_TABLE = frozenset(
+    {"AS", "FROM", "WHERE", "JOIN", "LEFT", "RIGHT", "INNER", "FULL", "CROSS", "ON", "UNION"}
+    | {"GROUP BY", "ORDER BY", "LIMIT", "IS", "IN"}
 )
 
 
@@ -196,7 +187,9 @@ class Repairs:
         end = self._tokens.find((*_PIVOTS, *_IN_JOINS, ",", "SELECT"), at, self._end)
         if self._word(at - 1) != "AS" or self._word(end) not in _PIVOTS:
             return
-        has_alias = self._tokens.grammar.name == "databricks" and is_word(self._words[end - 1])
+        has_alias = DIALECTS[self._tokens.grammar.name].grammar.alias_after_time_travel and is_word(
+            self._words[end - 1]
+        )
         start = at - 2 - (self._word(at - 3) == "FOR")
         if start >= self._done and not has_alias and "SELECT" not in self._words[at:end]:
             self._replace(start, end, [])

@@ -1,1 +1,0 @@
-"""Which literals name things, which are credentials, and how the rest are hidden."""

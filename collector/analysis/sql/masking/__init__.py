@@ -1,0 +1,8 @@
+"""SQL without its data: the shape that keys the cache, and the masked text that is shown."""
+
+from collector.analysis.sql.masking.credentials import without_credentials
+from collector.analysis.sql.masking.mentions import mentioned_names
+from collector.analysis.sql.masking.messages import mask_message
+from collector.analysis.sql.masking.shapes import mask, shape_of
+
+__all__ = ["mask", "mask_message", "mentioned_names", "shape_of", "without_credentials"]

@@ -1,0 +1,23 @@
+"""Token repairs: rewrites that turn syntax which sqlglot misreads into a form with equal lineage.
+
+The compiled parser cannot be subclassed, so this is where it learns missing syntax.
+"""
+
+from functools import cache
+
+from collector.analysis.sql.syntax.repairs.common import COMMON_RULES, Repairs
+from collector.analysis.sql.syntax.repairs.expressions import ExpressionRepairs
+from collector.analysis.sql.syntax.repairs.tables import TableRepairs
+from collector.dialects import DIALECTS
+
+
+@cache
+def repairs_of(dialect: str) -> type[Repairs]:
+    """The common repairs, and those that the dialect names."""
+
+    class Chosen(TableRepairs, ExpressionRepairs):
+        pass
+
+    named = DIALECTS[dialect].grammar.repairs.items()
+    Chosen.rules = COMMON_RULES | {word: getattr(Chosen, name) for word, name in named}
+    return Chosen

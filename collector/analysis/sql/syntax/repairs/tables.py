@@ -1,0 +1,132 @@
+"""Repairs to tables and their clauses, which a dialect chooses by name."""
+
+from sqlglot.tokenizer_core import Token, TokenType
+
+from collector.analysis.sql.syntax.cursor import Cursor
+from collector.analysis.sql.syntax.marks import made
+from collector.analysis.sql.syntax.repairs.common import AFTER_A_TABLE, Repairs
+from collector.analysis.sql.syntax.tokens import NAME, NUMBER, is_word
+
+_SET_OPERATORS = ("UNION", "INTERSECT", "EXCEPT", "MINUS", "ALL", "DISTINCT")
+_JOIN_KINDS = ("INNER", "LEFT", "RIGHT", "FULL", "OUTER")
+
+
+class TableRepairs(Repairs):
+    def stage(self, at: int) -> None:
+        """A stage's path may hold keywords, which end it for sqlglot unless it is quoted."""
+        path = self._cursor(at)
+        text = path.unspaced()
+        self._replace(at, path.at, [Token(TokenType.STRING, text)])
+
+    def changes(self, at: int) -> None:
+        """Snowflake's CHANGES clause, which sqlglot reads only before an alias."""
+        clause = self._cursor(at)
+        if clause.sees("CHANGES", "(", "INFORMATION") or clause.sees("CHANGES", "(", ")"):
+            while clause.peek(1) == "(" and clause.take_any(("CHANGES", "AT", "BEFORE", "END")):
+                clause.bracket()
+            self._replace(at, clause.at, [])
+
+    def empty_schema(self, at: int) -> None:
+        if self._word(at + 1) == ".":
+            self._replace(at + 1, at + 1, made("PUBLIC"))
+
+    def resample(self, at: int) -> None:
+        """RESAMPLE adds rows between those of its table."""
+        clause = self._cursor(at + 1)
+        if clause.sees("(", "USING") and clause.bracket().after("METADATA_COLUMNS") is None:
+            self._replace(at, clause.at, [])
+
+    def table(self, at: int) -> None:
+        """`TABLE t` as a query, or as a table function's argument."""
+        before = self._word(at - 1)
+        if not is_word(self._word(at + 1)) or self._word(at + 1) in ("AS", "FROM"):
+            return
+        if before in ("(", ",", "=>") and not self._opens_subquery(at - 1):
+            name = self._cursor(at + 1)
+            end = self._argument_end(name)
+            query = [*made("(", "SELECT", "*", "FROM"), *self._items[at + 1 : end], *made(")")]
+            self._replace(at, end, query)
+        elif before in ("", "(", *_SET_OPERATORS) or (before == ")" and self._word(self._start)):
+            self._replace(at, at + 1, made("SELECT", "*", "FROM"))
+
+    def _opens_subquery(self, at: int) -> bool:
+        before = self._word(at - 1)
+        keywords = ("AS", "FROM", "JOIN", "IN", "EXISTS", *_SET_OPERATORS)
+        return self._words[at] == "(" and (not is_word(before) or before in keywords)
+
+    @staticmethod
+    def _argument_end(name: Cursor) -> int:
+        name.until(",", ")")
+        return name.at
+
+    def model(self, at: int) -> None:
+        """A model or a connection, given to a table function, is no table."""
+        named = is_word(self._word(at + 1)) and self._word(at + 1) not in ("AS", "IS", "IN")
+        dotted = self._word(at + 1) == NAME or self._word(at + 2) in (".", "-")
+        in_call = self._word(at - 1) == "(" and self._word(at - 3) == "."
+        if named and (in_call or (dotted and self._word(at - 1) in ("(", "=>"))):
+            self._replace(at, self._argument_end(self._cursor(at + 1)), made("NULL"))
+
+    def join_method(self, at: int) -> None:
+        if self._word(at + 1) == "JOIN" and self._word(at - 1) in _JOIN_KINDS:
+            self._replace(at, at + 1, [])
+
+    def match_options(self, at: int) -> None:
+        if self._cursor(at).sees("OPTIONS", "(", "USE_LONGEST_MATCH"):
+            self._replace(at, self._tokens.closer[at + 1] + 1, [])
+
+    def options(self, at: int) -> None:
+        """Databricks' `t WITH ('key' = 'value')`."""
+        if self._word(at + 1) == "(":
+            self._replace(at, self._tokens.closer[at + 1] + 1, [])
+
+    def watermark(self, at: int) -> None:
+        """Databricks' `WATERMARK ts DELAY OF INTERVAL 5 MINUTES`."""
+        delay = self._tokens.find(("DELAY", ",", ")"), at, self._end)
+        if self._cursor(delay).sees("DELAY", "OF", "INTERVAL"):
+            has_unit = self._word(delay + 3) == NUMBER or " " not in self._items[delay + 3].text
+            self._replace(at, delay + 4 + has_unit, [])
+
+    def version(self, at: int) -> None:
+        """Databricks' `t@v7` and `t@20260101000000000`."""
+        if is_word(self._word(at - 1)) and self._tokens.touches(at) and self._word(at + 1):
+            self._replace(at, at + 2, [])
+
+    def system_version(self, at: int) -> None:
+        """Databricks' `[FOR] SYSTEM_VERSION AS OF 3`."""
+        if self._cursor(at + 1).sees("AS", "OF"):
+            self._replace(at - (self._word(at - 1) == "FOR"), at + 4, [])
+
+    def lateral_view(self, at: int) -> None:
+        """The AS before the columns of `LATERAL VIEW f(x) t a, b` may be left out."""
+        view = self._cursor(at + 1)
+        view.take("OUTER")
+        if self._word(at - 1) != "LATERAL" or view.peek(1) != "(":
+            return
+        end = self._tokens.closer[view.at + 1] + 2
+        kinds = {token.token_type for token in self._items[end - 1 : end + 1]}
+        if self._word(end) and kinds <= {TokenType.VAR, TokenType.IDENTIFIER}:
+            self._replace(view.at, end, [*self._repaired(view.at, end), *made("AS")])
+
+    def recursion_limit(self, at: int) -> None:
+        if self._word(at + 1) == "RECURSION" and self._word(at + 2) == "LEVEL":
+            self._replace(at, at + 4, [])
+
+    def stream(self, at: int) -> None:
+        """Databricks reads `STREAM t` and `STREAM(t)` as it reads `t`."""
+        if self._word(at - 1) not in ("", "FROM", "JOIN", ",", "USING"):
+            return
+        following = self._word(at + 1)
+        if following == "(":
+            end = self._tokens.closer[at + 1]
+            if self._cursor(at + 1).sees_query() or "(" in self._words[at + 2 : end]:
+                self._replace(at, at + 1, [])
+            else:
+                self._replace(at, end + 1, self._items[at + 2 : end])
+        elif is_word(following) and following not in AFTER_A_TABLE:
+            self._replace(at, at + 1, [])
+
+    def into(self, at: int) -> None:
+        """A script's `SELECT … INTO :a, :b`."""
+        end = self._tokens.find(("FROM", ")"), at, self._end)
+        self._replace(at, end, [])
