@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from collector.analysis.sql.resolve import structs
-from collector.analysis.sql.resolve.clues import bare_names, first_key
 from collector.analysis.sql.resolve.functions import CHOICES, SCALAR_ARRAYS, SCALARS, name_of
 from collector.analysis.sql.resolve.scope import Scope, Source
-from collector.analysis.sql.resolve.values import COMPUTED, Claim, Row, Text, Value, merged
+from collector.analysis.sql.resolve.select_shape import bare_names, first_key
+from collector.analysis.sql.resolve.values import COMPUTED, RestKind, Row, Text, Value, merged
 from collector.analysis.sql.syntax.marks import place_of
 from collector.model.steps import IndirectKind
 
@@ -26,7 +26,7 @@ def unnest(resolver: "Resolver", node: exp.Unnest, scope: Scope) -> None:
     alias = node.args.get("alias")
     names = [resolver.name(name) for name in (*alias.columns, alias.this) if name] if alias else []
     array = merged(arrays)
-    element = array.marked((COMPUTED, text))
+    element = array.transformed((COMPUTED, text))
     _add_elements(resolver, node, array, element, names[0] if names else _implied(node), scope)
     if offset := node.args.get("offset"):
         name = resolver.name(offset) if isinstance(offset, exp.Expr) else "offset"
@@ -34,7 +34,7 @@ def unnest(resolver: "Resolver", node: exp.Unnest, scope: Scope) -> None:
 
 
 def _array(resolver: "Resolver", node: exp.Expr, scope: Scope, text: Text) -> Value:
-    """A row is no array, so a table's own name can only mean a column of that name."""
+    """In `FROM tags, UNNEST(tags)`, the argument is a column, since a row is no array."""
     source = scope.named([first_key(node)]) if type(node) is exp.Column and not node.table else None
     if source and not source.element and source.row.rests:
         return resolver.lookup.in_row(scope.star(), node.name)
@@ -42,9 +42,9 @@ def _array(resolver: "Resolver", node: exp.Expr, scope: Scope, text: Text) -> Va
 
 
 def _implied(node: exp.Unnest) -> str:
-    """The alias of `FROM t, t.items`, in whose place sqlglot puts an UNNEST of its own making."""
-    is_made = "offset" not in node.args and node.expressions
-    return node.expressions[0].name if is_made else ""
+    """The implied alias `items` of `FROM t, t.items`, which sqlglot turns into an UNNEST."""
+    is_implicit = "offset" not in node.args and node.expressions
+    return node.expressions[0].name if is_implicit else ""
 
 
 def quoted_table(resolver: "Resolver", node: exp.Unnest) -> exp.Table | None:
@@ -93,14 +93,16 @@ def add_path(resolver: "Resolver", node: exp.Table, scope: Scope) -> bool:
     if not any(level.named(names[:1]) for level in scope.levels):
         return False
     path = ".".join(names)
-    step = (COMPUTED, lambda: f"UNNEST({path})")
-    array = resolver.lookup.path(names, scope, step)
-    _add_elements(resolver, node, array, array.marked(step), node.alias or names[-1], scope)
+    transform = (COMPUTED, lambda: f"UNNEST({path})")
+    array = resolver.lookup.path(names, scope, transform)
+    _add_elements(
+        resolver, node, array, array.transformed(transform), node.alias or names[-1], scope
+    )
     return True
 
 
 class _Use(Enum):
-    """What a query's use of an alias tells of the elements behind it."""
+    """How a query uses the alias of `UNNEST(a) AS x`: not at all, as `x.f`, or only as `x`."""
 
     NONE = auto()
     AS_STRUCT = auto()
@@ -116,7 +118,7 @@ def _use_of(resolver: "Resolver", key: str, node: exp.Expr) -> _Use:
         return _Use.AS_STRUCT if mentions[key + "."] else _Use.AS_WHOLE
     args = select.args
     clauses = [*select.expressions, args.get("where"), *(args.get("joins") or ())]
-    # These would mean a select item of the same name.
+    # In GROUP BY and later clauses, a select item of the same name hides the alias.
     is_hidden = any(item.alias.lower() == key for item in select.expressions)
     if not is_hidden:
         clauses += map(args.get, ("group", "having", "qualify", "order"))
@@ -127,7 +129,7 @@ def _use_of(resolver: "Resolver", key: str, node: exp.Expr) -> _Use:
                 if column.table:
                     return _Use.AS_STRUCT
                 found = _Use.AS_WHOLE
-    # `*` gives a struct's fields, so an alias that is read beyond it is a scalar's.
+    # `*` expands a struct into its fields, so if an outer query reads `x`, it is a scalar.
     if not is_hidden and any(type(item) is exp.Star for item in select.expressions):
         is_read = key not in bare_names(node) and key in resolver.bare_names(select.root())
         return _Use.AS_WHOLE if is_read else found
@@ -140,10 +142,10 @@ def _add_elements(
     resolver.reads.use(element, IndirectKind.JOIN)
     key = alias.lower()
     use = _use_of(resolver, key, node) if alias and not element.fields else _Use.NONE
-    claim = Claim.IDLE_ALIAS if use is _Use.NONE else Claim.ALIASED
-    # A whole column has one type wherever it is read; anything else, where it is written alike.
-    kind = frozenset(array.flows), None if array.is_copy else node
-    fields = structs.fields_of(element, claim=claim if alias else Claim.FIELDS, kind=kind)
+    kind = RestKind.UNUSED_ALIAS if use is _Use.NONE else RestKind.ALIASED
+    # Two arrays have one type if they are the same column, or equal expressions.
+    same = frozenset(array.flows), None if array.is_copy else node
+    fields = structs.fields_of(element, kind=kind if alias else RestKind.FIELDS, struct_type=same)
     if node.expressions and all(map(_holds_scalars, node.expressions)):
         row = Row([alias], [element])
     elif element.fields or not alias or use is _Use.AS_STRUCT:
@@ -151,7 +153,7 @@ def _add_elements(
     elif use is _Use.AS_WHOLE:
         # Used, and never before a dot: the elements are taken for scalars.
         row = Row([alias], [element])
-        scope.last_resorts += fields.rests
+        scope.fallback_fields += fields.rests
     else:
         row = Row([alias], [element], fields.rests, 1)
     scope.add(Source((key,) if alias else (), row, element.as_element()))

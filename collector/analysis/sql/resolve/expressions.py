@@ -14,13 +14,13 @@ from collector.analysis.sql.resolve.values import (
     COMPUTED,
     NOTHING,
     Flows,
-    Mark,
     Row,
     Text,
+    Transform,
     Value,
     add_flows,
-    doubt,
     merged,
+    unresolved,
 )
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.marks import FILTER_ARGUMENT, GROUP_ARGUMENT, WITH_CALL
@@ -32,48 +32,51 @@ if TYPE_CHECKING:
 
 
 class Evaluation:
-    """Walks with a stack of its own, since a chain of ORs is as deep as it is long."""
+    """Resolves one expression. It keeps its own stack, as a long chain of ORs is a deep tree."""
 
-    __slots__ = ("_flows", "_pending", "_resolver", "_scope", "_step", "_text")
+    __slots__ = ("_flows", "_pending", "_resolver", "_scope", "_text", "_transform")
 
     def __init__(self, resolver: "Resolver", scope: Scope, text: Text) -> None:
         self._resolver = resolver
         self._scope = scope
         self._text = text
-        self._step: Mark = (COMPUTED, text)
+        self._transform: Transform = (COMPUTED, text)
         self._flows: Flows = {}
-        self._pending: list[tuple[exp.Expr, Mark]] = []
+        self._pending: list[tuple[exp.Expr, Transform]] = []
 
     def value(self, node: exp.Expr) -> Value:
-        """Keeps a copy a copy, and a struct's fields apart, for as long as the node allows."""
+        """The node's value. `(a)` stays a copy and a struct keeps its fields; all else computes."""
         while type(node) in (exp.Paren, exp.Alias):
             node = node.this
-        shaped = _SHAPED.get(type(node))
-        return (shaped and shaped(self, node)) or self._computed(node)
+        evaluate = _EVALUATORS.get(type(node))
+        return (evaluate and evaluate(self, node)) or self._computed(node)
 
     def _computed(self, node: exp.Expr) -> Value:
+        """The origins of all columns under the node, without any struct's fields."""
         around = self._flows, self._pending
         flows = self._flows = {}
-        pending = self._pending = [(node, self._step)]
+        pending = self._pending = [(node, self._transform)]
         plain, scope = self._resolver.plain_column, self._scope
         while pending:
-            node, mark = pending.pop()
+            node, transform = pending.pop()
             kind = type(node)
             if kind is exp.Column:
-                add_flows(flows, (plain(node, scope) or self._column(node)).flows, mark)
+                add_flows(flows, (plain(node, scope) or self._column(node)).flows, transform)
             elif kind in OPERATORS:
                 args = node.args
                 for key in OPERATORS[kind]:
-                    pending.append((args[key], mark))
+                    pending.append((args[key], transform))
             elif kind not in _WITHOUT_ORIGIN:
-                (_VISITORS.get(kind) or _default_visitor(node))(self, node, mark)
+                (_VISITORS.get(kind) or _default_visitor(node))(self, node, transform)
         self._flows, self._pending = around
         return Value(flows)
 
     def _column(self, node: exp.Expr) -> Value:
         this = node.args["this"]
         if type(this) is exp.Identifier:
-            return self._resolver.lookup.path(self._resolver.path(node), self._scope, self._step)
+            return self._resolver.lookup.path(
+                self._resolver.path(node), self._scope, self._transform
+            )
         if isinstance(this, exp.Star):
             return self._whole_row(node)
         if isinstance(this, exp.Parameter):
@@ -92,13 +95,13 @@ class Evaluation:
         resolver, session = self._resolver, self._resolver.session
         given = functions.identifier_argument(node)
         if given is None:
-            # It names a function.
+            # `IDENTIFIER('f')(a)` names a function.
             return merged([self._computed(argument) for argument in node.expressions])
         text = functions.constant_text(given, session.variables)
         if text is None:
-            return doubt(ProblemCode.UNKNOWN_COLUMN, "a column is named by a variable")
+            return unresolved(ProblemCode.UNKNOWN_COLUMN, "a column is named by a variable")
         names = [session.column(*part) for part in session.parts_of(text)]
-        return resolver.lookup.path(names, self._scope, self._step)
+        return resolver.lookup.path(names, self._scope, self._transform)
 
     def _whole_row(self, node: exp.Expr) -> Value:
         return stars.expand(self._resolver, node, self._scope, self._text).whole()
@@ -115,11 +118,11 @@ class Evaluation:
             return None
         lookup = self._resolver.lookup
         if type(base) is exp.Column and type(base.this) is exp.Identifier:
-            return lookup.path([*self._resolver.path(base), *names], self._scope, self._step)
-        return lookup.fields(self.value(base), names, self._step)
+            return lookup.path([*self._resolver.path(base), *names], self._scope, self._transform)
+        return lookup.fields(self.value(base), names, self._transform)
 
     def _subscript(self, node: exp.Bracket) -> Value:
-        array = self.value(node.this).marked(self._step)
+        array = self.value(node.this).transformed(self._transform)
         dialect = self._resolver.dialect
         is_by_name = dialect == "databricks" and any(i.is_string for i in node.expressions)
         is_by_position = dialect == "bigquery" and array.is_struct
@@ -132,7 +135,7 @@ class Evaluation:
     def _choice(self, results: list[exp.Expr], tests: list[exp.Expr]) -> Value:
         chosen = either([self.value(result) for result in results])
         decided = structs.decided_by(chosen, [self._computed(test) for test in tests])
-        return decided.marked(self._step)
+        return decided.transformed(self._transform)
 
     def _conditional(self, node: exp.Expr) -> Value | None:
         """Snowflake has no structs to choose between."""
@@ -156,7 +159,7 @@ class Evaluation:
                 rows.append(Row([field.this.name], [self.value(field.expression)]))
             else:
                 rows.append(Row([self._resolver.own_name(field) or ""], [self.value(field)]))
-        return Row.joined(rows).whole().marked(self._step)
+        return Row.joined(rows).whole().transformed(self._transform)
 
     def _spark_struct(self, function: str, given: list[exp.Expr]) -> Value | None:
         if function == "ARRAYS_ZIP":
@@ -165,14 +168,16 @@ class Evaluation:
             names, given = [key.name for key in given[::2]], given[1::2]
         else:
             return None
-        return Row(names, [self.value(field) for field in given]).whole().marked(self._step)
+        return (
+            Row(names, [self.value(field) for field in given]).whole().transformed(self._transform)
+        )
 
     def _cast(self, node: exp.Cast) -> Value | None:
         """A struct's type names its fields by position, also as `ARRAY<STRUCT<…>>[…]`."""
         kind = node.args["to"]
         if not structs.fields_in(kind):
             return None
-        return structs.cast(self.value(node.this), kind).marked(self._step)
+        return structs.cast(self.value(node.this), kind).transformed(self._transform)
 
     def _array(self, node: exp.Array) -> Value:
         return self._choice(node.expressions, []).as_array()
@@ -182,7 +187,7 @@ class Evaluation:
         is_struct = node.unnest().args.get("kind") in ("STRUCT", "VALUE")
         return row.values[0] if row.placed == 1 and not (is_struct or row.rests) else row.whole()
 
-    def _shaped_call(self, node: exp.Anonymous) -> Value | None:
+    def _call(self, node: exp.Anonymous) -> Value | None:
         name = name_of(node)
         if name == "IDENTIFIER" and node.expressions:
             return self._named_by_string(node)
@@ -204,15 +209,17 @@ class Evaluation:
             value = value.as_array()
         elif name in ("ARRAY_FIRST", "ARRAY_LAST"):
             value = value.as_element()
-        return value.marked((AGGREGATED if name in functions.AGGREGATES else COMPUTED, self._text))
+        return value.transformed(
+            (AGGREGATED if name in functions.AGGREGATES else COMPUTED, self._text)
+        )
 
-    def _transformed(self, call: exp.Transform) -> Value | None:
-        """An array of the structs that a lambda builds."""
+    def _mapped_array(self, call: exp.Transform) -> Value | None:
+        """`transform(a, x -> struct(…))` gives an array of the lambda's structs."""
         if not isinstance(call.expression, exp.Lambda):
             return None
         array = self._computed(call.this)
         element = structs.decided_by(self._applied(call.expression), [array])
-        return element.marked(self._step).as_array()
+        return element.transformed(self._transform).as_array()
 
     def _applied(self, function: exp.Lambda) -> Value:
         scope = Scope(self._scope)
@@ -232,7 +239,7 @@ class Evaluation:
         inner._scope.precedence = Precedence.ALIASES
         for binding in bindings:
             inner._scope.aliases[binding.this.name.lower()] = inner.value(binding.expression)
-        return inner.value(result).marked(self._step)
+        return inner.value(result).transformed(self._transform)
 
     def _wrapped(self, node: exp.Expr) -> Value:
         """IGNORE NULLS and LIMIT inside an aggregate change no origin."""
@@ -249,54 +256,54 @@ class Evaluation:
         while window is not None:
             self._resolver.use_window(window, self._scope)
             window = named.pop(window.alias.lower(), None)
-        return self.value(node.this).marked(self._step)
+        return self.value(node.this).transformed(self._transform)
 
-    def visit_shaped(self, node: exp.Expr, mark: Mark) -> None:
-        add_flows(self._flows, self.value(node).flows, mark)
+    def visit_evaluated(self, node: exp.Expr, transform: Transform) -> None:
+        add_flows(self._flows, self.value(node).flows, transform)
 
-    def visit_children(self, node: exp.Expr, mark: Mark) -> None:
+    def visit_children(self, node: exp.Expr, transform: Transform) -> None:
         pending = self._pending
         for child in node.iter_expressions(True):
             if type(child) not in _WITHOUT_ORIGIN:
-                pending.append((child, mark))
+                pending.append((child, transform))
 
-    def visit_aggregate(self, node: exp.Expr, mark: Mark) -> None:
+    def visit_aggregate(self, node: exp.Expr, transform: Transform) -> None:
         self.visit_children(node, (AGGREGATED, self._text))
 
-    def visit_right_side(self, node: exp.Expr, mark: Mark) -> None:
-        self._pending.append((node.expression, mark))
+    def visit_right_side(self, node: exp.Expr, transform: Transform) -> None:
+        self._pending.append((node.expression, transform))
 
-    def visit_left_side(self, node: exp.Expr, mark: Mark) -> None:
-        self._pending.append((node.this, mark))
+    def visit_left_side(self, node: exp.Expr, transform: Transform) -> None:
+        self._pending.append((node.this, transform))
 
-    def visit_named_argument(self, node: exp.Kwarg, mark: Mark) -> None:
+    def visit_named_argument(self, node: exp.Kwarg, transform: Transform) -> None:
         if kind := _CLAUSE_ARGUMENTS.get(node.this.name):
             self._resolver.use(node.expression, self._scope, kind)
         else:
-            self._pending.append((node.expression, mark))
+            self._pending.append((node.expression, transform))
 
-    def visit_dot(self, node: exp.Dot, mark: Mark) -> None:
+    def visit_dot(self, node: exp.Dot, transform: Transform) -> None:
         if value := self._dot(node):
-            add_flows(self._flows, value.flows, mark)
+            add_flows(self._flows, value.flows, transform)
             return
         # A qualified function.
         if not isinstance(node.this, exp.Column):
-            self._pending.append((node.this, mark))
+            self._pending.append((node.this, transform))
         is_sketch = node.this.name.upper() in functions.SKETCH_PREFIXES
         if is_sketch and not name_of(node.expression).startswith("EXTRACT"):
-            mark = (AGGREGATED, self._text)
-        self._pending.append((node.expression, mark))
+            transform = (AGGREGATED, self._text)
+        self._pending.append((node.expression, transform))
 
-    def visit_call(self, node: exp.Anonymous, mark: Mark) -> None:
+    def visit_call(self, node: exp.Anonymous, transform: Transform) -> None:
         name, arguments = name_of(node), node.expressions
-        if name in ("IDENTIFIER", "WITH") and (value := self._shaped_call(node)):
-            add_flows(self._flows, value.flows, mark)
+        if name in ("IDENTIFIER", "WITH") and (value := self._call(node)):
+            add_flows(self._flows, value.flows, transform)
             return
         if defined := self._resolver.defined(node):
             self._resolver.reads.linked.append(defined.reads)
-            add_flows(self._flows, defined.value.flows, mark)
+            add_flows(self._flows, defined.value.flows, transform)
         if name in functions.AGGREGATES:
-            mark = (AGGREGATED, self._text)
+            transform = (AGGREGATED, self._text)
             if name == "COUNT":
                 arguments = [given for given in arguments if not stars.is_star(given)]
         elif bare := functions.BARE_WORD_ARGUMENTS[self._resolver.dialect].get(name):
@@ -304,36 +311,36 @@ class Evaluation:
             is_built_in = not (isinstance(node.parent, exp.Dot) and node.arg_key == "expression")
             if is_built_in and len(arguments) >= least and _is_bare_word(arguments[at], name):
                 arguments = arguments[:at] + arguments[at + 1 :]
-        self._pending += [(given, mark) for given in reversed(arguments)]
+        self._pending += [(given, transform) for given in reversed(arguments)]
 
-    def visit_lambda(self, node: exp.Lambda, mark: Mark) -> None:
-        add_flows(self._flows, self._applied(node).flows, mark)
+    def visit_lambda(self, node: exp.Lambda, transform: Transform) -> None:
+        add_flows(self._flows, self._applied(node).flows, transform)
 
-    def visit_within_group(self, node: exp.WithinGroup, mark: Mark) -> None:
-        self._pending.append((node.this, mark))
+    def visit_within_group(self, node: exp.WithinGroup, transform: Transform) -> None:
+        self._pending.append((node.this, transform))
         if node.expression is None:
             raise Unreadable("WITHIN GROUP has no ORDER BY")
         if name_of(node.this) in functions.ORDERED_SETS:
-            self.visit_aggregate(node.expression, mark)
+            self.visit_aggregate(node.expression, transform)
         else:
             self._sorted(node.expression)
 
-    def visit_filter(self, node: exp.Filter, mark: Mark) -> None:
+    def visit_filter(self, node: exp.Filter, transform: Transform) -> None:
         self._resolver.use(node.expression, self._scope, IndirectKind.FILTER)
-        self._pending.append((node.this, mark))
+        self._pending.append((node.this, transform))
 
-    def visit_exists(self, node: exp.Exists, mark: Mark) -> None:
+    def visit_exists(self, node: exp.Exists, transform: Transform) -> None:
         if isinstance(node.this, exp.Query) and not node.expression:
             self._resolver.query(node.this, self._scope)
         else:
-            self.visit_children(node, mark)
+            self.visit_children(node, transform)
 
 
 _WITHOUT_ORIGIN = frozenset(
     {exp.Literal, exp.Identifier, exp.DataType, exp.Var, exp.Placeholder, exp.Null, exp.JSONPath}
     | {exp.SessionParameter}
 )
-# Nodes that compute from their parts and do no more, with those parts from last to first.
+# Plain operators, with their operands from last to first, as they are pushed on a stack.
 OPERATORS: dict[type[exp.Expr], tuple[str, ...]] = {
     **dict.fromkeys((exp.Where, exp.Having, exp.Paren, exp.Not), ("this",)),
     **dict.fromkeys(
@@ -347,12 +354,13 @@ _CLAUSE_ARGUMENTS = {FILTER_ARGUMENT: IndirectKind.FILTER, GROUP_ARGUMENT: Indir
 
 def _is_bare_word(node: exp.Expr, function: str) -> bool:
     if isinstance(node, exp.Column):
-        # TRUNC also takes a number's scale there.
+        # `TRUNC(day, month)` has a date part, but `TRUNC(price, digits)` has a column.
         return not node.table and (function != "TRUNC" or node.name.upper() in functions.DATE_PARTS)
     return name_of(node) == "WEEK"
 
 
-_SHAPED: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
+# Nodes that may be a copy or a struct. A method that gives None leaves it to `_computed`.
+_EVALUATORS: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
     exp.Column: Evaluation._column,
     exp.Dot: Evaluation._dot,
     exp.Parameter: Evaluation._by_position,
@@ -360,7 +368,7 @@ _SHAPED: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
     exp.Star: Evaluation._whole_row,
     exp.Bracket: Evaluation._subscript,
     exp.HavingMax: Evaluation._having_max,
-    exp.Transform: Evaluation._transformed,
+    exp.Transform: Evaluation._mapped_array,
     exp.Struct: Evaluation._struct,
     exp.Tuple: Evaluation._struct,
     exp.Array: Evaluation._array,
@@ -368,7 +376,7 @@ _SHAPED: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
     exp.TryCast: Evaluation._cast,
     exp.If: Evaluation._conditional,
     exp.Case: Evaluation._conditional,
-    exp.Anonymous: Evaluation._shaped_call,
+    exp.Anonymous: Evaluation._call,
     exp.Order: Evaluation._sorted,
     exp.Window: Evaluation._window,
     **dict.fromkeys((exp.IgnoreNulls, exp.RespectNulls, exp.Limit), Evaluation._wrapped),
@@ -376,9 +384,10 @@ _SHAPED: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
         (exp.Subquery, exp.Select, exp.Union, exp.Except, exp.Intersect), Evaluation._subquery
     ),
 }
-_Visitor = Callable[[Evaluation, Any, Mark], None]
+# How `_computed` goes through a node that is no plain operator.
+_Visitor = Callable[[Evaluation, Any, Transform], None]
 _VISITORS: dict[type[exp.Expr], _Visitor] = {
-    **dict.fromkeys(_SHAPED, Evaluation.visit_shaped),
+    **dict.fromkeys(_EVALUATORS, Evaluation.visit_evaluated),
     **dict.fromkeys((exp.PropertyEQ, exp.Extract), Evaluation.visit_right_side),
     **dict.fromkeys((exp.If, exp.Case, exp.Cast, exp.TryCast, exp.In), Evaluation.visit_children),
     exp.Transform: Evaluation.visit_children,

@@ -5,15 +5,14 @@ from functools import lru_cache
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve.scope import Cte, Scope, Source
-from collector.analysis.sql.resolve.values import Reads, Row, Value
+from collector.analysis.sql.resolve.values import Reads, Value
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.marks import CALL_SUFFIX
 
 
 @dataclass(frozen=True, slots=True)
 class Body:
-    """A function's query, to be read again with the arguments of each call in FROM."""
+    """A table function's query, which is resolved again with the arguments of each call."""
 
     query: Cursor
     parameters: tuple[str, ...]
@@ -29,25 +28,14 @@ class Function:
     body: Body | None = None
     # Its database and schema in lower case, unless it is temporary.
     qualifier: tuple[str, ...] = ()
-    # Those of the struct, or array of structs, that it is declared to return.
+    # The field names of the struct, or array of structs, that it is declared to return.
     fields: tuple[str, ...] = ()
 
     def is_called_by(self, call: exp.Expr) -> bool:
-        """Whether a call of this name means it, and not a namesake in another schema."""
+        """Whether the call's qualifier fits: `b.f()` does not call `a.f`, but `f()` does."""
         written = _qualifier_of(call)
         size = min(len(written), len(self.qualifier))
         return not written or (size > 0 and written[-size:] == self.qualifier[-size:])
-
-
-def body_scope(
-    dialect: str, function: str, values: dict[str, Value], tables: dict[str, Row]
-) -> Scope:
-    """What a body sees: its parameters, in Databricks also as `function.parameter`."""
-    scope = Scope(ctes={name: Cte(row, Reads()) for name, row in tables.items()})
-    scope.parameters = values
-    if dialect == "databricks":
-        scope.sources.append(Source((function.lower(),), Row(list(values), list(values.values()))))
-    return scope
 
 
 def _words(text: str) -> frozenset[str]:
@@ -73,7 +61,7 @@ AGGREGATES = (
         " ST_UNION_AGG ST_CENTROID_AGG ST_EXTENT VARIANCE_SAMP SKEW HLL_ACCUMULATE HLL_COMBINE"
     )
 ) - _NAVIGATION
-# Functions that BigQuery keeps under a prefix, of which these members aggregate.
+# BigQuery's functions under these prefixes aggregate, except EXTRACT: `HLL_COUNT.MERGE(s)`.
 SKETCH_PREFIXES = _words("HLL_COUNT KLL_QUANTILES")
 # Their value is the column that WITHIN GROUP sorts.
 ORDERED_SETS = _words("PERCENTILE_CONT PERCENTILE_DISC MODE")
@@ -85,8 +73,9 @@ KEEPS_FIELDS = _words(
 )
 # The result has the fields of any argument.
 CHOICES = _words("COALESCE IFNULL NVL ARRAY_CONCAT")
+# These never return a struct.
 SCALARS = _words("CONCAT LOWER UPPER FORMAT CURRENT_DATE DATE DATE_ADD DATE_SUB DATE_TRUNC")
-# Arrays of scalars, whose elements have no fields.
+# These return arrays of scalars, whose elements have no fields.
 SCALAR_ARRAYS = _words(
     "SPLIT GENERATE_ARRAY GENERATE_DATE_ARRAY GENERATE_TIMESTAMP_ARRAY REGEXP_EXTRACT_ALL"
     " JSON_VALUE_ARRAY JSON_EXTRACT_STRING_ARRAY JSON_KEYS TO_CODE_POINTS JSON_QUERY_ARRAY"
@@ -161,7 +150,7 @@ def identifier_argument(node: exp.Expr) -> exp.Expr | None:
 
 
 def constant_text(node: exp.Expr | None, variables: dict[str, str | None]) -> str | None:
-    """The string that an expression is certain to give."""
+    """The string that an expression is certain to give, as in `'sales_' || $year`."""
     if isinstance(node, exp.Literal | exp.RawString):
         return node.name
     if isinstance(node, exp.Parameter | exp.Placeholder | exp.Column):

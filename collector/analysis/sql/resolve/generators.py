@@ -1,4 +1,4 @@
-"""Functions that turn one value into rows: FLATTEN, explode and their kin."""
+"""Functions that turn one value into rows: FLATTEN, explode and the like."""
 
 from typing import TYPE_CHECKING
 
@@ -29,7 +29,7 @@ def in_select_list(resolver: "Resolver", item: exp.Expr, scope: Scope, text: Tex
         schema = item.args.get("schema")
         names = [column.name for column in schema.expressions] if schema else ["key", "value"]
         value = merged([resolver.value(given, scope) for given in item.expressions])
-        return Row(names, [value.marked((COMPUTED, text))] * len(names))
+        return Row(names, [value.transformed((COMPUTED, text))] * len(names))
     call = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
     if name_of(call).removesuffix("_OUTER") not in _IN_SELECT_LISTS:
         return None
@@ -46,14 +46,14 @@ def in_select_list(resolver: "Resolver", item: exp.Expr, scope: Scope, text: Tex
 def columns(
     resolver: "Resolver", call: exp.Expr, scope: Scope, text: Text, count: int
 ) -> Row | None:
-    """What a generator gives, where `count` names are waiting for it; None for other calls."""
+    """A generator's columns, given `count` column aliases. None if the call is no generator."""
     name = name_of(call).removesuffix("_OUTER")
     arguments = arguments_of(call)
     if not arguments or (name not in _FIXED_COLUMNS and name not in _IN_SELECT_LISTS):
         return None
 
     def value_of(node: exp.Expr | None) -> Value:
-        return resolver.value(node, scope, text).marked((COMPUTED, text)) if node else NOTHING
+        return resolver.value(node, scope, text).transformed((COMPUTED, text)) if node else NOTHING
 
     if name == "STACK":
         return _stacked(arguments[0], [value_of(given) for given in arguments[1:]], count)
@@ -67,7 +67,7 @@ def columns(
         names = _FIXED_COLUMNS[name]
         return Row(names, [NOTHING if column == "SEQ" else element for column in names])
     if name == "INLINE":
-        return structs.fields_of(element, kind=(frozenset(element.flows), call))
+        return structs.fields_of(element, struct_type=(frozenset(element.flows), call))
     if name == "EXPLODE" and isinstance(arguments[0], exp.VarMap):
         return Row(["key", "value"], [value_of(side) for side in arguments_of(arguments[0])])
     leading = ["pos"] if name == "POSEXPLODE" else []

@@ -1,22 +1,22 @@
-"""Finds what a column name means. Where two things are possible, the answer is a doubt."""
+"""Finds what a column name means. If it may mean two things, it is reported as ambiguous."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
-from collector.analysis.sql.resolve.evidence import Evidence, ambiguous
 from collector.analysis.sql.resolve.scope import Precedence, Scope, Source
 from collector.analysis.sql.resolve.values import (
     AS_IS,
     COMPUTED,
     NOTHING,
-    Claim,
     Flows,
-    Mark,
     Rest,
+    RestKind,
     Row,
+    Transform,
     Value,
-    doubt,
     gaps,
     merged,
+    unresolved,
 )
 from collector.analysis.sql.session import Session
 from collector.model.problems import ProblemCode
@@ -38,69 +38,113 @@ _PSEUDO_COLUMNS = {
     | {"_change_type", "_change_timestamp", "_change_is_for_update"},
     "databricks": {"_metadata", "_change_type", "_commit_version", "_commit_timestamp"},
 }
-_WEAK_CLAIMS = (Claim.ALIASED, Claim.IDLE_ALIAS)
+_YIELDING_KINDS = (RestKind.ALIASED, RestKind.UNUSED_ALIAS)
 _HIERARCHY_COLUMNS = ("level", "connect_by_isleaf", "connect_by_iscycle")
 
 
+class InferredColumns:
+    """Columns that the catalog lacks and the statement proves: it ran, so they exist.
+
+    In `SELECT a FROM t, u WHERE t.a > 0`, `t` has a column `a`, so the bare `a` is `t.a`.
+    """
+
+    def __init__(self) -> None:
+        # By lower-case name: the tables and structs that have it, with its first spelling.
+        self._known: dict[str, dict[Hashable, str]] = {}
+        # Each ambiguous name, with every table or struct that may yet prove to have it.
+        self._ambiguous: set[tuple[str, Hashable]] = set()
+
+    def add(self, owner: Hashable, name: str) -> str:
+        """Notes that a table or struct has this name, and gives its first spelling."""
+        return self._known.setdefault(name.lower(), {}).setdefault(owner, name)
+
+    def having(self, rests: Sequence[Rest], key: str) -> list[Rest]:
+        """The rests that are known to have a column of this name."""
+        known = self._known.get(key)
+        return [rest for rest in rests if rest.owner in known] if known else []
+
+    def ambiguous_among(self, name: str, rests: Sequence[Rest]) -> Value:
+        key = name.lower()
+        known = self._known.get(key, ())
+        self._ambiguous.update((key, rest.owner) for rest in rests if rest.owner not in known)
+        return ambiguous(name)
+
+    def settled_an_ambiguity(self) -> bool:
+        """Whether the table of an ambiguous name has been inferred since. Resets the record."""
+        pending, self._ambiguous = self._ambiguous, set()
+        return any(owner in self._known.get(key, ()) for key, owner in pending)
+
+
+@lru_cache(maxsize=1024)
+def ambiguous(name: str) -> Value:
+    return unresolved(
+        ProblemCode.AMBIGUOUS_COLUMN, f"column {name} has more than one possible source"
+    )
+
+
 class Lookup:
+    """Resolves the column names of one statement."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._dialect = session.dialect.name
-        self.evidence = Evidence()
+        self.inferred = InferredColumns()
 
-    def path(self, names: Sequence[str], scope: Scope, step: Mark) -> Value:
-        """A dotted reference: any qualifier, a column, then fields, which count as `step`."""
+    def path(self, names: Sequence[str], scope: Scope, transform: Transform) -> Value:
+        """A dotted reference: any qualifier, a column, then fields, as in `t.address.city`."""
         if len(names) == 1:
             return self.column(names[0], scope)
         keys = [name.lower() for name in names]
         for level in scope.levels:
             if keys[0] in level.parameters and not level.named(keys[:1]):
-                return self.fields(level.parameters[keys[0]], names[1:], step)
+                return self.fields(level.parameters[keys[0]], names[1:], transform)
             for size in range(min(len(keys) - 1, 3), 0, -1):
                 source = level.named(names[:size])
-                if source and not self._is_hidden(source, names[size - 1], names[size], level):
-                    value = self._member(source, names[size], step)
-                    return self.fields(value, names[size + 1 :], step)
+                if source and not self._is_struct_column(
+                    source, names[size - 1], names[size], level
+                ):
+                    value = self._member(source, names[size], transform)
+                    return self.fields(value, names[size + 1 :], transform)
             if self._dialect != "snowflake" and self._listed(names[0], level):
                 break
         if self._dialect == "databricks" and self._is_session_variable(keys):
             return NOTHING
         if self._dialect != "snowflake":
-            return self.fields(self.column(names[0], scope), names[1:], step)
+            return self.fields(self.column(names[0], scope), names[1:], transform)
         if keys[-1] in ("nextval", "currval") or keys[0] in self._session.variables:
             return NOTHING
-        return doubt(ProblemCode.UNKNOWN_COLUMN, f"no table in scope is called {names[-2]}")
+        return unresolved(ProblemCode.UNKNOWN_COLUMN, f"no table in scope is called {names[-2]}")
 
     def _is_session_variable(self, keys: list[str]) -> bool:
         """`session.v` where the text declares `v`, or `system.session.v`."""
         is_declared = keys[0] == "session" and keys[1] in self._session.variables
         return is_declared or keys[:2] == ["system", "session"]
 
-    def _is_hidden(self, source: Source, alias: str, member: str, level: Scope) -> bool:
-        """Whether a struct column of the same name as its table is meant."""
+    def _is_struct_column(self, source: Source, alias: str, member: str, level: Scope) -> bool:
+        """Whether `a.b` means the field b of a column a, because table a has no column b."""
         if source.element or source.row.rests or source.row.find(member):
             return False
         return self._dialect != "snowflake" and self._listed(alias, level) is not None
 
-    def _member(self, source: Source, name: str, step: Mark) -> Value:
+    def _member(self, source: Source, name: str, transform: Transform) -> Value:
         if source.element:
-            self.show(source.row, name)
-            return self.fields(source.element, [name], step)
+            self.infer(source.row, name)
+            return self.fields(source.element, [name], transform)
         row = source.row
         if found := row.find(name):
             return found
         if self._is_pseudo_column(name.lower()):
             return NOTHING
-        self.show(row, name)
+        self.infer(row, name)
         return self.in_row(row, name)
 
-    def fields(self, value: Value, names: Sequence[str], step: Mark) -> Value:
-        """A field of a stored column counts as the column."""
+    def fields(self, value: Value, names: Sequence[str], transform: Transform) -> Value:
+        """Follows field names into a struct. A stored column's field comes from that column."""
         for name in names:
             row = value.fields
             if row is None or not (row.rests or row.find(name)):
-                return Value(value.flows).marked((COMPUTED, step[1]))
-            value = self.in_row(row, name).marked(value.mark)
+                return Value(value.flows).transformed((COMPUTED, transform[1]))
+            value = self.in_row(row, name).transformed(value.transform)
         return value
 
     def in_row(self, row: Row, name: str) -> Value:
@@ -109,68 +153,72 @@ class Lookup:
         key = name.lower()
         return self._choose([rest for rest in row.rests if key not in rest.excluded], name)
 
-    def show(self, row: Row, name: str) -> None:
-        """Notes that the statement would have failed if the row had no such column."""
-        if len(row.rests) == 1 and row.position(name) is None and (holder := row.rests[0].holder):
-            self.evidence.show(holder, name)
+    def infer(self, row: Row, name: str) -> None:
+        """Records that the row has this column, or else the statement would have failed."""
+        if len(row.rests) == 1 and row.position(name) is None and (owner := row.rests[0].owner):
+            self.inferred.add(owner, name)
 
     def column(self, name: str, scope: Scope) -> Value:
+        """An unqualified name, searched for from the innermost query outwards."""
         key = name.lower()
         # The unlisted columns of the nearest scope that has any.
         nearer: list[Rest] = []
         for level in scope.levels:
-            if nearer and self._is_subject(key, scope, nearer):
+            if nearer and self._is_only_column(key, scope, nearer):
                 break
-            outbids = not nearer or all(rest.claim in _WEAK_CLAIMS for rest in nearer)
+            outer_wins = not nearer or all(rest.kind in _YIELDING_KINDS for rest in nearer)
             if found := self._named(name, key, level):
-                is_certain = outbids or self._is_alias(key, level)
-                return found if is_certain else self.evidence.in_doubt(name, nearer)
+                is_certain = outer_wins or self._is_alias(key, level)
+                return found if is_certain else self.inferred.ambiguous_among(name, nearer)
             if key in level.parameters or (level.hierarchical and key in _HIERARCHY_COLUMNS):
                 return level.parameters.get(key, NOTHING)
             rests = [r for row in level.visible for r in row.rests if key not in r.excluded]
-            if rests and level.is_nested and level.clues and key in level.clues.outer_names:
+            if rests and level.is_nested and level.shape and key in level.shape.outer_names:
                 rests = []
-            if outbids and self.evidence.holding(rests, key):
+            if outer_wins and self.inferred.having(rests, key):
                 return self._choose(rests, name)
-            if (level.aliases or level.coming) and (item := self._item(name, level, nearer, rests)):
+            if (level.aliases or level.later_item) and (
+                item := self._item(name, level, nearer, rests)
+            ):
                 return item
-            if not nearer or all(rest.claim is Claim.ALIASED for rest in nearer):
+            if not nearer or all(rest.kind is RestKind.ALIASED for rest in nearer):
                 nearer += rests
         # In Snowflake's SQL a variable has a colon or a dollar before it.
         is_variable = key in self._session.variables and self._dialect != "snowflake"
         if is_variable or key in _KEYWORDS[self._dialect] or self._is_pseudo_column(key):
             return NOTHING
-        resorts = (level.last_resorts for level in scope.levels if level.last_resorts)
-        return self._choose(nearer or next(resorts, []), name)
+        fallbacks = (level.fallback_fields for level in scope.levels if level.fallback_fields)
+        return self._choose(nearer or next(fallbacks, []), name)
 
     @staticmethod
-    def _is_subject(key: str, scope: Scope, nearer: list[Rest]) -> bool:
-        """A subquery that gives one name alone would be pointless if that were an outer one."""
-        is_own = nearer[0].claim is not Claim.ALIASED
-        return is_own and scope.clues is not None and scope.clues.subject == key
+    def _is_only_column(key: str, scope: Scope, nearer: list[Rest]) -> bool:
+        """In `(SELECT MAX(day) FROM t)`, `day` is taken for t's: an outer one is pointless."""
+        is_own = nearer[0].kind is not RestKind.ALIASED
+        return is_own and scope.shape is not None and scope.shape.only_column == key
 
     def _item(self, name: str, level: Scope, nearer: list[Rest], rests: list[Rest]) -> Value | None:
         """The select item of this alias. A column hides it, if there is such a column."""
         key = name.lower()
         value = level.item(name)
-        coming = level.coming(key) if level.coming and value is None else None
-        if value is None and coming is None:
+        later_item = level.later_item(key) if level.later_item and value is None else None
+        if value is None and later_item is None:
             return None
-        rivals = [rest for rest in nearer if rest.tables]
+        candidates = [rest for rest in nearer if rest.tables]
         if tables := [rest for rest in rests if rest.tables]:
-            is_column = level.clues.is_column(key) if level.clues else None
+            is_column = level.shape.is_column(key) if level.shape else None
             if is_column:
                 return None
             if is_column is None and level.precedence is Precedence.COLUMNS:
-                rivals += tables
-        if rivals:
-            return self.evidence.in_doubt(name, rivals)
-        return level.aliases.setdefault(key, coming()) if coming else value
+                candidates += tables
+        if candidates:
+            return self.inferred.ambiguous_among(name, candidates)
+        return level.aliases.setdefault(key, later_item()) if later_item else value
 
     def _is_alias(self, key: str, level: Scope) -> bool:
         return self._dialect == "bigquery" and level.named((key,)) is not None
 
     def _named(self, name: str, key: str, level: Scope) -> Value | None:
+        """The select alias, table alias or listed column of this name in one scope."""
         if level.precedence is Precedence.ALIASES and (alias := level.item(name)):
             return alias
         if name in level.spelt_aliases and self._is_only_an_alias(name, level):
@@ -184,7 +232,7 @@ class Lookup:
         return self._listed(name, level)
 
     def _is_only_an_alias(self, name: str, level: Scope) -> bool:
-        """Snowflake's alias "id" is not hidden by a column ID."""
+        """Where quotes keep case, the alias "id" is not hidden by a column ID."""
         is_quoted = self._dialect == "snowflake" and name != name.upper()
         return is_quoted and not any(name in row.names for row in level.visible)
 
@@ -205,26 +253,27 @@ class Lookup:
         return key in _PSEUDO_COLUMNS[self._dialect] or key.startswith("metadata$")
 
     def _choose(self, rests: list[Rest], name: str) -> Value:
+        """The column of this name among unlisted ones, if only one source can have it."""
         if not rests:
-            return doubt(ProblemCode.UNKNOWN_COLUMN, f"no table in scope has a column {name}")
+            return unresolved(ProblemCode.UNKNOWN_COLUMN, f"no table in scope has a column {name}")
         if len(rests) == 1:
-            return self._taken(rests[0], name)
-        holding = self.evidence.holding(rests, name.lower())
-        if holding and all(rest.is_padded for rest in holding):
-            unseen = [rest for rest in rests if rest.is_padded and rest not in holding]
-            return merged([*(self._taken(rest, name) for rest in holding), gaps(unseen)])
+            return self._column_in(rests[0], name)
+        having = self.inferred.having(rests, name.lower())
+        if having and all(rest.is_padded for rest in having):
+            unseen = [rest for rest in rests if rest.is_padded and rest not in having]
+            return merged([*(self._column_in(rest, name) for rest in having), gaps(unseen)])
         # The statement ran, so if one of them is known to have the column, no other has.
-        first, *others = holding or rests
+        first, *others = having or rests
         for other in others:
             if other.tables != first.tables or other.extra.flows.keys() != first.extra.flows.keys():
-                return self.evidence.in_doubt(name, rests)
-        return self._taken(first, name)
+                return self.inferred.ambiguous_among(name, rests)
+        return self._column_in(first, name)
 
-    def _taken(self, rest: Rest, name: str) -> Value:
+    def _column_in(self, rest: Rest, name: str) -> Value:
         if not rest.tables:
             return rest.extra
         flows: Flows = dict(rest.extra.flows)
         for table in rest.tables:
-            spelling = self.evidence.show(table, name)
+            spelling = self.inferred.add(table, name)
             flows[table, name if self._dialect == "snowflake" else spelling] = AS_IS
-        return Value(flows).marked(rest.mark)
+        return Value(flows).transformed(rest.transform)

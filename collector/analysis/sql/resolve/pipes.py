@@ -31,7 +31,7 @@ def has_pipes(cursor: Cursor) -> bool:
 
 
 def leading_ctes(resolver: "Resolver", cursor: Cursor, outer: Scope) -> Scope:
-    """Takes any WITH clause at the cursor."""
+    """Consumes any WITH clause at the cursor, and gives the scope that sees its CTEs."""
     if cursor.peek() != "WITH":
         return outer
     clause = cursor.copy()
@@ -83,7 +83,7 @@ class _Pipe:
 
     def start_again(self, row: Row, alias: str = "") -> None:
         """Goes on with these columns alone, and no earlier table alias."""
-        self.scope = self.scope.beside()
+        self.scope = self.scope.sibling()
         self.scope.add(Source((alias.lower(),) if alias else (), row))
 
     def apply(self, cursor: Cursor) -> None:
@@ -91,7 +91,7 @@ class _Pipe:
             cursor.skip()
             operator(self, cursor)
         elif cursor.peek() == "WITH":
-            self.scope.ctes = leading_ctes(self.resolver, cursor, self.scope.beside()).ctes
+            self.scope.ctes = leading_ctes(self.resolver, cursor, self.scope.sibling()).ctes
         elif _is_set_operation(cursor):
             self._set_operation(cursor)
         else:
@@ -113,7 +113,7 @@ class _Pipe:
         operator.end = cursor.at
         operands = cursor.split() if cursor.peek() == "(" else [cursor]
         operations = [self.resolver.trees.set_operation(operator, query) for query in operands]
-        outer = self.scope.beside()
+        outer = self.scope.sibling()
         self.start_again(
             set_operations.combine(self.resolver, self.scope.star(), operations, outer)
         )
@@ -189,8 +189,10 @@ class _Pipe:
         call = table.this.expression if isinstance(table.this, exp.Dot) else table.this
         if not isinstance(call, exp.Func):
             raise cursor.error("expected a function")
-        step = (COMPUTED, partial(self.resolver.trees.wording.call, call))
-        row = table_functions.columns(self.resolver, call, self.scope, step, [self.scope.star()])
+        transform = (COMPUTED, partial(self.resolver.trees.wording.call, call))
+        row = table_functions.columns(
+            self.resolver, call, self.scope, transform, [self.scope.star()]
+        )
         self.start_again(row, table.alias)
 
     def distinct(self, cursor: Cursor) -> None:

@@ -10,7 +10,7 @@ from collector.model.problems import Problem
 
 
 def either(values: Sequence[Value]) -> Value:
-    """One of several structs, whose fields match by position."""
+    """A value that is one of these. Fields match by position, as in `IF(c, s1, s2)`."""
     whole = merged(values)
     if whole.fields or not any(value.fields for value in values):
         return whole
@@ -30,13 +30,16 @@ def _all_fields(struct: Value) -> str | None:
 
 
 def by_position(rows: Sequence[Row]) -> Row:
+    """The rows merged as UNION does, under the first one's names."""
     first = rows[0]
     if len(rows) == 1:
         return first
     alike: list[Row] = []
     others: list[Row] = []
     for row in rows:
-        (alike if has_same_layout(first, row) or _fills(first, row) else others).append(row)
+        (alike if has_same_layout(first, row) or _struct_lines_up(first, row) else others).append(
+            row
+        )
     # Where the first query's positions are unknown, the others' columns cannot be matched.
     unmatched = merged([gaps(row.rests) for row in (first, *others)]) if others else NOTHING
     size, width = len(first.values), None if first.rests else len(first.values)
@@ -67,14 +70,14 @@ def has_same_layout(first: Row, other: Row) -> bool:
         return False
     if [_identity(rest) for rest in first.rests] != [_identity(rest) for rest in other.rests]:
         return False
-    # A replaced column keeps its hidden place, so it must have the same name in both.
+    # `* REPLACE (x AS a)` leaves `a` at its unknown position, so both must replace the same.
     excluded = {key for rest in first.rests for key in rest.excluded}
     pairs = zip(first.names[first.placed :], other.names[other.placed :], strict=True)
     return all(a.lower() == b.lower() or not {a.lower(), b.lower()} & excluded for a, b in pairs)
 
 
-def _fills(first: Row, other: Row) -> bool:
-    """Whether the fields of one struct, which share their origins, meet the unlisted columns."""
+def _struct_lines_up(first: Row, other: Row) -> bool:
+    """Whether a struct's fields, all of one origin, line up with the first row's `*`."""
     if len(first.rests) != 1 or len(other.rests) != 1 or other.rests[0].tables:
         return False
     shapes = {(row.placed, row.tail, len(row.names)) for row in (first, other)}

@@ -1,6 +1,6 @@
 """SELECT and WITH."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from collector.analysis.sql.resolve import generators, set_operations, sources, stars, structs
-from collector.analysis.sql.resolve.clues import Clues
 from collector.analysis.sql.resolve.functions import name_of
 from collector.analysis.sql.resolve.scope import Cte, Precedence, Scope
+from collector.analysis.sql.resolve.select_shape import SelectShape
 from collector.analysis.sql.resolve.values import Reads, Row, Text, Value, merged
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.marks import place_of
@@ -20,7 +20,7 @@ from collector.model.steps import IndirectKind
 if TYPE_CHECKING:
     from collector.analysis.sql.resolve.resolver import Resolver
 
-# The name of a column that the warehouse names after text which holds a literal.
+# For a column whose name we cannot know: `SELECT a + 1` is named after a literal that is masked.
 UNNAMED = ""
 
 
@@ -55,7 +55,7 @@ def with_ctes(resolver: "Resolver", with_: exp.Expr, outer: Scope) -> Scope:
     # Snowflake needs no RECURSIVE keyword.
     may_recur = bool(with_.args.get("recursive")) or resolver.dialect == "snowflake"
     looks_ahead = bool(with_.args.get("recursive")) and resolver.dialect == "bigquery"
-    for node in _in_order_of_need(with_.expressions) if looks_ahead else with_.expressions:
+    for node in _in_dependency_order(with_.expressions) if looks_ahead else with_.expressions:
         alias, body = node.args["alias"], node.this.unnest()
         key = resolver.session.dialect.column_key(resolver.name(alias.this))
         names = [resolver.name(column) for column in alias.columns]
@@ -68,7 +68,7 @@ def with_ctes(resolver: "Resolver", with_: exp.Expr, outer: Scope) -> Scope:
     return scope
 
 
-def _in_order_of_need(ctes: list[exp.Expr]) -> list[exp.Expr]:
+def _in_dependency_order(ctes: list[exp.Expr]) -> list[exp.Expr]:
     """Under RECURSIVE, BigQuery lets a CTE read a later one."""
     by_name = {cte.alias.lower(): cte for cte in ctes}
     needs = {
@@ -88,13 +88,13 @@ def _in_order_of_need(ctes: list[exp.Expr]) -> list[exp.Expr]:
 def _recursive(
     resolver: "Resolver", body: exp.Union, key: str, names: list[str], outer: Scope
 ) -> Row:
-    """Feeds the CTE its own columns until no new origin arrives."""
+    """Resolves a recursive CTE repeatedly, until its columns gain no new origin."""
     inner_ctes = body.args.get("with_")
     scope = with_ctes(resolver, inner_ctes, outer) if inner_ctes else outer
     first, operations = set_operations.flatten(body)
     anchor = resolve(resolver, first, scope)
     itself = Cte(anchor.renamed(names), Reads())
-    # An anchor cannot read its own CTE, so there and after it the name is a table's.
+    # In `WITH t AS (SELECT … FROM t UNION …)`, t is a table: an anchor cannot read its own CTE.
     if not any(not t.db and t.name.lower() == key.lower() for t in first.find_all(exp.Table)):
         scope.ctes[key] = itself
     while True:
@@ -110,11 +110,11 @@ def _origin_count(row: Row) -> int:
 
 def select(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
     args = node.args
-    scope.clues = clues = Clues(node)
+    scope.shape = shape = SelectShape(node)
     if resolver.dialect == "snowflake":
-        scope.coming = partial(_coming_item, resolver, node, clues, scope)
+        scope.later_item = partial(_later_item, resolver, node, shape, scope)
     sources.add_all(resolver, node, scope)
-    scope.coming = None
+    scope.later_item = None
     if connect := args.get("connect"):
         scope.hierarchical = True
         resolver.use(connect.args.get("start"), scope, IndirectKind.FILTER)
@@ -139,16 +139,16 @@ def select(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
     return row
 
 
-def _coming_item(
-    resolver: "Resolver", node: exp.Select, clues: Clues, scope: Scope, key: str
+def _later_item(
+    resolver: "Resolver", node: exp.Select, shape: SelectShape, scope: Scope, key: str
 ) -> Callable[[], Value] | None:
-    """Snowflake's FROM may use a select item that needs only the tables so far."""
-    at, items = clues.aliased.get(key), node.expressions
+    """A select item that FROM names by its alias, if it needs only the tables read so far."""
+    at, items = shape.aliased.get(key), node.expressions
     if at is None:
         return None
     for column in items[at].find_all(exp.Column):
         name, table = column.name.lower(), column.table and resolver.name(column.args["table"])
-        needs_itself = not table and clues.aliased.get(name, -1) >= at
+        needs_itself = not table and shape.aliased.get(name, -1) >= at
         is_later = not scope.named([table]) if table else name.upper() in generators.FLATTENED
         if name == key or needs_itself or is_later:
             return None
@@ -191,13 +191,13 @@ def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
             names, values = [], []
             continue
         values.append(resolver.value(item, scope, text))
-        names.append(resolver.own_name(item) or _made_name(resolver, text))
+        names.append(resolver.own_name(item) or _name_from_text(resolver, text))
         if aliased and sees_aliases:
             scope.aliases[names[-1].lower()] = scope.spelt_aliases[names[-1]] = values[-1]
     return Row.joined([*rows, Row(names, values)] if names else rows)
 
 
-def _made_name(resolver: "Resolver", text: Text) -> str:
+def _name_from_text(resolver: "Resolver", text: Text) -> str:
     if resolver.dialect == "bigquery":
         return UNNAMED
     name = (text and text()) or UNNAMED
@@ -225,16 +225,7 @@ def _after_projection(resolver: "Resolver", node: exp.Select, row: Row, scope: S
         resolver.reads.use_all(row, IndirectKind.GROUP_BY)
     scope.precedence = Precedence.ALIASES
     sort(resolver, node, row, scope)
-    subqueries_in(resolver, (args.get("limit"), args.get("offset")), scope)
-
-
-def subqueries_in(resolver: "Resolver", clauses: Iterable[exp.Expr | None], scope: Scope) -> None:
-    """Reads what decides a row count or a point in time."""
-    for clause in clauses:
-        if clause is None or type(clause.expression) is exp.Literal:
-            continue
-        if subquery := clause.find(exp.Query):
-            resolver.use(subquery, scope.beside(), IndirectKind.FILTER)
+    resolver.use_subqueries((args.get("limit"), args.get("offset")), scope)
 
 
 def sort(resolver: "Resolver", node: exp.Expr, row: Row, scope: Scope) -> None:
@@ -270,4 +261,4 @@ def _key_value(resolver: "Resolver", key: exp.Column, row: Row, scope: Scope) ->
     if not own and key.name.upper() == "ALL":
         return row.whole()
     value = resolver.value(key, scope)
-    return own if own and own is not value and value.is_in_doubt else value
+    return own if own and own is not value and value.is_unresolved else value

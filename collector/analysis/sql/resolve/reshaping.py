@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import sources
 from collector.analysis.sql.resolve.scope import Scope, Source
-from collector.analysis.sql.resolve.values import NOTHING, Claim, Rest, Row, Value, merged
+from collector.analysis.sql.resolve.values import NOTHING, Rest, RestKind, Row, Value, merged
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import IndirectKind
 
@@ -20,14 +19,14 @@ _DYNAMIC = Problem(ProblemCode.UNKNOWN_COLUMNS, "a pivot takes its columns from 
 def apply_pivots(
     resolver: "Resolver", node: exp.Expr, scope: Scope, first_source: int, first_row: int
 ) -> None:
-    """Replaces the scope's sources from these positions on."""
+    """Replaces the scope's sources and rows from these positions on with the pivoted row."""
     for pivot in node.args.get("pivots") or ():
-        inner = scope.beside()
+        inner = scope.sibling()
         inner.sources, inner.visible = scope.sources[first_source:], scope.visible[first_row:]
         row = (_unpivot if pivot.args.get("unpivot") else _pivot)(resolver, pivot, inner)
         del scope.sources[first_source:], scope.visible[first_row:]
         path = inner.sources[0].path if len(inner.sources) == 1 else ()
-        scope.add(sources.named(resolver, pivot, row, path))
+        scope.add(resolver.source(pivot, row, path))
 
 
 def _members(node: exp.Expr) -> list[exp.Expr]:
@@ -36,7 +35,7 @@ def _members(node: exp.Expr) -> list[exp.Expr]:
 
 
 def _column_of(resolver: "Resolver", node: exp.Expr, scope: Scope) -> str:
-    """The input column that a reference starts from."""
+    """The input column that a reference starts from: `a` in both `t.a` and `a.field`."""
     path = resolver.path(node)
     return path[1] if len(path) > 1 and scope.named(path[:1]) else path[0]
 
@@ -57,10 +56,10 @@ def _pivot(resolver: "Resolver", pivot: exp.Expr, scope: Scope) -> Row:
     if not listed or isinstance(listed[0], exp.PivotAny | exp.Query):
         for query in (field.args.get("query"), *listed):
             if isinstance(query, exp.Query):
-                resolver.use(query, scope.beside(), IndirectKind.FILTER)
+                resolver.use(query, scope.sibling(), IndirectKind.FILTER)
         values = merged([value for _, value in aggregates])
         return Row.joined(
-            [kept, Row.unlisted(Rest(extra=values, gap=_DYNAMIC, claim=Claim.FIELDS))]
+            [kept, Row.unlisted(Rest(extra=values, gap=_DYNAMIC, kind=RestKind.FIELDS))]
         )
     several = len(aggregates) > 1
     names = [
@@ -133,7 +132,7 @@ def match_recognize(resolver: "Resolver", node: exp.Expr, scope: Scope) -> None:
     every_row = rows is not None and rows.name.startswith("ALL")
     leading = whole if every_row else _row_of(resolver, keys, inner)
     row = Row.joined([leading, _row_of(resolver, items, inner)])
-    matched = sources.named(resolver, node, row, scope.sources[-1].path)
+    matched = resolver.source(node, row, scope.sources[-1].path)
     scope.sources, scope.visible = [matched], [matched.row]
 
 

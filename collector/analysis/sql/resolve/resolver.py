@@ -1,12 +1,12 @@
-"""The resolver of one statement: what its parts share, and their way to call each other."""
+"""The entry point for resolving a statement's queries, and the state that they share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache, partial
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import clues, pipes, queries
+from collector.analysis.sql.resolve import pipes, queries
 from collector.analysis.sql.resolve.expressions import OPERATORS, Evaluation
 from collector.analysis.sql.resolve.functions import (
     Function,
@@ -15,7 +15,8 @@ from collector.analysis.sql.resolve.functions import (
     name_of,
 )
 from collector.analysis.sql.resolve.lookup import Lookup
-from collector.analysis.sql.resolve.scope import Precedence, Scope
+from collector.analysis.sql.resolve.scope import Precedence, Scope, Source
+from collector.analysis.sql.resolve.select_shape import bare_names
 from collector.analysis.sql.resolve.values import AS_IS, Flows, Reads, Rest, Row, Text, Value
 from collector.analysis.sql.session import UNKNOWN_COLUMNS, Session
 from collector.analysis.sql.syntax.cursor import Cursor, Part
@@ -54,17 +55,20 @@ class Resolver:
         while cursor.is_one_bracket():
             cursor = cursor.copy().bracket()
         if pipes.has_pipes(cursor):
-            return self._with_hindsight(lambda: pipes.resolve(self, cursor.copy(), scope))
+            return self._with_second_pass(lambda: pipes.resolve(self, cursor.copy(), scope))
         return self.query(self.trees.query(cursor), scope)
 
-    def _with_hindsight(self, read: Callable[[], Row]) -> Row:
-        """Reads an outermost query again if it goes on to settle a name that was in doubt."""
+    def _with_second_pass(self, read: Callable[[], Row]) -> Row:
+        """Reads an outermost query a second time if a later clause settles an ambiguous name.
+
+        In `SELECT a FROM t, u ORDER BY t.a`, only the last clause shows whose `a` it is.
+        """
         if self._is_in_query:
             return read()
         self._is_in_query = True
         with self.apart() as reads:
             row = read()
-        if self.lookup.evidence.has_hindsight():
+        if self.lookup.inferred.settled_an_ambiguity():
             row = read()
         else:
             self.reads.linked.append(reads)
@@ -90,7 +94,7 @@ class Resolver:
     def query(self, node: exp.Expr, outer: Scope) -> Row:
         if self._is_in_query:
             return queries.resolve(self, node, outer)
-        return self._with_hindsight(partial(queries.resolve, self, node, outer))
+        return self._with_second_pass(partial(queries.resolve, self, node, outer))
 
     def value(self, node: exp.Expr, scope: Scope, text: Text = None) -> Value:
         return self.plain_column(node, scope) or Evaluation(self, scope, text).value(node)
@@ -103,36 +107,36 @@ class Resolver:
         this, table = args["this"], args.get("table")
         if type(this) is not exp.Identifier:
             return None
-        key, holder = this.args["this"].lower(), None
+        key, owner = this.args["this"].lower(), None
         if table is not None:
             source = None if args.get("db") else scope.named((self.name(table),))
-            if source is None or source.element or not source.row.is_plain:
+            if source is None or source.element or not source.row.has_unique_names:
                 return None
             at = source.row.index.get(key)
             return None if at is None else source.row.values[at]
         for row in scope.visible:
             if key in row.index:
-                if holder is not None:
+                if owner is not None:
                     return None
-                holder = row
-        has_rival = key in scope.aliases or (self._names_rows and scope.named((key,)))
-        if holder and holder.is_plain and not has_rival:
-            return holder.values[holder.index[key]]
+                owner = row
+        is_also_alias = key in scope.aliases or (self._names_rows and scope.named((key,)))
+        if owner and owner.has_unique_names and not is_also_alias:
+            return owner.values[owner.index[key]]
         return self.lookup.column(self.name(this), scope)
 
     @cached_property
     def bare_names(self) -> Callable[[exp.Expr], set[str]]:
-        """Worked out once for a whole tree."""
-        return lru_cache(maxsize=1)(clues.bare_names)
+        """The unqualified names in a tree, cached because each UNNEST asks for them."""
+        return lru_cache(maxsize=1)(bare_names)
 
     def defined(self, call: exp.Expr) -> Function | None:
-        """The function of this text that a call means."""
+        """The function that a call means, if an earlier statement of the text defined it."""
         functions = self.session.functions
         found = functions.get(name_of(call)) if functions else None
         return found if found and found.is_called_by(call) else None
 
     def use(self, node: exp.Expr | None, scope: Scope, kind: IndirectKind) -> None:
-        """Notes that an expression's columns choose rows."""
+        """Records an expression's columns as indirect inputs, such as those of WHERE or ON."""
         if node is None:
             return
         # Operators are taken apart here, since what they do to a value does not matter.
@@ -160,6 +164,14 @@ class Resolver:
         ):
             self.use(key, scope, IndirectKind.WINDOW)
 
+    def use_subqueries(self, clauses: Iterable[exp.Expr | None], scope: Scope) -> None:
+        """Reads the subqueries of LIMIT, OFFSET or time travel: `LIMIT (SELECT n FROM t)`."""
+        for clause in clauses:
+            if clause is None or type(clause.expression) is exp.Literal:
+                continue
+            if subquery := clause.find(exp.Query):
+                self.use(subquery, scope.sibling(), IndirectKind.FILTER)
+
     @contextmanager
     def apart(self, *linked: Reads) -> Iterator[Reads]:
         """Records reads separately from the query around them."""
@@ -169,8 +181,17 @@ class Resolver:
         finally:
             self.reads = around
 
+    def source(self, node: exp.Expr, row: Row, path: tuple[str, ...] = ()) -> Source:
+        """A FROM item's row under its alias and column list, if any: `(…) AS t(a, b)`."""
+        alias = node.args.get("alias")
+        if not alias:
+            return Source(path, row)
+        if columns := alias.args.get("columns"):
+            row = row.renamed([self.name(column) for column in columns])
+        return Source((self.qualifier(alias.this),) if alias.this else path, row)
+
     def table(self, name: AssetName) -> Row:
-        """Reads a table."""
+        """Records that a table is read, and gives its columns."""
         self.reads.tables[name] = None
         return self.columns_of(name)
 
@@ -190,7 +211,7 @@ class Resolver:
         return self._names[args.get("quoted") is True](text)
 
     def qualifier(self, identifier: exp.Expr) -> str:
-        """An alias as a source's path holds it."""
+        """A table alias, in the letter case of `Source.path`."""
         return self.session.dialect.column_key(self.name(identifier))
 
     def alias(self, node: exp.Expr) -> str:
@@ -211,7 +232,7 @@ class Resolver:
         return [self.name(part) for part in parts if part and type(part) is not exp.Star]
 
     def own_name(self, item: exp.Expr) -> str | None:
-        """The name that the warehouse gives a select item, when it is not made from its text."""
+        """A select item's alias or implied name: `b` for `t.b`, and None for `a + 1`."""
         kind = type(item)
         if kind is exp.Alias:
             return self.alias(item)

@@ -3,21 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from collector.analysis.sql.resolve.select_shape import SelectShape
 from collector.analysis.sql.resolve.values import Reads, Rest, Row, Value
-
-if TYPE_CHECKING:
-    from collector.analysis.sql.resolve.clues import Clues
 
 
 class Precedence(Enum):
-    """What a name means that is a select item's alias, and may be a column too."""
+    """Which wins when a name is both a select item's alias and a column."""
 
+    # In the select list: the column. If the table's columns are unknown, the name is ambiguous.
     COLUMNS = auto()
+    # In GROUP BY or HAVING: the column, but only if it is known to exist.
     KNOWN_COLUMNS = auto()
+    # In ORDER BY: the alias.
     ALIASES = auto()
 
 
@@ -32,11 +32,11 @@ class Cte:
 class Source:
     """One item of a FROM clause."""
 
-    # An alias, or else the table's whole name, of which any tail will do. In lower case, but
-    # as stored in Snowflake, where "t" may stand beside T.
+    # Its alias, or else the table's full name: `t.a` and `s.t.a` both reach `db.s.t`.
+    # In lower case, unless the dialect tells "t" from T.
     path: tuple[str, ...]
     row: Row
-    # What the alias stands for when it names an array's element.
+    # The value of the alias itself, where it names an array's element: `UNNEST(a) AS x`.
     element: Value | None = None
     # The fewest parts that a qualifier must have.
     shortest: int = 1
@@ -47,17 +47,19 @@ class Source:
 
 
 class Scope:
+    """The sources, aliases and CTEs that one query can name. `parent` is the query around it."""
+
     __slots__ = (
         "_around",
         "aliases",
-        "clues",
-        "coming",
         "ctes",
+        "fallback_fields",
         "hierarchical",
-        "last_resorts",
+        "later_item",
         "parameters",
         "parent",
         "precedence",
+        "shape",
         "sources",
         "spelt_aliases",
         "visible",
@@ -74,18 +76,19 @@ class Scope:
         self.sources: list[Source] = []
         # The rows that `*` and unqualified names see.
         self.visible: list[Row] = []
-        # Fields of elements that look like scalars, for names that nothing else can hold.
-        self.last_resorts: list[Rest] = []
+        # The unknown fields of UNNEST elements that we took for scalars. They are tried last.
+        self.fallback_fields: list[Rest] = []
         self.aliases: dict[str, Value] = {}
         # The select items by their exact names, since Snowflake may have "a" beside "A".
         self.spelt_aliases: dict[str, Value] = {}
-        # While Snowflake's FROM is read: the way to the value of a select item, by its alias.
-        self.coming: Callable[[str], Callable[[], Value] | None] | None = None
-        self.clues: Clues | None = None
+        # Set while FROM is read, if it may use a select alias: `SELECT a AS k … JOIN u ON k = b`.
+        self.later_item: Callable[[str], Callable[[], Value] | None] | None = None
+        self.shape: SelectShape | None = None
         self.precedence = Precedence.COLUMNS
         self.windows: dict[str, exp.Expr] = {}
+        # Whether the query has CONNECT BY.
         self.hierarchical = False
-        # Those of the function or lambda whose body this is.
+        # The parameters of the function or lambda whose body this is.
         self.parameters: dict[str, Value] = {}
 
     def add(self, source: Source) -> None:
@@ -96,15 +99,15 @@ class Scope:
         """The select item of this alias: as spelt if possible, else in any case."""
         return self.spelt_aliases.get(alias) or self.aliases.get(alias.lower())
 
-    def beside(self) -> "Scope":
-        """An empty scope with the same surroundings."""
+    def sibling(self) -> "Scope":
+        """An empty scope with the same parent and CTEs."""
         return Scope(self.parent, self.ctes)
 
     def copy(self) -> "Scope":
-        scope = self.beside()
+        scope = self.sibling()
         scope.sources += self.sources
         scope.visible += self.visible
-        scope.last_resorts += self.last_resorts
+        scope.fallback_fields += self.fallback_fields
         return scope
 
     @property
@@ -130,3 +133,14 @@ class Scope:
 
     def _spells(self, name: str) -> bool:
         return any(name in source.path[-1:] for level in self.levels for source in level.sources)
+
+
+def body_scope(
+    dialect: str, function: str, values: dict[str, Value], tables: dict[str, Row]
+) -> Scope:
+    """The scope of a function's body, in which table parameters act as CTEs."""
+    scope = Scope(ctes={name: Cte(row, Reads()) for name, row in tables.items()})
+    scope.parameters = values
+    if dialect == "databricks":
+        scope.sources.append(Source((function.lower(),), Row(list(values), list(values.values()))))
+    return scope

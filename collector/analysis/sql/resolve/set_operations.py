@@ -21,7 +21,7 @@ def resolve(resolver: "Resolver", node: exp.SetOperation, scope: Scope) -> Row:
 
 
 def flatten(node: exp.SetOperation) -> tuple[exp.Expr, list[exp.SetOperation]]:
-    """The first query and the operations after it, as a chain is as deep as it is long."""
+    """The first query and the operations after it. A long chain would overflow recursion."""
     operations = [node]
     while isinstance(left := operations[-1].this, exp.SetOperation) and not left.args.get("with_"):
         operations.append(left)
@@ -56,7 +56,7 @@ def combine(
 
 
 def _with_same_replacements(resolver: "Resolver", rows: list[Row]) -> list[Row]:
-    """Lists a column in every `*` of one table if some REPLACE does, so that they match."""
+    """Lines up `SELECT * REPLACE (x AS a) FROM t UNION SELECT * FROM t` by listing `a` in both."""
     hidden = [dict(list(row)[row.placed : len(row.names) - row.tail]) for row in rows]
     names = {name.lower(): name for listed in hidden for name in listed}
     first = rows[0].rests[0]

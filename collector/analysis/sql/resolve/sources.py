@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from collector.analysis.sql.locations import location, path_table
-from collector.analysis.sql.resolve import arrays, generators, queries, reshaping, table_functions
+from collector.analysis.sql.resolve import arrays, generators, reshaping, table_functions
 from collector.analysis.sql.resolve.functions import constant_text, identifier_argument
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.values import COMPUTED, Rest, Row, gaps, merged
@@ -65,7 +65,7 @@ def _join(resolver: "Resolver", join: exp.Join, scope: Scope) -> None:
         right = Row.joined(scope.visible[rows_before:])
         shared = _shared_keys(resolver, join, left, right)
         if join.method == "NATURAL":
-            left, right = _with_unseen_keys(join, left, right)
+            left, right = _with_unknown_keys(join, left, right)
         scope.visible = [shared, left.without(shared.names), right.without(shared.names)]
         rows_before = 2
     if join.kind in ("SEMI", "ANTI"):
@@ -90,17 +90,17 @@ def _shared_keys(resolver: "Resolver", join: exp.Join, left: Row, right: Row) ->
     return Row(spelt, values)
 
 
-def _with_unseen_keys(join: exp.Join, left: Row, right: Row) -> tuple[Row, Row]:
-    """Where one side's columns are unknown, any column of the other may be a key."""
+def _with_unknown_keys(join: exp.Join, left: Row, right: Row) -> tuple[Row, Row]:
+    """In a NATURAL JOIN with unknown columns on one side, any column of the other may be a key."""
 
-    def doubted(row: Row, other: Row, side: str) -> Row:
+    def uncertain(row: Row, other: Row, side: str) -> Row:
         if not other.rests or join.side not in (side, "FULL"):
             return row
         unseen = gaps(other.rests)
         values = [unseen if join.side == side else merged([v, unseen]) for v in row.values]
-        return row.holding(values)
+        return row.with_values(values)
 
-    return doubted(left, right, "RIGHT"), doubted(right, left, "LEFT")
+    return uncertain(left, right, "RIGHT"), uncertain(right, left, "LEFT")
 
 
 def add(resolver: "Resolver", node: exp.Expr, scope: Scope) -> None:
@@ -117,7 +117,7 @@ def add(resolver: "Resolver", node: exp.Expr, scope: Scope) -> None:
         arrays.unnest(resolver, node, scope)
     else:
         path, row = _item(resolver, node, scope)
-        scope.add(named(resolver, node, row, path))
+        scope.add(resolver.source(node, row, path))
     if args.get("pivots"):
         reshaping.apply_pivots(resolver, node, scope, first_source, first_row)
     if args.get("joins") or args.get("laterals"):
@@ -127,7 +127,7 @@ def add(resolver: "Resolver", node: exp.Expr, scope: Scope) -> None:
 def _add_table_or_array(resolver: "Resolver", node: exp.Table, scope: Scope) -> None:
     if not arrays.add_path(resolver, node, scope):
         path, row = _item(resolver, node, scope)
-        source = named(resolver, node, row, path)
+        source = resolver.source(node, row, path)
         source.shortest = 2 if _lacks_an_alias(resolver, node, source) else 1
         scope.add(source)
 
@@ -153,21 +153,11 @@ def _add_bracketed(resolver: "Resolver", node: exp.Subquery, scope: Scope) -> No
     inner = Scope(scope)
     add(resolver, node.this, inner)
     if node.alias:
-        scope.add(named(resolver, node, inner.star()))
+        scope.add(resolver.source(node, inner.star()))
     else:
         scope.sources += inner.sources
         scope.visible += inner.visible
-        scope.last_resorts += inner.last_resorts
-
-
-def named(resolver: "Resolver", node: exp.Expr, row: Row, path: tuple[str, ...] = ()) -> Source:
-    """A row under the node's alias and column list, where it has them."""
-    alias = node.args.get("alias")
-    if not alias:
-        return Source(path, row)
-    if columns := alias.args.get("columns"):
-        row = row.renamed([resolver.name(column) for column in columns])
-    return Source((resolver.qualifier(alias.this),) if alias.this else path, row)
+        scope.fallback_fields += inner.fallback_fields
 
 
 def _item(resolver: "Resolver", node: exp.Expr, scope: Scope) -> tuple[tuple[str, ...], Row]:
@@ -178,10 +168,10 @@ def _item(resolver: "Resolver", node: exp.Expr, scope: Scope) -> tuple[tuple[str
         return (), _values(resolver, node, scope)
     if isinstance(node, exp.Query):
         body = this if isinstance(node, exp.Subquery) else node
-        return (), resolver.query(body, scope.beside())
+        return (), resolver.query(body, scope.sibling())
     if isinstance(this, exp.Query):
         # LATERAL keeps the alias on the subquery or on itself.
-        source = named(resolver, this, resolver.query(this, scope))
+        source = resolver.source(this, resolver.query(this, scope))
         return source.path, source.row
     if isinstance(this, exp.Window):
         resolver.use_window(this, scope)
@@ -211,7 +201,7 @@ def _column_count(node: exp.Expr) -> int:
 def _table(resolver: "Resolver", node: exp.Table, scope: Scope) -> tuple[tuple[str, ...], Row]:
     args, this = node.args, node.this
     if moment := args.get("version") or args.get("when"):
-        queries.subqueries_in(resolver, [moment], scope)
+        resolver.use_subqueries([moment], scope)
     if type(this) is exp.Identifier and not this.quoted and args.get("db") is None:
         return _by_name(resolver, (Part(this.name),), scope)
     if isinstance(this, exp.Var | exp.Literal):
@@ -292,7 +282,7 @@ def _by_name(
 
 
 def path_of(resolver: "Resolver", name: AssetName, last: str | None) -> tuple[str, ...]:
-    """The qualifiers that reach a table. `last` is as written, so a shard keeps its date."""
+    """The qualifiers that reach a table. `last` is as written: `t_20260101`, not `t_*`."""
     return _path_of(resolver.dialect, name, last)
 
 

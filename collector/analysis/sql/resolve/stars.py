@@ -45,7 +45,7 @@ def _modified(resolver: "Resolver", row: Row, star: exp.Expr, scope: Scope) -> R
         text = resolver.trees.wording.aliased
         values = {resolver.alias(i): resolver.value(i, scope, partial(text, i)) for i in items}
         for name in values:
-            resolver.lookup.show(row, name)
+            resolver.lookup.infer(row, name)
         row = replaced(row, values)
     if items := star.args.get("rename"):
         row = renamed(resolver, row, {resolver.path(i.this)[-1]: resolver.alias(i) for i in items})
@@ -71,7 +71,7 @@ def _without(resolver: "Resolver", row: Row, dropped: list[exp.Expr], scope: Sco
             ]
             row = row.only([at for at in range(len(row.names)) if at not in gone[:1]], row.rests)
         elif source or len(path) == 1:
-            resolver.lookup.show(source.row if source else row, path[-1])
+            resolver.lookup.infer(source.row if source else row, path[-1])
             names.append(path[-1])
         else:
             row = without_field(row, path)
@@ -94,4 +94,4 @@ def replaced(row: Row, values: dict[str, Value]) -> Row:
 def renamed(resolver: "Resolver", row: Row, new_names: dict[str, str]) -> Row:
     listed = replaced(row, {old: resolver.lookup.in_row(row, old) for old in new_names})
     by_position = {listed.position(old): new for old, new in new_names.items()}
-    return listed.called([by_position.get(at, name) for at, name in enumerate(listed.names)])
+    return listed.with_names([by_position.get(at, name) for at, name in enumerate(listed.names)])

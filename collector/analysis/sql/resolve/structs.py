@@ -1,4 +1,4 @@
-"""Keeps the fields of a struct apart through the expressions that choose or pass one on."""
+"""Traces each field of a struct separately: `STRUCT(a AS x, b AS y).x` comes from `a` alone."""
 
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -9,13 +9,13 @@ from sqlglot.errors import SqlglotError
 
 from collector.analysis.sql.resolve.values import (
     COMPUTED,
-    Claim,
     Rest,
+    RestKind,
     Row,
     Text,
     Value,
-    doubt,
     merged,
+    unresolved,
 )
 from collector.model.problems import Problem, ProblemCode
 
@@ -23,25 +23,34 @@ UNKNOWN_FIELDS = Problem(ProblemCode.UNKNOWN_COLUMNS, "the fields of a struct ar
 
 
 def fields_of(
-    struct: Value, text: Text = None, claim: Claim = Claim.FIELDS, kind: Hashable = None
+    struct: Value, text: Text = None, kind: RestKind = RestKind.FIELDS, struct_type: Hashable = None
 ) -> Row:
-    """A field of a stored column counts as that column, changed by `text`."""
+    """A struct's fields as a row. Each field of a stored column comes from that column."""
     row = struct.fields
     if row is None:
-        extra = struct.marked((COMPUTED, text)) if struct.is_copy else struct
-        return Row.unlisted(Rest(extra=extra, gap=UNKNOWN_FIELDS, claim=claim, struct=kind))
-    mark = struct.mark
-    rests = [replace(rest, mark=max(mark, rest.mark, key=lambda m: m[0])) for rest in row.rests]
-    return Row(row.names, [value.marked(mark) for value in row.values], rests, row.placed, row.tail)
+        extra = struct.transformed((COMPUTED, text)) if struct.is_copy else struct
+        return Row.unlisted(Rest(extra=extra, gap=UNKNOWN_FIELDS, kind=kind, struct=struct_type))
+    transform = struct.transform
+    rests = [
+        replace(rest, transform=max(transform, rest.transform, key=lambda m: m[0]))
+        for rest in row.rests
+    ]
+    return Row(
+        row.names,
+        [value.transformed(transform) for value in row.values],
+        rests,
+        row.placed,
+        row.tail,
+    )
 
 
 def any_field(struct: Value) -> Value:
-    """`s['field']` or `s[0]`. A sync reads the literal masked, so it cannot tell which."""
+    """`s['field']` or `s[0]`. Sync masks literals, so the field that is meant is unknown."""
     row = struct.fields
     if row is None:
         return struct
     if row.rests or any(value.flows.keys() != struct.flows.keys() for value in row.values):
-        return doubt(ProblemCode.AMBIGUOUS_COLUMN, "a struct's field is picked by a literal")
+        return unresolved(ProblemCode.AMBIGUOUS_COLUMN, "a struct's field is picked by a literal")
     return Value(struct.flows)
 
 
@@ -53,8 +62,8 @@ def without_field(row: Row, path: Sequence[str]) -> Row:
     if at is None or (struct := row.values[at]).fields is None:
         return row
     values = list(row.values)
-    values[at] = without_field(struct.fields, path[1:]).whole().marked(struct.mark)
-    return row.holding(values)
+    values[at] = without_field(struct.fields, path[1:]).whole().transformed(struct.transform)
+    return row.with_values(values)
 
 
 def fields_in(kind: exp.Expr) -> list[exp.Expr]:
@@ -69,13 +78,14 @@ def _names_in(kind: exp.Expr) -> list[str]:
 
 
 def cast(struct: Value, kind: exp.Expr) -> Value:
+    """Names the fields, at any depth, after a type: `CAST(s AS STRUCT<a INT64>)`."""
     fields = fields_in(kind)
     if not fields:
         return struct
     struct = typed(struct, _names_in(kind))
     row = fields_of(struct)
     kinds = (field.args.get("kind") or field for field in fields)
-    row = row.holding(list(map(cast, row.values, kinds)))
+    row = row.with_values(list(map(cast, row.values, kinds)))
     return Value(struct.flows, row, is_struct=kind.this is exp.DataType.Type.STRUCT)
 
 
@@ -89,10 +99,11 @@ def schema_names(schema: str) -> list[str]:
 
 
 def typed(struct: Value, names: Sequence[str]) -> Value:
+    """Names the fields by position. If they do not match, each has all the struct's origins."""
     row = struct.fields
     if row is None or row.rests or len(row.values) != len(names):
         return Value(struct.flows, Row(names, [Value(struct.flows)] * len(names)))
-    return Value(struct.flows, row.called(names), struct.mark)
+    return Value(struct.flows, row.with_names(names), struct.transform)
 
 
 def decided_by(struct: Value, others: Sequence[Value]) -> Value:
@@ -106,4 +117,4 @@ def decided_by(struct: Value, others: Sequence[Value]) -> Value:
     values = [decided_by(field, others) for field in row.values]
     rests = [replace(rest, extra=merged([rest.extra, *others])) for rest in row.rests]
     row = Row(row.names, values, rests, row.placed, row.tail)
-    return Value(flows, row, struct.mark, struct.is_struct)
+    return Value(flows, row, struct.transform, struct.is_struct)

@@ -1,4 +1,4 @@
-"""Functions in FROM that read tables or files, or that we know nothing of."""
+"""Table functions in FROM: those that read tables or files, user-defined and unknown ones."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeAlias
@@ -10,18 +10,17 @@ from collector.analysis.sql.resolve.functions import (
     Body,
     argument,
     arguments_of,
-    body_scope,
     constant_text,
     name_of,
 )
-from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.resolve.scope import Scope, body_scope
 from collector.analysis.sql.resolve.values import (
     AS_IS,
     NOTHING,
-    Claim,
-    Mark,
     Rest,
+    RestKind,
     Row,
+    Transform,
     Value,
     merged,
 )
@@ -54,7 +53,11 @@ _ADD_COLUMNS = frozenset(
 
 
 def columns(
-    resolver: "Resolver", call: exp.Expr, scope: Scope, step: Mark, piped: Sequence[Row] = ()
+    resolver: "Resolver",
+    call: exp.Expr,
+    scope: Scope,
+    transform: Transform,
+    piped: Sequence[Row] = (),
 ) -> Row:
     name = name_of(call)
     if name == "GENERATOR":
@@ -68,8 +71,8 @@ def columns(
     ):
         return resolver.read_text(text)
     if name in _OUTSIDE_READERS:
-        return unknown(resolver, _unseen(name))
-    given = [*(("", row) for row in piped), *_arguments(resolver, call, scope, step)]
+        return unknown(resolver, _unknown_input(name))
+    given = [*(("", row) for row in piped), *_arguments(resolver, call, scope, transform)]
     if defined := resolver.defined(call):
         if defined.body:
             return _called(resolver, name, defined.body, given)
@@ -79,7 +82,7 @@ def columns(
     if tables and (name in _CHANGE_FEEDS or name in _SAME_COLUMNS):
         return _with_constants(tables[0], _CHANGE_FEEDS.get(name, ()))
     gap = Problem(ProblemCode.UNKNOWN_COLUMNS, f"the columns of function {name} are not known")
-    unlisted = Rest(extra=Value({gap: AS_IS}), gap=gap, claim=Claim.ALIASED)
+    unlisted = Rest(extra=Value({gap: AS_IS}), gap=gap, kind=RestKind.ALIASED)
     if tables and name in _ADD_COLUMNS:
         return Row(tables[0].names, tables[0].values, [unlisted])
     if name == "VECTOR_SEARCH" and len(tables) == 2:
@@ -87,28 +90,30 @@ def columns(
     if tables or defined:
         return Row.unlisted(unlisted)
     if not scalars.flows:
-        return unknown(resolver, _unseen(name))
-    return Row.unlisted(Rest(extra=scalars, gap=gap, claim=Claim.FIELDS))
+        return unknown(resolver, _unknown_input(name))
+    return Row.unlisted(Rest(extra=scalars, gap=gap, kind=RestKind.FIELDS))
 
 
-def _unseen(name: str) -> Problem:
+def _unknown_input(name: str) -> Problem:
     return Problem(ProblemCode.UNRESOLVED_NAME, f"what function {name} reads is not known")
 
 
 def unknown(resolver: "Resolver", problem: Problem) -> Row:
-    """Stands for a source that cannot be named."""
+    """Reports a source that cannot be named, and gives a row of unknown columns for it."""
     resolver.reads.problems.append(problem)
     return Row.unlisted(Rest(extra=Value({problem: AS_IS}), gap=problem))
 
 
-def _arguments(resolver: "Resolver", call: exp.Expr, scope: Scope, step: Mark) -> Iterator[_Given]:
+def _arguments(
+    resolver: "Resolver", call: exp.Expr, scope: Scope, transform: Transform
+) -> Iterator[_Given]:
     for given in arguments_of(call):
         is_named = isinstance(given, exp.Kwarg)
         name, node = (given.this.name.lower(), given.expression) if is_named else ("", given)
         if isinstance(node, exp.Query):
             yield name, resolver.query(node, scope)
         else:
-            yield name, resolver.value(node, scope, step[1]).marked(step)
+            yield name, resolver.value(node, scope, transform[1]).transformed(transform)
 
 
 def _called(resolver: "Resolver", name: str, body: Body, given: list[_Given]) -> Row:

@@ -1,4 +1,4 @@
-"""What the resolver knows of a column, of a row of columns, and of a whole query."""
+"""The resolver's results: a `Value` for a column, a `Row` of them, and a query's `Reads`."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,33 +9,40 @@ from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import IndirectKind
 
+# From weakest to strongest. A column that passes through several counts as the strongest.
 COPIED, COMPUTED, AGGREGATED = range(3)
 
+# A stored column: its table and its name.
 Origin: TypeAlias = tuple[AssetName, str]
 # An expression's text is made only if it reaches a written column.
 Text: TypeAlias = Callable[[], str | None] | None
-Mark: TypeAlias = tuple[int, Text]
-# A doubt travels like an origin, and so is reported only if it touches what is written.
-Flows: TypeAlias = dict[Origin | Problem, Mark]
+# How a value was changed: one of the strengths above, and the expression that did it.
+Transform: TypeAlias = tuple[int, Text]
+# A problem is passed on like an origin, so it is reported only if it reaches a written column.
+Flows: TypeAlias = dict[Origin | Problem, Transform]
 
-AS_IS: Mark = (COPIED, None)
+AS_IS: Transform = (COPIED, None)
 
 
 class Value:
-    """The origins of one value, each with the strongest step on its way. Never changed.
+    """The origins of one value, each with the strongest transform on its way. Immutable.
 
-    A struct built in the query, or an array of such, also knows its `fields`; `mark` is the
-    step that those have taken since, and `is_struct` says that it is not the array.
+    A struct built in the query, or an array of such, also knows its `fields`. `transform` is
+    what was done to it since it was built, and `is_struct` is False for the array.
     """
 
-    __slots__ = ("fields", "flows", "is_struct", "mark")
+    __slots__ = ("fields", "flows", "is_struct", "transform")
 
     def __init__(
-        self, flows: Flows, fields: "Row | None" = None, mark: Mark = AS_IS, is_struct: bool = False
+        self,
+        flows: Flows,
+        fields: "Row | None" = None,
+        transform: Transform = AS_IS,
+        is_struct: bool = False,
     ) -> None:
         self.flows = flows
         self.fields = fields
-        self.mark = mark
+        self.transform = transform
         self.is_struct = is_struct
 
     @property
@@ -47,37 +54,38 @@ class Value:
         return any(strength == COPIED for strength, _ in self.flows.values())
 
     @property
-    def is_in_doubt(self) -> bool:
+    def is_unresolved(self) -> bool:
         return any(isinstance(origin, Problem) for origin in self.flows)
 
-    def marked(self, mark: Mark) -> "Value":
-        if mark[0] == COPIED:
+    def transformed(self, transform: Transform) -> "Value":
+        if transform[0] == COPIED:
             return self
         flows: Flows = {}
-        add_flows(flows, self.flows, mark)
-        stronger = mark if mark[0] >= self.mark[0] else self.mark
+        add_flows(flows, self.flows, transform)
+        stronger = transform if transform[0] >= self.transform[0] else self.transform
         return Value(flows, self.fields, stronger, self.is_struct)
 
     def as_array(self) -> "Value":
-        return Value(self.flows, self.fields, self.mark)
+        return Value(self.flows, self.fields, self.transform)
 
     def as_element(self) -> "Value":
         """BigQuery has no arrays of arrays, so an element with fields is a struct."""
-        return Value(self.flows, self.fields, self.mark, self.fields is not None)
+        return Value(self.flows, self.fields, self.transform, self.fields is not None)
 
 
 NOTHING = Value({})
 
 
-def doubt(code: ProblemCode, message: str) -> Value:
+def unresolved(code: ProblemCode, message: str) -> Value:
+    """A value whose origins cannot be told, with the reason."""
     return Value({Problem(code, message): AS_IS})
 
 
-def add_flows(flows: Flows, more: Flows, mark: Mark = AS_IS) -> None:
-    """Adds `more`, passed through one further step."""
-    strength = mark[0]
+def add_flows(flows: Flows, more: Flows, transform: Transform = AS_IS) -> None:
+    """Adds `more`, passed through one further transform."""
+    strength = transform[0]
     for origin, earlier in more.items():
-        stronger = mark if strength and strength >= earlier[0] else earlier
+        stronger = transform if strength and strength >= earlier[0] else earlier
         present = flows.get(origin)
         if present is None or stronger[0] > present[0]:
             flows[origin] = stronger
@@ -93,12 +101,12 @@ def merged(values: Sequence[Value]) -> Value:
     shaped = [value for value in values if value.flows or value.fields]
     if len(shaped) == 1:
         return shaped[0]
-    mark = max(values, key=_strength, default=NOTHING).mark
-    return Value(flows, _merged_fields(shaped), mark, any(value.is_struct for value in shaped))
+    transform = max(values, key=_strength, default=NOTHING).transform
+    return Value(flows, _merged_fields(shaped), transform, any(value.is_struct for value in shaped))
 
 
 def _strength(value: Value) -> int:
-    return value.mark[0]
+    return value.transform[0]
 
 
 def _merged_fields(values: Sequence[Value]) -> "Row | None":
@@ -111,23 +119,24 @@ def _merged_fields(values: Sequence[Value]) -> "Row | None":
     return Row(rows[0].names, [merged(column) for column in columns])
 
 
-class Claim(Enum):
-    """How strongly columns that we cannot list lay claim to an unqualified name."""
+class RestKind(Enum):
+    """Where unlisted columns come from, which decides whether an outer query's column wins."""
 
+    # `FROM t`: a name that an outer query also has is ambiguous.
     TABLE = auto()
-    # The fields of an array's elements, with no alias to reach them by.
+    # `FROM UNNEST(a)`: the same, as the fields can only be named bare.
     FIELDS = auto()
-    # The same with an alias that is never used: an outer listed column goes first.
-    IDLE_ALIAS = auto()
-    # The same with an alias, or a function's columns: any listed column goes first.
+    # `FROM UNNEST(a) AS x`, with x never used: an outer query's listed column wins.
+    UNUSED_ALIAS = auto()
+    # The same with x used, or `FROM f()`: an outer query's unlisted columns compete too.
     ALIASED = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Rest:
-    """The columns of a row that cannot be listed.
+    """The rest of a row: columns that we cannot list, as in `SELECT *` from an unknown table.
 
-    Each comes from its namesake in every one of `tables`, and from `extra`. `gap` is the
+    Each comes from the column of its name in all `tables`, and from `extra`. `gap` is the
     problem to report when all of them are written.
     """
 
@@ -135,17 +144,17 @@ class Rest:
     extra: Value = NOTHING
     gap: Problem | None = None
     excluded: frozenset[str] = frozenset()
-    claim: Claim = Claim.TABLE
-    # The step that they have taken as fields of a struct.
-    mark: Mark = AS_IS
+    kind: RestKind = RestKind.TABLE
+    # What was done to them as fields of a struct.
+    transform: Transform = AS_IS
     # Equal for the fields of arrays that have one type.
     struct: Hashable = None
-    # One side of a union by name, which may share any column with the other.
+    # One side of UNION BY NAME, where a column that it lacks is filled with NULL.
     is_padded: bool = False
 
     @property
-    def holder(self) -> Hashable:
-        """What evidence of these columns is kept under."""
+    def owner(self) -> Hashable:
+        """The table or struct type under which inferred columns are recorded."""
         return self.tables[0] if self.tables else self.struct
 
     def without(self, keys: Iterable[str]) -> "Rest":
@@ -159,7 +168,7 @@ class Rest:
 
 
 def gaps(rests: Iterable[Rest]) -> Value:
-    """Stands for a column that may be any of these."""
+    """A column that may be any of these unlisted ones: it has their problems and no origin."""
     return Value({rest.gap: AS_IS for rest in rests if rest.gap})
 
 
@@ -167,10 +176,10 @@ class Row:
     """Named values in order.
 
     With `rests`, only the first `placed` have a known position, and the last `tail` a known
-    distance from the end.
+    distance from the end: both are 1 in `SELECT a, t.*, b` when t's columns are unknown.
     """
 
-    __slots__ = ("index", "is_plain", "names", "placed", "rests", "tail", "values")
+    __slots__ = ("has_unique_names", "index", "names", "placed", "rests", "tail", "values")
 
     def __init__(
         self,
@@ -185,9 +194,9 @@ class Row:
         self.rests = rests
         self.placed = placed if rests else len(names)
         self.tail = tail if rests else len(names)
-        # Positions by lower-case name, which tell all unless two names share one.
+        # Positions by lower-case name. Of two that differ only in case, it has the last.
         self.index = {name.lower(): at for at, name in enumerate(names)}
-        self.is_plain = len(self.index) == len(names)
+        self.has_unique_names = len(self.index) == len(names)
 
     @classmethod
     def unlisted(cls, rest: Rest) -> "Row":
@@ -216,12 +225,12 @@ class Row:
     def position(self, name: str) -> int | None:
         """Where a name is listed: as spelt if possible, else in any case."""
         at = self.index.get(name.lower())
-        if at is not None and not self.is_plain and name in self.names:
+        if at is not None and not self.has_unique_names and name in self.names:
             return self.names.index(name)
         return at
 
     def find(self, name: str) -> Value | None:
-        at = self.index.get(name.lower()) if self.is_plain else self.position(name)
+        at = self.index.get(name.lower()) if self.has_unique_names else self.position(name)
         return None if at is None else self.values[at]
 
     def without(self, names: Sequence[str]) -> "Row":
@@ -242,11 +251,11 @@ class Row:
         tail = sum(at >= len(self.names) - self.tail for at in positions)
         return Row(names, values, rests, placed, tail)
 
-    def called(self, names: Sequence[str]) -> "Row":
+    def with_names(self, names: Sequence[str]) -> "Row":
         """The same row with other names for its listed columns."""
         return Row(names, self.values, self.rests, self.placed, self.tail)
 
-    def holding(self, values: Sequence[Value]) -> "Row":
+    def with_values(self, values: Sequence[Value]) -> "Row":
         """The same row with other values in its listed columns."""
         return Row(self.names, values, self.rests, self.placed, self.tail)
 
@@ -266,7 +275,7 @@ class Row:
         if self.rests and width and width - position <= self.tail:
             return self.values[position - width]
         if not self.rests:
-            return doubt(ProblemCode.COLUMN_COUNT_MISMATCH, "a query has too few columns")
+            return unresolved(ProblemCode.COLUMN_COUNT_MISMATCH, "a query has too few columns")
         if len(self.rests) == 1 and not self.rests[0].tables and self._is_between(width):
             return self.rests[0].extra
         return gaps(self.rests)
@@ -286,7 +295,7 @@ class Row:
 class Reads:
     """The tables that a query reads, and the columns that choose its rows.
 
-    A CTE has its own, which counts only when another links to it.
+    A CTE has its own, which counts only once a query that uses the CTE links to it.
     """
 
     __slots__ = ("linked", "problems", "tables", "uses")
@@ -306,6 +315,7 @@ class Reads:
             self.use(value, kind)
 
     def closure(self) -> list["Reads"]:
+        """This and all that it links to, directly or not."""
         found, seen = [self], {id(self)}
         for reads in found:
             for other in reads.linked:

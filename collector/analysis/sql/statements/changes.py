@@ -37,7 +37,7 @@ class _Change:
     def read(self, tables: Cursor) -> Scope:
         """Adds the tables of a FROM or USING clause, and gives their scope without the target."""
         # A table function may take a column of the target, by its qualified name.
-        target = self.scope.beside()
+        target = self.scope.sibling()
         target.sources.append(self.own)
         others = Scope(target)
         sources.add_all(self.resolver, self.resolver.trees.tables(tables), others)
@@ -75,7 +75,7 @@ class _Change:
         if is_field:
             self._partly_set.add(name)
         if is_field and value.is_copy:
-            value = value.marked(
+            value = value.transformed(
                 (COMPUTED, partial(self.resolver.trees.wording.span, start, item.end))
             )
         return [(name, value)]
@@ -97,7 +97,7 @@ class _Change:
             qualifier = len(names) - 1
         subscripted = bool(item.until("="))
         name = filling.spelt(self.statement, self.target, names[qualifier])
-        self.resolver.lookup.show(self.own.row, name)
+        self.resolver.lookup.infer(self.own.row, name)
         return name, subscripted or qualifier < len(names) - 1
 
     def add(self, more: Filling) -> None:
@@ -186,7 +186,7 @@ def _last_condition(tables: Cursor) -> Cursor:
 def _merge_clause(change: _Change, clause: Cursor, source: Scope, evolves: bool) -> None:
     scope = change.scope
     if clause.take("NOT", "MATCHED", "BY", "SOURCE"):
-        scope = scope.beside()
+        scope = scope.sibling()
         scope.add(change.own)
     elif clause.take("NOT", "MATCHED"):
         clause.take("BY", "TARGET")

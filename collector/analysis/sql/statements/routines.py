@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from collector.analysis.sql.resolve.functions import Body, Function, body_scope
+from collector.analysis.sql.resolve.functions import Body, Function
 from collector.analysis.sql.resolve.resolver import Resolver
-from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.resolve.scope import Scope, body_scope
 from collector.analysis.sql.resolve.values import NOTHING, Reads, Rest, Row
 from collector.analysis.sql.session import Procedure
 from collector.analysis.sql.statements import variables

@@ -215,7 +215,7 @@ def numbered(statement: Statement, row: Row) -> Row:
         return row
     numbers = iter(range(len(row.names)))
     names = [name or template.format(next(numbers)) for name in row.names]
-    return row.called(names)
+    return row.with_names(names)
 
 
 def fill_new(statement: Statement, write: Write, row: Row, names: list[str]) -> None:
@@ -250,7 +250,7 @@ def _as_defined(statement: Statement, target: AssetName, row: Row) -> Row:
         # A view's column list is not stored with its query.
         has_own_names = any(row.position(column) is None for column in known.columns)
         return (
-            row.called(known.columns)
+            row.with_names(known.columns)
             if has_own_names and len(known.columns) == len(row.names)
             else row
         )
@@ -266,7 +266,7 @@ def _copied_tables(row: Row) -> tuple[AssetName, ...]:
 
 def _is_plain_copy(rest: Rest) -> bool:
     only_doubts = all(isinstance(origin, Problem) for origin in rest.extra.flows)
-    return len(rest.tables) == 1 and rest.mark[0] == COPIED and only_doubts
+    return len(rest.tables) == 1 and rest.transform[0] == COPIED and only_doubts
 
 
 def _define(statement: Statement, write: Write, filled: Filling) -> None:

@@ -1,4 +1,7 @@
-"""What the form of a SELECT tells of its names. Asked only where the known columns do not."""
+"""What a SELECT's clauses imply about its names, given that the statement ran without error.
+
+Used only when the catalog does not list the columns of the tables in scope.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -11,13 +14,13 @@ _AROUND_A_CALL = (exp.IgnoreNulls, exp.RespectNulls, exp.Filter, exp.WithinGroup
 _AROUND_A_NAME = (exp.Alias, exp.Paren, exp.Cast, exp.Dot, exp.Order, exp.Limit, exp.IgnoreNulls)
 
 
-class Clues:
+class SelectShape:
     def __init__(self, select: exp.Select) -> None:
         self._select = select
 
     @cached_property
-    def subject(self) -> str | None:
-        """The one name that the select list gives or aggregates, as in `SELECT MAX(day)`."""
+    def only_column(self) -> str | None:
+        """The name that is selected or aggregated alone: `day` in `SELECT MAX(day)`."""
         parts = self._select.expressions
         while len(parts) == 1:
             [node] = parts
@@ -39,36 +42,42 @@ class Clues:
 
     @cached_property
     def outer_names(self) -> set[str]:
-        """Those that stand beside aggregates, where a column of its own would be an error."""
-        if not self._has_fixed_keys:
+        """The names that must belong to an outer query, being neither grouped nor aggregated.
+
+        In `(SELECT MAX(a) + b FROM t)`, `b` would be an error if it were a column of `t`.
+        """
+        if not self._has_explicit_grouping:
             return set()
         # Any call may be an aggregate that we do not know.
         closed = (exp.Anonymous, exp.AggFunc, exp.Query)
         items = self._select.expressions
         nodes = (n for item in items for n in item.walk(prune=lambda n: isinstance(n, closed)))
         names = {first_key(node) for node in nodes if isinstance(node, exp.Column)}
-        return names.difference(self._read_from_rows)
+        return names.difference(self._read_before_grouping)
 
     def is_column(self, alias: str) -> bool | None:
-        """Whether an item's alias is also a column, if the opposite would have been an error."""
-        if self._has_fixed_keys and alias not in self._read_from_rows:
+        """Whether a select item's alias is also a column's name; None if either is possible.
+
+        True for `SELECT SUM(x) AS x`; False for `SELECT SUM(y) AS x`, where x is no group key.
+        """
+        if self._has_explicit_grouping and alias not in self._read_before_grouping:
             return False
         at = self.aliased.get(alias)
         is_aggregate = at is not None and any(_aggregates_in(self._select.expressions[at]))
-        if is_aggregate and self._read_from_rows.get(alias):
+        if is_aggregate and self._read_before_grouping.get(alias):
             return True
         return False if self._is_beside_a_star(alias) else None
 
     @cached_property
-    def _has_fixed_keys(self) -> bool:
-        """Whether it aggregates, so that no column but a key can stand outside an aggregate."""
+    def _has_explicit_grouping(self) -> bool:
+        """Whether it aggregates without GROUP BY ALL, so that any bare column must be a key."""
         if group := self._select.args.get("group"):
             return not group.args.get("all")
         return any(any(_aggregates_in(item)) for item in self._select.expressions)
 
     @cached_property
-    def _read_from_rows(self) -> dict[str, bool]:
-        """The names that are read before rows are grouped; False for those only after a dot."""
+    def _read_before_grouping(self) -> dict[str, bool]:
+        """The names read before grouping. `WHERE a.b > 0` gives True for `a`, False for `b`."""
         items, args = self._select.expressions, self._select.args
         clauses = [call for item in items for call in _aggregates_in(item)]
         if group := args.get("group"):
@@ -81,7 +90,7 @@ class Clues:
         return parts | dict.fromkeys(map(first_key, columns), True)
 
     def _is_beside_a_star(self, alias: str) -> bool:
-        """Whether `*` would give a column of this name a second time."""
+        """In `SELECT *, a + 1 AS b`, a column `b` would come out twice, so we assume none."""
         return any(alias not in dropped for dropped in self._dropped_by_stars)
 
     @cached_property
@@ -115,7 +124,7 @@ def _keys_in(node: exp.Expr) -> Iterator[str]:
 
 
 def _aggregates_in(item: exp.Expr) -> Iterator[exp.Expr]:
-    """The calls that aggregate groups, not windows."""
+    """The aggregate calls in a select item, except those with OVER."""
     for call in _own_nodes(item):
         if name_of(call) in AGGREGATES:
             whole = call
