@@ -5,7 +5,7 @@ from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
-from collector.dialects.traits.queries import Queries
+from collector.dialects.traits.queries import STANDARD_KEYWORDS, Pivots, Queries
 from collector.dialects.traits.sessions import Sessions
 from collector.dialects.traits.statements import CLOUD_NO_DATA, CLOUD_READERS, Statements
 from collector.dialects.traits.tables import Tables
@@ -64,7 +64,33 @@ BIGQUERY = Dialect(
     tables=Tables(body_defaults="database", information_schema_per_schema=True),
     interop=Interop(global_names=True, colon_after_database=True, qualified_query_ids=True),
     # Resolving columns.
-    queries=Queries(),
+    queries=Queries(
+        grouping_prefers_aliases=True,
+        alias_is_row=True,
+        forward_cte_references=True,
+        value_keywords=STANDARD_KEYWORDS | {"current_datetime"},
+        pseudo_columns=frozenset(
+            {"_table_suffix", "_partitiontime", "_partitiondate", "_file_name"}
+            | {"_change_type", "_change_timestamp", "_change_is_for_update"}
+        ),
+        bare_word_arguments={
+            **{f"{kind}_TRUNC": (1, 2) for kind in ("DATE", "DATETIME", "TIME", "TIMESTAMP")},
+            **{f"{kind}_DIFF": (2, 3) for kind in ("DATE", "DATETIME", "TIME", "TIMESTAMP")},
+            **dict.fromkeys(("LAST_DAY", "NORMALIZE", "NORMALIZE_AND_CASEFOLD"), (1, 2)),
+        },
+        dotted_fields=True,
+        fields_by_position=True,
+        names_from_fields=True,
+        values_column_prefix="col",
+        array_paths_in_from=True,
+        quoted_path_lacks_alias=True,
+        pivots=Pivots(
+            aggregate_first=True,
+            names_single_aggregate=True,
+            spells_out_numbers=True,
+            unpivot_values_first=True,
+        ),
+    ),
     # Temporary tables and defaults.
     sessions=Sessions(),
     # Python jobs.

@@ -5,7 +5,7 @@ from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
-from collector.dialects.traits.queries import Queries
+from collector.dialects.traits.queries import STANDARD_KEYWORDS, Pivots, Queries
 from collector.dialects.traits.sessions import Sessions
 from collector.dialects.traits.statements import CLOUD_NO_DATA, CLOUD_READERS, Statements
 from collector.dialects.traits.tables import Tables
@@ -79,7 +79,34 @@ DATABRICKS = Dialect(
         hive_database="hive_metastore",
     ),
     # Resolving columns.
-    queries=Queries(),
+    queries=Queries(
+        lateral_aliases=True,
+        value_keywords=STANDARD_KEYWORDS
+        | {"current_user", "session_user", "current_schema", "current_catalog", "grouping__id"},
+        pseudo_columns=frozenset(
+            {"_metadata", "_change_type", "_commit_version", "_commit_timestamp"}
+        ),
+        session_qualified_variables=True,
+        function_qualified_parameters=True,
+        bare_word_arguments={
+            **dict.fromkeys(("DATEADD", "DATE_ADD", "TIMEADD", "TIMESTAMPADD"), (0, 3)),
+            **dict.fromkeys(("DATEDIFF", "DATE_DIFF", "TIMEDIFF", "TIMESTAMPDIFF"), (0, 3)),
+        },
+        dotted_fields=True,
+        fields_by_string=True,
+        struct_functions=frozenset({"NAMED_STRUCT", "ARRAYS_ZIP"}),
+        schema_string_functions=frozenset({"FROM_JSON", "FROM_CSV", "FROM_XML"}),
+        names_from_text=True,
+        names_from_fields=True,
+        names_from_casts=True,
+        names_from_json_paths=True,
+        values_column_prefix="col",
+        generators_in_select=True,
+        time_window_functions=frozenset({"WINDOW", "SESSION_WINDOW"}),
+        by_name_fills_nulls=True,
+        sequential_pipe_set=True,
+        pivots=Pivots(names_from_calls=True, lower_case_keywords=True),
+    ),
     # Temporary tables and defaults.
     sessions=Sessions(),
     # Python jobs.

@@ -5,7 +5,7 @@ from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
-from collector.dialects.traits.queries import Queries
+from collector.dialects.traits.queries import STANDARD_KEYWORDS, Pivots, Queries
 from collector.dialects.traits.sessions import Sessions
 from collector.dialects.traits.statements import CLOUD_NO_DATA, CLOUD_READERS, Statements
 from collector.dialects.traits.tables import Tables
@@ -66,7 +66,31 @@ SNOWFLAKE = Dialect(
         underscores_match_dashes=True,
     ),
     # Resolving columns.
-    queries=Queries(),
+    queries=Queries(
+        lateral_aliases=True,
+        aliases_in_from=True,
+        aliases_in_where=True,
+        implicit_recursion=True,
+        value_keywords=STANDARD_KEYWORDS
+        | {"current_user", "localtime", "localtimestamp"}
+        | {"sqlrowcount", "sqlerrm", "sqlcode", "sqlstate"},
+        sequence_members=frozenset({"nextval", "currval"}),
+        positional_columns=True,
+        bare_variables=False,
+        bare_word_arguments={
+            **dict.fromkeys(("DATEADD", "TIMEADD", "TIMESTAMPADD"), (0, 3)),
+            **dict.fromkeys(("DATEDIFF", "TIMEDIFF", "TIMESTAMPDIFF"), (0, 3)),
+            "DATE_TRUNC": (0, 2),
+            **dict.fromkeys(("LAST_DAY", "TRUNC"), (1, 2)),
+            "TIME_SLICE": (2, 3),
+        },
+        has_structs=False,
+        names_from_text=True,
+        values_column_prefix="COLUMN",
+        dummy_table="dual",
+        by_name_fills_nulls=True,
+        pivots=Pivots(names_single_aggregate=True, keeps_quotes=True),
+    ),
     # Temporary tables and defaults.
     sessions=Sessions(),
     # Python jobs.

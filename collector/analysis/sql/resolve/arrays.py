@@ -1,4 +1,4 @@
-"""BigQuery's UNNEST, and its shorthand `FROM t, t.items`."""
+"""UNNEST in FROM, and its shorthand `FROM t, t.items`."""
 
 from enum import Enum, auto
 from functools import partial
@@ -85,20 +85,22 @@ def _holds_scalars(array: exp.Expr) -> bool:
     return name_of(array) in SCALAR_ARRAYS
 
 
-def add_path(resolver: "Resolver", node: exp.Table, scope: Scope) -> bool:
-    """Adds what looks like a table, if it is an array of an earlier FROM item."""
-    if not node.db or node.meta.get("quoted_table"):
+def is_path(resolver: "Resolver", node: exp.Table, scope: Scope) -> bool:
+    """Whether what looks like a table is an array of an earlier FROM item: `FROM t, t.items`."""
+    if not resolver.traits.array_paths_in_from or not node.db or node.meta.get("quoted_table"):
         return False
+    first = [node.parts[0].name]
+    return any(level.named(first) for level in scope.levels)
+
+
+def add_path(resolver: "Resolver", node: exp.Table, scope: Scope) -> None:
     names = [part.name for part in node.parts]
-    if not any(level.named(names[:1]) for level in scope.levels):
-        return False
     path = ".".join(names)
     transform = (COMPUTED, lambda: f"UNNEST({path})")
     array = resolver.lookup.path(names, scope, transform)
     _add_elements(
         resolver, node, array, array.transformed(transform), node.alias or names[-1], scope
     )
-    return True
 
 
 class _Use(Enum):

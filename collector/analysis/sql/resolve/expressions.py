@@ -84,8 +84,8 @@ class Evaluation:
         return self._computed(this)
 
     def _by_position(self, node: exp.Parameter, table: exp.Expr | None = None) -> Value:
-        """Snowflake's `$2`; any other parameter is a variable."""
-        if self._resolver.dialect != "snowflake" or not node.name.isdigit():
+        """`$2` is a column in some dialects; any other parameter is a variable."""
+        if not self._resolver.traits.positional_columns or not node.name.isdigit():
             return NOTHING
         source = self._scope.named([self._resolver.name(table)]) if table else None
         return (source.row if source else self._scope.star()).at(max(int(node.name) - 1, 0))
@@ -123,9 +123,9 @@ class Evaluation:
 
     def _subscript(self, node: exp.Bracket) -> Value:
         array = self.value(node.this).transformed(self._transform)
-        dialect = self._resolver.dialect
-        is_by_name = dialect == "databricks" and any(i.is_string for i in node.expressions)
-        is_by_position = dialect == "bigquery" and array.is_struct
+        traits = self._resolver.traits
+        is_by_name = traits.fields_by_string and any(i.is_string for i in node.expressions)
+        is_by_position = traits.fields_by_position and array.is_struct
         picked = structs.any_field(array) if is_by_name or is_by_position else array.as_element()
         return structs.decided_by(picked, [self._computed(index) for index in node.expressions])
 
@@ -138,8 +138,7 @@ class Evaluation:
         return decided.transformed(self._transform)
 
     def _conditional(self, node: exp.Expr) -> Value | None:
-        """Snowflake has no structs to choose between."""
-        if self._resolver.dialect == "snowflake":
+        if not self._resolver.traits.has_structs:
             return None
         arms = node.args["ifs"] if isinstance(node, exp.Case) else [node]
         results = [
@@ -161,7 +160,7 @@ class Evaluation:
                 rows.append(Row([self._resolver.own_name(field) or ""], [self.value(field)]))
         return Row.joined(rows).whole().transformed(self._transform)
 
-    def _spark_struct(self, function: str, given: list[exp.Expr]) -> Value | None:
+    def _named_struct(self, function: str, given: list[exp.Expr]) -> Value | None:
         if function == "ARRAYS_ZIP":
             names = [self._resolver.own_name(array) or str(at) for at, array in enumerate(given)]
         elif len(given) % 2 == 0 and all(key.is_string for key in given[::2]):
@@ -193,8 +192,8 @@ class Evaluation:
             return self._named_by_string(node)
         if name == "STRUCT":
             return self._struct(node)
-        if name in ("NAMED_STRUCT", "ARRAYS_ZIP") and self._resolver.dialect == "databricks":
-            return self._spark_struct(name, node.expressions)
+        if name in self._resolver.traits.struct_functions:
+            return self._named_struct(name, node.expressions)
         if name in functions.CHOICES:
             return self._choice(node.expressions, [])
         if node.this == WITH_CALL:
@@ -227,9 +226,10 @@ class Evaluation:
         return self._resolver.value(function.this, scope, self._text)
 
     def _declared_fields(self, call: exp.Anonymous, name: str) -> Sequence[str]:
-        if name in ("FROM_JSON", "FROM_CSV", "FROM_XML"):
+        if name in self._resolver.traits.schema_string_functions:
             schema = functions.argument(call, 1)
-            return structs.schema_names(schema.name) if schema and schema.is_string else ()
+            dialect = self._resolver.dialect
+            return structs.schema_names(schema.name, dialect) if schema and schema.is_string else ()
         defined = self._resolver.defined(call)
         return defined.fields if defined else ()
 
@@ -306,7 +306,7 @@ class Evaluation:
             transform = (AGGREGATED, self._text)
             if name == "COUNT":
                 arguments = [given for given in arguments if not stars.is_star(given)]
-        elif bare := functions.BARE_WORD_ARGUMENTS[self._resolver.dialect].get(name):
+        elif bare := self._resolver.traits.bare_word_arguments.get(name):
             at, least = bare
             is_built_in = not (isinstance(node.parent, exp.Dot) and node.arg_key == "expression")
             if is_built_in and len(arguments) >= least and _is_bare_word(arguments[at], name):

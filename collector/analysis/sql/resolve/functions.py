@@ -86,23 +86,6 @@ DATE_PARTS = _words(
     "YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND YEARS QUARTERS MONTHS WEEKS DAYS HOURS MINUTES"
     " SECONDS YY YYYY YR QTR MM MON WK DD HH HR MI SEC"
 )
-_SHIFTS = _words("DATEADD DATEDIFF TIMEADD TIMEDIFF TIMESTAMPADD TIMESTAMPDIFF")
-_KINDS = ("DATE", "DATETIME", "TIME", "TIMESTAMP")
-# Where a function takes a bare word, such as a date part: its position and the least arguments.
-BARE_WORD_ARGUMENTS: dict[str, dict[str, tuple[int, int]]] = {
-    "snowflake": {
-        **dict.fromkeys(_SHIFTS, (0, 3)),
-        "DATE_TRUNC": (0, 2),
-        **dict.fromkeys(("LAST_DAY", "TRUNC"), (1, 2)),
-        "TIME_SLICE": (2, 3),
-    },
-    "bigquery": {
-        **{f"{kind}_TRUNC": (1, 2) for kind in _KINDS},
-        **{f"{kind}_DIFF": (2, 3) for kind in _KINDS},
-        **dict.fromkeys(("LAST_DAY", "NORMALIZE", "NORMALIZE_AND_CASEFOLD"), (1, 2)),
-    },
-    "databricks": dict.fromkeys((*_SHIFTS, "DATE_ADD", "DATE_DIFF"), (0, 3)),
-}
 
 
 def name_of(call: exp.Expr) -> str:

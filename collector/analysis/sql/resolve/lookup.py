@@ -21,23 +21,6 @@ from collector.analysis.sql.resolve.values import (
 from collector.analysis.sql.session import Session
 from collector.model.problems import ProblemCode
 
-_NOW = {"current_date", "current_time", "current_timestamp"}
-# These stand for values, unless a table's name is before them.
-_KEYWORDS = {
-    "snowflake": _NOW
-    | {"default", "current_user", "localtime", "localtimestamp"}
-    | {"sqlrowcount", "sqlerrm", "sqlcode", "sqlstate"},
-    "bigquery": _NOW | {"default", "current_datetime"},
-    "databricks": _NOW
-    | {"default", "current_user", "session_user", "current_schema", "current_catalog"}
-    | {"grouping__id"},
-}
-_PSEUDO_COLUMNS = {
-    "snowflake": set(),
-    "bigquery": {"_table_suffix", "_partitiontime", "_partitiondate", "_file_name"}
-    | {"_change_type", "_change_timestamp", "_change_is_for_update"},
-    "databricks": {"_metadata", "_change_type", "_commit_version", "_commit_timestamp"},
-}
 _YIELDING_KINDS = (RestKind.ALIASED, RestKind.UNUSED_ALIAS)
 _HIERARCHY_COLUMNS = ("level", "connect_by_isleaf", "connect_by_iscycle")
 
@@ -87,7 +70,8 @@ class Lookup:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._dialect = session.dialect.name
+        self._dialect = session.dialect
+        self._traits = session.dialect.queries
         self.inferred = InferredColumns()
 
     def path(self, names: Sequence[str], scope: Scope, transform: Transform) -> Value:
@@ -105,13 +89,13 @@ class Lookup:
                 ):
                     value = self._member(source, names[size], transform)
                     return self.fields(value, names[size + 1 :], transform)
-            if self._dialect != "snowflake" and self._listed(names[0], level):
+            if self._traits.dotted_fields and self._listed(names[0], level):
                 break
-        if self._dialect == "databricks" and self._is_session_variable(keys):
+        if self._traits.session_qualified_variables and self._is_session_variable(keys):
             return NOTHING
-        if self._dialect != "snowflake":
+        if self._traits.dotted_fields:
             return self.fields(self.column(names[0], scope), names[1:], transform)
-        if keys[-1] in ("nextval", "currval") or keys[0] in self._session.variables:
+        if keys[-1] in self._traits.sequence_members or keys[0] in self._session.variables:
             return NOTHING
         return unresolved(ProblemCode.UNKNOWN_COLUMN, f"no table in scope is called {names[-2]}")
 
@@ -124,7 +108,7 @@ class Lookup:
         """Whether `a.b` means the field b of a column a, because table a has no column b."""
         if source.element or source.row.rests or source.row.find(member):
             return False
-        return self._dialect != "snowflake" and self._listed(alias, level) is not None
+        return self._traits.dotted_fields and self._listed(alias, level) is not None
 
     def _member(self, source: Source, name: str, transform: Transform) -> Value:
         if source.element:
@@ -183,9 +167,8 @@ class Lookup:
                 return item
             if not nearer or all(rest.kind is RestKind.ALIASED for rest in nearer):
                 nearer += rests
-        # In Snowflake's SQL a variable has a colon or a dollar before it.
-        is_variable = key in self._session.variables and self._dialect != "snowflake"
-        if is_variable or key in _KEYWORDS[self._dialect] or self._is_pseudo_column(key):
+        is_variable = key in self._session.variables and self._traits.bare_variables
+        if is_variable or key in self._traits.value_keywords or self._is_pseudo_column(key):
             return NOTHING
         fallbacks = (level.fallback_fields for level in scope.levels if level.fallback_fields)
         return self._choose(nearer or next(fallbacks, []), name)
@@ -215,7 +198,7 @@ class Lookup:
         return level.aliases.setdefault(key, later_item()) if later_item else value
 
     def _is_alias(self, key: str, level: Scope) -> bool:
-        return self._dialect == "bigquery" and level.named((key,)) is not None
+        return self._traits.alias_is_row and level.named((key,)) is not None
 
     def _named(self, name: str, key: str, level: Scope) -> Value | None:
         """The select alias, table alias or listed column of this name in one scope."""
@@ -223,7 +206,7 @@ class Lookup:
             return alias
         if name in level.spelt_aliases and self._is_only_an_alias(name, level):
             return None
-        source = level.named((key,)) if self._dialect == "bigquery" else None
+        source = level.named((key,)) if self._traits.alias_is_row else None
         if source and source.element:
             return source.element
         # An alias hides another table's column of its name.
@@ -233,7 +216,7 @@ class Lookup:
 
     def _is_only_an_alias(self, name: str, level: Scope) -> bool:
         """Where quotes keep case, the alias "id" is not hidden by a column ID."""
-        is_quoted = self._dialect == "snowflake" and name != name.upper()
+        is_quoted = name != self._dialect.column(name)
         return is_quoted and not any(name in row.names for row in level.visible)
 
     def _listed(self, name: str, level: Scope) -> Value | None:
@@ -242,7 +225,7 @@ class Lookup:
         if len(rows) < 2:
             return rows[0].find(name) if rows else None
         hits = [(row, row.position(name) or 0) for row in rows]
-        if self._dialect == "snowflake":
+        if self._dialect.quotes_keep_case:
             hits = [(row, at) for row, at in hits if row.names[at] == name] or hits
         first, *others = (row.values[at] for row, at in hits)
         if any(other.flows.keys() != first.flows.keys() for other in others):
@@ -250,7 +233,7 @@ class Lookup:
         return first
 
     def _is_pseudo_column(self, key: str) -> bool:
-        return key in _PSEUDO_COLUMNS[self._dialect] or key.startswith("metadata$")
+        return key in self._traits.pseudo_columns or key.startswith("metadata$")
 
     def _choose(self, rests: list[Rest], name: str) -> Value:
         """The column of this name among unlisted ones, if only one source can have it."""
@@ -275,5 +258,5 @@ class Lookup:
         flows: Flows = dict(rest.extra.flows)
         for table in rest.tables:
             spelling = self.inferred.add(table, name)
-            flows[table, name if self._dialect == "snowflake" else spelling] = AS_IS
+            flows[table, name if self._dialect.quotes_keep_case else spelling] = AS_IS
         return Value(flows).transformed(rest.transform)

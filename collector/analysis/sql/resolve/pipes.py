@@ -130,8 +130,7 @@ class _Pipe:
         self.scope.visible.append(added)
 
     def set(self, cursor: Cursor) -> None:
-        # Only in Databricks does an assignment see those before it.
-        seen = self.scope if self.resolver.dialect == "databricks" else self.scope.copy()
+        seen = self.scope if self.resolver.traits.sequential_pipe_set else self.scope.copy()
         for item in cursor.split():
             name = self._name(item)
             item.expect("=")

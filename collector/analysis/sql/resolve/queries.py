@@ -52,12 +52,11 @@ def _sorted(resolver: "Resolver", row: Row, node: exp.Expr, outer: Scope) -> Row
 def with_ctes(resolver: "Resolver", with_: exp.Expr, outer: Scope) -> Scope:
     """Resolves each CTE once, in order, and gives the scope that sees them all."""
     scope = Scope(outer, dict(outer.ctes))
-    # Snowflake needs no RECURSIVE keyword.
-    may_recur = bool(with_.args.get("recursive")) or resolver.dialect == "snowflake"
-    looks_ahead = bool(with_.args.get("recursive")) and resolver.dialect == "bigquery"
+    may_recur = with_.args.get("recursive") or resolver.traits.implicit_recursion
+    looks_ahead = with_.args.get("recursive") and resolver.traits.forward_cte_references
     for node in _in_dependency_order(with_.expressions) if looks_ahead else with_.expressions:
         alias, body = node.args["alias"], node.this.unnest()
-        key = resolver.session.dialect.column_key(resolver.name(alias.this))
+        key = resolver.dialect.column_key(resolver.name(alias.this))
         names = [resolver.name(column) for column in alias.columns]
         with resolver.apart() as reads:
             if may_recur and isinstance(body, exp.Union):
@@ -69,7 +68,7 @@ def with_ctes(resolver: "Resolver", with_: exp.Expr, outer: Scope) -> Scope:
 
 
 def _in_dependency_order(ctes: list[exp.Expr]) -> list[exp.Expr]:
-    """Under RECURSIVE, BigQuery lets a CTE read a later one."""
+    """Each CTE after those that it reads, or as written if they form a cycle."""
     by_name = {cte.alias.lower(): cte for cte in ctes}
     needs = {
         name: [
@@ -109,9 +108,9 @@ def _origin_count(row: Row) -> int:
 
 
 def select(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
-    args = node.args
+    args, traits = node.args, resolver.traits
     scope.shape = shape = SelectShape(node)
-    if resolver.dialect == "snowflake":
+    if traits.aliases_in_from:
         scope.later_item = partial(_later_item, resolver, node, shape, scope)
     sources.add_all(resolver, node, scope)
     scope.later_item = None
@@ -121,15 +120,13 @@ def select(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
         resolver.use(connect.args.get("connect"), scope, IndirectKind.JOIN)
     if windows := args.get("windows"):
         scope.windows = {window.name.lower(): window for window in windows}
-    if resolver.dialect == "databricks" and (group := args.get("group")):
+    if traits.time_window_functions and (group := args.get("group")):
         _add_time_windows(resolver, group, scope)
-    # Only Snowflake lets WHERE see the select list.
-    filters_last = resolver.dialect == "snowflake"
-    if not filters_last:
+    if not traits.aliases_in_where:
         resolver.use(args.get("where"), scope, IndirectKind.FILTER)
     row = project(resolver, node, scope)
     scope.precedence = Precedence.KNOWN_COLUMNS
-    if filters_last:
+    if traits.aliases_in_where:
         resolver.use(args.get("where"), scope, IndirectKind.FILTER)
     _after_projection(resolver, node, row, scope)
     if args.get("kind") == "VALUE" and row.values:
@@ -159,17 +156,16 @@ def _later_item(
 def _add_time_windows(resolver: "Resolver", group: exp.Expr, scope: Scope) -> None:
     """GROUP BY window(ts, …) makes a column called `window`."""
     for key in group.expressions:
-        if (name := name_of(key)) in ("WINDOW", "SESSION_WINDOW"):
+        if (name := name_of(key)) in resolver.traits.time_window_functions:
             value = resolver.value(key, scope, partial(resolver.trees.wording.call, key))
             scope.visible.append(Row([name.lower()], [value]))
 
 
 def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
-    """The select list. Its items see earlier aliases, except in BigQuery."""
+    """The row that the select list gives."""
     items, place = node.expressions, place_of(node)
     if not items:
         raise Unreadable("a SELECT has no columns")
-    sees_aliases = resolver.dialect != "bigquery"
     wording = resolver.trees.wording.item
     rows: list[Row] = []
     names: list[str] = []
@@ -184,7 +180,7 @@ def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
         several = None
         if stars.is_star(item):
             several = stars.expand(resolver, item, scope, text)
-        elif resolver.dialect == "databricks":
+        elif resolver.traits.generators_in_select:
             several = generators.in_select_list(resolver, item, scope, text)
         if several is not None:
             rows += [Row(names, values), several] if names else [several]
@@ -192,24 +188,23 @@ def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
             continue
         values.append(resolver.value(item, scope, text))
         names.append(resolver.own_name(item) or _name_from_text(resolver, text))
-        if aliased and sees_aliases:
+        if aliased and resolver.traits.lateral_aliases:
             scope.aliases[names[-1].lower()] = scope.spelt_aliases[names[-1]] = values[-1]
     return Row.joined([*rows, Row(names, values)] if names else rows)
 
 
 def _name_from_text(resolver: "Resolver", text: Text) -> str:
-    if resolver.dialect == "bigquery":
+    if not resolver.traits.names_from_text:
         return UNNAMED
     name = (text and text()) or UNNAMED
     if "?" in name or name.endswith("…"):
         return UNNAMED
-    return name if resolver.dialect == "snowflake" else name.lower()
+    return resolver.dialect.column_key(name)
 
 
 def _after_projection(resolver: "Resolver", node: exp.Select, row: Row, scope: Scope) -> None:
     args = node.args
-    # Where a name is both a column and an alias, only BigQuery groups by the alias.
-    if resolver.dialect == "bigquery":
+    if resolver.traits.grouping_prefers_aliases:
         scope.precedence = Precedence.ALIASES
         scope.aliases = {key: row.values[at] for key, at in row.index.items()}
     if group := args.get("group"):

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.values import NOTHING, Rest, RestKind, Row, Value, merged
+from collector.dialects.traits.queries import Pivots
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import IndirectKind
 
@@ -74,27 +75,28 @@ def _first_call(resolver: "Resolver", node: exp.Expr) -> str | None:
 
 def _pivot_name(resolver: "Resolver", item: exp.Expr, aggregate: exp.Expr, several: bool) -> str:
     """The name that each warehouse gives to one aggregate of one pivoted value."""
+    pivots = resolver.traits.pivots
     label = resolver.alias(aggregate) if isinstance(aggregate, exp.Alias) else ""
     aliased = isinstance(item, exp.PivotAlias | exp.Alias)
-    name = resolver.alias(item) if aliased else _value_name(resolver.dialect, item, bool(label))
-    if resolver.dialect == "bigquery":
-        return f"{label}_{name}" if label and name else name
-    if resolver.dialect == "databricks" and several and not label:
+    name = resolver.alias(item) if aliased else _value_name(pivots, item, bool(label))
+    if pivots.names_from_calls and several and not label:
         label = (resolver.trees.wording.call(aggregate) or "").lower()
-    return f"{name}_{label}" if label and (several or resolver.dialect == "snowflake") else name
+    if not label or not (several or pivots.names_single_aggregate):
+        return name
+    return (name and f"{label}_{name}") if pivots.aggregate_first else f"{name}_{label}"
 
 
-def _value_name(dialect: str, value: exp.Expr, prefixed: bool) -> str:
+def _value_name(pivots: Pivots, value: exp.Expr, prefixed: bool) -> str:
     if isinstance(value, exp.Tuple):
-        return "{" + ", ".join(_value_name(dialect, v, prefixed) for v in value.expressions) + "}"
+        return "{" + ", ".join(_value_name(pivots, v, prefixed) for v in value.expressions) + "}"
     if isinstance(value, exp.Neg):
-        return ("minus_" if dialect == "bigquery" else "-") + str(value.this.name)
+        return ("minus_" if pivots.spells_out_numbers else "-") + str(value.this.name)
     if isinstance(value, exp.Boolean | exp.Null):
         word = "NULL" if isinstance(value, exp.Null) else str(value.this).upper()
-        return word.lower() if dialect == "databricks" else word
-    if dialect == "snowflake" and value.is_string:
+        return word.lower() if pivots.lower_case_keywords else word
+    if pivots.keeps_quotes and value.is_string:
         return f"'{value.name}'"
-    if dialect == "bigquery" and not value.is_string:
+    if pivots.spells_out_numbers and not value.is_string:
         spelt = value.name.replace(".", "_point_").replace("-", "_")
         return spelt if prefixed else f"_{spelt}"
     return value.name
@@ -113,7 +115,7 @@ def _unpivot(resolver: "Resolver", pivot: exp.Expr, scope: Scope) -> Row:
     # The name column holds column names, not their data.
     label = Row([resolver.path(field.this)[-1]], [NOTHING])
     measures = Row(names[: len(values)], values[: len(names)])
-    added = [measures, label] if resolver.dialect == "bigquery" else [label, measures]
+    added = [measures, label] if resolver.traits.pivots.unpivot_values_first else [label, measures]
     return Row.joined([kept, *added])
 
 

@@ -23,7 +23,8 @@ from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.marks import CALL_SUFFIX
 from collector.analysis.sql.syntax.trees import Trees
-from collector.model.names import DIALECTS, AssetName
+from collector.dialects import DIALECTS
+from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import IndirectKind, TableSchema
 
@@ -33,21 +34,20 @@ _ALIASES_FIRST = Precedence.ALIASES
 class Resolver:
     def __init__(self, session: Session, statement: Cursor) -> None:
         self.session = session
-        self.dialect = session.dialect.name
-        self.trees = Trees(statement, self.dialect)
+        self.dialect = session.dialect
+        self.traits = session.dialect.queries
+        self.trees = Trees(statement, self.dialect.name)
         self.lookup = Lookup(session)
         # Where the query being resolved records what it reads.
         self.reads = Reads()
         self._names = (
-            _column_names(self.dialect, False),
-            _column_names(self.dialect, not session.context.fold_quoted),
+            _column_names(self.dialect.name, False),
+            _column_names(self.dialect.name, not session.context.fold_quoted),
         )
         # The table that each name as written means, the qualifiers that reach it, and its row.
         self.found: dict[tuple[Part, ...], tuple[AssetName, tuple[str, ...], Row]] = {}
         self._rows: dict[AssetName, Row] = {}
         self._is_in_query = False
-        # Whether an alias alone may stand for a row or an element.
-        self._names_rows = self.dialect == "bigquery"
 
     def read_query(self, cursor: Cursor, scope: Scope) -> Row:
         """The columns of the query in a range of tokens."""
@@ -119,7 +119,7 @@ class Resolver:
                 if owner is not None:
                     return None
                 owner = row
-        is_also_alias = key in scope.aliases or (self._names_rows and scope.named((key,)))
+        is_also_alias = key in scope.aliases or (self.traits.alias_is_row and scope.named((key,)))
         if owner and owner.has_unique_names and not is_also_alias:
             return owner.values[owner.index[key]]
         return self.lookup.column(self.name(this), scope)
@@ -212,7 +212,7 @@ class Resolver:
 
     def qualifier(self, identifier: exp.Expr) -> str:
         """A table alias, in the letter case of `Source.path`."""
-        return self.session.dialect.column_key(self.name(identifier))
+        return self.dialect.column_key(self.name(identifier))
 
     def alias(self, node: exp.Expr) -> str:
         if alias := node.args.get("alias"):
@@ -239,10 +239,10 @@ class Resolver:
         if kind is exp.Column and type(item.this) is exp.Identifier:
             return self.name(item.this)
         if kind is exp.Dot and type(item.expression) is exp.Identifier:
-            return None if self.dialect == "snowflake" else self.name(item.expression)
-        if kind is exp.Paren or (kind is exp.Cast and self.dialect == "databricks"):
+            return self.name(item.expression) if self.traits.names_from_fields else None
+        if kind is exp.Paren or (kind is exp.Cast and self.traits.names_from_casts):
             return self.own_name(item.this)
-        if kind is exp.JSONExtract and self.dialect == "databricks":
+        if kind is exp.JSONExtract and self.traits.names_from_json_paths:
             last = item.expression.expressions[-1:]
             return last[0].name if last and isinstance(last[0], exp.JSONPathKey) else None
         if text := constant_text(identifier_argument(item), self.session.variables):

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from collector.analysis.sql.resolve.select_shape import SelectShape
 from collector.analysis.sql.resolve.values import Reads, Rest, Row, Value
+from collector.dialects import Dialect
 
 
 class Precedence(Enum):
@@ -79,7 +80,7 @@ class Scope:
         # The unknown fields of UNNEST elements that we took for scalars. They are tried last.
         self.fallback_fields: list[Rest] = []
         self.aliases: dict[str, Value] = {}
-        # The select items by their exact names, since Snowflake may have "a" beside "A".
+        # The select items by their exact names, since "a" may stand beside "A".
         self.spelt_aliases: dict[str, Value] = {}
         # Set while FROM is read, if it may use a select alias: `SELECT a AS k … JOIN u ON k = b`.
         self.later_item: Callable[[str], Callable[[], Value] | None] | None = None
@@ -136,11 +137,11 @@ class Scope:
 
 
 def body_scope(
-    dialect: str, function: str, values: dict[str, Value], tables: dict[str, Row]
+    dialect: Dialect, function: str, values: dict[str, Value], tables: dict[str, Row]
 ) -> Scope:
     """The scope of a function's body, in which table parameters act as CTEs."""
     scope = Scope(ctes={name: Cte(row, Reads()) for name, row in tables.items()})
     scope.parameters = values
-    if dialect == "databricks":
+    if dialect.queries.function_qualified_parameters:
         scope.sources.append(Source((function.lower(),), Row(list(values), list(values.values()))))
     return scope

@@ -82,8 +82,8 @@ def _with_same_replacements(resolver: "Resolver", rows: list[Row]) -> list[Row]:
 
 def _by_name(resolver: "Resolver", left: Row, right: Row, operation: exp.SetOperation) -> Row:
     side, kind = operation.side, operation.kind
-    # Snowflake, like BigQuery's FULL, fills a missing column with NULL.
-    padded = side == "FULL" or (not side and kind == "OUTER") or resolver.dialect != "bigquery"
+    # Whether a column that one side lacks is filled with NULL.
+    padded = side == "FULL" or (not side and kind == "OUTER") or resolver.traits.by_name_fills_nulls
     only_right = [name for name in right.names if left.position(name) is None]
     if listed := operation.args.get("on"):
         names = [resolver.path(column)[-1] for column in listed]

@@ -13,7 +13,8 @@ from collector.analysis.sql.resolve.values import COMPUTED, Rest, Row, gaps, mer
 from collector.analysis.sql.session import TEMPLATE_FIELD
 from collector.analysis.sql.syntax.cursor import Part
 from collector.analysis.sql.syntax.errors import Unreadable
-from collector.model.names import DIALECTS, AssetName
+from collector.dialects import DIALECTS
+from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import IndirectKind
 
@@ -109,32 +110,27 @@ def add(resolver: "Resolver", node: exp.Expr, scope: Scope) -> None:
     if type(node) is exp.Unnest:
         node = arrays.quoted_table(resolver, node) or node
     args = node.args
-    if type(node) is exp.Table and resolver.dialect == "bigquery":
-        _add_table_or_array(resolver, node, scope)
+    if type(node) is exp.Table and arrays.is_path(resolver, node, scope):
+        arrays.add_path(resolver, node, scope)
     elif type(node) is exp.Subquery and _is_bracketed_from(node.this):
         _add_bracketed(resolver, node, scope)
     elif type(node) is exp.Unnest:
         arrays.unnest(resolver, node, scope)
     else:
         path, row = _item(resolver, node, scope)
-        scope.add(resolver.source(node, row, path))
+        source = resolver.source(node, row, path)
+        if resolver.traits.quoted_path_lacks_alias and _lacks_an_alias(resolver, node, source):
+            source.shortest = 2
+        scope.add(source)
     if args.get("pivots"):
         reshaping.apply_pivots(resolver, node, scope, first_source, first_row)
     if args.get("joins") or args.get("laterals"):
         add_joins(resolver, node, scope)
 
 
-def _add_table_or_array(resolver: "Resolver", node: exp.Table, scope: Scope) -> None:
-    if not arrays.add_path(resolver, node, scope):
-        path, row = _item(resolver, node, scope)
-        source = resolver.source(node, row, path)
-        source.shortest = 2 if _lacks_an_alias(resolver, node, source) else 1
-        scope.add(source)
-
-
 def _lacks_an_alias(resolver: "Resolver", node: exp.Expr, source: Source) -> bool:
     """After FROM `project.dataset.metrics`, BigQuery takes `metrics` for a column."""
-    if len(source.path) < 2 or not node.meta.get("quoted_table"):
+    if type(node) is not exp.Table or len(source.path) < 2 or not node.meta.get("quoted_table"):
         return False
     tokens, offset = resolver.trees.tokens, node.this.meta.get("start")
     may_be_column = source.row.rests or source.row.find(source.path[-1])
@@ -213,7 +209,7 @@ def _table(resolver: "Resolver", node: exp.Table, scope: Scope) -> tuple[tuple[s
     parts = _table_parts(node)
     if parts is None or any(TEMPLATE_FIELD.search(part.text) for part in parts):
         return (), table_functions.unknown(resolver, _NAMED_BY_VARIABLE)
-    if path := path_table(parts, resolver.dialect):
+    if path := path_table(parts, resolver.dialect.name):
         resolver.reads.tables[path] = None
         return (), Row.unlisted(Rest())
     return _by_name(resolver, tuple(parts), scope)
@@ -271,7 +267,7 @@ def _by_name(
             cte.used = True
             resolver.reads.linked.append(cte.reads)
             return (key,), cte.row
-        if key.lower() == "dual" and resolver.dialect == "snowflake":
+        if key.lower() == resolver.traits.dummy_table:
             return (key,), Row((), ())
     if parts not in resolver.found:
         name = session.existing(parts, queried=True)
@@ -283,7 +279,7 @@ def _by_name(
 
 def path_of(resolver: "Resolver", name: AssetName, last: str | None) -> tuple[str, ...]:
     """The qualifiers that reach a table. `last` is as written: `t_20260101`, not `t_*`."""
-    return _path_of(resolver.dialect, name, last)
+    return _path_of(resolver.dialect.name, name, last)
 
 
 @lru_cache(maxsize=4096)
@@ -299,5 +295,5 @@ def _values(resolver: "Resolver", node: exp.Values, scope: Scope) -> Row:
         merged([resolver.value(cell, scope) for cell in cells])
         for cells in zip(*rows, strict=False)
     ]
-    prefix = "COLUMN" if resolver.dialect == "snowflake" else "col"
-    return Row([f"{prefix}{at + 1}" for at in range(len(columns))], columns)
+    prefix = resolver.traits.values_column_prefix
+    return Row([f"{prefix}{at + 1}" if prefix else "" for at in range(len(columns))], columns)

@@ -17,6 +17,7 @@ from collector.analysis.sql.resolve.values import (
     merged,
     unresolved,
 )
+from collector.dialects import Dialect
 from collector.model.problems import Problem, ProblemCode
 
 UNKNOWN_FIELDS = Problem(ProblemCode.UNKNOWN_COLUMNS, "the fields of a struct are not known")
@@ -89,11 +90,11 @@ def cast(struct: Value, kind: exp.Expr) -> Value:
     return Value(struct.flows, row, is_struct=kind.this is exp.DataType.Type.STRUCT)
 
 
-def schema_names(schema: str) -> list[str]:
-    """The fields of a schema that Databricks takes as a string: a type, or a list of columns."""
+def schema_names(schema: str, dialect: Dialect) -> list[str]:
+    """The fields of a schema given as a string: `'STRUCT<a: INT>'` or `'a INT, b INT'`."""
     for text in (schema, f"STRUCT<{schema}>"):
         with suppress(SqlglotError, ValueError):
-            names = _names_in(exp.DataType.build(text, dialect="databricks"))
+            names = _names_in(exp.DataType.build(text, dialect=dialect.name))
             return names if all(names) else []
     return []
 

@@ -142,9 +142,7 @@ def _result_columns(statement: Statement, columns: Cursor | None) -> tuple[str, 
 def _defined(statement: Statement, name: str, body: Body) -> Function:
     text, resolver = body.query, Resolver(statement.session, body.query)
     tables = dict.fromkeys(body.parameters, Row.unlisted(Rest()))
-    scope = body_scope(
-        statement.dialect.name, name, dict.fromkeys(body.parameters, NOTHING), tables
-    )
+    scope = body_scope(statement.dialect, name, dict.fromkeys(body.parameters, NOTHING), tables)
     if not text.sees_query() or (text.peek() == "(" and not text.is_one_bracket()):
         return Function(resolver.reads, resolver.read_value(text, scope))
     return Function(resolver.reads, resolver.read_query(text, scope).whole(), body)
