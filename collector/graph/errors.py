@@ -13,7 +13,7 @@ class NotFound(UsageError):
 
 
 class Conflict(UsageError):
-    """The request is well formed, but cannot be met as things stand."""
+    """The request is well formed, but conflicts with what is in the store."""
 
 
 class Ambiguous(Conflict):

@@ -99,7 +99,7 @@ def _only(tx: Transaction, typed: str, meant: list[AssetRow]) -> AssetRow:
     keys = {search_key(row.name.name) for row in meant}
     namespaces = {row.name.namespace for row in meant}
     if len(keys) == len(namespaces) == 1:
-        # Case tells twins apart, and nothing else: `orders` may well mean ORDERS.
+        # Case decides only between names that differ in nothing else, such as orders and ORDERS.
         ending = _spelled_ending(typed)
         meant = [row for row in meant if _spelled_ending(row.name.name) == ending] or meant
     if len(meant) == 1:

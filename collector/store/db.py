@@ -28,7 +28,7 @@ _ROWS_A_STATEMENT = 500
 
 
 class Db:
-    """Other packages pass it from `Store.reading` or `Store.writing` to the store's functions."""
+    """A transaction from `Store.reading` or `Store.writing`. Other packages only pass it on."""
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection

@@ -1,4 +1,4 @@
-"""Opening a store, and its transactions."""
+"""Opening a store, its transactions, and the lock that admits one writer at a time."""
 
 import sqlite3
 import time
@@ -255,7 +255,7 @@ def _prepare_postgres(connection: Any, _: object) -> None:
 
 
 def _take_writer_lock(db: Db, patience: timedelta) -> None:
-    """Begins a transaction. A PostgreSQL writer that is silent for `patience` loses its own."""
+    """Begins a transaction. On PostgreSQL, ends a lock holder that is silent for `patience`."""
     if not db.is_postgres:
         db.connection.exec_driver_sql("BEGIN IMMEDIATE")
         return

@@ -66,7 +66,7 @@ def _read(reader: Interpreter, cells: list[Cell]) -> None:
         with _guarded(reader, None):
             job.maybe(partial(reader.enter, function, owner))
     _pipeline(reader)
-    # Recursion is nothing to report in a file that touches no table.
+    # A skipped call hides no lineage in a file that touches no table.
     if job.outline:
         job.problems += reader.skipped_calls
 
@@ -97,7 +97,7 @@ def _tree(reader: Interpreter, cell: Cell) -> ast.Module | None:
 
 @contextmanager
 def _guarded(reader: Interpreter, statement: ast.stmt | None) -> Iterator[None]:
-    """A statement that cannot be followed spoils the names in it, and no others."""
+    """If a statement cannot be followed, reports it and forgets only the variables in it."""
     try:
         yield
     except (TooMuchWork, MemoryError):

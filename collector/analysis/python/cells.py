@@ -39,7 +39,7 @@ def language_of(text: str, by_suffix: str) -> str:
 
 
 def cells_of(text: str, language: str) -> list[Cell]:
-    """Raises ValueError for a notebook that is none."""
+    """Raises ValueError if the text is not a valid notebook."""
     text = _with_plain_line_ends(text.removeprefix("\ufeff"))
     if header := _HEADER.match(text):
         return list(_databricks(text, header[1]))
@@ -108,7 +108,7 @@ def _with_magic(cell: Cell) -> Cell:
 
 
 def compiled(cell: Cell) -> ast.Module:
-    """The cell's tree, with the file's line numbers. IPython's own lines are made Python."""
+    """The cell's tree, with the file's line numbers. Line magics are rewritten as Python."""
     lines = cell.text.split("\n")
     for _ in range(_MAX_MAGICS):
         try:
@@ -121,7 +121,7 @@ def compiled(cell: Cell) -> ast.Module:
 
 
 def _replace_magic(lines: list[str], at: int) -> bool:
-    """Only a line that does not compile is a magic: in a string, `%` may start any line."""
+    """Only for a line that failed to compile: inside a string, `%` may start any line."""
     found = _LINE_MAGIC.match(lines[at]) if 0 <= at < len(lines) else None
     if found is None:
         return False

@@ -46,7 +46,7 @@ def save_definition(
         stored.set_description(tx.db, asset_key(defined), description)
     tx.record("definition_saved", defined.name, [defined], detail=description)
     for source in [resolve_end(tx, link) for link in links]:
-        # Edges join like with like, so a linked column leads to the definition's `value`.
+        # A column edge needs a column at both ends, so the definition gets one named `value`.
         declare(tx, source, (defined, source[1] and "value"), Declaration())
     saved = _named(tx, defined.name)
     assert saved

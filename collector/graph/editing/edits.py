@@ -35,7 +35,7 @@ Resolved = tuple[AssetName, str | None]
 
 @dataclass(frozen=True)
 class Declaration:
-    """What is said of an edge beside its ends."""
+    """The details of a declared edge, other than its two ends."""
 
     origin: Origin = Origin.MANUAL
     note: str | None = None
@@ -53,34 +53,36 @@ def writer_for(tx: Transaction, origin: Origin) -> Writer:
 
 
 def create_edge(
-    tx: Transaction, source: Named, target: Named, said: Declaration
+    tx: Transaction, source: Named, target: Named, details: Declaration
 ) -> tuple[replies.Edge, bool]:
     """Returns the edge, and whether the declaration is new. Declaring it again refreshes it."""
-    return declare(tx, resolve_end(tx, source), resolve_end(tx, target), said)
+    return declare(tx, resolve_end(tx, source), resolve_end(tx, target), details)
 
 
 def declare(
-    tx: Transaction, source: Resolved, target: Resolved, said: Declaration
+    tx: Transaction, source: Resolved, target: Resolved, details: Declaration
 ) -> tuple[replies.Edge, bool]:
     if (source[1] is None) != (target[1] is None):
         raise UsageError("both ends of an edge have a column, or neither has")
-    if source[1] is None and (said.expression or said.transformation is not Transformation.UNKNOWN):
+    if source[1] is None and (
+        details.expression or details.transformation is not Transformation.UNKNOWN
+    ):
         raise UsageError("only a column edge has a transformation or an expression")
     if source[0] == target[0] and _same_column(tx, source, target):
         raise UsageError("an edge cannot lead from a place to itself")
-    lineage = _declared_lineage(tx, source, target, said)
+    lineage = _declared_lineage(tx, source, target, details)
     earlier = stored.declarations_about(tx.db, lineage.subject)
-    [flow_id] = merge_static_lineage(tx.db, writer_for(tx, said.origin), [lineage]).flow_ids
+    [flow_id] = merge_static_lineage(tx.db, writer_for(tx, details.origin), [lineage]).flow_ids
     remove_flows(tx.db, set(earlier) - {flow_id})
     edge_id = stored.declared_edge(tx.db, flow_id)
-    if said.note is not None:
-        stored.set_note(tx.db, edge_id, said.note or None)
+    if details.note is not None:
+        stored.set_note(tx.db, edge_id, details.note or None)
     edge = find_edge(tx, edge_id)
     # An application may repeat its declaration on every run.
     if flow_id not in earlier:
-        _record(tx, "edge_created", edge, said.note)
-    elif said.note is not None:
-        _record(tx, "edge_annotated", edge, said.note)
+        _record(tx, "edge_created", edge, details.note)
+    elif details.note is not None:
+        _record(tx, "edge_annotated", edge, details.note)
     return as_reply(edge), not earlier
 
 
@@ -91,27 +93,27 @@ def _same_column(tx: Transaction, source: Resolved, target: Resolved) -> bool:
 
 
 def _declared_lineage(
-    tx: Transaction, source: Resolved, target: Resolved, said: Declaration
+    tx: Transaction, source: Resolved, target: Resolved, details: Declaration
 ) -> StaticLineage:
     (source_name, source_column), (target_name, target_column) = source, target
     columns = []
     if source_column and target_column:
-        how = said.transformation, said.expression
+        how = details.transformation, details.expression
         columns.append(ColumnFlow(source_name, source_column, target_column, *how))
     write = Write(
         target_name,
         (source_name,),
         tuple(columns),
-        kind=said.target_kind,
+        kind=details.target_kind,
         all_columns=bool(columns),
     )
-    origin = said.origin
+    origin = details.origin
     provenance = Provenance(
         origin.value, origin.value, EvidenceKind.DECLARATION, ComputedBy.PRODUCER, origin, False
     )
-    job = Job(said.job, "application", origin.value) if said.job else None
+    job = Job(details.job, "application", origin.value) if details.job else None
     ends = (*source_name, source_column or "", *target_name, target_column or "")
-    subject = key_of(origin, said.job or "", *ends)
+    subject = key_of(origin, details.job or "", *ends)
     flow = flow_of(origin, str(subject), provenance, (write,), job=job)
     return StaticLineage(subject, flow, Example(None, user=tx.access.who), tx.now)
 
@@ -174,8 +176,8 @@ def list_changes(tx: Transaction, edge_id: int | None, paging: Paging) -> replie
 
 
 def resolve_end(tx: Transaction, named: Named) -> Resolved:
-    """A name that matches nothing makes an external asset only if its namespace is given, or it
-    is a URI, so that a slip of the keys does not."""
+    """The asset and column at one end of a declared edge. An unknown name makes an external asset
+    only if it has a namespace or is a URI, so that a typo makes none."""
     given = without_secrets(
         AssetName(storable(named.name.strip()), storable(named.namespace or ""))
     )
@@ -197,7 +199,7 @@ def resolve_end(tx: Transaction, named: Named) -> Resolved:
 
 
 def _existing(tx: Transaction, given: AssetName) -> AssetRow | None:
-    """In a given namespace a whole name means itself, though another may end with it."""
+    """With a namespace, a complete name must match exactly, and not as a suffix."""
     namespaces = tx.directory.namespaces
     dialect = namespaces.dialect(namespaces.meant(given.namespace))
     is_short = (

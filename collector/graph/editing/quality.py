@@ -1,4 +1,4 @@
-"""Taking outside checkers' word on an asset's quality."""
+"""Recording the results of outside data quality checks."""
 
 from collector.graph.names import Named, find
 from collector.graph.permissions.transaction import Transaction

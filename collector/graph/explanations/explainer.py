@@ -1,4 +1,4 @@
-"""Insights, and then a reading of them. No transaction is open while the model works."""
+"""Gathers insights, then has a language model explain them, with no transaction open."""
 
 import asyncio
 from threading import BoundedSemaphore
@@ -28,7 +28,7 @@ class Explainer:
         self._places = BoundedSemaphore(MOST_AT_ONCE)
 
     def gather(self, caller: Caller, named: Named, explain: bool) -> tuple[Insights, Prompt | None]:
-        """The insights, and a brief if a reading is wanted and there is a model to ask."""
+        """The insights, and a prompt if an explanation is wanted and a model is configured."""
         with caller.asking() as tx:
             found = insights(tx, find(tx, named))
             if not (explain and self._settings.url):
@@ -36,7 +36,7 @@ class Explainer:
             return found, build_prompt(tx, found, send_sql=self._settings.send_sql)
 
     async def explain(self, store: Store, prompt: Prompt | None) -> Explanation:
-        """Whatever the endpoint does, this says how it went, and does not raise."""
+        """Never raises: a failure of the endpoint is returned as a status."""
         if not self._settings.url:
             return _unexplained("not_configured", "no endpoint is set in explanations.url")
         if prompt is None:
@@ -87,7 +87,7 @@ class Explainer:
 
 
 def _repeats(key: str, text: str) -> bool:
-    """Local servers take any key, and one such as `x` is no secret but is in many words."""
+    """Whether the text leaks the API key. A short dummy key, such as `x`, is in many words."""
     return len(key) >= 8 and key.casefold() in text.casefold()
 
 

@@ -1,6 +1,6 @@
 """Finding names in an answer that the model was not given.
 
-Whatever is written like a name is judged against the brief alone, so the verdict on it is the
+Whatever is written like a name is judged against the prompt alone, so the verdict on it is the
 same whether it is hidden from the caller, visible or invented. Only plain words, which may be
 either prose or names, are looked up in the store.
 """
@@ -27,7 +27,7 @@ _BESIDE_A_KIND = re.compile(
     r"(?=\b(\w+) (?:table|view|dashboard)\b|\b(?:table|view|dashboard) (\w+))", re.I
 )
 _MOST_WORDS_IN_A_TITLE = 8
-# Words that any reading may need. A table called `changes` must not silence them all.
+# Words that any answer may need. A table called `changes` must not block every answer.
 _ORDINARY_TEXT = """
     after all also analysis analytics api asset before bi bigquery both but by calculation can
     catalog change check column copy current daily dashboard data database dataset date day
@@ -62,7 +62,7 @@ class _Given:
 
 
 def stray_name(db: Db, answer: str, texts: Iterable[str]) -> str | None:
-    """A name in the reading that is in none of the texts, if there is one."""
+    """A name in the answer that is in none of the texts, if there is one."""
     given = _Given(texts)
     offered = _groups(_OFFERED_AS_NAME, answer)
     words = list(_unexplained(re.sub(r'["`\\]', "", answer), given))

@@ -1,4 +1,4 @@
-"""What the model is told. All of it comes through the caller's own view of the store."""
+"""The prompt for the model. It holds only what the caller may see."""
 
 import json
 from collections.abc import Iterator, Sequence

@@ -1,1 +1,1 @@
-"""Tokens, roles, and what a limited caller may see."""
+"""Tokens, roles, and the transaction through which a caller sees only what it may."""

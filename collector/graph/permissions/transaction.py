@@ -1,4 +1,4 @@
-"""One question or change: a transaction, who asks, and the assets met on the way."""
+"""A store transaction on behalf of one caller."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -26,7 +26,11 @@ _DOTTED_NAME = re.compile(r"[\w$-]+(?:[./][\w$-]+)*")
 
 
 class Transaction:
-    """Names and free text reach a reply only through `nodes` and `allowed`, or `redact.py`."""
+    """Answers one question or makes one change, and caches the assets that it loads.
+
+    Names and free text must reach a reply through `nodes`, `allowed` or `redaction.py`, which hide
+    what the caller may not see.
+    """
 
     def __init__(self, db: Db, access: Access, now: int) -> None:
         self.db = db
@@ -87,7 +91,7 @@ class Transaction:
         return None if any(map(self._means_hidden, words)) else text
 
     def _means_hidden(self, word: str) -> bool:
-        """Judged by the longest ending of the dotted word that is some asset's."""
+        """Whether the longest suffix of the dotted word that names assets names only hidden ones."""
         names = [row.name for row in self._ending_in[last_part(word)]]
         while names and word:
             dotted = ((n, re.sub("[/@]", ".", f".{search_key(n.label)}")) for n in names)
@@ -105,13 +109,14 @@ class Transaction:
         edge_id: int | None = None,
         detail: str | None = None,
     ) -> None:
+        """Adds an entry to the audit log."""
         change = ChangeRow(0, self.now, self.access.who, action, subject, edge_id, detail)
         record_change(self.db, change, [search_key(name.label) for name in assets])
 
 
 @dataclass(frozen=True)
 class Caller:
-    """Someone's way into a store."""
+    """A store with one caller's rights, from which transactions are opened."""
 
     store: Store
     access: Access

@@ -61,7 +61,7 @@ class _Reach:
         reached = self._follow("column", [Visit(self.root)]).reached
         inner = {point: visit for point, visit in reached.items() if visit.depth < self._depth}
         uses = indirect_links(db, inner, Direction.DOWNSTREAM, self._wanted)
-        # Other rows in a table change all that is made from it.
+        # A filter or join on the column changes a table's rows, and so everything downstream.
         self._follow("indirect", [inner[use.link.near].along(use.link) for use in uses])
         for link, kind, job_id, _ in uses:
             if link.far[0] in self.hits:
@@ -96,7 +96,7 @@ class _Reach:
 def impact(
     tx: Transaction, place: Place, depth: int = WHOLE_WAY, limit: int = USUAL_AFFECTED
 ) -> Impact:
-    # A work table that each run drops and makes again has not ended.
+    # Edges of a work table that each run drops and makes again still count as current.
     wanted = EdgeFilter(
         superseded=False, spared_since=start_of_last_week(tx), spares_only_routine=True
     )

@@ -86,7 +86,7 @@ def _job_trouble(tx: Transaction, job: Job, timing: Timing, visit: Visit) -> Ite
 def _schema_changes(
     tx: Transaction, reached: Mapping[Point, Visit], since: int
 ) -> Iterator[_Finding]:
-    """Any change to a table that counts as a whole, and otherwise those to the columns that do."""
+    """Any change to a table that was reached whole; else only changes to the columns reached."""
     names = column_labels(tx, reached)
     places: dict[int, list[Point]] = {}
     for point in reached:

@@ -142,7 +142,7 @@ def list_problems(
 
 
 def start_of_last_week(tx: Transaction) -> int:
-    """Of the history that was read, which may lie far back."""
+    """A week before the end of the history that was read, which may be long before today."""
     read_to = max((end for _, end in stored.history_spans(tx.db).values()), default=tx.now)
     return min(read_to, tx.now) - _WEEK
 

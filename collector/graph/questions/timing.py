@@ -73,7 +73,7 @@ def _from_runs(
     if flows:
         at, statement_id, _, source_id, _ = flows[0]
         timing.user = next((flow.user for flow in flows if flow.user), None)
-        # A tool's run may fail after one of its statements succeeded, so its own word stands.
+        # A tool's run may fail after one of its statements succeeded, so the run's status wins.
         if job.kind == STATEMENT or not outcomes:
             succeeded_at = at
             if not outcomes or at > outcomes[-1].ended_at:
@@ -111,7 +111,10 @@ def _is_regular(gaps: Sequence[int], interval: int) -> bool:
 
 
 def _clear_rewritten(tx: Transaction, statements: dict[int, Timing]) -> None:
-    """An edited statement is a new job. The old one is no trouble once its edges have run."""
+    """If you edit a failed or overdue statement and the new version runs, the old one is cleared.
+
+    The edit makes a new job, so the two are matched by the edges that they write.
+    """
     troubled = {id_: t for id_, t in statements.items() if t.overdue or t.failure}
     if not troubled:
         return

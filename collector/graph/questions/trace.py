@@ -91,7 +91,7 @@ def _from_origins(starts: Sequence[Point], walked: Walk) -> list[Visit]:
         leaving.setdefault(link.near, []).append(link)
     fed = {link.far for link in walked.links}
     reached: dict[Point, Visit] = {}
-    # Columns that only feed each other in a circle have no origin, so one stands in.
+    # Columns that only feed each other in a circle have no origin, so one of them is taken as it.
     for origins in ([start for start in starts if start not in fed], *([s] for s in starts)):
         waiting = deque(Visit(point) for point in origins)
         while waiting:

@@ -1,4 +1,4 @@
-"""A table's schema versions, from a catalog's readings and the DDL between them."""
+"""A table's schema versions, from catalog snapshots and the DDL between them."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -28,7 +28,7 @@ def describe_change(version: SchemaVersion) -> str:
 
 
 def _versions(rows: Sequence[VersionRow]) -> list[Version]:
-    # An event may list only some columns, so it speaks only where nothing else does.
+    # An event may list only some columns, so it is used only when there is nothing else.
     rows = [row for row in rows if row.columns and not row.from_event] or rows
     # Two catalogs spell types differently, which would look like change after change.
     weights: Counter[int] = Counter()
@@ -41,7 +41,7 @@ def _versions(rows: Sequence[VersionRow]) -> list[Version]:
             continue
         types: dict[str, str | None] = {column[0]: column[1] for column in row.columns}
         if row.earlier and len(versions) <= 1:
-            # The first reading of the catalog already showed what this ALTER did.
+            # The first catalog snapshot already showed what this ALTER did.
             first = versions.pop() if versions else None
             known = {c["name"]: c["type"] for c in first.reply["columns"]} if first else {}
             at = min(first.at, row.at) if first else row.at

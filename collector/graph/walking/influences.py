@@ -1,7 +1,7 @@
 """Everything upstream that can make a table or a column wrong, and the jobs that write it.
 
 A column depends on those that it is made from, and on those with which its statements join,
-filter or group. Where the columns are not known, a whole table stands in.
+filter or group. Where the columns are not known, the whole table counts.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -27,8 +27,8 @@ _UP = Direction.UPSTREAM
 def influences(
     tx: Transaction, start: Point, depth: int, since: int
 ) -> tuple[Walk, dict[int, Visit]]:
-    """The walk, and each job with the nearest place that it writes. It goes on through what was
-    dropped `since`, as that may be the very cause."""
+    """The upstream walk, and each job with the nearest point that it writes. The walk passes
+    through tables dropped after `since`, as the drop may be the cause."""
     steps = _Steps(tx.db, EdgeFilter(superseded=False, spared_since=since))
     walked = walk_along(steps.links_at, [Visit(start)], depth)
     reached = walked.reached
@@ -39,7 +39,7 @@ def influences(
 class _Steps:
     def __init__(self, db: Db, wanted: EdgeFilter) -> None:
         self._db, self._wanted = db, wanted
-        # Links on which every job counts, and the jobs that count on the others.
+        # Links that carry values, and the jobs that only choose rows, as in a filter or join.
         self._carrying: list[Link] = []
         self._choosers: list[tuple[int, Point]] = []
 
@@ -48,7 +48,7 @@ class _Steps:
         columns = [point for point in points if point[1]]
         direct = links_from(db, columns, _UP, wanted) if columns else []
         made = dict.fromkeys(link.near for link in direct)
-        # A column such as COUNT(*) is made from no other, so from all that its table is.
+        # A column with no source column, such as COUNT(*), depends on all its table's sources.
         whole = {point[0]: point for point in reversed(points) if point not in made}
         partly = [point for point in made if point[0] not in whole]
         near = {point[0]: point for point in reversed(partly)} | whole
@@ -69,9 +69,9 @@ class _Steps:
         for link, _, job_id, flow_id in uses:
             # A DELETE writes no column and bears on all; an UPDATE bears only on those it sets.
             its_own = written.get((flow_id, link.near[0]))
-            if spoiled := [p for p in by_table[link.near] if its_own is None or p[1] in its_own]:
-                links[link._replace(near=spoiled[0])] = None
-                self._choosers += [(job_id, spoiled[0])] if job_id else []
+            if affected := [p for p in by_table[link.near] if its_own is None or p[1] in its_own]:
+                links[link._replace(near=affected[0])] = None
+                self._choosers += [(job_id, affected[0])] if job_id else []
         return list(links)
 
     def writers(self, reached: Collection[Point]) -> Iterator[tuple[int, Point]]:

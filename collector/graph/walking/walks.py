@@ -18,7 +18,7 @@ WHOLE_WAY = 200
 
 
 class Visit(NamedTuple):
-    """A point with the shortest way to it."""
+    """A point that a walk reached, with the shortest path to it."""
 
     point: Point
     depth: int = 0
@@ -93,7 +93,7 @@ def _advance(found: Walk, links: list[Link], limit: int) -> list[Point]:
 
 
 def _round_robin(links: list[Link]) -> list[Link]:
-    """So that one table with thousands of readers does not crowd out those of the others."""
+    """Interleaves links by their start, so that one table's readers cannot fill the cap."""
     taken: Counter[Point] = Counter()
 
     def rank(link: Link) -> int:
@@ -104,7 +104,7 @@ def _round_robin(links: list[Link]) -> list[Link]:
 
 
 def paths(tx: Transaction, visits: Sequence[Visit], direction: Direction) -> list[list[Step]]:
-    """The way to each arrival, in the direction that data flows."""
+    """The path to each visited point, in the direction that data flows."""
     ways = [list(visit.back_to_start()) for visit in visits]
     points = {visit.point for way in ways for visit in way}
     nodes = tx.nodes(sorted(asset_id for asset_id, _ in points))

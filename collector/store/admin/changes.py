@@ -1,4 +1,4 @@
-"""Who changed what, and when."""
+"""The audit log: who changed what, and when."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What outside checkers say of an asset's quality."""
+"""Results of outside data quality checks."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class CheckRow(NamedTuple):
 
 
 def record_check(db: Db, check: CheckRow) -> None:
-    """A checker's latest word stands, in whatever order its reports arrive."""
+    """Keeps each checker's latest result, in whatever order results arrive."""
     earlier = checks_of(db, [check.asset_key]).get(check.asset_key, [])
     if not any(c.checker == check.checker and c.checked_at > check.checked_at for c in earlier):
         db.upsert(checks, [check], update=("anomalies", "checked_at", "detail"))

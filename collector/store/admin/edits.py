@@ -20,12 +20,12 @@ def set_note(db: Db, edge_id: int, note: str | None) -> None:
     db.update(edges, [{"id": edge_id, "note": note}])
 
 
-def declarations_about(db: Db, subject: int) -> list[int]:
-    return list(db.execute(select(flows.c.id).where(flows.c.subject == subject)).scalars())
+def declarations_about(db: Db, key: int) -> list[int]:
+    return list(db.execute(select(flows.c.id).where(flows.c.subject == key)).scalars())
 
 
 def declared_edge(db: Db, flow_id: int) -> int:
-    """Undeletes what the declaration holds, and gives its column edge, or else its table edge."""
+    """Restores the declaration's edges if deleted. Returns its column edge, or else table edge."""
     held = select(flow_edges.c.edge_id).where(flow_edges.c.flow_id == flow_id)
     db.execute(edges.update().where(_e.id.in_(held)).values(deleted_at=None))
     found = select(_e.id).where(_e.id.in_(held)).order_by(_e.source_column.desc()).limit(1)
@@ -33,7 +33,7 @@ def declared_edge(db: Db, flow_id: int) -> int:
 
 
 def delete_edges(db: Db, edge_ids: Collection[int], now: int) -> None:
-    """Declarations go for good. Other evidence stays, and a later sighting restores its edge."""
+    """Marks edges deleted, and removes their declarations. A later sighting restores an edge."""
     db.execute(edges.update().where(db.among(_e.id, edge_ids)).values(deleted_at=now))
     declared = select(flows.c.id).where(
         db.among(flow_edges.c.edge_id, edge_ids),

@@ -1,4 +1,4 @@
-"""Taking back what one source, or one sync, contributed. Both run in the caller's transaction."""
+"""`lineage forget`: removes what one source or one sync added, in the caller's transaction."""
 
 import json
 from collections import Counter
@@ -78,7 +78,7 @@ _PAGE = 20_000
 @dataclass(frozen=True, slots=True)
 class Forgotten:
     removed: dict[str, int]
-    # Edges that it showed too, and that stay because something else holds them.
+    # Edges that stay, because another source or sync has evidence for them too.
     kept_edges: int
     # The ends of some of the table edges that go.
     examples: list[tuple[str, str]]
@@ -195,7 +195,7 @@ def _forget_source(db: Db, source_id: int, keep_source: bool) -> None:
 
 
 def _leave_execution_counts(db: Db, flow_ids: Collection[int]) -> None:
-    """An execution that another source reports too still counts there."""
+    """Takes the flows out of the counts. Executions that another source reports still count."""
     theirs = select(counted_flows.c.tally_key).where(db.among(counted_flows.c.flow_id, flow_ids))
     rows = select(
         execution_counts.c.key, execution_counts.c.executions, counted_flows.c.flow_id
@@ -224,7 +224,7 @@ def _forget_sync(db: Db, sync: _SyncToForget) -> None:
 
 
 def _forget_runs(db: Db, own: ColumnElement[bool]) -> None:
-    """A run that a remaining sighting belongs to passes to that sighting's sync."""
+    """Removes the runs, but reassigns any that another sync's sighting still refers to."""
     found = db.execute(select(runs.c.job_id, runs.c.run_id, runs.c.id).where(own))
     ids = {(job_id, run_id): id_ for job_id, run_id, id_ in found}
     job_ids = {job_id for job_id, _ in ids}
@@ -255,7 +255,7 @@ def _forget_records(db: Db, sync_ids: Collection[int]) -> None:
 
 
 def _rewind_cursors(db: Db, sync: _SyncToForget) -> None:
-    """The next sync reads again what this one read, but for a backfill before the first start."""
+    """Moves cursors back, so that the next sync reads the same rows. A backfill is not repeated."""
     marked = select(*(cursor_marks.c[name] for name in Cursor._fields))
     marks = {
         row.relation: Cursor(*row)
@@ -285,7 +285,7 @@ def _rewound(db: Db, sync: _SyncToForget, cursor: Cursor, mark: Cursor | None) -
 
 
 def _withdraw_static_lineage(db: Db, sync: _SyncToForget) -> None:
-    """A claim that a later sync repeated stays. One that this sync replaced stands again."""
+    """Keeps what a later sync read again, and restores the versions that this sync replaced."""
     s, f = sightings.c, flows.c
     is_static = (f.source_id == sync.source_id) & f.subject.is_not(None)
     made = (s.sync_id == sync.id) & (s.execution == 0)
@@ -335,7 +335,7 @@ def _withdraw_rows(db: Db, sync: _SyncToForget) -> None:
 def _forget_listings(
     db: Db, source_id: int, sync_id: int | None = None, *, successor: int | None = None
 ) -> None:
-    """Those of the source, or of one sync. `successor` is a later sync that read a catalog too."""
+    """Removes a source's or one sync's catalog entries. `successor` is the next sync to read any."""
     if sync_id is not None and successor is not None:
         _hand_over(db, sync_id, successor)
     touched: set[int] = set()
@@ -354,7 +354,7 @@ def _forget_listings(
 
 
 def _hand_over(db: Db, sync_id: int, successor: int) -> None:
-    """Listing an asset again leaves no trace, so assets that still have lineage stay listed."""
+    """A later sync writes nothing for an unchanged asset, so it inherits those with lineage."""
     for table in (listings, schema_versions):
         ends = edges.c.source_asset, edges.c.target_asset
         has_lineage = or_(*(exists().where(end == table.c.asset_id) for end in ends))
@@ -365,7 +365,7 @@ def _hand_over(db: Db, sync_id: int, successor: int) -> None:
 
 
 def _match_columns_keys(db: Db, source_id: int, asset_ids: Collection[int]) -> None:
-    """A listing's key must tell of the version that is left, or the next read would skip it."""
+    """Points each listing's `columns_key` at the remaining version, so the next read sees a change."""
     v = schema_versions.c
     left = select(v.asset_id, v.columns).where(v.source_id == source_id, ~v.from_ddl)
     latest = dict(db.execute(left.where(db.among(v.asset_id, asset_ids)).order_by(v.at)).all())
@@ -402,7 +402,7 @@ def _remove_unused_columns(db: Db, asset_ids: Collection[int]) -> None:
 
 
 def _forget_namespace(db: Db, source_id: int) -> None:
-    """Its aliases and case rules go, unless another source or an asset is left there."""
+    """Removes the source's aliases and case rules, unless a source or asset still uses them."""
     name = db.execute(select(sources.c.namespace).where(sources.c.id == source_id)).scalar()
     if name is None:
         return

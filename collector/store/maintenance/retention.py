@@ -121,7 +121,7 @@ def _delete(
 
 
 def _fold(db: Db, gone: Sequence[Row[Any]]) -> None:
-    """Flows keep the span of their expired sightings, so that forgetting can date them."""
+    """Keeps the first and last time of expired sightings on their flow, for `lineage forget`."""
     seen: dict[int, list[tuple[int, int]]] = {}
     for row in gone:
         seen.setdefault(row.flow_id, []).append((row.at, row.sync_id))
@@ -149,7 +149,7 @@ def _closed_temps(db: Db, horizon: int, lifetime: int) -> list[list[Condition]]:
     timed = select(cursors.c.source_id, cursors.c.position).where(cursors.c.mode != "snapshot")
     for source_id, position in db.execute(timed):
         positions.setdefault(source_id, []).append(position)
-    # A relation that lags keeps the stretch around its own cursor, not all that came since.
+    # A lagging cursor keeps only the temporary tables near its own position.
     return [
         [is_old, t.source_id == source_id, t.at < max(found) - lifetime]
         + [~t.at.between(at - lifetime, at + lifetime) for at in set(found)]
@@ -174,7 +174,7 @@ def _expire_texts(store: Store, horizon: int) -> Removed:
         needed = needed_texts(db, keys)
         unneeded = db.among(texts.c.key, keys - needed)
     if needed:
-        # Dated anew, so that the next sync does not search for their users again.
+        # Stamped with the newest sync, so that the next run does not check them again.
         with store.writing() as db:
             newest = select(func.max(syncs.c.id)).scalar_subquery()
             kept = texts.update().where(db.among(texts.c.key, needed), newest.is_not(None))
@@ -184,7 +184,7 @@ def _expire_texts(store: Store, horizon: int) -> Removed:
 
 
 def needed_texts(db: Db, keys: Collection[int]) -> set[int]:
-    """Those of the keys that a temporary table or an open row still names."""
+    """Those of the keys that a temporary table or a pending statement still names."""
     needed: set[int] = set()
     if not keys:
         return needed
@@ -192,7 +192,7 @@ def needed_texts(db: Db, keys: Collection[int]) -> set[int]:
     for content, via in db.execute(temps.execution_options(yield_per=ROWS_PER_TRANSACTION)):
         needed.update(k for k in (content, *(key for _, key in orjson.loads(via))) if k in keys)
     rows = select(pending_statements.c.row).execution_options(yield_per=ROWS_PER_TRANSACTION)
-    # An open row is a JSON list that starts with its statement's key.
+    # A pending statement is a JSON list that starts with the key of its text.
     needed.update(key for (row,) in db.execute(rows) if (key := orjson.loads(row)[0]) in keys)
     return needed
 

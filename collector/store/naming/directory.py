@@ -1,4 +1,4 @@
-"""Putting the names that events and people give on the nodes that collection uses."""
+"""Maps the names in events and declarations to the names under which assets are stored."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -116,7 +116,7 @@ class Directory:
         return found[0] if len(found) == 1 else namespace
 
     def _as_stored(self, name: AssetName, dialect: Dialect) -> AssetName:
-        """Producers change the case of names, so one stored name in another case is meant."""
+        """Producers change the case of names, so a single match in another case is accepted."""
         if self.stored(name):
             return name
         # A workspace's own metastore is collected under a namespace of its own.

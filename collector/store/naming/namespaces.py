@@ -41,7 +41,7 @@ class Namespaces:
         return sorted({name for name in self._aliases.values() if self.dialect(name) is dialect})
 
     def homes(self, dialect: Dialect) -> list[str]:
-        """Where a name may lie that gives its kind of warehouse but no account."""
+        """The namespaces that a name may be in, when it gives a dialect but no account."""
         return self.of_dialect(dialect) or [dialect.default_namespace]
 
 

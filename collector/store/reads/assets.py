@@ -115,7 +115,7 @@ def assets_titled(db: Db, title: str) -> list[AssetRow]:
 
 
 def similar_last_parts(db: Db, part: str, patterns: Patterns) -> list[str]:
-    """Those that begin or end alike, as one slip of the keys leaves them."""
+    """Candidates for a typo: last parts with the same first two or last two characters."""
     alike = like(_a.last_part, f"{part[:2]}*") | like(_a.last_part, f"*{part[-2:]}")
     found = select(_a.last_part).where(alike, matches(_a.search_name, patterns)).distinct()
     return list(db.execute(found.limit(5000)).scalars())
@@ -231,7 +231,7 @@ def versions_of(db: Db, asset_ids: Collection[int]) -> dict[int, list[VersionRow
 
 
 def dropped_once(db: Db, asset_keys: Collection[int], since: int) -> dict[int, int]:
-    """When each was dropped since then, unless that is the routine of some statement or job."""
+    """When each asset was dropped after `since`, ignoring drops that a job repeats."""
     n, f = supersessions.c, flows.c
     rows = select(n.asset_key, func.max(f.last_seen)).where(db.among(n.asset_key, asset_keys))
     rows = rows.where(n.kind == "dropped", n.column_key == 0, f.id == n.flow_id, f.observed)

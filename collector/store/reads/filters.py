@@ -1,4 +1,4 @@
-"""Which edges a question looks at, as conditions on `edge_states`."""
+"""SQL conditions for which edges a question covers, and which names a caller may see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ from collector.store.tables.views import edge_states
 Patterns: TypeAlias = Sequence[str]
 _e, _f = edge_states.c, flows.c
 
-# The edges that stand for writing a table: its table edges, and flows inside it, which have none.
+# Edges that show a write: table edges, and column edges within one table, as from an UPDATE.
 WRITES_TARGET = (edges.c.target_column == 0) | (edges.c.source_asset == edges.c.target_asset)
 # An event's "user" is the token that sent it, which owns nothing.
 RAN_BY = case((_f.origin != Origin.EVENT.value, _f.user_name))
@@ -66,12 +66,12 @@ class EdgeFilter:
     run: str | None = None
     # For `superseded`: what was dropped since then counts as still there.
     spared_since: int | None = None
-    # Only if the statement that dropped it has run more than once.
+    # Limits `spared_since` to drops by a statement that has run more than once.
     spares_only_routine: bool = False
 
     @property
     def asks_for_evidence(self) -> bool:
-        """If so, what no edge shows has no place in the answer."""
+        """If so, jobs and assets that have no matching edge are left out of the answer."""
         return replace(self, superseded=None) != EVERY_EDGE
 
 
@@ -85,7 +85,7 @@ def has_flow(*conditions: ColumnElement[bool], edge_id: Any = _e.id) -> ColumnEl
 
 
 def flow_conditions(wanted: EdgeFilter) -> list[ColumnElement[bool]]:
-    """What one piece of evidence must meet."""
+    """The conditions that one flow must meet for its edge to pass the filter."""
     conditions: list[ColumnElement[bool]] = []
     if wanted.observed:
         conditions.append(_f.observed)
@@ -142,7 +142,7 @@ def _is_superseded(wanted: EdgeFilter) -> ColumnElement[bool]:
 
 @cache
 def _rule(parameters: tuple[str, ...], only_routine: bool) -> TextualSelect:
-    """That of `edge_states.superseded`, over only some of the flows or endings."""
+    """The SQL of `edge_states.superseded`, limited to the flows and drops that the filter counts."""
     tables: dict[str, Select[*tuple[Any, ...]]] = {}
     if "as_of" in parameters:
         as_of = literal_column(":as_of", BigInteger)
@@ -161,7 +161,7 @@ def _rule(parameters: tuple[str, ...], only_routine: bool) -> TextualSelect:
 
 
 def was_replaced(target_asset: Any, kinds: tuple[str, ...]) -> ColumnElement[bool]:
-    """Since the flow was last seen, another has defined its target anew."""
+    """Whether a later flow of the same origin has fully replaced this flow's target."""
     later = flows.alias("ending")
     return (
         exists()

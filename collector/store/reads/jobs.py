@@ -97,7 +97,7 @@ def search_jobs(
 
 
 def jobs_on_edges(db: Db, edge_ids: Collection[int], wanted: EdgeFilter) -> dict[int, list[int]]:
-    """Each edge's jobs, latest first. A statement that another has replaced is no longer one."""
+    """Each edge's jobs, latest first, without statements whose target was since replaced."""
     rows = select(_e.id, _f.job_id, _f.last_seen).where(db.among(_e.id, edge_ids), *_HOLDS)
     rows = rows.where(_j.id == _f.job_id, *flow_conditions(wanted))
     if wanted.as_of is None and wanted.run is None:
@@ -123,7 +123,7 @@ def jobs_beside(db: Db, asset_id: int, direction: Direction) -> list[int]:
 
 @cache
 def _uses(direction: Direction) -> Select[int, int]:
-    """Where a job has an edge at the asset, that edge speaks, even if it was deleted."""
+    """Reads and writes known only from events. Any edge of the job, even deleted, overrides."""
     writes = direction is Direction.UPSTREAM
     end = _e.target_asset if writes else _e.source_asset
     has_edge = exists().where(_f.job_id == _u.job_id, *_HOLDS, end == assets.c.id)
@@ -134,7 +134,7 @@ def _uses(direction: Direction) -> Select[int, int]:
 def jobs_without_edges(
     db: Db, asset_ids: Collection[int], direction: Direction
 ) -> list[tuple[int, int]]:
-    """Each asset with the jobs of which only their events say that they write or read it."""
+    """Pairs of asset and job, where events say that the job uses the asset but no edge does."""
     rows = _uses(direction).where(db.among(assets.c.id, asset_ids))
     return sorted((asset_id, job_id) for asset_id, job_id in db.execute(rows))
 
@@ -147,7 +147,7 @@ def jobs_within(db: Db, asset_ids: Collection[int]) -> list[tuple[int, int]]:
 
 
 def assets_without_edges(db: Db, job_id: int, direction: Direction) -> list[int]:
-    """The other way round, and with the tables inside which the job works."""
+    """Assets that the job reads or writes without a table edge: by its events, or an UPDATE."""
     found = db.execute(_uses(direction).where(_u.job_id == job_id)).scalars().all()
     inside = select(_e.target_asset).where(_f.job_id == job_id, *_HOLDS, _LIVE)
     inside = inside.where(_e.source_asset == _e.target_asset)
@@ -173,7 +173,7 @@ def edges_last_run(db: Db, job_ids: Collection[int]) -> dict[int, int]:
 
 
 def parse_statuses(db: Db, job_id: int, limit: int) -> list[ParseStatus]:
-    """Those of its latest sync, latest first."""
+    """For the job's current static lineage and the flows of its latest sync, latest first."""
     latest = select(func.max(_f.last_sync)).where(_f.job_id == job_id).correlate(None)
     rows = select(_f.id, _f.all_sources, _f.all_columns, _f.fallback, _f.sql)
     rows = rows.where(_f.job_id == job_id, _f.standing | (_f.last_sync == latest.scalar_subquery()))
@@ -184,7 +184,7 @@ def parse_statuses(db: Db, job_id: int, limit: int) -> list[ParseStatus]:
 
 
 def incomplete_flows(db: Db, flow_ids: Collection[int]) -> set[int]:
-    """Those of which our own parse had to leave something out."""
+    """The flows that our parser understood only in part."""
     partial = (_f.computed_by == "collector") & ~(_f.all_sources & _f.all_columns)
     rows = select(_f.id).where(db.among(_f.id, flow_ids), partial | _f.fallback)
     return set(db.execute(rows).scalars())

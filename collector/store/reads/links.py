@@ -84,7 +84,7 @@ def link_counts(
 def links_with_unknown_columns(
     db: Db, asset_ids: Collection[int], direction: Direction, wanted: EdgeFilter
 ) -> list[Link]:
-    """Table edges beside the assets, of which no evidence tells every column that is read."""
+    """The assets' table edges for which no evidence lists every column that is read."""
     rows = select(_e.id, *_ends(direction)).where(
         *edge_conditions(wanted), _has_unknown_columns(direction)
     )
@@ -99,7 +99,7 @@ def _has_unknown_columns(direction: Direction) -> ColumnElement[bool]:
     # Only our own parse can tell that no column is read at all.
     told = complete & ((f.computed_by == "collector") | _HAS_COLUMNS)
     told &= ~was_replaced(_e.target_asset, ("sources",))
-    # One statement that was understood does not speak for another that was not.
+    # Columns stay unknown while any current statement on the edge was not fully understood.
     unclear_run = has_flow(f.observed, f.computed_by == "collector", ~complete, current)
     unclear_run &= ~has_flow(told, f.computed_by == "warehouse")
     declared_whole = has_flow(f.kind == "declaration", ~complete) & ~has_flow(told, f.observed)
@@ -113,7 +113,7 @@ def _has_unknown_columns(direction: Direction) -> ColumnElement[bool]:
 def indirect_links(
     db: Db, points: Collection[Point], direction: Direction, wanted: EdgeFilter
 ) -> list[IndirectLink]:
-    """Down from columns to the tables whose rows they choose, or up from tables to those."""
+    """Links between a column that is used in a join, filter or the like, and the table written."""
     u = indirect_uses.c
     column, table = (_e.source_asset, u.column_id), (_e.target_asset, _e.target_column)
     is_down = direction is Direction.DOWNSTREAM
@@ -146,6 +146,7 @@ def columns_written(db: Db, flow_ids: Collection[int]) -> dict[tuple[int, int], 
 
 
 def passing(db: Db, edge_ids: Collection[int], wanted: EdgeFilter) -> set[int]:
+    """The edges that pass the filter."""
     rows = select(_e.id).where(db.among(_e.id, edge_ids), *edge_conditions(wanted))
     return set(db.execute(rows).scalars())
 

@@ -1,4 +1,4 @@
-"""Edges as they stood at an earlier time, as far as the retained sightings tell."""
+"""Edges as they were at an earlier time, as far as the retained sightings tell."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

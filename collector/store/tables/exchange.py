@@ -26,7 +26,7 @@ job_uses = Table(
     sqlite_with_rowid=False,
 )
 
-# All flows up to `revision` were looked at. `choice` stands for the address and what goes there.
+# Flows up to `revision` were forwarded. `choice` is a key of the destination and its filters.
 forward_cursors = Table(
     "forward_cursors", metadata, id_column("source_id"), number("choice"), number("revision")
 )

@@ -17,7 +17,7 @@ ledger = Table(
     sqlite_with_rowid=False,
 )
 
-# One for each new ledger row, and one (with execution 0) for each new version of a claim.
+# One for each new ledger row, and one (with execution 0) for each new version of static lineage.
 sightings = Table(
     "sightings",
     metadata,
@@ -31,7 +31,7 @@ sightings = Table(
     Index(None, "flow_id", "at"),
 )
 
-# A job that is only a statement's shape has rows for its failures; its sightings are the rest.
+# For a job of kind `statement`, only failures are here. Its successful runs are its sightings.
 runs = Table(
     "runs",
     metadata,
@@ -58,7 +58,7 @@ temp_versions = Table(
     number("at", primary_key=True),
     number("execution", primary_key=True),
     number("name_key", primary_key=True),
-    # 0 for our own parse; otherwise the relation of native lineage that says so.
+    # Who reported it: 0 for our own parse, else the key of a relation of native lineage.
     number("lane", primary_key=True),
     text("statement_id"),
     number("born_at"),
@@ -69,7 +69,7 @@ temp_versions = Table(
     number("sync_id", index=True),
 )
 
-# Rows that named a temporary or unknown table, kept so that a late row can correct them.
+# Statements that named a temporary or unknown table, kept so that a late row can correct them.
 pending_statements = Table(
     "open_rows",
     metadata,

@@ -50,7 +50,8 @@ flows = Table(
     flag("all_sources"),
     flag("all_columns"),
     number("job_id", nullable=True, index=True),
-    # Set on claims: what the claim is about, and whether the last read still made it.
+    # For static lineage: the key of its view, file or declaration, which all its versions share,
+    # and whether this version was there at the latest read.
     number("subject", nullable=True, index=True),
     flag("standing"),
     text("statement_id", nullable=True),
@@ -93,8 +94,8 @@ indirect_uses = Table(
     sqlite_with_rowid=False,
 )
 
-# What a flow proves is over, as of its last sighting. `kind` is `dropped`; `columns`, when it
-# replaced the asset and all its edges are known; or `sources`, when only the table edges are.
+# Drops and full replacements, which supersede older edges. `kind` is `dropped`; `columns`, when
+# the flow replaced the asset and all its edges are known; or `sources`, if only table edges are.
 # The asset is named by key, so that dropping an unknown table stores no name.
 supersessions = Table(
     "endings",
@@ -107,7 +108,8 @@ supersessions = Table(
     sqlite_with_rowid=False,
 )
 
-# Executions, counted by the set of flows that report them, so that each counts once.
+# Executions, counted by the set of flows that report them: a query that both our parser and the
+# warehouse report counts once. `counted_flows` lists the flows of each set.
 execution_counts = Table("tallies", metadata, id_column("key"), number("executions"))
 
 counted_flows = Table(

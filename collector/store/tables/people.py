@@ -19,7 +19,7 @@ tokens = Table(
     number("revoked_at", nullable=True),
 )
 
-# Each checker's latest word. By key, so that it outlasts an asset that is collected afresh.
+# Each checker's latest result. By key, so that it outlasts an asset that is collected afresh.
 checks = Table(
     "checks",
     metadata,

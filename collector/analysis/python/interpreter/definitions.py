@@ -166,7 +166,7 @@ class Interpreter(Statements):
         stored = Counter(
             _name_of(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)
         )
-        # Nobody knows when such a function runs, and so which value it finds.
+        # Such a function may run at any time, so a variable that is assigned twice is unknown.
         self._reassigned = [name for name, count in stored.items() if name and count > 1]
         self.forget(self._reassigned, self.module)
         for may_be_called in (False, True):

@@ -66,7 +66,7 @@ class Expressions(ABC):
             return value
         if self.starred and method_key(node.id) in spark_functions.KNOWN:
             return External(f"{self.starred}.{node.id}")
-        # Someone else may define it, so a default that the file sets later is not certain.
+        # A notebook's caller may define it, so a default that the file sets later is not certain.
         value = External(node.id)
         self.memory.set((self.module.id, node.id), value)
         return value

@@ -1,4 +1,4 @@
-"""Follows statements in order. Where the way is not certain, every branch is read."""
+"""Follows statements in order. Where a condition is not known, every branch is read."""
 
 import ast
 import re
@@ -27,7 +27,7 @@ from collector.analysis.python.state.values import (
     is_text,
 )
 
-# Each trial of a loop can show one more variable to depend on the number of rounds.
+# Each dry run of a loop may find one more variable that depends on the number of iterations.
 _MAX_DRY_RUNS = 6
 # The usual ways to change the case of all of a pandas frame's columns, written as "#".
 _RECASING = re.compile(
@@ -44,7 +44,7 @@ class Exit(Enum):
 
 @dataclass(slots=True)
 class JoinPoint:
-    """Where the ways that leave by one kind of exit meet again."""
+    """Where the paths that take one kind of exit meet: the end of a loop, iteration or call."""
 
     depth: int
     arrivals: list[Changes] = field(default_factory=list)
@@ -237,7 +237,7 @@ class Statements(Expressions):
         return None if end.arrivals else ended
 
     def _unbounded_loop(self, node: ast.For | ast.AsyncFor | ast.While) -> Exit | None:
-        """A loop that runs any number of times. Trials find what it leaves uncertain."""
+        """A loop that runs any number of times. Dry runs find the variables it changes."""
 
         def once() -> None:
             with self.join_point(Exit.BREAK):

@@ -159,7 +159,7 @@ def set_attribute(job: JobState, holder: Value, name: str, value: Value) -> None
 
 
 def invalidate(job: JobState, value: Value) -> None:
-    """Code that cannot be followed got hold of the value, and may have changed it."""
+    """Forgets a mutable value that was passed to code that cannot be followed."""
     contents = job.memory.open(value)
     if isinstance(value, Box) and isinstance(contents, Frame):
         job.memory.fill(value, job.unfollowed(contents, "a function that may change the DataFrame"))
@@ -324,7 +324,7 @@ def _library_call(job: JobState, module: str, callee: External, call: Call) -> V
     if is_elementwise or callee.path in ("abs", "round", "int", "float", "min", "max"):
         result = operation(job, list(call.given), call.node)
         return MISSING if result is UNKNOWN else result
-    # A frame of unknown origin is still written, and that must be told.
+    # A frame of unknown origin is written, which must be reported as a problem.
     if name in _EXPORTS[:2] and call.given:
         clients.export(job, job.frame(callee), call)
         return UNKNOWN
@@ -354,6 +354,6 @@ def _pandas_function(job: JobState, call: Call) -> Frame | None:
 
 
 def templated(sql: Value) -> Value:
-    """A SQL cell, with holes for its widgets and template fields."""
+    """A SQL cell, with its widgets and template fields marked as unknown."""
     fields = r"\$\{[^{}\n]*\}|\{\{[^{}\n]*\}\}|\{[A-Za-z_]\w*\}"
     return re.sub(fields, UNKNOWN_TEXT, sql) if isinstance(sql, str) else sql

@@ -39,7 +39,7 @@ class Missing:
 
 
 def column(job: JobState, frame: Frame, name: str) -> Expr:
-    """`frame.name` stays that frame's column, in whatever join it is used."""
+    """`frame.name`, which still means this frame's column when it is used after a join."""
     if name == "*":
         return Expr(frozenset().union(*(c.inputs for c in frame.columns)), whole=frame)
     return bind(job, frame, named(name))

@@ -118,7 +118,7 @@ def function(job: JobState, call: Call) -> Value:
 
 
 def _with_lambda(job: JobState, call: Call) -> Expr:
-    """What a lambda is given comes from the arrays, which count already."""
+    """A lambda's arguments are items of the arrays, which are inputs already."""
     parts = []
     for arg in call.given:
         if isinstance(arg, Function):

@@ -1,4 +1,4 @@
-"""`spark.read` and `frame.write`, and their Snowpark namesakes."""
+"""`spark.read` and `frame.write`, and the same in Snowpark."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

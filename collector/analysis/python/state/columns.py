@@ -58,7 +58,7 @@ class Snippet:
 
 
 class Input(NamedTuple):
-    """A doubt travels like a column, and is reported only if it reaches what is written."""
+    """One source of a column. A problem is carried along too, and reported only if written."""
 
     origin: TableColumn | Named | Snippet | Problem
     kind: Transformation = Transformation.IDENTITY
@@ -76,7 +76,8 @@ def only(origin: TableColumn | Named | Snippet | Problem) -> Inputs:
 def through(
     inputs: Iterable[Input], kind: Transformation, expression: PythonExpression | str | None
 ) -> Inputs:
-    """The inputs after one more step. Each is worded by its last step of the strongest kind."""
+    """The inputs after one more operation. An input keeps its strongest kind, and the latest
+    expression of that kind: `sum(x) + 1` is still an aggregation."""
     if kind is Transformation.IDENTITY:
         return frozenset(inputs)
     return frozenset(

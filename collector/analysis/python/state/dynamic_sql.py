@@ -1,4 +1,8 @@
-"""SQL of which some parts are known only when the job runs."""
+"""SQL of which some parts are known only when the job runs.
+
+Each unknown part is replaced by UNKNOWN_NAME, so that the SQL parses. Whatever lineage then
+contains that name is dropped.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,19 +31,19 @@ _AS_TABLE = re.compile(
 
 class Filled(NamedTuple):
     sql: str
-    # False when every hole is in a comment or in a literal that names nothing.
+    # False when every unknown part is in a comment or in a literal that names nothing.
     matters: bool
     hides_columns: bool
 
 
 def filled(sql: str, dialect: str) -> Filled:
-    """SQL that parses, with a mark in every name that is not known."""
+    """SQL that parses, with UNKNOWN_NAME in place of each unknown part."""
     if UNKNOWN_TEXT not in sql:
         return Filled(sql, matters=False, hides_columns=False)
     marked = sql.replace(UNKNOWN_TEXT, UNKNOWN_NAME)
     if not has_unknown_name(shape_of(marked, dialect)):
         return Filled(marked, matters=False, hides_columns=False)
-    # Inside a quoted path, "day=0" would pass for a name, so the mark stays in a comment.
+    # Inside a quoted path, "day=0" would pass for a name, so a comment keeps UNKNOWN_NAME.
     marked = _AS_VALUE.sub(rf"\g<1>0/*{UNKNOWN_NAME}*/", sql)
     marked = _ALONE.sub(_without_further_conditions, marked).replace(UNKNOWN_TEXT, UNKNOWN_NAME)
     return Filled(marked, True, has_unknown_name(_AS_TABLE.sub("", shape_of(marked, dialect))))
@@ -63,7 +67,7 @@ def has_unknown_name(thing: object) -> bool:
 
 
 def known_steps(steps: Iterable[Step], *, hides_columns: bool) -> Iterator[Step]:
-    """The steps without whatever rests on a mark."""
+    """The steps without the tables and columns that contain UNKNOWN_NAME."""
     for step in steps:
         if isinstance(step, Branches):
             arms = (tuple(known_steps(arm, hides_columns=hides_columns)) for arm in step.arms)
@@ -96,6 +100,8 @@ def _known_write(write: Write, *, hides_columns: bool) -> Write:
 
 
 class JobSession(Session):
+    """A job's SQL session, in which code that cannot be followed may have made temporary views."""
+
     # A view was made under an unknown name, so any bare name may mean it.
     has_nameless_view = False
     # Another file may have made views. A bare name that is no known table may mean one.

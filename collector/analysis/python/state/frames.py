@@ -26,13 +26,14 @@ class Column(NamedTuple):
 
 
 class Wildcard(NamedTuple):
-    """Columns that cannot be listed. Each copies its namesake in all `tables`, or is in doubt."""
+    """Columns that cannot be listed, like `*` over a table of unknown schema. Each copies the
+    column of the same name in every one of `tables`, unless `problem` is set."""
 
     tables: tuple[AssetName, ...] = ()
     problem: Problem | None = None
     hidden: frozenset[str] = frozenset()
     alias: str = ""
-    # A merge may have added one of these to a name.
+    # A pandas merge may have added one of these, such as `_x`, to a name.
     suffixes: tuple[str, ...] = ()
 
     def inputs(self, name: str) -> Inputs:
@@ -45,12 +46,12 @@ class Wildcard(NamedTuple):
 class Frame:
     tables: frozenset[AssetName] = frozenset()
     columns: tuple[Column, ...] = ()
-    # While there are any, positions mean nothing.
+    # If there are any, columns cannot be matched by position.
     wildcards: tuple[Wildcard, ...] = ()
     uses: Uses = frozenset()
     # Why `tables` may not be all.
     gaps: frozenset[Problem] = frozenset()
-    # The table that it is, for as long as nothing was done to it.
+    # Set while the frame is one unchanged table, which `update` or `merge` can then write.
     table: AssetName | None = None
     # pandas keeps these apart from the columns.
     index: tuple[Column, ...] = ()
@@ -68,6 +69,7 @@ class Frame:
         return not (self.tables or self.gaps)
 
     def find(self, name: str, problem: MakeProblem, alias: str = "") -> Inputs:
+        """The inputs of the column with this name, or a problem if it has none or several."""
         key = search_key(name)
         listed = {c.inputs for c in self.columns if c.key == key and alias in ("", c.alias)}
         wildcards = [r for r in self.wildcards if key not in r.hidden and alias in ("", r.alias)]
@@ -81,9 +83,11 @@ class Frame:
         return only(problem(ProblemCode.UNKNOWN_COLUMN, "a column is not in its DataFrame"))
 
     def having(self, columns: Iterable[Column], wildcards: Iterable[Wildcard] = ()) -> "Frame":
+        """The same rows with other columns."""
         return replace(self, columns=tuple(columns), wildcards=tuple(wildcards), table=None)
 
     def reading(self, *others: "Frame | Expr") -> "Frame":
+        """The frame, also depending on the tables and indirect uses of `others`."""
         gaps = (other.gaps for other in others if isinstance(other, Frame))
         return replace(
             self,
@@ -94,6 +98,7 @@ class Frame:
         )
 
     def using(self, kind: IndirectKind, *exprs: Expr) -> "Frame":
+        """The frame, with the expressions' inputs noted as used in a join, filter or the like."""
         uses = self.uses.union(*(used(kind, expr.inputs) for expr in exprs))
         return replace(self, uses=uses).reading(*exprs)
 

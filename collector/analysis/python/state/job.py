@@ -53,13 +53,14 @@ class JobState:
         self.outline: list[str] = []
         self.cell: int | None = None
         self.line = 1
-        # Once SQL had a hole, a SQL variable may carry it into any later statement.
+        # A SQL variable may carry an unknown part into any later statement.
         self.had_dynamic_sql = False
         # A pipeline's writes, with the last part of each one's table, until the file ends.
         self.declared: list[tuple[str, Callable[[], None]]] = []
         self._work = 0
 
     def spend(self, work: int = 1) -> None:
+        """Counts work, so that loops and recursion cannot run on without limit."""
         self._work += work
         if self._work > MAX_WORK:
             raise TooMuchWork
@@ -69,6 +70,7 @@ class JobState:
         return f"cell {self.cell}, line {self.line}" if self.cell else f"line {self.line}"
 
     def problem(self, code: str, cause: str) -> Problem:
+        """A problem at the current line. It is not reported until it is added to `problems`."""
         return Problem(code, f"{self.place}: {cause}")
 
     def report(self, code: str, cause: str) -> None:
@@ -118,6 +120,7 @@ class JobState:
         self.merge([arm.changes for arm in live])
 
     def maybe(self, read: Callable[[], object]) -> None:
+        """Reads code that may or may not run."""
         with self.arm() as arm:
             read()
         self.join([arm, Arm(self.session.state)])
@@ -125,12 +128,13 @@ class JobState:
     def merge(self, arms: Sequence[Changes]) -> None:
         keys = dict.fromkeys(key for changes in arms for key in changes)
         self.spend(len(keys) // 4)
-        # Contents go first, as two boxes are compared by what they hold.
+        # Box contents are merged before variables, as two boxes are compared by what they hold.
         for key in sorted(keys, key=lambda key: bool(key[1])):
             before = self.memory.get(key)
             self.memory.set(key, reduce(self.either, (arm.get(key, before) for arm in arms)))
 
     def either(self, first: Value, second: Value) -> Value:
+        """What is known of a variable that holds one of two values, depending on the branch."""
         if first is MISSING or second is MISSING:
             return second if first is MISSING else first
         if first is second or (not isinstance(first, tuple | dict) and first == second):

@@ -1,4 +1,7 @@
-"""What a Python expression is known to hold. Constants and tuples stand for themselves."""
+"""What a Python expression is known to hold, and the memory that keeps variables.
+
+Constants and tuples are represented by themselves, and every other value by a class below.
+"""
 
 import ast
 from collections.abc import Callable, Iterator, Mapping
@@ -11,7 +14,7 @@ Value: TypeAlias = object
 
 # Stands in a string for a part that is known only when the job runs.
 UNKNOWN_TEXT = "\ue000"
-# The connection of a job that names none, and one to another database altogether.
+# Connection ids: the source's default connection, and any connection to another database.
 DEFAULT_CONN, FOREIGN_CONN = 0, -1
 Key: TypeAlias = tuple[int, str]
 Changes: TypeAlias = dict[Key, Value]
@@ -44,7 +47,7 @@ SPREAD = External("*")
 
 @dataclass(frozen=True, slots=True)
 class Box:
-    """A list, dict or pandas frame. Its contents are in memory, as every alias sees a change."""
+    """A reference to a mutable list, dict or pandas frame, so that every alias sees a change."""
 
     id: int
 
@@ -80,7 +83,7 @@ class Function:
 @dataclass(frozen=True, slots=True)
 class Call:
     node: ast.expr
-    # In lower case and without underscores, since Snowpark has both spellings of each method.
+    # The `method_key` of what is called.
     name: str
     args: tuple[Value, ...]
     keywords: Mapping[str, Value]
@@ -102,10 +105,12 @@ class Call:
         return (*self.args, *self.keywords.values())
 
     def back(self, function: Value, *args: Value, **keywords: Value) -> Value:
+        """Calls a function that was passed as an argument, such as the one given to `apply`."""
         return self.invoke(function, Call(self.node, "", args, keywords, self.invoke))
 
 
 def method_key(name: str) -> str:
+    """Snowpark has both `withColumn` and `with_column`; each gives `withcolumn`."""
     return name.replace("_", "").lower()
 
 
@@ -126,6 +131,8 @@ def as_text(value: Value) -> str:
 
 
 class Memory:
+    """Variables, attributes and the contents of boxes, with changes that a branch can undo."""
+
     def __init__(self) -> None:
         self._cells: dict[Key, Value] = {}
         self._journals: list[Changes] = []
@@ -144,7 +151,7 @@ class Memory:
 
     @contextmanager
     def isolated(self) -> Iterator[Changes]:
-        """Undoes what is set inside it, and leaves those values in the dict that it gives."""
+        """Undoes the block's assignments when it ends, and leaves them in the dict it yields."""
         changes: Changes = {}
         self._journals.append({})
         try:
@@ -187,7 +194,7 @@ class Memory:
         self.set((box.id, ""), contents)
 
     def open(self, value: Value) -> Value:
-        """A list's contents are a tuple. A dict's are a dict that nobody changes."""
+        """A box's contents: a tuple for a list, a dict that must not be changed, or a frame."""
         return self.get((value.id, "")) if isinstance(value, Box) else value
 
     def items(self, value: Value) -> tuple[Value, ...] | None:
@@ -198,6 +205,6 @@ class Memory:
         return None
 
     def flat(self, *values: Value) -> list[Value]:
-        """Arguments that may come one by one or as a list."""
+        """Flattens arguments, so that `select(a, b)` and `select([a, b])` read alike."""
         opened = [self.open(value) for value in values]
         return [i for each in opened for i in (each if isinstance(each, tuple) else (each,))]

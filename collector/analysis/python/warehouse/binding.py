@@ -65,6 +65,7 @@ def as_sql(job: JobState, value: Value) -> Expr:
 
 
 def bind(job: JobState, frame: Frame, expr: Expr) -> Expr:
+    """The expression with each column name replaced by that column's inputs in the frame."""
     job.spend(len(expr.inputs) * (1 + len(frame.columns) // 50))
     whole = replace(expr, inputs=frozenset(), uses=frozenset())
     inputs: set[Input] = set()
@@ -130,7 +131,7 @@ def _of_table(job: JobState, frame: Frame, table: AssetName, name: str) -> Expr:
 
 
 def _snippet(job: JobState, frame: Frame, sql: str) -> Expr:
-    """The SQL reader tells which names the expression uses, over tables that stand in."""
+    """Finds the columns in a SQL expression by parsing it as a SELECT from dummy tables."""
     temps = job.session.state.temps
     stand_ins = {job.dialect.parse(_STAND_IN + "t"): ""}
     tables = [_STAND_IN + "t"]

@@ -26,7 +26,7 @@ from collector.model.names import AssetName
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
 from collector.model.steps import ColumnFlow, Step, Transformation, Write
 
-# Under a scratch name, a result remembers which tables its `*` copies.
+# A query's result is written to a scratch table, because those record what their `*` copies.
 _RESULT = AssetName("result__dbt_tmp")
 _STORAGE = re.compile(r"(?i)(?:s3[an]?|gc?s|abfss?|wasbs?|azure|hdfs|r2)://|dbfs:/|/Volumes/")
 _WRITES = re.compile(r"(?i)\b(?:INSERT|CREATE|MERGE|UPDATE|COPY)\b")
@@ -151,7 +151,8 @@ def as_typed(job: JobState, column: str) -> str:
 
 
 def snapshot(job: JobState, name: AssetName) -> AssetName:
-    """A frame keeps what a temporary table held, even if the name is then used for another."""
+    """Copies a temporary table under a unique name, since a frame keeps the rows that it read even
+    if the table is later replaced. A permanent table is returned as it is."""
     schema = job.session.state.temps.get(name)
     if schema is None:
         return name

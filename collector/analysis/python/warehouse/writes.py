@@ -1,4 +1,4 @@
-"""A frame that goes into a table, view or path, as a step."""
+"""Turns the writing of a DataFrame to a table, view or path into a step."""
 
 from collections import Counter
 from dataclasses import replace
@@ -74,7 +74,7 @@ def _with_columns(job: JobState, frame: Frame, write: Write, mode: Mode) -> Writ
     flows = _flows(job, frame.columns, names, gaps)
     is_plain = all(len(r.tables) == 1 and not (r.problem or r.suffixes) for r in frame.wildcards)
     if is_plain and write.temporary and len(frame.wildcards) < 2:
-        # Whoever reads it will name the columns.
+        # The view passes unlisted columns through, and a later query that names them resolves them.
         write = replace(
             write, passthrough=tuple(wildcard.tables[0] for wildcard in frame.wildcards)
         )
