@@ -91,7 +91,7 @@ class Transaction:
         return None if any(map(self._means_hidden, words)) else text
 
     def _means_hidden(self, word: str) -> bool:
-        """Whether the longest suffix of the dotted word that names assets names only hidden ones."""
+        """Whether the word's longest suffix that names any asset names only hidden ones."""
         names = [row.name for row in self._ending_in[last_part(word)]]
         while names and word:
             dotted = ((n, re.sub("[/@]", ".", f".{search_key(n.label)}")) for n in names)

@@ -16,12 +16,7 @@ from collector.graph.words import counted, listed
 from collector.model.names import AssetKind
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.jobs import jobs_on_edges, jobs_without_edges
-from collector.store.reads.links import (
-    Direction,
-    Point,
-    indirect_links,
-    links_with_unknown_columns,
-)
+from collector.store.reads.links import Direction, Point, indirect_links, links_with_unknown_columns
 
 Usage: TypeAlias = Literal["table", "column", "indirect", "possible"]
 

@@ -19,10 +19,7 @@ from collector.model.names import search_key
 from collector.model.times import iso
 from collector.store.admin.checks import checks_of
 from collector.store.reads.assets import dropped_once
-from collector.store.reads.links import (
-    Direction,
-    Point,
-)
+from collector.store.reads.links import Direction, Point
 
 
 class _Finding(NamedTuple):

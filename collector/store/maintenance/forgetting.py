@@ -335,7 +335,7 @@ def _withdraw_rows(db: Db, sync: _SyncToForget) -> None:
 def _forget_listings(
     db: Db, source_id: int, sync_id: int | None = None, *, successor: int | None = None
 ) -> None:
-    """Removes a source's or one sync's catalog entries. `successor` is the next sync to read any."""
+    """Removes a source's or sync's catalog entries. `successor` is the next sync to read any."""
     if sync_id is not None and successor is not None:
         _hand_over(db, sync_id, successor)
     touched: set[int] = set()
@@ -365,7 +365,7 @@ def _hand_over(db: Db, sync_id: int, successor: int) -> None:
 
 
 def _match_columns_keys(db: Db, source_id: int, asset_ids: Collection[int]) -> None:
-    """Points each listing's `columns_key` at the remaining version, so the next read sees a change."""
+    """Resets `columns_key` to the remaining version's, so that the next read sees a change."""
     v = schema_versions.c
     left = select(v.asset_id, v.columns).where(v.source_id == source_id, ~v.from_ddl)
     latest = dict(db.execute(left.where(db.among(v.asset_id, asset_ids)).order_by(v.at)).all())

@@ -9,16 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import (
-    ColumnElement,
-    Row,
-    Table,
-    exists,
-    func,
-    literal_column,
-    select,
-    tuple_,
-)
+from sqlalchemy import ColumnElement, Row, Table, exists, func, literal_column, select, tuple_
 
 from collector.store.db import Db
 from collector.store.store import Store

@@ -142,7 +142,7 @@ def _is_superseded(wanted: EdgeFilter) -> ColumnElement[bool]:
 
 @cache
 def _rule(parameters: tuple[str, ...], only_routine: bool) -> TextualSelect:
-    """The SQL of `edge_states.superseded`, limited to the flows and drops that the filter counts."""
+    """The SQL of `edge_states.superseded`, over only the flows and drops that the filter takes."""
     tables: dict[str, Select[*tuple[Any, ...]]] = {}
     if "as_of" in parameters:
         as_of = literal_column(":as_of", BigInteger)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from collector.analysis.python.libraries import spark_frames, stdlib
-from collector.analysis.python.state import frames
 from collector.analysis.python.state.frames import Column, Frame, Wildcard
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import (
@@ -272,19 +271,15 @@ def _in_schema(table: Value, *around: Value) -> str:
     return ".".join(as_text(part) for part in (*around, table) if part is not None)
 
 
-def _files(job: JobState, paths: Value, *, is_local: bool) -> Frame:
-    names = [
-        queries.path_named(job, p, DEFAULT_CONN, is_local=is_local) for p in job.memory.flat(paths)
-    ]
-    first, *others = [queries.read(job, name, DEFAULT_CONN) for name in names] or [Frame()]
-    for other in others:
-        first = frames.union_by_name(first, other, job.problem)
-    return first
+def _files(job: JobState, given: Value) -> Frame:
+    paths = job.memory.flat(given)
+    names = [queries.path_named(job, path, DEFAULT_CONN, is_local=True) for path in paths]
+    return queries.read_all(job, names, DEFAULT_CONN)
 
 
 def _read_file(job: JobState, on: External, call: Call) -> Value:
     path = call.get(0, "path", "filepath_or_buffer", "path_or_buf", "io")
-    return job.memory.box(_files(job, path, is_local=True))
+    return job.memory.box(_files(job, path))
 
 
 def _write_pandas(job: JobState, on: External, call: Call) -> Value:
@@ -344,12 +339,10 @@ def _bigquery_job(job: JobState, on: External, call: Call) -> Value:
     source = call.get(0, "dataframe", "source_uris", "sources", "source")
     target = call.get(1, "destination", "destination_uris")
     if call.name == "loadtablefromuri":
-        frame = _files(job, source, is_local=True)
+        frame = _files(job, source)
     elif call.name in ("copytable", "extracttable"):
         names = [queries.table_named(job, name, conn) for name in job.memory.flat(source)]
-        frame, *others = [queries.read(job, name, conn) for name in names] or [Frame()]
-        for other in others:
-            frame = frames.union_by_name(frame, other, job.problem)
+        frame = queries.read_all(job, names, conn)
     else:
         frame = job.frame(source)
     if call.name != "extracttable":

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from collector.analysis.python.state import frames
 from collector.analysis.python.state.frames import Frame
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import (
@@ -75,12 +74,7 @@ def _read(job: JobState, builder: ReadWriter, name: str, call: Call) -> Value:
     if _is_connector(job, builder) and "query" in builder.options:
         return queries.run(job, builder.options["query"], _connection(job, builder))
     paths = job.memory.flat(*call.args) if name == "parquet" else job.memory.flat(call.get(0))
-    first, *others = [
-        queries.read(job, _place(job, builder, p), builder.conn) for p in paths or [None]
-    ]
-    for other in others:
-        first = frames.union_by_name(first, other, job.problem)
-    return first
+    return queries.read_all(job, (_place(job, builder, p) for p in paths or [None]), builder.conn)
 
 
 def _is_connector(job: JobState, builder: ReadWriter) -> bool:

@@ -1,13 +1,21 @@
 """A job's SQL and table names, read in one SQL session so that each sees those before it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
 
 from collector.analysis.python.state import dynamic_sql
 from collector.analysis.python.state.columns import Input, TableColumn, only
-from collector.analysis.python.state.frames import Column, Frame, Wildcard, of_table, unknown_frame
+from collector.analysis.python.state.frames import (
+    Column,
+    Frame,
+    Wildcard,
+    of_table,
+    union_by_name,
+    unknown_frame,
+)
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import (
     DEFAULT_CONN,
@@ -142,6 +150,12 @@ def read(job: JobState, name: AssetName | Problem, conn: int) -> Frame:
     names = (as_typed(job, column) for column in schema.columns)
     frame = of_table(snapshot(job, name), names, are_all=schema.complete)
     return replace(frame, table=name, conn=conn)
+
+
+def read_all(job: JobState, names: Iterable[AssetName | Problem], conn: int) -> Frame:
+    """Several tables or paths as one frame."""
+    parts = [read(job, name, conn) for name in names] or [Frame()]
+    return reduce(lambda top, bottom: union_by_name(top, bottom, job.problem), parts)
 
 
 def as_typed(job: JobState, column: str) -> str:
