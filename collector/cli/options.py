@@ -3,10 +3,11 @@
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from collector.dialects import DIALECTS
 from collector.model.errors import UsageError
 from collector.model.times import parse_moment, utc_now
 
@@ -16,11 +17,10 @@ class Format(StrEnum):
     JSON = "json"
 
 
-class DialectName(StrEnum):
-    SNOWFLAKE = "snowflake"
-    BIGQUERY = "bigquery"
-    DATABRICKS = "databricks"
-
+if TYPE_CHECKING:
+    DialectName = StrEnum
+else:
+    DialectName = StrEnum("DialectName", list(DIALECTS))
 
 StoreOption = Annotated[
     str | None,

@@ -12,7 +12,7 @@ from collector.dialects.databricks import DATABRICKS
 from collector.dialects.dialect import Dialect
 from collector.dialects.snowflake import SNOWFLAKE
 
-__all__ = ["BIGQUERY", "DATABRICKS", "DIALECTS", "SNOWFLAKE", "Dialect", "dialect_of"]
+__all__ = ["BIGQUERY", "DATABRICKS", "DIALECTS", "SNOWFLAKE", "STRICTEST", "Dialect", "dialect_of"]
 
 
 def _discover() -> Iterator[Dialect]:
@@ -23,6 +23,8 @@ def _discover() -> Iterator[Dialect]:
 
 # Help and error messages list dialects in this order.
 DIALECTS = {dialect.name: dialect for dialect in (SNOWFLAKE, BIGQUERY, DATABRICKS, *_discover())}
+# For lineage that comes without a dialect: these rules tell stored names apart by case.
+STRICTEST = SNOWFLAKE
 
 
 def dialect_of(namespace: str) -> Dialect | None:

@@ -62,7 +62,13 @@ BIGQUERY = Dialect(
         rename_keeps_schema=True,
     ),
     tables=Tables(body_defaults="database", information_schema_per_schema=True),
-    interop=Interop(global_names=True, colon_after_database=True, qualified_query_ids=True),
+    interop=Interop(
+        history_relation="INFORMATION_SCHEMA.JOBS",
+        global_names=True,
+        colon_after_database=True,
+        qualified_query_ids=True,
+        purview_web_addresses=True,
+    ),
     # Resolving columns.
     queries=Queries(
         grouping_prefers_aliases=True,

@@ -73,6 +73,7 @@ DATABRICKS = Dialect(
         ),
     ),
     interop=Interop(
+        history_relation="system.query.history",
         dbt_adapters=("spark",),
         quotes_like=("spark", "sparksql", "hive", "mysql", "mariadb", "unity-catalog"),
         any_account_namespace="unity-catalog",

@@ -59,6 +59,7 @@ SNOWFLAKE = Dialect(
         self_name="SELF",
     ),
     interop=Interop(
+        history_relation="SNOWFLAKE.ACCOUNT_USAGE.QUERY_HISTORY",
         quotes_like=(
             *("ansi", "postgres", "postgresql", "redshift", "trino", "presto", "duckdb"),
             *("oracle", "sqlite"),

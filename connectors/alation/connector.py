@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from pydantic import Field, RootModel, ValidationError, model_validator
 
-from collector.model.plugin import DIALECTS, SNOWFLAKE, AssetName, Notice, Record, key_of
+from collector.model.plugin import DIALECTS, AssetName, Dialect, Notice, Record, key_of
 from connectors.catalogs.connector import CatalogConnector, Reader
 from connectors.catalogs.http import Headers, Reply, paged
 from connectors.catalogs.links import Links
@@ -15,6 +15,8 @@ from connectors.catalogs.names import WHOLE_NAME, Connection, End, Unnamed, path
 from connectors.catalogs.replies import Shape, page_of, unreadable
 from connectors.catalogs.settings import HEADER_VALUE, CatalogSettings, Token
 
+# A key is dotted, with double quotes around a part that holds a dot.
+_KEY_RULES = Dialect("alation", "", (), '"', "kept")
 _DATAFLOWS = "/integration/v2/dataflow/"
 _SCHEME = re.compile(r"(?:jdbc:)?(\w+):")
 # Alation's default for alation.api.catalog.limit.
@@ -134,8 +136,7 @@ class AlationConnector(CatalogConnector[AlationSettings]):
             return path(key)
         if otype not in ("table", "column", "attribute"):
             return self.names.table(Connection(otype), [key])
-        # Alation quotes a part that holds a dot as Snowflake does.
-        source, *parts = SNOWFLAKE.parts(AssetName(key))
+        source, *parts = _KEY_RULES.parts(AssetName(key))
         column = parts.pop() if parts and otype != "table" else None
         if not source.isdecimal() or not parts:
             raise Unnamed(f"{key} is not the key of a {otype}")

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from collector.model.plugin import (
-    BIGQUERY,
-    DATABRICKS,
     DIALECTS,
     AssetName,
     ConnectorError,
@@ -81,8 +79,8 @@ class Names:
             raise Unnamed(f"{name} in {connection.name} is not a database, schema and table")
         name = dialect.table(*(self._stored(part, dialect) for part in parts)).name
         namespace = self._warehouse(connection, dialect)
-        if dialect is DATABRICKS and name.startswith("hive_metastore."):
-            namespace = namespace.replace("unitycatalog://", "hive://")
+        if (hive := dialect.interop.hive_database) and name.startswith(f"{hive}."):
+            namespace = namespace.replace(f"{dialect.schemes[0]}://", "hive://")
         if column and dialect.quotes_keep_case:
             column = self._stored(column, dialect)
         return End(AssetName(name, namespace), column)
@@ -98,8 +96,8 @@ class Names:
 
     def _warehouse(self, connection: Connection, dialect: Dialect) -> str:
         given = self.given(connection)
-        # A BigQuery name holds its project, so it is the same table through any connection.
-        if connection.platform == dialect.name and dialect is not BIGQUERY:
+        # A global name is the same table through any connection.
+        if connection.platform == dialect.name and not dialect.interop.global_names:
             accounts = self._accounts.setdefault(dialect.name, {})
             accounts[connection.name] = given is not None
             if len(accounts) > 1 and not all(accounts.values()):

@@ -21,13 +21,17 @@ from connectors.dbt.artifacts import Catalog, Manifest, RunResults
 from connectors.dbt.project import Project
 
 _MANIFEST = "manifest.json"
-_DIALECT_OF_ADAPTER = {name: name for name in DIALECTS} | {"spark": "databricks"}
+_DIALECT_OF_ADAPTER = {
+    adapter: name
+    for name, dialect in DIALECTS.items()
+    for adapter in (name, *dialect.interop.dbt_adapters)
+}
 
 
 class DbtSettings(ConnectorSettings):
     # The project's folder, its `target` folder, or the manifest itself.
     path: SettingsPath
-    dialect: Literal["snowflake", "bigquery", "databricks"]
+    dialect: Literal[*DIALECTS]  # type: ignore[valid-type]
     # Snowflake's QUOTED_IDENTIFIERS_IGNORE_CASE.
     quoted_identifiers_ignore_case: bool = False
 

@@ -26,7 +26,6 @@ from connectors.files.history import History
 from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
 from connectors.files.tables import Kind
-from connectors.files.warehouses import WAREHOUSES
 
 _COLUMNS = "INFORMATION_SCHEMA.COLUMNS"
 _VIEWS = "INFORMATION_SCHEMA.VIEWS"
@@ -75,7 +74,7 @@ class FilesConnector:
         if found.code:
             feeds.append(snapshot(_CODE, lambda: self._read_code(found.code), Origin.CODE))
         if history:
-            relation = WAREHOUSES[settings.dialect].relation
+            relation = settings.rules.interop.history_relation
             feeds.append(Export(relation, lambda: feed(History(history, settings).records())))
         return feeds
 

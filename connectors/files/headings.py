@@ -32,43 +32,43 @@ _DATABRICKS_STRUCTS = (
     "query_source.pipeline_info.update_id",
 )
 
-HISTORY = {
-    "snowflake": {
-        **_EVERY_WAREHOUSE,
-        "database_name": ("database",),
-        "query_id": _ID,
-        "query_text": TEXT_HEADINGS,
-        "user_name": _USER,
-        "execution_status": _STATUS,
-        "query_tag": _TAGS,
-        **dict.fromkeys(("query_type", "error_code", "error_message"), ()),
-    },
-    "bigquery": {
-        **_EVERY_WAREHOUSE,
-        "job_id": _ID,
-        "query": TEXT_HEADINGS,
-        "project_id": ("database_name",),
-        "user_email": _USER,
-        "state": _STATUS,
-        "labels": (),
-        "error_message": ("error_result.message",),
-        **dict.fromkeys(("parent_job_id", "job_type", "statement_type", "query_dialect"), ()),
-        "transaction_id": (),
-        **dict.fromkeys(_BIGQUERY_STRUCTS, ()),
-        # `SELECT error_result.reason` names its column by the last part alone.
-        "error_result.reason": ("error_reason", "reason"),
-    },
-    "databricks": {
-        **_EVERY_WAREHOUSE,
-        "catalog_name": ("catalog", "database_name"),
-        "statement_id": _ID,
-        "statement_text": TEXT_HEADINGS,
-        "executed_by": _USER,
-        "execution_status": _STATUS,
-        "query_tags": (),
-        **dict.fromkeys(("statement_type", "workspace_id", "error_message"), ()),
-        **dict.fromkeys(_DATABRICKS_STRUCTS, ()),
-    },
+# For a dialect that has no layout of its own.
+PLAIN_HISTORY = {
+    **_EVERY_WAREHOUSE,
+    "database_name": ("database",),
+    "query_id": _ID,
+    "query_text": TEXT_HEADINGS,
+    "user_name": _USER,
+    "execution_status": _STATUS,
+    "query_tag": _TAGS,
+    **dict.fromkeys(("error_code", "error_message"), ()),
+}
+SNOWFLAKE_HISTORY = {**PLAIN_HISTORY, "query_type": ()}
+BIGQUERY_HISTORY = {
+    **_EVERY_WAREHOUSE,
+    "job_id": _ID,
+    "query": TEXT_HEADINGS,
+    "project_id": ("database_name",),
+    "user_email": _USER,
+    "state": _STATUS,
+    "labels": (),
+    "error_message": ("error_result.message",),
+    **dict.fromkeys(("parent_job_id", "job_type", "statement_type", "query_dialect"), ()),
+    "transaction_id": (),
+    **dict.fromkeys(_BIGQUERY_STRUCTS, ()),
+    # `SELECT error_result.reason` names its column by the last part alone.
+    "error_result.reason": ("error_reason", "reason"),
+}
+DATABRICKS_HISTORY = {
+    **_EVERY_WAREHOUSE,
+    "catalog_name": ("catalog", "database_name"),
+    "statement_id": _ID,
+    "statement_text": TEXT_HEADINGS,
+    "executed_by": _USER,
+    "execution_status": _STATUS,
+    "query_tags": (),
+    **dict.fromkeys(("statement_type", "workspace_id", "error_message"), ()),
+    **dict.fromkeys(_DATABRICKS_STRUCTS, ()),
 }
 
 _CATALOG = {

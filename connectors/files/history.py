@@ -7,6 +7,7 @@ from functools import cached_property
 from hashlib import blake2b
 
 from collector.model.plugin import (
+    DIALECTS,
     Ignored,
     InputError,
     NativeLineage,
@@ -26,7 +27,7 @@ from connectors.files.structs import unflattened
 from connectors.files.tables import Table, Tally, place
 from connectors.files.times import AmbiguousDate, DateOrder, TimeReader, date_order, named_zone
 from connectors.files.undated import in_likely_order
-from connectors.files.warehouses import WAREHOUSES, clean
+from connectors.files.warehouses import PLAIN_LAYOUT, clean, layout_of
 from connectors.warehouse import Dashboards, Row
 
 _LONGEST_NULL = 8
@@ -63,7 +64,7 @@ class History:
     def __init__(self, tables: Sequence[Table], settings: FilesSettings) -> None:
         self.settings = settings
         self.spelling = Spelling(settings)
-        self.dashboards = Dashboards(WAREHOUSES[settings.dialect].markers)
+        self.dashboards = Dashboards(layout_of(settings.rules).markers)
         self._tables = tables
 
     def records(self) -> Iterator[Record]:
@@ -82,10 +83,9 @@ class _HistoryFile:
     def __init__(self, table: Table, history: History) -> None:
         self._table = table
         self._history = history
-        self._warehouse = WAREHOUSES[history.settings.dialect]
-        self._present = self._warehouse.fields.places(table.header)
+        self._layout = layout_of(history.settings.rules)
+        self._present = self._layout.fields.places(table.header)
         self.has_times = "end_time" in self._present or "start_time" in self._present
-        self._is_bigquery = history.settings.dialect == "bigquery"
         self._context = history.spelling.context
         self._times = TimeReader(named_zone(history.settings.timezone), self._date_order)
         self._occurrences: Counter[bytes] = Counter()
@@ -121,30 +121,30 @@ class _HistoryFile:
             )
 
     def _rows(self) -> Iterator[Numbered]:
-        rows = self._table.rows(self._warehouse.fields)
+        rows = self._table.rows(self._layout.fields)
         flattened = any("." in field for field in self._present)
         return unflattened(rows) if flattened else rows
 
     def _record(self, row: Row) -> Statement | NativeLineage | Ignored:
-        warehouse, read_time = self._warehouse, self._times.read
+        layout, read_time = self._layout, self._times.read
         clean(row)
-        text = row.get(warehouse.text)
+        text = row.get(layout.text)
         if type(text) is not str or len(text) <= _LONGEST_NULL or text[-1] == "\0":
-            text = row[warehouse.text] = self._text(row)
+            text = row[layout.text] = self._text(row)
         row["end_time"] = read_time(row.get("end_time")) or read_time(row.get("start_time"))
         row["start_time"] = None
-        written = row.get(warehouse.database), row.get("schema_name")
-        context = row[warehouse.database], row["schema_name"] = self._context(*written)
-        if self._is_bigquery:
+        written = row.get(layout.database), row.get("schema_name")
+        context = row[layout.database], row["schema_name"] = self._context(*written)
+        if self._layout.has_child_jobs:
             self._history.related_jobs.mark_script(row)
-        if not row.get(warehouse.id):
-            row[warehouse.id] = self._content_id(row)
-        record = warehouse.record(row)
+        if not row.get(layout.id):
+            row[layout.id] = self._content_id(row)
+        record = layout.record(row)
         if type(record) is not Statement:
             return record
         if context != written or context != (record.database, record.schema):
             record = _with_defaults(record, context, written)
-        if self._is_bigquery:
+        if self._layout.has_child_jobs:
             record = self._history.related_jobs.placed(record, row, project=written[0])
         if record.session is None and not self._is_whole_script(text):
             record = self._in_shared_session(record)
@@ -156,35 +156,35 @@ class _HistoryFile:
         return record._replace(text=unix_lines(record.text)) if "\r" in text else record
 
     def _text(self, row: Row) -> str:
-        text = row.get(self._warehouse.text)
+        text = row.get(self._layout.text)
         if isinstance(text, str):
             return text.rstrip("\0") if len(text) > _LONGEST_NULL else word(text) or ""
         if word(text) is not None:
-            raise BadRow(f"{self._warehouse.text} is not text")
-        if not row.get(self._warehouse.id):
+            raise BadRow(f"{self._layout.text} is not text")
+        if not row.get(self._layout.id):
             raise BadRow("the row has no SQL text")
         return ""
 
     def _date_order(self) -> DateOrder | None:
         return self._history.settings.date_order or date_order(
             row.get(field)
-            for _, row in self._table.rows(self._warehouse.fields)
+            for _, row in self._table.rows(self._layout.fields)
             if not isinstance(row, BadRow)
             for field in ("start_time", "end_time")
         )
 
     def _is_whole_script(self, text: str) -> bool:
         """BigQuery ends a script's temporary tables and defaults with the script."""
-        return self._is_bigquery and ";" in text.rstrip("; \t\r\n")
+        return self._layout.has_child_jobs and ";" in text.rstrip("; \t\r\n")
 
     def _content_id(self, row: Row) -> str:
         """The same in every file that holds the row, whatever its format."""
-        at, text = row["end_time"], unix_lines(row[self._warehouse.text]).strip()
+        at, text = row["end_time"], unix_lines(row[self._layout.text]).strip()
         content = (
             text,
             at and at.isoformat(),
             row.get("session_id"),
-            row[self._warehouse.database],
+            row[self._layout.database],
             row["schema_name"],
         )
         digest = blake2b("\0".join(part or "" for part in content).encode(), digest_size=12)
@@ -202,10 +202,11 @@ class _HistoryFile:
     def _other_warehouse(self) -> Iterator[Notice]:
         headings = {squash(heading) for heading in self._table.header}
         # Databricks' command-line tool uses Snowflake's two headings.
-        if not headings.isdisjoint((squash(self._warehouse.text), "querystarttimems")):
+        if not headings.isdisjoint((squash(self._layout.text), "querystarttimems")):
             return
-        for dialect, other in WAREHOUSES.items():
-            if {squash(other.id), squash(other.text)} <= headings:
+        for dialect, rules in DIALECTS.items():
+            other = layout_of(rules)
+            if other is not PLAIN_LAYOUT and {squash(other.id), squash(other.text)} <= headings:
                 yield Notice(
                     "other_dialect",
                     f"{self._table.file.path} has the columns of a {dialect} export, but was read "

@@ -11,7 +11,7 @@ from connectors.files.times import DateOrder, named_zone
 
 class FilesSettings(ConnectorSettings):
     path: SettingsPath | None = None
-    dialect: Literal["snowflake", "bigquery", "databricks"]
+    dialect: Literal[*DIALECTS]  # type: ignore[valid-type]
     columns: SettingsPath | None = None
     # For short names, where the file does not say. Written as in SQL.
     database: str | None = None

@@ -1,20 +1,20 @@
 """Cleans an exported row into what each warehouse's connector would have fetched."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
 import orjson
 
-from collector.model.plugin import Ignored, NativeLineage, Statement
+from collector.model.plugin import AssetKind, Dialect, Ignored, NativeLineage, RunStatus, Statement
 from connectors.bigquery import rows as bigquery
 from connectors.databricks import rows as databricks
-from connectors.files.headings import HISTORY
+from connectors.files import headings
 from connectors.files.rows import BadRow, Fields, squash, whole_number, word
 from connectors.files.structs import labels, nested, table_struct
-from connectors.markers import Markers
+from connectors.markers import Markers, read_markers
 from connectors.snowflake import rows as snowflake
 from connectors.warehouse import Row
 
@@ -27,6 +27,7 @@ _STATUSES = {
     "CANCELED": "CANCELL?(ED|ING)|ABORT(ED|ING)|STOPPED",
     "FAILED": "FAIL(URE|ED)?(WITH(ERROR|INCIDENT))?|INCIDENT|ERROR|TIMEDOUT",
 }
+_FAILURES: dict[object, RunStatus] = {"FAILED": RunStatus.FAILED, "CANCELED": RunStatus.CANCELLED}
 
 
 @lru_cache(maxsize=64)
@@ -120,39 +121,69 @@ def _session_of(info: object) -> str | None:
     return word(info.get("session_id") if isinstance(info, dict) else info)
 
 
-@dataclass(frozen=True)
-class Warehouse:
-    """How one warehouse spells its history. The strings beside `relation` name fields."""
+def _plain(row: Row) -> Statement | Ignored:
+    get, markers = _with_status(row).get, _plain_markers(row)
+    status = get("execution_status")
+    if status == "RUNNING":
+        return Ignored("unfinished")
+    return Statement(
+        *(row["query_id"], row["query_text"], get("end_time")),
+        *(get("database_name"), get("schema_name"), get("session_id"), get("user_name")),
+        status=_FAILURES.get(status, RunStatus.SUCCEEDED),
+        error=get("error_message") if status else None,
+        job=markers.job,
+        run_id=markers.run_id,
+        target=markers.dashboard,
+        target_kind=markers.dashboard and AssetKind.DASHBOARD,
+    )
 
-    relation: str
+
+def _plain_markers(row: Row) -> Markers:
+    return read_markers(row.get("query_text") or "", row.get("query_tag"))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How one relation spells query history. `id`, `text` and `database` name its fields."""
+
     id: str
     text: str
     database: str
     fields: Fields
     record: Callable[[Row], Statement | NativeLineage | Ignored]
     markers: Callable[[Row], Markers]
+    # A script is a job with a child job for each statement, and is a session of its own.
+    has_child_jobs: bool = False
 
 
-WAREHOUSES: Mapping[str, Warehouse] = {
-    "snowflake": Warehouse(
-        "SNOWFLAKE.ACCOUNT_USAGE.QUERY_HISTORY",
+PLAIN_LAYOUT = Layout(
+    *("query_id", "query_text", "database_name"),
+    Fields(headings.PLAIN_HISTORY),
+    _plain,
+    _plain_markers,
+)
+_LAYOUTS = {
+    "SNOWFLAKE.ACCOUNT_USAGE.QUERY_HISTORY": Layout(
         *("query_id", "query_text", "database_name"),
-        Fields(HISTORY["snowflake"]),
+        Fields(headings.SNOWFLAKE_HISTORY),
         lambda row: snowflake.history_record(_with_status(row)),
         snowflake.statement_markers,
     ),
-    "bigquery": Warehouse(
-        "INFORMATION_SCHEMA.JOBS",
+    "INFORMATION_SCHEMA.JOBS": Layout(
         *("job_id", "query", "project_id"),
-        Fields(HISTORY["bigquery"]),
+        Fields(headings.BIGQUERY_HISTORY),
         _bigquery,
         bigquery.job_markers,
+        has_child_jobs=True,
     ),
-    "databricks": Warehouse(
-        "system.query.history",
+    "system.query.history": Layout(
         *("statement_id", "statement_text", "catalog_name"),
-        Fields(HISTORY["databricks"]),
+        Fields(headings.DATABRICKS_HISTORY),
         lambda row: databricks.history_record(_with_status(row)),
         databricks.statement_markers,
     ),
 }
+
+
+def layout_of(dialect: Dialect) -> Layout:
+    return _LAYOUTS.get(dialect.interop.history_relation, PLAIN_LAYOUT)

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from collector.model.plugin import DIALECTS
 from connectors.catalogs.names import WHOLE_NAME, Connection, End, Names, path
 
 _URI = re.compile(r"([\w+.-]+)://([^/]*)/?(.*)", re.DOTALL)
@@ -11,6 +12,7 @@ _KEYWORDS = re.compile(
     r"(?:tables|views|streams|materialized_views)/([^/#]+)(?:(?:/columns/|#)(.+))?",
     re.DOTALL,
 )
+_BY_TYPE = [name for name, dialect in DIALECTS.items() if dialect.interop.purview_web_addresses]
 _AZURE_STORAGE = {".dfs.core.windows.net": "abfss", ".blob.core.windows.net": "wasbs"}
 
 
@@ -35,11 +37,11 @@ def end_of(reference: Reference, names: Names) -> End:
         if host.endswith(ending):
             container, _, key = rest.partition("/")
             return path(f"{storage}://{container}@{host}/{key}", column)
-    platform = "bigquery" if type_.startswith("bigquery") else scheme
+    platform = next((known for known in _BY_TYPE if type_.startswith(known)), scheme)
     connection = Connection(f"{platform}/{host}", platform)
     if found := _KEYWORDS.fullmatch(rest):
         return names.table(connection, found.groups()[:WHOLE_NAME], found[4] or column)
     parts = rest.partition("?")[0].strip("/").split("/")
-    if platform == "bigquery":
+    if platform in _BY_TYPE:
         parts = ".".join(parts).split(".")[-WHOLE_NAME:]
     return names.table(connection, parts, column)

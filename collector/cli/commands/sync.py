@@ -125,7 +125,8 @@ def _files_source(
     if names:
         raise UsageError("give either source names or --from; --source names what --from collects")
     if "dialect" not in keys:
-        raise UsageError("--from needs --dialect: snowflake, bigquery or databricks")
+        *others, last = DialectName
+        raise UsageError(f"--from needs --dialect: {', '.join(others)} or {last}")
     for option, file in (("--from", path), ("--columns", keys.get("columns"))):
         if file and not Path(file).exists():
             raise UsageError(f"{option}: {file} does not exist")

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Interop:
+    # The relation that history is exported from. It selects the files source's column layout.
+    history_relation: str = "query history"
     # dbt adapters, besides the one with the dialect's name.
     dbt_adapters: tuple[str, ...] = ()
     # Engines without a dialect of their own that quote names and strings as this one does.
@@ -21,3 +23,5 @@ class Interop:
     any_account_namespace: str | None = None
     # The database that belongs to one workspace, and is collected under hive://.
     hive_database: str | None = None
+    # Purview gives a web address that ends in the dotted name; only its type tells the warehouse.
+    purview_web_addresses: bool = False

@@ -9,7 +9,7 @@ from collector.exchange.openlineage.queries import Analyses, sql_of, warehouse_o
 from collector.exchange.openlineage.writes import Moved, moved_by, part_of
 from collector.model.flows import Dropped, Example, Flow, Provenance, RunReport, flow_of
 from collector.model.keys import asset_key, key_of
-from collector.model.names import BIGQUERY, AssetKind, AssetName
+from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.records import Asset, Column, ComputedBy, EvidenceKind, Job, Origin, RunStatus
 from collector.model.times import from_micros
@@ -97,7 +97,8 @@ def account_of(
 def _query_id(facts: Facts, names: Names) -> tuple[str, str | None]:
     """The id as the warehouse's history has it, and that warehouse's namespace."""
     query_id, warehouse = facts.text(Topic.QUERY_ID) or "", warehouse_of_query(facts, names)
-    if warehouse and names.namespaces.dialect(warehouse) is BIGQUERY:
+    dialect = names.namespaces.dialect(warehouse) if warehouse else None
+    if dialect and dialect.interop.qualified_query_ids:
         query_id = query_id.rpartition(":")[2].rpartition(".")[2]
     return query_id, warehouse
 

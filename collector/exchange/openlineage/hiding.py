@@ -1,20 +1,20 @@
 """Keeping secrets out of an event's SQL, whose dialect is told by clues."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from collector.analysis.sql.masking import mask, shape_of, without_credentials
-from collector.model.names import BIGQUERY, DATABRICKS, SNOWFLAKE, dialect_of
+from collector.dialects import DIALECTS, dialect_of
 
 _LONGEST_SHOWN = 100_000
 _LONGEST_EXPRESSION = 2_000
-# Other engines are read as the warehouse that quotes names and strings as they do.
-_QUOTING_LIKE = dict.fromkeys(
-    ("spark", "sparksql", "hive", "mysql", "mariadb", "unity-catalog"), DATABRICKS.name
-) | dict.fromkeys(
-    ("ansi", "postgres", "postgresql", "redshift", "trino", "presto", "duckdb", "oracle", "sqlite"),
-    SNOWFLAKE.name,
-)
+_QUOTING_LIKE = {
+    engine: name for name, dialect in DIALECTS.items() for engine in dialect.interop.quotes_like
+} | {name: name for name in DIALECTS}
+# The first dialect with each set of string quotes.
+_QUOTING_STYLES: dict[str, str] = {}
+for _name, _dialect in DIALECTS.items():
+    _QUOTING_STYLES.setdefault(_dialect.lexing.string_quotes, _name)
 
 
 def dialect_from(clues: Iterable[str]) -> str | None:
@@ -28,8 +28,8 @@ def dialect_from(clues: Iterable[str]) -> str | None:
 
 
 def _applied(hide: Callable[[str, str], str], sql: str, dialect: str | None) -> str:
-    """Without a dialect, what either way of quoting takes for a string is hidden."""
-    return hide(sql, dialect) if dialect else hide(hide(sql, SNOWFLAKE.name), BIGQUERY.name)
+    """Without a dialect, what any way of quoting takes for a string is hidden."""
+    return hide(sql, dialect) if dialect else reduce(hide, _QUOTING_STYLES.values(), sql)
 
 
 def shape(sql: str, dialect: str | None) -> str:

@@ -1,8 +1,9 @@
 """The stored names of one run's datasets and columns."""
 
+from collector.dialects import dialect_of
 from collector.exchange.openlineage import PRODUCER
 from collector.exchange.openlineage.facts import Dataset, Facts, Topic
-from collector.model.names import AssetName, dialect_of, is_scratch
+from collector.model.names import AssetName, is_scratch
 from collector.store.naming.directory import Directory, is_session_table, path_in
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
+from collector.dialects import STRICTEST
 from collector.exchange.openlineage.facts import Facts, Topic
 from collector.exchange.openlineage.naming import Names, is_temporary
 from collector.exchange.openlineage.queries import (
@@ -15,7 +16,7 @@ from collector.exchange.openlineage.queries import (
     known_schemas,
     sql_of,
 )
-from collector.model.names import SNOWFLAKE, AssetKind, AssetName, is_scratch, last_part
+from collector.model.names import AssetKind, AssetName, is_scratch, last_part
 from collector.model.problems import Problem
 from collector.model.steps import (
     ColumnFlow,
@@ -75,7 +76,7 @@ def moved_by(facts: Facts, names: Names, analyses: Analyses) -> Moved:
     words = [last_part(rename.old.name) for rename in renames]
     tables = Tables(known_schemas(facts, names, words) if renames else {})
     # Names are whole and columns are spelled as stored, so the strictest rules do for all.
-    stitched = stitch(steps, tables, SNOWFLAKE, native=True)
+    stitched = stitch(steps, tables, STRICTEST, native=True)
     writes = [_settled(write, facts) for write in (*from_sql, *stitched.writes)]
     return Moved(
         tuple(write for write in writes if write.sources or write.columns),
