@@ -4,10 +4,11 @@ import difflib
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from collector.dialects import DIALECTS
 from collector.graph.errors import Ambiguous, NotFound
 from collector.graph.permissions.transaction import Transaction, external_id
 from collector.model.keys import storable
-from collector.model.names import BIGQUERY, last_part, match_typed, search_key
+from collector.model.names import last_part, match_typed, search_key
 from collector.store.reads import assets as stored
 from collector.store.reads.assets import AssetRow, ColumnRow
 from collector.store.reads.links import Point
@@ -66,8 +67,9 @@ def find_asset(
         visible = (row for row in rows if tx.access.sees(row.name))
         return [row for row in visible if not homes or row.name.namespace in homes]
 
-    # BigQuery's daily shards are stored under one name.
-    for typed in dict.fromkeys((name, BIGQUERY.parse(name).name)):
+    # Daily shards are stored under one name.
+    folded = (dialect.parse(name).name for dialect in DIALECTS.values() if dialect.folds_shards)
+    for typed in dict.fromkeys((name, *folded)):
         ending_alike = seen(stored.assets_ending_in(tx.db, [last_part(typed), ""]))
         if meant := _closest(typed, ending_alike, by_suffix):
             return _only(tx, name, meant)

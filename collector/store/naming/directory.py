@@ -6,15 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import exists, func, select
 
-from collector.model.names import (
-    BIGQUERY,
-    DATABRICKS,
-    AssetKind,
-    AssetName,
-    Dialect,
-    last_part,
-    search_key,
-)
+from collector.dialects import DIALECTS, Dialect
+from collector.model.names import AssetKind, AssetName, last_part, search_key
 from collector.store.db import Db
 from collector.store.merge.catalog import table_at
 from collector.store.naming.namespaces import Namespaces
@@ -22,8 +15,12 @@ from collector.store.tables.catalog import assets, columns, indexed, listings, s
 from collector.store.tables.progress import FROM_EVENTS
 
 # Spark names Unity Catalog without saying which workspace's.
-_ANY_UNITY_CATALOG = "unity-catalog"
-_LEGACY_BIGQUERY = re.compile(r"([^.:]+):([^.:]+\.[^.:]+)")
+_ANY_ACCOUNT = {
+    name: dialect
+    for dialect in DIALECTS.values()
+    if (name := dialect.interop.any_account_namespace)
+}
+_COLON_NAME = re.compile(r"([^.:]+):([^.:]+\.[^.:]+)")
 _PLAIN_COLUMN = re.compile(r"[^\W\d][\w$]*|\".+\"")
 
 _a, _v = assets.c, schema_versions.c
@@ -94,25 +91,26 @@ class Directory:
 
     def _table(self, given: AssetName) -> AssetName:
         name, namespace = given.name.strip(), self.namespaces.meant(given.namespace)
-        if namespace == _ANY_UNITY_CATALOG or AssetName(namespace).is_location:
+        if namespace in _ANY_ACCOUNT or AssetName(namespace).is_location:
             namespace = self._workspace_of(name, namespace)
         dialect = self.namespaces.dialect(namespace)
         if dialect is None:
             return AssetName(name, namespace)
-        if dialect is BIGQUERY and (legacy := _LEGACY_BIGQUERY.fullmatch(name)):
+        if dialect.interop.colon_after_database and (legacy := _COLON_NAME.fullmatch(name)):
             name = ".".join(legacy.groups())
         parsed = dialect.parse(name).within(namespace)
         return self._as_stored(parsed, dialect) if parsed.name else AssetName(name, namespace)
 
     def _workspace_of(self, name: str, namespace: str) -> str:
         """For a symlink that names no workspace, or names the table's storage in its place."""
-        is_unity = namespace == _ANY_UNITY_CATALOG
-        if not is_unity and not (path_in(namespace, "") and name.count(".") == 2):
+        named = _ANY_ACCOUNT.get(namespace)
+        if not named and not (path_in(namespace, "") and name.count(".") == 2):
             return namespace
         holders = {asset.name.namespace for asset in self._like(name)}
-        found = [own for own in self.namespaces.of_dialect(DATABRICKS) if own in holders]
-        if is_unity and not found:
-            found = self.namespaces.homes(DATABRICKS)
+        dialects = [named] if named else _ANY_ACCOUNT.values()
+        found = [own for d in dialects for own in self.namespaces.of_dialect(d) if own in holders]
+        if named and not found:
+            found = self.namespaces.homes(named)
         return found[0] if len(found) == 1 else namespace
 
     def _as_stored(self, name: AssetName, dialect: Dialect) -> AssetName:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from collector.model.names import BIGQUERY, SNOWFLAKE, AssetKind, AssetName, Dialect, dialect_of
+from collector.dialects import Dialect, dialect_of
+from collector.model.names import AssetKind, AssetName
 from collector.store.db import Db
 from collector.store.merge.catalog import namespace_aliases
 from collector.store.merge.interning import namespace_dialects
@@ -49,16 +50,18 @@ def _usual(namespace: str) -> str:
     dialect = dialect_of(namespace)
     if dialect is None:
         return namespace
-    if dialect is BIGQUERY:
-        return BIGQUERY.default_namespace
+    if dialect.interop.global_names:
+        return dialect.default_namespace
     host = _AROUND_A_HOST.sub("", namespace.lower().partition("://")[2])
     return f"{dialect.schemes[0]}://{host}" if host else dialect.default_namespace
 
 
 def _match_key(namespace: str) -> str:
     usual = _usual(namespace).lower().rstrip("/")
-    # Snowflake takes an account's underscores and dashes for the same.
-    return usual.replace("_", "-") if dialect_of(usual) is SNOWFLAKE else usual
+    dialect = dialect_of(usual)
+    return (
+        usual.replace("_", "-") if dialect and dialect.interop.underscores_match_dashes else usual
+    )
 
 
 def without_login(uri: str) -> str:
