@@ -23,7 +23,7 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    """A relation read whole: a catalog, the current definitions, another tool's claims.
+    """A relation read whole: a catalog, the current definitions, another tool's lineage.
 
     `read` gets the time at which its last complete read began, or None. A feed that uses it to
     leave out what is unchanged sets `partial`, so that silence is not taken as withdrawal.

@@ -109,7 +109,7 @@ class Edge:
 
     @property
     def _dated(self) -> tuple[Evidence, ...]:
-        # A claim may be dated by our own clock; real runs, where there are any, say when.
+        # Static lineage may be dated by our own clock, so real runs decide where there are any.
         return tuple(evidence for evidence in self.evidence if evidence.observed) or self.evidence
 
     def as_json(self) -> dict[str, Any]:

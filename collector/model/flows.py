@@ -49,14 +49,14 @@ class Flow:
 
 def flow_of(
     source: str,
-    subject: str,
+    identity: str,
     provenance: Provenance,
     writes: tuple[Write, ...],
     dropped: tuple[Dropped, ...] = (),
     job: Job | None = None,
 ) -> Flow:
-    """`subject` tells apart flows with equal edges: a statement's shape, or a claim's id."""
-    parts = [source, subject, *map(str, provenance), str(job_key(job)) if job else ""]
+    """`identity` tells apart flows with equal edges: a statement's shape, or a definition's id."""
+    parts = [source, identity, *map(str, provenance), str(job_key(job)) if job else ""]
     for write in writes:
         parts += (*write.target, f"{write.replaces:d}{write.all_sources:d}{write.all_columns:d}")
         parts += sorted("\x1e".join(name) for name in write.sources)
@@ -99,22 +99,22 @@ class Sighting(NamedTuple):
     run_id: str | None = None
     # How much was not understood. A row with gaps is read again when it is offered again.
     gaps: int = 0
-    # It takes the place of an earlier reading that took a temporary table for a real one.
+    # It takes the place of an earlier result that took a temporary table for a real one.
     corrects: bool = False
 
 
 class StaticLineage(NamedTuple):
-    """Lineage that stands without a run: a definition, code, a catalog's or a person's word."""
+    """Lineage known without an execution: from a definition, code, a catalog or a person."""
 
-    # The same for every version of this claim.
-    subject: int
+    # The key of its view, file or declaration, which all its versions share.
+    owner_key: int
     flow: Flow
     example: Example
     changed_at: int | None = None
 
 
 class RunReport(NamedTuple):
-    """Word of a job's run. The highest `weight`, then the latest, decides its status."""
+    """A report of a job's run. The highest `weight`, then the latest, decides its status."""
 
     job: Job
     run_id: str

@@ -148,8 +148,8 @@ class NativeLineage:
     """Lineage that someone else computed: a warehouse, a catalog or an event's producer.
 
     From a feed of history it is one execution, and `id` is the statement's id where there is
-    one, so that it counts once beside the parsed row. From a snapshot feed it is a standing
-    claim, and `id` is stable from one read to the next.
+    one, so that it counts once beside the parsed row. From a snapshot feed it is static
+    lineage, and `id` is stable from one read to the next.
     """
 
     id: str
@@ -163,7 +163,7 @@ class NativeLineage:
     run_id: str | None = None
     # The namespace of the warehouse that issued `id`, when it is not the source's.
     id_namespace: str = ""
-    # For a standing claim: the warehouse derived it from real runs.
+    # For static lineage: the warehouse derived it from real runs.
     observed: bool = False
     # What could not be used of this row.
     problems: tuple[Problem, ...] = ()

@@ -71,7 +71,7 @@ def declare(
     if source[0] == target[0] and _same_column(tx, source, target):
         raise UsageError("an edge cannot lead from a place to itself")
     lineage = _declared_lineage(tx, source, target, details)
-    earlier = stored.declarations_about(tx.db, lineage.subject)
+    earlier = stored.declarations_about(tx.db, lineage.owner_key)
     [flow_id] = merge_static_lineage(tx.db, writer_for(tx, details.origin), [lineage]).flow_ids
     remove_flows(tx.db, set(earlier) - {flow_id})
     edge_id = stored.declared_edge(tx.db, flow_id)
@@ -113,9 +113,9 @@ def _declared_lineage(
     )
     job = Job(details.job, "application", origin.value) if details.job else None
     ends = (*source_name, source_column or "", *target_name, target_column or "")
-    subject = key_of(origin, details.job or "", *ends)
-    flow = flow_of(origin, str(subject), provenance, (write,), job=job)
-    return StaticLineage(subject, flow, Example(None, user=tx.access.who), tx.now)
+    key = key_of(origin, details.job or "", *ends)
+    flow = flow_of(origin, str(key), provenance, (write,), job=job)
+    return StaticLineage(key, flow, Example(None, user=tx.access.who), tx.now)
 
 
 def _editable(tx: Transaction, edge_id: int) -> Edge:
@@ -142,9 +142,9 @@ def delete_edge(tx: Transaction, edge_id: int) -> int:
 
 
 def _record(tx: Transaction, action: str, edge: Edge, detail: str | None) -> None:
-    subject = f"{edge.source.label} -> {edge.target.label}"
+    label = f"{edge.source.label} -> {edge.target.label}"
     ends = (edge.source.asset, edge.target.asset)
-    tx.record(action, subject, ends, edge_id=edge.id, detail=detail or None)
+    tx.record(action, label, ends, edge_id=edge.id, detail=detail or None)
 
 
 def list_changes(tx: Transaction, edge_id: int | None, paging: Paging) -> replies.Page[Change]:

@@ -88,7 +88,7 @@ def _add_catalog_versions(
         return
     column_ids(db, {a.name: [c.name for c in a.columns or ()] for a in reshaped}, ids)
     v = schema_versions.c
-    # What events said of the columns stood in only until a catalog listed them.
+    # Columns known from events are dropped once a catalog lists the table.
     stand_ins = v.source_id.in_(FROM_EVENTS) & literal(writer.source_id).not_in(FROM_EVENTS)
     own = db.among(v.asset_id, [ids[a.name] for a in reshaped])
     db.execute(schema_versions.delete().where(own, stand_ins))

@@ -24,7 +24,7 @@ def compare(db: Db, pairs: Sequence[tuple[int, int, str]]) -> list[Disagreement]
     ends = ends_of(db, set().union(*held.values()))
 
     def missing_from(other: Any, one: Any) -> tuple[str, ...]:
-        # Silence counts only at a level that the other side claims to know in full.
+        # A missing edge counts only if the other side says that it lists all tables or columns.
         has_columns = other.all_columns and any(ends[e][0].column for e in held[other.id])
         return tuple(
             f"{source.label} -> {target.label}"

@@ -32,7 +32,8 @@ class Seen(NamedTuple):
     first: int
     last: int
     example: Example
-    subject: int | None = None
+    # Set for static lineage.
+    owner_key: int | None = None
 
 
 @dataclass(slots=True)
@@ -126,8 +127,8 @@ def _flow_row(entry: Seen, writer: Writer, revision: int) -> dict[str, Any]:
         "source_id": writer.source_id,
         "all_sources": all(write.all_sources for write in flow.writes),
         "all_columns": all(write.all_columns for write in flow.writes),
-        "subject": entry.subject,
-        "standing": entry.subject is not None,
+        "subject": entry.owner_key,
+        "standing": entry.owner_key is not None,
         "first_seen": entry.first,
         "last_seen": entry.last,
         "first_sync": writer.sync_id,
@@ -161,7 +162,7 @@ def _link(db: Db, new: Mapping[int, Flow]) -> list[int]:
     edge, new_edges = edge_ids(db, dict.fromkeys(ends for ends, _ in links))
     db.insert(flow_edges, [(edge[ends], i, *how) for (ends, i), how in links.items()])
     db.insert(indirect_uses, sorted([(edge[use[0]], *use[1:]) for use in uses]))
-    db.insert(supersessions, {ending for i, flow in new.items() for ending in _endings(i, flow)})
+    db.insert(supersessions, {row for i, flow in new.items() for row in _supersessions(i, flow)})
     return new_edges
 
 
@@ -182,10 +183,10 @@ def _named_in(
     return kinds | {name: None for name in columns if name not in kinds}, columns
 
 
-def _endings(flow_id: int, flow: Flow) -> Iterator[tuple[int, int, str, int]]:
+def _supersessions(flow_id: int, flow: Flow) -> Iterator[tuple[int, int, str, int]]:
     for name, column in flow.dropped:
         yield asset_key(name), flow_id, "dropped", key_of(column) if column else 0
-    # A warehouse's own record leaves out too much for its silence to prove anything.
+    # Native lineage is often incomplete, so an edge that it lacks is not superseded.
     if flow.provenance.computed_by is not ComputedBy.WAREHOUSE:
         for write in flow.writes:
             if write.replaces and write.all_sources:

@@ -74,7 +74,7 @@ def _spans(batch: Sequence[Sighting], examples: Mapping[int, Example]) -> list[S
 
 
 class _Changes:
-    """What a batch does to the ledger, the sightings and the tallies."""
+    """What a batch does to the ledger, the sightings and the execution counts."""
 
     def __init__(self, db: Db, writer: Writer) -> None:
         self._db = db

@@ -18,7 +18,7 @@ from collector.store.tables.lineage import (
 
 
 def settle_flows(db: Db, flow_ids: Collection[int]) -> int:
-    """Date the flows by the sightings that are left. Returns how many edges had no others."""
+    """Dates flows by their remaining sightings, or removes them. Returns the edges removed."""
     if not flow_ids:
         return 0
     s = sightings.c

@@ -1,4 +1,4 @@
-"""Merging word of jobs' runs. The result does not depend on the order in which it comes."""
+"""Merging reports of jobs' runs. The result does not depend on their order."""
 
 from collections.abc import Sequence
 from typing import Any

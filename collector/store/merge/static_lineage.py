@@ -1,4 +1,4 @@
-"""Merging lineage that stands without a run: definitions, code, catalogs and declarations."""
+"""Merging lineage that needs no execution: definitions, code, catalogs and declarations."""
 
 from collections.abc import Collection
 from typing import Any
@@ -13,25 +13,25 @@ from collector.store.tables.history import sightings
 from collector.store.tables.lineage import flows
 
 
-def merge_static_lineage(db: Db, writer: Writer, claims: Collection[StaticLineage]) -> Merged:
-    """A claim read again keeps its times. A changed one is dated after the one it replaces."""
-    if not claims:
+def merge_static_lineage(db: Db, writer: Writer, batch: Collection[StaticLineage]) -> Merged:
+    """Unchanged lineage keeps its times. A new version is dated after the one it replaces."""
+    if not batch:
         return Merged()
-    subjects = {claim.subject for claim in claims}
+    owners = {item.owner_key for item in batch}
     versions: dict[int, list[Any]] = {}
     earlier = select(flows.c.id, flows.c.key, flows.c.subject, flows.c.last_seen, flows.c.last_sync)
-    for row in db.execute(earlier.where(db.among(flows.c.subject, subjects))):
+    for row in db.execute(earlier.where(db.among(flows.c.subject, owners))):
         versions.setdefault(row.subject, []).append(row)
 
     ids, changed = [], []
-    for claim in {claim.flow.key: claim for claim in claims}.values():
-        known = versions.get(claim.subject, [])
-        own = next((row for row in known if row.key == claim.flow.key), None)
-        at = _date(claim, own, [row for row in known if row is not own], writer)
+    for item in {item.flow.key: item for item in batch}.values():
+        known = versions.get(item.owner_key, [])
+        own = next((row for row in known if row.key == item.flow.key), None)
+        at = _date(item, own, [row for row in known if row is not own], writer)
         if own and at == own.last_seen:
             ids.append(own.id)
         else:
-            changed.append(Seen(claim.flow, at, at, claim.example, claim.subject))
+            changed.append(Seen(item.flow, at, at, item.example, item.owner_key))
     stored = store_flows(db, writer, changed)
     db.insert(
         sightings,
@@ -41,7 +41,7 @@ def merge_static_lineage(db: Db, writer: Writer, claims: Collection[StaticLineag
         ],
     )
     ids += stored.ids.values()
-    replaced = db.among(flows.c.subject, subjects) & (flows.c.last_sync != writer.sync_id)
+    replaced = db.among(flows.c.subject, owners) & (flows.c.last_sync != writer.sync_id)
     db.execute(flows.update().where(replaced, ~db.among(flows.c.id, ids)).values(standing=False))
     current = flows.update().where(db.among(flows.c.id, ids))
     db.execute(current.values(standing=True, last_sync=writer.sync_id))
@@ -49,21 +49,21 @@ def merge_static_lineage(db: Db, writer: Writer, claims: Collection[StaticLineag
     return Merged(stored.new_edges + restored, ids)
 
 
-def _date(claim: StaticLineage, own: Any, others: list[Any], writer: Writer) -> int:
-    # Versions that were last read together stand side by side, and replace nothing.
-    rivals = [
+def _date(item: StaticLineage, own: Any, others: list[Any], writer: Writer) -> int:
+    # Versions that were last read in the same sync are all current, and replace nothing.
+    replaced_at = [
         row.last_seen
         for row in others
         if row.last_sync != writer.sync_id and (own is None or row.last_sync > own.last_sync)
     ]
-    dates = [at for at in (claim.changed_at, own and own.last_seen) if at is not None]
-    if dates and max(dates) > max(rivals, default=-1):
+    dates = [at for at in (item.changed_at, own and own.last_seen) if at is not None]
+    if dates and max(dates) > max(replaced_at, default=-1):
         return int(max(dates))
-    return int(max([writer.now, *(at + 1 for at in rivals)]))
+    return int(max([writer.now, *(at + 1 for at in replaced_at)]))
 
 
 def withdraw_unread(db: Db, writer: Writer, relation: str) -> None:
-    """After a complete read: claims that it did not repeat no longer stand. Their edges stay."""
+    """After a complete read, marks what it did not include as not current. The edges stay."""
     unread = flows.update().where(
         flows.c.source_id == writer.source_id,
         flows.c.relation == relation,

@@ -10,7 +10,7 @@ from collector.analysis.sql.masking import credentials
 from collector.analysis.sql.masking.built import FORMATS, Strings, Variables, Variant
 from collector.analysis.sql.masking.lists import collapsed
 from collector.analysis.sql.masking.roles import Role, find_roles, may_have_roles
-from collector.analysis.sql.masking.scripts import CLUES, Run, Script
+from collector.analysis.sql.masking.scripts import CLUES, EmbeddedSql, Script
 from collector.analysis.sql.masking.words import Words
 from collector.dialects import DIALECTS
 
@@ -191,7 +191,7 @@ class Hiding:
         self._job.built.add(text)
         return text
 
-    def _hide_within(self, text: str, run: Run) -> None:
+    def _hide_within(self, text: str, run: EmbeddedSql) -> None:
         inner = Hiding(text, self._job, self, run.variables)
         if len(run.sql) == 1:
             values = {run.sql[0].token: "".join(inner.chunks())}

@@ -24,7 +24,7 @@ _MAX_CALL_DEPTH = 8
 _MAX_WORK = 200
 
 
-class Run(NamedTuple):
+class EmbeddedSql(NamedTuple):
     """SQL in a string, and the variables that it can see."""
 
     sql: Variant
@@ -47,7 +47,7 @@ class Script:
         self._ends = list(statement_ends(code, dialect)) if has_procedures else []
         self._work, self._depth = _MAX_WORK * len(code), 0
         self.names: list[Variant] = []
-        self.runs: list[Run] = []
+        self.runs: list[EmbeddedSql] = []
         self._read(range(len(code)))
 
     def _key(self, index: int) -> str:
@@ -96,7 +96,7 @@ class Script:
 
     def _run(self, span: range, bound: Variables | None = None) -> None:
         variables = {**self._strings.variables, **bound} if bound else self._strings.variables
-        self.runs += (Run(sql, variables) for sql in self._strings.evaluate(span))
+        self.runs += (EmbeddedSql(sql, variables) for sql in self._strings.evaluate(span))
 
     def _bracket(self, opening: int) -> None:
         strings, name = self._strings, self._key(opening - 1)
