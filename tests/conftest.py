@@ -1,8 +1,11 @@
 import gc
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -43,6 +46,12 @@ def missing(what):
     pytest.skip(f"{what} is missing")
 
 
+def copy_over(source, target):
+    """Replaces the contents of a SQLite file, which may be open."""
+    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+        original.backup(copy)
+
+
 @pytest.fixture(scope="session")
 def postgres():
     server = Postgres(find_binaries() or missing("PostgreSQL"))
@@ -69,17 +78,61 @@ def migrated_file(tmp_path_factory):
     return file
 
 
+@pytest.fixture(scope="session")
+def empty_store(request, migrated_file, tmp_path_factory):
+    """Empties the store of that name, and gives it. All but `postgres` are SQLite files.
+
+    A store that is opened anew compiles every query again, so these stay open.
+    """
+    from collector.store.store import Store
+    from collector.store.tables.base import metadata
+
+    @cache
+    def opened(name):
+        if name == "postgres":
+            server, template = map(request.getfixturevalue, ("postgres", "migrated_database"))
+            return stack.enter_context(Store(server.new_database(template)))
+        file = shutil.copy(migrated_file, tmp_path_factory.mktemp(name))
+        return stack.enter_context(Store(f"sqlite:///{file}"))
+
+    def emptied(name):
+        store = opened(name)
+        if store.file:
+            copy_over(migrated_file, store.file)
+        else:
+            with store.writing() as db:
+                db.connection.exec_driver_sql(
+                    "".join(f'DELETE FROM "{table}";' for table in metadata.tables)
+                )
+        return store
+
+    with ExitStack() as stack:
+        yield emptied
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def store_url(request, tmp_path):
-    """The address of an empty store of each kind."""
+    """The address of an empty store of each kind: that of `store`, or else one not yet migrated."""
+    is_migrated = "store" in request.fixturenames
     if request.param == "sqlite":
-        if "store" in request.fixturenames:
-            shutil.copy(request.getfixturevalue("migrated_file"), tmp_path)
+        if is_migrated:
+            return f"sqlite:///{request.getfixturevalue('empty_store')('sqlite').file}"
         return f"sqlite:///{tmp_path / 'lineage.db'}"
     server = request.getfixturevalue("postgres")
-    if "store" in request.fixturenames:
+    if is_migrated:
         return server.new_database(request.getfixturevalue("migrated_database"))
     return server.new_database()
+
+
+@pytest.fixture
+def store(store_url, empty_store):
+    from collector.store.store import Store
+
+    if store_url.startswith("sqlite"):
+        yield empty_store("sqlite")
+    else:
+        with Store(store_url) as opened:
+            yield opened
 
 
 @pytest.fixture(scope="session")
@@ -109,14 +162,6 @@ def lineage(tmp_path):
         return done
 
     return run
-
-
-@pytest.fixture
-def store(store_url):
-    from collector.store.store import Store
-
-    with Store(store_url) as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -2,13 +2,15 @@
 
 import pkgutil
 import re
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
 
 from collector.cli import commands
+from collector.model.connector import ENTRY_POINT_GROUP
 from collector.model.problems import ProblemCode
-from collector.settings.load import load_settings
+from collector.settings.load import connector_settings, load_settings
 from collector.settings.schema import Settings, SourceSettings
 
 ROOT = Path(__file__).parents[1]
@@ -47,9 +49,16 @@ def test_links_lead_somewhere():
 
 
 @pytest.mark.parametrize("example", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
-def test_example_settings_load(example, monkeypatch):
+def test_example_settings_load_and_their_connectors_take_them(example, monkeypatch):
     for variable in re.findall(r"(?:\$\{|env: )(\w+)", example.read_text()):
         monkeypatch.setenv(variable, "example")
     settings = load_settings(example)
 
     assert settings.model_fields_set > {"base_dir"}
+    for name, source in settings.sources.items():
+        plugin = entry_points(group=ENTRY_POINT_GROUP)[source.type].load()
+        checked = connector_settings(
+            plugin.Settings, name, source.connector_keys, settings.base_dir
+        )
+
+        assert checked.model_fields_set >= set(source.connector_keys)

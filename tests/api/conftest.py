@@ -1,7 +1,7 @@
 import pytest
 
 from tests.api.calling import Api
-from tests.api.fixtures import command, empty_store, one_store, store  # noqa: F401
+from tests.api.fixtures import command, one_store, store  # noqa: F401
 
 
 @pytest.fixture

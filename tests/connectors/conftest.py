@@ -1,6 +1,5 @@
 """Stand-ins start when a test first needs them, and serve the rest of the run."""
 
-import shutil
 from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
@@ -9,7 +8,6 @@ from pathlib import Path
 import certifi
 import pytest
 
-from collector.store.store import Store
 from tests.connectors.contract.syncing import Collector, dead_end_proxy
 
 
@@ -62,6 +60,5 @@ def _few_authorities(_one_authority, monkeypatch):
 
 
 @pytest.fixture
-def collector(stand_in, migrated_file, tmp_path):
-    with Store(f"sqlite:///{shutil.copy(migrated_file, tmp_path)}") as store:
-        yield Collector(store, stand_in.settings())
+def collector(stand_in, empty_store):
+    return Collector(empty_store("collected"), stand_in.settings())

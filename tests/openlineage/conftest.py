@@ -4,7 +4,7 @@ from collector.exchange.openlineage.queries import Parser
 from collector.exchange.openlineage.receiving import Receiver
 from collector.settings.schema import Parsing, Settings
 from tests.api.calling import NOW, Api
-from tests.api.fixtures import command, empty_store, one_store, store  # noqa: F401
+from tests.api.fixtures import command, one_store, store  # noqa: F401
 from tests.openlineage.making import Catcher
 
 

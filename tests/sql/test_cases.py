@@ -19,5 +19,9 @@ def test_each_kind_of_fault_gives_exactly_its_edges(case):
 @pytest.mark.parametrize(
     ("case", "dialect"), [pytest.param(*rest, id=name) for name, *rest in every_case()]
 )
-def test_crossed_kinds_give_exactly_their_edges_and_problems(case, dialect):
-    assert differences(case, preview(case.sql, dialect, "db", "s", case.tables)) == {}
+def test_crossed_kinds_give_exactly_their_edges_expressions_and_problems(case, dialect):
+    result = preview(case.sql, dialect, "db", "s", case.tables)
+    changed = [d for d in result["column_details"] if d["transformation"] != "identity"]
+
+    assert differences(case, result) == {}
+    assert [detail for detail in changed if not detail["expression"]] == []

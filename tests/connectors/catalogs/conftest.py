@@ -1,6 +1,7 @@
 import pytest
 
 from collector.store.store import Store
+from tests.conftest import copy_over
 from tests.connectors.catalogs.standins import CATALOGS
 from tests.harness import Warehouse, sync_configured
 
@@ -29,12 +30,11 @@ def _shop_file(tmp_path_factory):
 
 
 @pytest.fixture
-def shop(_shop_file, tmp_path):
+def shop(_shop_file, empty_store):
     """A store that lists the tables of three warehouses, and has no edges."""
-    copy = tmp_path / "lineage.db"
-    copy.write_bytes(_shop_file.read_bytes())
-    with Store(f"sqlite:///{copy}") as store:
-        yield store
+    store = empty_store("shop")
+    copy_over(_shop_file, store.file)
+    return store
 
 
 @pytest.fixture
