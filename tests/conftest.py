@@ -2,8 +2,6 @@ import gc
 import os
 import shutil
 import sqlite3
-import subprocess
-import sys
 from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
@@ -12,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests import loopback
+from tests.forks import run_forked
 from tests.postgres import Postgres, find_binaries
 from tests.slow import is_slow
 
@@ -149,14 +148,7 @@ def lineage(tmp_path):
     """Runs the real command in a scratch folder, and checks its exit status."""
 
     def run(*args, status=0, env=None, stdin=None):
-        done = subprocess.run(
-            [sys.executable, "-m", "collector", *map(str, args)],
-            cwd=tmp_path,
-            env={**os.environ, **(env or {})},
-            input=stdin,
-            capture_output=True,
-            text=True,
-        )
+        done = run_forked(list(map(str, args)), folder=tmp_path, env=env, stdin=stdin)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
