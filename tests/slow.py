@@ -4,44 +4,20 @@ A test that is slow for a reason of its own says so with `@pytest.mark.slow`.
 """
 
 # Each starts PostgreSQL or Chromium, or runs dbt.
-FIXTURES = {"postgres", "stoppable_postgres", "tab", "artifacts"}
-
-# By the start of the test's id.
-TESTS = (
-    # Crash loops, and daemons that wait for the clock.
-    "tests/faults/test_crashes.py",
-    "tests/faults/test_replicas.py",
-    "tests/faults/test_daemon.py::test_a_sync_that_makes_no_progress",
-    "tests/faults/test_daemon.py::test_failing_and_hanging_sources",
-    "tests/faults/test_daemon.py::test_it_follows_its_schedule",
-    "tests/faults/test_daemon.py::test_sigterm",
-    # Builds and installs.
-    "tests/deploy/test_image.py::test_its_install_steps",
-    "tests/test_package.py",
-    # A Dask cluster.
-    "tests/sync/test_workers_dask.py::test_a_sync_that_loses",
-    "tests/sync/test_workers_dask.py::test_limits_hold",
-)
+_FIXTURES = {"postgres", "stoppable_postgres", "tab", "artifacts"}
+# These may ask for PostgreSQL as they run, so only their parameter tells.
+_STORE_FIXTURES = ("store", "store_url", "site")
 
 
 def is_slow(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    is_on_postgres = "postgres" in map(parameters.get, _STORE_FIXTURES)
+    warehouse = parameters.get("warehouse_type", item.path.parent.name)
+    is_on_fakesnow = warehouse == "snowflake" and "start_stand_in" in item.fixturenames
+    is_a_further_seed = parameters.get("seed", 0) != 0
     return (
-        not FIXTURES.isdisjoint(item.fixturenames)
-        or item.nodeid.startswith(TESTS)
-        or _is_on_postgres(item)
-        or _is_on_fakesnow(item)
+        not _FIXTURES.isdisjoint(item.fixturenames)
+        or is_on_postgres
+        or is_on_fakesnow
+        or is_a_further_seed
     )
-
-
-def _parameters(item):
-    return item.callspec.params if hasattr(item, "callspec") else {}
-
-
-def _is_on_postgres(item):
-    """These fixtures ask for the server only when they run, so it is not among their names."""
-    return "postgres" in map(_parameters(item).get, ("store", "store_url", "site"))
-
-
-def _is_on_fakesnow(item):
-    warehouse = _parameters(item).get("warehouse_type", item.path.parent.name)
-    return warehouse == "snowflake" and "start_stand_in" in item.fixturenames

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 T, U = "d.s.t", "d.s.u"
 WIDE = [f"c{i}" for i in range(2000)]
 
@@ -26,6 +28,7 @@ def answers(lineage, requests, *options):
     return {result["id"]: result for result in map(json.loads, done.stdout.splitlines())}
 
 
+@pytest.mark.slow
 def test_huge_statements_are_exact(lineage):
     rows = ", ".join(f"({i}, 'a value that is number {i:018}')" for i in range(100_000))
     assert len(rows) > 5_000_000
@@ -58,6 +61,7 @@ def test_a_statement_past_a_limit_is_a_named_problem_and_the_next_is_served(line
     assert results["next"]["column_edges"] == copies("a", "b")
 
 
+@pytest.mark.slow
 def test_the_settings_limit_time_and_memory(lineage, tmp_path):
     heavy = "insert into u " + " union all ".join(["select a + 1, b from t"] * 300_000)
     requests = [request("heavy", heavy), request("next", "insert into u select a, b from t")]

@@ -59,6 +59,7 @@ def test_the_image_runs_as_a_numbered_user_without_the_build_tools():
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.slow
 def test_its_install_steps_command_and_health_check_work(tmp_path):
     _, build, final = stages()
     shutil.which("npm") or missing("Node")

@@ -7,6 +7,7 @@ from tests.faults.site import is_gone, until
 from tests.harness import pairs
 
 
+@pytest.mark.slow
 def test_kill_9_at_random_points_and_a_rerun_give_a_clean_run(site):
     warehouse = site.source(scripts=100, slice="2h")
     expected = site.clean_run(warehouse)
@@ -40,6 +41,7 @@ def test_a_killed_sync_leaves_no_worker_and_no_hold(site):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.slow
 def test_a_signal_ends_a_sync_with_a_plain_message_and_a_server_with_status_0(sqlite_site, number):
     warehouse = sqlite_site.source(scripts=1)
     warehouse.tell("hang", 0)
@@ -55,6 +57,7 @@ def test_a_signal_ends_a_sync_with_a_plain_message_and_a_server_with_status_0(sq
     server.ends_with(0)
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(sqlite_site):
     warehouse = sqlite_site.source(scripts=1500)
     expected = sqlite_site.clean_run(warehouse)

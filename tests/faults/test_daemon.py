@@ -46,6 +46,7 @@ def test_it_syncs_at_the_start_and_on_request_and_reports_on_it(sqlite_site):
     daemon.ends_with(0)
 
 
+@pytest.mark.slow
 def test_it_follows_its_schedule_and_its_switch(sqlite_site):
     site = sqlite_site
     warehouse = site.source(scripts=1, schedule="1s")
@@ -64,6 +65,7 @@ def test_it_follows_its_schedule_and_its_switch(sqlite_site):
     assert until(lambda: has_edge(site, "B>E"))
 
 
+@pytest.mark.slow
 def test_failing_and_hanging_sources_hold_up_no_other_and_catch_up(sqlite_site):
     site = sqlite_site
     site.settings["daemon"]["retry"] = "0.5s"
@@ -84,6 +86,7 @@ def test_failing_and_hanging_sources_hold_up_no_other_and_catch_up(sqlite_site):
     assert "the sync's process ended with signal 9" in daemon.output
 
 
+@pytest.mark.slow
 def test_a_sync_that_makes_no_progress_is_ended(sqlite_site):
     site = sqlite_site
     site.settings["daemon"].update(stall="2s", retry="1h")
@@ -96,6 +99,7 @@ def test_a_sync_that_makes_no_progress_is_ended(sqlite_site):
 
 
 @pytest.mark.parametrize("is_deaf", [False, True])
+@pytest.mark.slow
 def test_sigterm_ends_a_waiting_sync_and_the_next_start_carries_on(sqlite_site, is_deaf):
     site = sqlite_site
     site.settings["daemon"]["grace"] = "2s"

@@ -18,13 +18,6 @@ CASES = [(case, dialect) for _, case, dialect in every_case()]
 SECRET = "hunter2"
 
 
-@pytest.fixture(params=["a tenth", pytest.param("the rest", marks=pytest.mark.slow)])
-def share(request):
-    """Each change to the cases means parsing them all again, so `make test` takes every tenth."""
-    is_quick = request.param == "a tenth"
-    return lambda items: [item for n, item in enumerate(items) if (n % 10 == 0) == is_quick]
-
-
 def result_of(case, dialect, sql):
     return preview(sql, dialect, "db", "s", case.tables)
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from collector.analysis.sql.splitting import split
 from collector.model.plugin import AssetName
 from collector.store.reads.edges import all_edges
@@ -30,6 +32,7 @@ def stored_as(name):
     return plain(AssetName(name).within("").label)
 
 
+@pytest.mark.slow
 def test_history_gives_the_edges_that_one_text_does(tmp_path):
     cases = [json.loads(line) for line in (FOLDER / "kinds.jsonl").read_text().splitlines()]
     found = {case["id"]: set() for case in cases}

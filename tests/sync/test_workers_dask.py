@@ -16,6 +16,7 @@ from tests.sync.dask_node import cluster
 from tests.sync.worker_tasks import act, eventually, pid_in
 
 
+@pytest.mark.slow
 def test_limits_hold_on_a_cluster_and_a_lost_worker_costs_no_item(tmp_path, monkeypatch):
     with cluster(tmp_path, workers=2) as (address, nodes):
         with Workers.dask(address, Limits(seconds=2, memory_mb=100)) as workers:
@@ -53,6 +54,7 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
         Workers.dask("tcp://127.0.0.1:1", Limits())
 
 
+@pytest.mark.slow
 def test_a_sync_that_loses_a_dask_worker_gives_the_store_of_a_local_one(tmp_path):
     warehouse = Warehouse()
     warehouse.table("t0", "a b")

@@ -41,6 +41,7 @@ def direct_edges(generated):
     }
 
 
+@pytest.mark.slow
 def test_every_column_that_changes_on_duckdb_is_reached_by_an_edge():
     oracle, checked = Oracle(), 0
     for seed in SEEDS[::5]:
@@ -61,8 +62,8 @@ def test_every_column_that_changes_on_duckdb_is_reached_by_an_edge():
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_direct_edges_are_exactly_those_that_the_generator_built(dialect):
-    for seed in SEEDS:
+def test_direct_edges_are_exactly_those_that_the_generator_built(dialect, share):
+    for seed in share(SEEDS):
         generated = generate(seed, Spelling(dialect))
         found = lineage(generated, dialect)
         assert found["problems"] == [], (seed, generated.sql)
@@ -74,8 +75,8 @@ def test_direct_edges_are_exactly_those_that_the_generator_built(dialect):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_without_a_catalog_no_edge_is_wrong_and_none_is_lost_quietly(dialect):
-    for seed in SEEDS[::2]:
+def test_without_a_catalog_no_edge_is_wrong_and_none_is_lost_quietly(dialect, share):
+    for seed in share(SEEDS[::2]):
         generated = generate(seed, Spelling(dialect))
         found, right = lineage(generated, dialect, catalog=False), direct_edges(generated)
         assert found["table_edges"] == {(t, "goal") for t in generated.tables}, (
@@ -87,8 +88,8 @@ def test_without_a_catalog_no_edge_is_wrong_and_none_is_lost_quietly(dialect):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_aliases_case_whitespace_comments_and_literals_change_nothing(dialect):
-    for seed in SEEDS[::5]:
+def test_aliases_case_whitespace_comments_and_literals_change_nothing(dialect, share):
+    for seed in share(SEEDS[::5]):
         rng, generated = random.Random(seed), generate(seed, Spelling(dialect))
         sql, expected = generated.sql, lineage(generated, dialect)
         # BigQuery tells tables apart by case.

@@ -125,6 +125,7 @@ def test_broken_text_never_crashes_and_quick_paths_never_differ():
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.slow
 def test_repetition_never_hangs(dialect):
     units = ["(", "/*", "'a' ", "a-1-", "values (", "in (1,", "identifier(", "begin ", "password"]
     units += ["://a:", "set a = a || a;", "?a", "\\", "1", "case "]

@@ -37,15 +37,15 @@ def reading(case, sql):
     return found.steps, {problem.code for problem in found.problems}, asked
 
 
-def test_a_shape_reads_to_the_same_steps_as_its_text_and_mentions_its_tables():
-    for case in EVERY:
+def test_a_shape_reads_to_the_same_steps_as_its_text_and_mentions_its_tables(share):
+    for case in share(EVERY):
         shape, found = shape_of(case["sql"], case["dialect"]), reading(case, case["sql"])
         assert shape == case["sql"].strip() or reading(case, shape) == found, case["id"]
         assert {last_part(name.name) for name in found[2]} <= mentioned_names(shape), case["id"]
 
 
-def test_the_quick_paths_agree_with_reading_every_token():
-    for case in EVERY:
+def test_the_quick_paths_agree_with_reading_every_token(share):
+    for case in share(EVERY):
         sql, dialect = case["sql"], case["dialect"]
         slow = "".join(Hiding.of(sql, dialect, SHAPE).chunks()).strip()
         assert shape_of(sql, dialect) == shape_of(sql, dialect) == slow, case["id"]
