@@ -1,7 +1,7 @@
 """Calls the SQL reader with a small catalog that remembers what it was asked."""
 
 from collector.analysis.sql.analyse import analyse
-from collector.model.names import DIALECTS
+from collector.dialects import DIALECTS
 from collector.model.steps import Context, TableSchema
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from collector.analysis.sql.analyse import MAX_CHARACTERS
-from collector.analysis.sql.syntax.wording import MAX_LENGTH
+from collector.analysis.sql.syntax.expression_text import MAX_LENGTH
 from tests.sql.reading import codes, flows, only_step, read
 
 X = {("db.s.a.x", "x")}

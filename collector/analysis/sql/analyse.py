@@ -1,6 +1,6 @@
-"""The way into the SQL reader."""
+"""The SQL reader's entry point."""
 
-from collector.analysis.sql.session import Session
+from collector.analysis.sql.resolve.session import Session
 from collector.analysis.sql.statements.script import Script
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import Analysis, Catalog, Context

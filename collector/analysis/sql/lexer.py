@@ -1,6 +1,6 @@
 """Finds literals and comments in SQL, many times faster than a full tokeniser.
 
-Any text can be cut: a string, comment or quoted name that never ends takes the rest. Every
+It never fails: a string, comment or quoted name that never ends takes the rest. Every
 repetition is atomic, so time is linear in the length of the text.
 """
 
@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 from collector.dialects import DIALECTS
 from collector.dialects.traits.lexing import Lexing
 
-# Code, then at most one of: a string, a number, a comment, or a rest that never ends.
+# Code, then at most one of: a string, a number, a comment, or the rest after an unclosed quote.
 Piece: TypeAlias = tuple[str, str, str, str, str]
 
 _MAX_COMMENT_DEPTH = 12
@@ -216,7 +216,7 @@ def value_of(literal: str, dialect: str) -> str:
 
 
 def with_value(literal: str, value: str, dialect: str) -> str:
-    """A string that stands for `value`, quoted like `literal` where that needs no escapes."""
+    """A string literal for `value`, quoted like `literal` where that needs no escapes."""
     quote = literal[content_span(literal, dialect)[1] :]
     if "\\" not in value and quote not in value and not value.endswith(quote[0]):
         return quote + value + quote
@@ -226,3 +226,16 @@ def with_value(literal: str, value: str, dialect: str) -> str:
     if lexing.triple_quotes and "\n" in value:
         return f"'''{escaped}'''"
     return f"'{escaped}'"
+
+
+class Words:
+    """Finds runs of letters, digits, underscores and `signs`, faster than a regex alone."""
+
+    def __init__(self, signs: str = "") -> None:
+        self._run = re.compile(rf"[\w{re.escape(signs)}]++")
+        self._breaks = bytes(code if self._run.match(chr(code)) else 32 for code in range(256))
+
+    def of(self, text: str) -> set[str]:
+        if text.isascii():
+            return set(text.encode().translate(self._breaks).decode().split())
+        return set(self._run.findall(text))

@@ -18,7 +18,7 @@ _BEFORE_NAME = frozenset({".", ",", ":", "AS", "BY", "SELECT", "=", "<", ">", "+
 
 
 class _Blocks:
-    """Reads one cell's tokens, and knows how many blocks are open."""
+    """Finds the semicolons that are outside every BEGIN … END or other block."""
 
     def __init__(self, code: Sequence[Token], dialect: str) -> None:
         self._keys = [*(token.key for token in code), ";", ";"]

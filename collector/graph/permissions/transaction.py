@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+from collector.dialects import dialect_of
 from collector.graph.permissions.access import Access
 from collector.graph.replies.lineage import Node, Page, Quality
-from collector.model.names import AssetName, dialect_of, last_part, search_key
+from collector.model.names import AssetName, last_part, search_key
 from collector.model.times import Clock, iso, to_micros, utc_now
 from collector.store.admin.changes import ChangeRow, record_change
 from collector.store.admin.checks import CheckRow, checks_of

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from collector.analysis.python.state.values import UNKNOWN_TEXT
 from collector.analysis.sql.masking import mask, shape_of
-from collector.analysis.sql.session import Session
+from collector.analysis.sql.resolve.session import Session
 from collector.analysis.sql.syntax.cursor import Part
 from collector.model.names import AssetName
 from collector.model.steps import Branches, Step, TableSchema, Write

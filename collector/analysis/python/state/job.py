@@ -19,7 +19,7 @@ from collector.analysis.python.state.values import (
     Value,
     is_constant,
 )
-from collector.analysis.sql.session import State
+from collector.analysis.sql.resolve.session import State
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import Branches, Catalog, Context, Step
 

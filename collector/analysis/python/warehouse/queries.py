@@ -26,8 +26,8 @@ from collector.analysis.python.state.values import (
     Value,
     is_text,
 )
-from collector.analysis.sql.locations import location, path_table
-from collector.analysis.sql.session import UNKNOWN_COLUMNS
+from collector.analysis.sql.resolve.locations import location, path_table
+from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.statements.script import Script
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.model.names import AssetName

@@ -63,7 +63,7 @@ def holds_secret(text: str) -> bool:
 
 
 def storable_name(name: str) -> str:
-    """A name or path in which a digest stands for whatever may be a credential."""
+    """The name or path, with a hash in place of anything that may be a credential."""
     clean = without_login(name)
     if not holds_secret(_FIELD.sub("", clean)):
         return clean
@@ -196,7 +196,7 @@ def without_credentials(text: str, dialect: str) -> str:
 
 
 def edited(text: str, edits: dict[int, tuple[int, str]]) -> str:
-    """The text with, for each start, what lies up to its end replaced. Outer edits win."""
+    """Applies {start: (end, new text)}. Of two replacements that overlap, the first wins."""
     parts: list[str] = []
     done = 0
     for start, (end, new) in sorted(edits.items()):

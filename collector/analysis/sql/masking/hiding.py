@@ -1,23 +1,30 @@
-"""Decides what stands in the place of each literal, comment and credential of a text."""
+"""Masks a text token by token. This is the slow path, for texts in which some literals stay."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from collector.analysis.sql.lexer import Kind, Token, content_span, tokens, value_of, with_value
+from collector.analysis.sql.lexer import (
+    Kind,
+    Token,
+    Words,
+    content_span,
+    tokens,
+    value_of,
+    with_value,
+)
 from collector.analysis.sql.masking import credentials
-from collector.analysis.sql.masking.built import FORMATS, Strings, Variables, Variant
+from collector.analysis.sql.masking.dynamic_sql import DYNAMIC_WORDS, DynamicSql, EmbeddedSql
 from collector.analysis.sql.masking.lists import collapsed
 from collector.analysis.sql.masking.roles import Role, find_roles, may_have_roles
-from collector.analysis.sql.masking.scripts import CLUES, EmbeddedSql, Script
-from collector.analysis.sql.masking.words import Words
+from collector.analysis.sql.masking.string_values import FORMATS, Strings, Variables, Variant
 from collector.dialects import DIALECTS
 
 _MAX_NESTING = 8
 # Built SQL is read once for each value that it may have, up to this many times the text's size.
 _MAX_WORK = 100
-_SECRET_CLUES = frozenset(
+_SECRET_WORDS = frozenset(
     {"USER", "ACCOUNT", "SECRET", "INTEGRATION", "CONNECTION", "STAGE", "SET"}
     | {"CREDENTIAL", "CREDENTIALS", "ENCRYPTION"}
 )
@@ -40,16 +47,16 @@ MASK = Style("?", "?", is_shape=False)
 
 
 def is_plain(outline: str, dialect: str) -> bool:
-    """Whether stand-ins are all that a text needs, judged from the text with its stand-ins."""
+    """Whether every literal can simply be masked. `outline` is the text with '?' and 0 for them."""
     upper = outline.upper()
     words = _WORDS.of(upper)
-    if not CLUES.isdisjoint(words) or ("TABLE" in words and _TABLE_LITERAL.search(upper)):
+    if not DYNAMIC_WORDS.isdisjoint(words) or ("TABLE" in words and _TABLE_LITERAL.search(upper)):
         return False
     if ".0" in upper or _PREFIXED.search(upper):
         return False
     if credentials.without_login(outline) != outline:
         return False
-    if not _SECRET_CLUES.isdisjoint(words) and credentials.SECRET_KEY.search(upper):
+    if not _SECRET_WORDS.isdisjoint(words) and credentials.SECRET_KEY.search(upper):
         return False
     if (
         "SET" in words
@@ -61,7 +68,7 @@ def is_plain(outline: str, dialect: str) -> bool:
 
 
 def kept(literal: str, role: Role, dialect: str, style: Style) -> str:
-    """A literal that has a role, as far as it may be stored."""
+    """What is stored of a literal with a role: itself without credentials, or a mask."""
     if literal[-1] not in "'\"$":
         is_position = literal.isdecimal() and len(literal) < 5
         stays = {Role.NAME: True, Role.COLUMN: style.is_shape, Role.ORDINAL: is_position}[role]
@@ -74,7 +81,7 @@ def kept(literal: str, role: Role, dialect: str, style: Style) -> str:
 
 
 @dataclass(slots=True)
-class _Job:
+class _Shared:
     """What a text shares with the texts nested in its strings."""
 
     dialect: str
@@ -85,48 +92,55 @@ class _Job:
 
 
 class Hiding:
-    """One text, read token by token."""
+    """Masks one text. SQL inside its strings gets a nested masker, with `outer` set."""
 
-    def __init__(self, text: str, job: _Job, outer: "Hiding | None", variables: Variables) -> None:
-        self._text, self._job, self._dialect, self._style = text, job, job.dialect, job.style
+    def __init__(
+        self, text: str, shared: _Shared, outer: "Hiding | None", variables: Variables
+    ) -> None:
+        self._text, self._shared, self._dialect, self._style = (
+            text,
+            shared,
+            shared.dialect,
+            shared.style,
+        )
         self._depth: int = outer._depth + 1 if outer else 0
-        self.tokens = list(tokens(text, job.dialect))
+        self.tokens = list(tokens(text, shared.dialect))
         self._code = code = [token for token in self.tokens if token.kind is not Kind.COMMENT]
-        keys, traits = {token.key for token in code}, DIALECTS[job.dialect].statements
+        keys, traits = {token.key for token in code}, DIALECTS[shared.dialect].statements
         around = outer._strings if outer else None
-        self._strings: Strings = Strings(code, job.dialect, around, variables)
-        # Literals that are names, and new values for those that are SQL; an outer text's too.
+        self._strings: Strings = Strings(code, shared.dialect, around, variables)
+        # By token number: the literals that are names, and the masked value of those that hold SQL.
         self._names: set[int] = set()
         self._values: dict[int, str] = {}
-        # Whether other values in the same places would have the same roles.
+        # Whether the result can serve as a template for texts that differ only in literals.
         self.is_reusable = not ("OPTIONS" in keys and traits.quoted_option_keys)
-        if "TABLE" in keys or not CLUES.isdisjoint(keys):
-            script = Script(code, self._strings, job.dialect)
+        if "TABLE" in keys or not DYNAMIC_WORDS.isdisjoint(keys):
+            script = DynamicSql(code, self._strings, shared.dialect)
             self._follow(script)
             is_built = any(len(name) > 1 for name in script.names)
             self.is_reusable &= not (script.runs or is_built) and keys.isdisjoint(FORMATS)
-        first, roles = self._strings.first, find_roles(code, job.dialect)
+        first, roles = self._strings.first, find_roles(code, shared.dialect)
         roles.update((token - first, Role.NAME) for token in self._names if token >= first)
         # By where each literal starts.
         self.roles = {code[index].start: role for index, role in roles.items()}
-        has_secrets = not _SECRET_CLUES.isdisjoint(keys)
+        has_secrets = not _SECRET_WORDS.isdisjoint(keys)
         secrets = credentials.bare_secrets(code, every_setting=traits.set_changes_settings)
         self._secrets = list(secrets) if has_secrets else []
         self.is_reusable &= not (self._secrets and roles)
 
     @classmethod
     def of(cls, text: str, dialect: str, style: Style) -> "Hiding":
-        return cls(text, _Job(dialect, style, _MAX_WORK * len(text)), None, {})
+        return cls(text, _Shared(dialect, style, _MAX_WORK * len(text)), None, {})
 
     @property
     def built(self) -> set[str]:
-        return self._job.built
+        return self._shared.built
 
     def edits(self) -> dict[int, tuple[int, str]]:
-        """For each start, the end of what is replaced and what stands there."""
+        """The replacements, as {start: (end, new text)}."""
         edits = {}
         for token in self.tokens:
-            if token.kind is not Kind.WORD and (new := self._stand_in(token)) != token.text:
+            if token.kind is not Kind.WORD and (new := self._replacement(token)) != token.text:
                 edits[token.start] = token.end, new
         for number, value in self._values.items():
             if number >= self._strings.first:
@@ -138,7 +152,7 @@ class Hiding:
         return edits
 
     def chunks(self) -> Iterator[str]:
-        """The result in stretches: those before, between and after the literals that stay."""
+        """The result in alternating pieces: masked text, a literal that stays, masked text, …"""
         edits = self.edits()
         parts, done = [], 0
         for token in self.tokens:
@@ -146,8 +160,8 @@ class Hiding:
                 continue
             parts.append(self._text[done : token.start])
             done, new = edits.get(token.start, (token.end, token.text))
-            is_stand_in = new in (self._style.string, self._style.number)
-            if token.start in self.roles or (token.kind is Kind.STRING and not is_stand_in):
+            is_placeholder = new in (self._style.string, self._style.number)
+            if token.start in self.roles or (token.kind is Kind.STRING and not is_placeholder):
                 yield self._shortened("".join(parts))
                 yield new
                 parts = []
@@ -158,7 +172,7 @@ class Hiding:
     def _shortened(self, chunk: str) -> str:
         return collapsed(chunk) if self._style.is_shape else chunk
 
-    def _stand_in(self, token: Token) -> str:
+    def _replacement(self, token: Token) -> str:
         if token.kind is Kind.COMMENT:
             return " "
         if token.kind is Kind.UNFINISHED:
@@ -175,7 +189,7 @@ class Hiding:
             return with_value(token.text, value, self._dialect)
         return token.text if value == token.text else self._style.number
 
-    def _follow(self, script: Script) -> None:
+    def _follow(self, script: DynamicSql) -> None:
         for variant in dict.fromkeys(script.names):
             name = self._built(variant)
             # A credential that is spread over several literals cannot be cut out of them.
@@ -183,31 +197,31 @@ class Hiding:
                 self._names.update(part.token for part in variant)
         for run in script.runs if self._depth < _MAX_NESTING else ():
             if text := self._built(run.sql):
-                self._hide_within(text, run)
+                self._mask_embedded(text, run)
 
     def _built(self, variant: Variant) -> str:
-        self._job.budget -= sum(part.end - part.start + 1 for part in variant)
-        text = self._strings.text(variant) if self._job.budget >= 0 else ""
-        self._job.built.add(text)
+        self._shared.budget -= sum(part.end - part.start + 1 for part in variant)
+        text = self._strings.text(variant) if self._shared.budget >= 0 else ""
+        self._shared.built.add(text)
         return text
 
-    def _hide_within(self, text: str, run: EmbeddedSql) -> None:
-        inner = Hiding(text, self._job, self, run.variables)
+    def _mask_embedded(self, text: str, run: EmbeddedSql) -> None:
+        inner = Hiding(text, self._shared, self, run.variables)
         if len(run.sql) == 1:
             values = {run.sql[0].token: "".join(inner.chunks())}
         else:
-            values = self._shared_out(inner._cells(), run.sql)
+            values = self._split_back(inner._by_character(), run.sql)
         end = inner._strings.first
         self._names.update(token for token in inner._names if token < end)
         outside = [(token, value) for token, value in inner._values.items() if token < end]
         for token, value in (*values.items(), *outside):
-            # What is code in one place and data in another has to stay.
+            # A literal that is run as SQL in one place and is data in another has to stay.
             whole, known = self._strings.value(token), self._values.get(token, "")
             if value == whole or (known != whole and len(value) >= len(known)):
                 self._values[token] = value
 
-    def _shared_out(self, cells: list[str], variant: Variant) -> dict[int, str]:
-        """The new value of each literal, from what stands for each character of their sum."""
+    def _split_back(self, cells: list[str], variant: Variant) -> dict[int, str]:
+        """Splits masked SQL back into the literals that were concatenated to build it."""
         hidden: dict[int, dict[int, str]] = {}
         offset, value_of_token = 0, self._strings.value
         for token, start, end in variant:
@@ -221,8 +235,8 @@ class Hiding:
             for token, found in hidden.items()
         }
 
-    def _cells(self) -> list[str]:
-        """What stands for each character. A string's quotes stay where they are."""
+    def _by_character(self) -> list[str]:
+        """The replacement for each character of the text. A string's quotes stay in place."""
         cells = list(self._text)
         strings = {token.start for token in self._code if token.kind is Kind.STRING}
         for start, (end, new) in sorted(self.edits().items(), reverse=True):

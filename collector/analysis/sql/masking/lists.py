@@ -23,7 +23,7 @@ _LISTS = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 # Each starts with a fixed character, which is searched for much faster than a choice.
-_CLUES = tuple(
+_TRIGGERS = tuple(
     map(
         re.compile,
         (r"0(?<!\w0)\s*+,[^,()]*+,", r"'\s*+,[^,()]*+,", r"\)\s*+,\s*+\(", r"::\w++\s*+,"),
@@ -34,7 +34,7 @@ _CLUES = tuple(
 def _shorter(found: re.Match[str]) -> str:
     if not found[2]:
         return found[1] or found[0]
-    # Equal rows have equal lineage, and so have rows of as many constants.
+    # One row is kept of equal rows, and of constant rows with the same number of values.
     rows: dict[str | int, str] = {}
     for row in dict.fromkeys(_ROW.findall(found[3])):
         if _CONSTANT_ROW.fullmatch(row):
@@ -45,8 +45,8 @@ def _shorter(found: re.Match[str]) -> str:
 
 
 def collapsed(shape: str) -> str:
-    """`shape` holds no literal but the stand-ins '?' and 0."""
-    for clue in _CLUES:
-        if clue.search(shape):
+    """`shape` holds no literal but the placeholders '?' and 0."""
+    for trigger in _TRIGGERS:
+        if trigger.search(shape):
             return _LISTS.sub(_shorter, shape)
     return shape

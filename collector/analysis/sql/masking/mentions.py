@@ -2,9 +2,9 @@
 
 import re
 
+from collector.analysis.sql.lexer import Words
+from collector.analysis.sql.masking.dynamic_sql import DYNAMIC_WORDS
 from collector.analysis.sql.masking.hiding import SHAPE, Hiding
-from collector.analysis.sql.masking.scripts import CLUES
-from collector.analysis.sql.masking.words import Words
 from collector.dialects import DIALECTS
 from collector.dialects.dialect import fold_shard
 from collector.model.names import last_part, search_key
@@ -14,14 +14,16 @@ _WORDS = Words("$")
 _JOINED_WORDS = Words("*%~-")
 # A `*` alone, or after a dot, is far commoner than in a name.
 _WILDCARD = re.compile(r"\*(?:(?<=\w.)|\w)")
-_CLUES = frozenset(clue.lower() for clue in CLUES)
+_DYNAMIC_WORDS = frozenset(word.lower() for word in DYNAMIC_WORDS)
 _TABLE_CALL = re.compile(r"table\s*+\(")
 
 
 def mentioned_names(shape: str) -> set[str]:
     """A superset of the `last_part` of every table that the text could refer to."""
     names = _names_in(shape)
-    if not _CLUES.isdisjoint(names) or ("table" in names and _TABLE_CALL.search(shape.casefold())):
+    if not _DYNAMIC_WORDS.isdisjoint(names) or (
+        "table" in names and _TABLE_CALL.search(shape.casefold())
+    ):
         for dialect in DIALECTS:
             names.update(*map(_names_in, Hiding.of(shape, dialect, SHAPE).built))
     return names

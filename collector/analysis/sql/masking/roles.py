@@ -46,7 +46,7 @@ _OPERATORS = frozenset(
 _MAX_PATH = 40
 _GENERIC_TYPES = ("STRUCT", "MAP", "ARRAY")
 
-_CLUES = frozenset(
+_TRIGGER_WORDS = frozenset(
     {"PIVOT", "UNPIVOT", "ILIKE", "STACK", "NAMED_STRUCT", "OPTIONS", "FILES", "LOCATION", "URL"}
     | _NAMING_FUNCTIONS
     | _SCHEMA_FUNCTIONS
@@ -64,7 +64,7 @@ class _Frame:
 
     opener: str = ""
     argument: int = 0
-    # How deep in the angle brackets of a type, whose commas part no arguments.
+    # How deep in the angle brackets of a type, whose commas do not separate arguments.
     angles: int = 0
     option: str = ""
     # Directly in a GROUP BY or ORDER BY list.
@@ -250,7 +250,7 @@ def find_roles(tokens: Sequence[Token], dialect: str) -> dict[int, Role]:
 def may_have_roles(outline: str, words: set[str], dialect: str) -> bool:
     """A quick test of upper-case text whose strings are '?' and whose numbers are 0."""
     lexing = DIALECTS[dialect].lexing
-    if not _CLUES.isdisjoint(words) or (lexing.hyphens_in_names and "-0" in outline):
+    if not _TRIGGER_WORDS.isdisjoint(words) or (lexing.hyphens_in_names and "-0" in outline):
         return True
     if "BY" in words and _ORDINAL.search(outline, outline.find("BY")):
         return True

@@ -1,4 +1,8 @@
-"""SQL without its data: the shape that keys the cache, and the masked text that is shown."""
+"""A text's shape and its masked form, by the quick path where there is one.
+
+An outline is a text without its literals and comments. Texts with the same outline share a
+template, so a repeated statement is not tokenised again.
+"""
 
 from typing import NamedTuple
 
@@ -59,7 +63,7 @@ def shape_of(text: str, dialect: str) -> str:
 def mask(text: str, dialect: str) -> str:
     """The text as it may be shown: no comments, and ? for each literal but a table's or path's."""
     pieces = cut(text, dialect)
-    if pieces and not pieces[-1][4] and is_plain(_with_stand_ins(_outline(pieces)), dialect):
+    if pieces and not pieces[-1][4] and is_plain(_with_placeholders(_outline(pieces)), dialect):
         parts = [code + ("?" if s or n else " " if c else "") for code, s, n, c, _ in pieces]
         return "".join(parts).strip()
     return "".join(Hiding.of(text, dialect, MASK).chunks()).strip()
@@ -72,7 +76,7 @@ def _outline(pieces: list[Piece]) -> str:
     )
 
 
-def _with_stand_ins(outline: str) -> str:
+def _with_placeholders(outline: str) -> str:
     return outline.replace("\0s", SHAPE.string).replace("\0n", SHAPE.number).replace("\0c", " ")
 
 
@@ -81,7 +85,7 @@ def _by_tokens(text: str, dialect: str) -> str:
 
 
 def _learn(text: str, dialect: str, pieces: list[Piece], outline: str) -> str:
-    plain = _with_stand_ins(outline)
+    plain = _with_placeholders(outline)
     if is_plain(plain, dialect):
         shape = collapsed(plain).strip()
         _templates.remember(dialect, outline, _Template(shape))

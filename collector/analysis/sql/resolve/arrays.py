@@ -21,7 +21,7 @@ _OPERATIONS = (exp.Predicate, exp.Connector, exp.Not, exp.Neg, exp.Add, exp.Sub,
 
 
 def unnest(resolver: "Resolver", node: exp.Unnest, scope: Scope) -> None:
-    text = partial(resolver.trees.wording.call, node)
+    text = partial(resolver.trees.text.call, node)
     arrays = [_array(resolver, array, scope, text) for array in node.expressions]
     alias = node.args.get("alias")
     names = [resolver.name(name) for name in (*alias.columns, alias.this) if name] if alias else []

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from collector.analysis.sql.resolve.scope import Precedence, Scope, Source
+from collector.analysis.sql.resolve.session import Session
 from collector.analysis.sql.resolve.values import (
     AS_IS,
     COMPUTED,
@@ -18,7 +19,6 @@ from collector.analysis.sql.resolve.values import (
     merged,
     unresolved,
 )
-from collector.analysis.sql.session import Session
 from collector.model.problems import ProblemCode
 
 _YIELDING_KINDS = (RestKind.ALIASED, RestKind.UNUSED_ALIAS)

@@ -188,7 +188,7 @@ class _Pipe:
         call = table.this.expression if isinstance(table.this, exp.Dot) else table.this
         if not isinstance(call, exp.Func):
             raise cursor.error("expected a function")
-        transform = (COMPUTED, partial(self.resolver.trees.wording.call, call))
+        transform = (COMPUTED, partial(self.resolver.trees.text.call, call))
         row = table_functions.columns(
             self.resolver, call, self.scope, transform, [self.scope.star()]
         )

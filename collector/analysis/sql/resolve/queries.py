@@ -131,7 +131,7 @@ def select(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
     _after_projection(resolver, node, row, scope)
     if args.get("kind") == "VALUE" and row.values:
         return structs.fields_of(
-            row.values[0], partial(resolver.trees.wording.item, place_of(node), 0, 1, False)
+            row.values[0], partial(resolver.trees.text.item, place_of(node), 0, 1, False)
         )
     return row
 
@@ -149,7 +149,7 @@ def _later_item(
         is_later = not scope.named([table]) if table else name.upper() in generators.FLATTENED
         if name == key or needs_itself or is_later:
             return None
-    text = partial(resolver.trees.wording.item, place_of(node), at, len(items), True)
+    text = partial(resolver.trees.text.item, place_of(node), at, len(items), True)
     return partial(resolver.value, items[at], scope, text)
 
 
@@ -157,7 +157,7 @@ def _add_time_windows(resolver: "Resolver", group: exp.Expr, scope: Scope) -> No
     """GROUP BY window(ts, …) makes a column called `window`."""
     for key in group.expressions:
         if (name := name_of(key)) in resolver.traits.time_window_functions:
-            value = resolver.value(key, scope, partial(resolver.trees.wording.call, key))
+            value = resolver.value(key, scope, partial(resolver.trees.text.call, key))
             scope.visible.append(Row([name.lower()], [value]))
 
 
@@ -166,7 +166,7 @@ def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
     items, place = node.expressions, place_of(node)
     if not items:
         raise Unreadable("a SELECT has no columns")
-    wording = resolver.trees.wording.item
+    text_of = resolver.trees.text.item
     rows: list[Row] = []
     names: list[str] = []
     values: list[Value] = []
@@ -176,7 +176,7 @@ def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
             names.append(resolver.name(item.this))
             continue
         aliased = type(item) in (exp.Alias, exp.Aliases)
-        text = partial(wording, place, position, len(items), aliased)
+        text = partial(text_of, place, position, len(items), aliased)
         several = None
         if stars.is_star(item):
             several = stars.expand(resolver, item, scope, text)

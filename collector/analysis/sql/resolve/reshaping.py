@@ -70,7 +70,7 @@ def _pivot(resolver: "Resolver", pivot: exp.Expr, scope: Scope) -> Row:
 
 
 def _first_call(resolver: "Resolver", node: exp.Expr) -> str | None:
-    return next(filter(None, map(resolver.trees.wording.call, node.find_all(exp.Func))), None)
+    return next(filter(None, map(resolver.trees.text.call, node.find_all(exp.Func))), None)
 
 
 def _pivot_name(resolver: "Resolver", item: exp.Expr, aggregate: exp.Expr, several: bool) -> str:
@@ -80,7 +80,7 @@ def _pivot_name(resolver: "Resolver", item: exp.Expr, aggregate: exp.Expr, sever
     aliased = isinstance(item, exp.PivotAlias | exp.Alias)
     name = resolver.alias(item) if aliased else _value_name(pivots, item, bool(label))
     if pivots.names_from_calls and several and not label:
-        label = (resolver.trees.wording.call(aggregate) or "").lower()
+        label = (resolver.trees.text.call(aggregate) or "").lower()
     if not label or not (several or pivots.names_single_aggregate):
         return name
     return (name and f"{label}_{name}") if pivots.aggregate_first else f"{name}_{label}"
@@ -139,6 +139,6 @@ def match_recognize(resolver: "Resolver", node: exp.Expr, scope: Scope) -> None:
 
 
 def _row_of(resolver: "Resolver", items: list[exp.Expr], scope: Scope) -> Row:
-    wording = resolver.trees.wording.aliased
-    values: list[Value] = [resolver.value(item, scope, partial(wording, item)) for item in items]
+    text_of = resolver.trees.text.aliased
+    values: list[Value] = [resolver.value(item, scope, partial(text_of, item)) for item in items]
     return Row([resolver.own_name(item) or "" for item in items], values)

@@ -17,8 +17,8 @@ from collector.analysis.sql.resolve.functions import (
 from collector.analysis.sql.resolve.lookup import Lookup
 from collector.analysis.sql.resolve.scope import Precedence, Scope, Source
 from collector.analysis.sql.resolve.select_shape import bare_names
+from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS, Session
 from collector.analysis.sql.resolve.values import AS_IS, Flows, Reads, Rest, Row, Text, Value
-from collector.analysis.sql.session import UNKNOWN_COLUMNS, Session
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.marks import CALL_SUFFIX
@@ -36,7 +36,7 @@ class Resolver:
         self.session = session
         self.dialect = session.dialect
         self.traits = session.dialect.queries
-        self.trees = Trees(statement, self.dialect.name)
+        self.trees = Trees(statement)
         self.lookup = Lookup(session)
         # Where the query being resolved records what it reads.
         self.reads = Reads()
@@ -89,7 +89,7 @@ class Resolver:
         """The origins of the expression in a range of tokens."""
         start, end = cursor.at, cursor.end
         node = self.trees.expression(cursor)
-        return self.value(node, scope, lambda: self.trees.wording.span(start, end))
+        return self.value(node, scope, lambda: self.trees.text.span(start, end))
 
     def query(self, node: exp.Expr, outer: Scope) -> Row:
         if self._is_in_query:

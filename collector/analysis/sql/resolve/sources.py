@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.locations import location, path_table
 from collector.analysis.sql.resolve import arrays, generators, reshaping, table_functions
 from collector.analysis.sql.resolve.functions import constant_text, identifier_argument
+from collector.analysis.sql.resolve.locations import location, path_table
 from collector.analysis.sql.resolve.scope import Scope, Source
+from collector.analysis.sql.resolve.session import TEMPLATE_FIELD
 from collector.analysis.sql.resolve.values import COMPUTED, Rest, Row, gaps, merged
-from collector.analysis.sql.session import TEMPLATE_FIELD
 from collector.analysis.sql.syntax.cursor import Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.dialects import DIALECTS
@@ -179,7 +179,7 @@ def _item(resolver: "Resolver", node: exp.Expr, scope: Scope) -> tuple[tuple[str
         prefix = [Part(part.name, part.quoted) for part in qualifiers if part]
         return _named_by_string(resolver, given, scope, prefix)
     if isinstance(this, exp.Func):
-        text = partial(resolver.trees.wording.call, this)
+        text = partial(resolver.trees.text.call, this)
         row = generators.columns(resolver, this, scope, text, _column_count(node))
         return (), row or table_functions.columns(resolver, this, scope, (COMPUTED, text))
     if isinstance(node, exp.TableFromRows):

@@ -42,7 +42,7 @@ def _modified(resolver: "Resolver", row: Row, star: exp.Expr, scope: Scope) -> R
     if dropped := star.args.get("except_"):
         row = _without(resolver, row, dropped, scope)
     if items := star.args.get("replace"):
-        text = resolver.trees.wording.aliased
+        text = resolver.trees.text.aliased
         values = {resolver.alias(i): resolver.value(i, scope, partial(text, i)) for i in items}
         for name in values:
             resolver.lookup.infer(row, name)

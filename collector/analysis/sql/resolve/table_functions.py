@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from sqlglot import exp
 
-from collector.analysis.sql.locations import location
 from collector.analysis.sql.resolve.functions import (
     Body,
     argument,
@@ -13,6 +12,7 @@ from collector.analysis.sql.resolve.functions import (
     constant_text,
     name_of,
 )
+from collector.analysis.sql.resolve.locations import location
 from collector.analysis.sql.resolve.scope import Scope, body_scope
 from collector.analysis.sql.resolve.values import (
     AS_IS,

@@ -1,9 +1,9 @@
 """ALTER, DROP, TRUNCATE and USE."""
 
 from collector.analysis.sql.resolve.scope import Scope
-from collector.analysis.sql.session import UNKNOWN_COLUMNS
+from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.statements import tables
-from collector.analysis.sql.statements.statement import Filling, Statement
+from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.tokens import STRING, is_word
 from collector.model.names import AssetKind, AssetName
@@ -64,7 +64,7 @@ def truncate(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     _takes_table(cursor)
     name = statement.table(cursor)
     if not cursor:
-        statement.write(Write(name, empties=True), Filling())
+        statement.write(Write(name, empties=True), ColumnMapping())
 
 
 def alter(statement: Statement, cursor: Cursor, scope: Scope) -> None:
@@ -193,8 +193,8 @@ def _column_change(
     return None
 
 
-def add_missing(statement: Statement, name: AssetName, filled: Filling) -> None:
-    """Notes the columns that a write has shown its target to have, or has given it."""
+def add_missing(statement: Statement, name: AssetName, filled: ColumnMapping) -> None:
+    """Adds the written columns that the target's known columns lack."""
     known = statement.resolver.columns_of(name)
     added = dict.fromkeys(c for c, _ in filled.columns if c and known.position(c) is None)
     if added and not filled.assumed:

@@ -5,9 +5,9 @@ from functools import partial
 from collector.analysis.sql.resolve import sources
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.values import COMPUTED, NOTHING, Row, Value
-from collector.analysis.sql.statements import alters, filling
+from collector.analysis.sql.statements import alters, mapping
 from collector.analysis.sql.statements.inserts import values_clause
-from collector.analysis.sql.statements.statement import Assignment, Filling, Statement
+from collector.analysis.sql.statements.statement import Assignment, ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import is_word
 from collector.model.names import AssetKind, AssetName
@@ -17,7 +17,7 @@ _NO_ALIAS = ("SET", "USING", "WHERE", "FROM", "WITH", "JOIN", "INNER", "LEFT")
 
 
 class _Change:
-    """A statement's target, and the scope of the tables beside it."""
+    """A statement's target, and the scope of the other tables that it reads."""
 
     def __init__(self, statement: Statement, cursor: Cursor, outer: Scope) -> None:
         self.statement = statement
@@ -31,7 +31,7 @@ class _Change:
         self.own = Source(path, resolver.columns_of(self.target))
         self.scope = Scope(outer)
         self.scope.add(self.own)
-        self.filling = Filling()
+        self.mapping = ColumnMapping()
         self._partly_set: set[str] = set()
 
     def read(self, tables: Cursor) -> Scope:
@@ -61,7 +61,7 @@ class _Change:
         if not items:
             raise cursor.error("expected an assignment")
         for item in items:
-            self.filling.columns += self._assignments(item, scope)
+            self.mapping.columns += self._assignments(item, scope)
 
     def _assignments(self, item: Cursor, scope: Scope) -> list[Assignment]:
         if item.peek() == "(":
@@ -96,25 +96,25 @@ class _Change:
         if not self.statement.dialect.statements.updates_fields:
             qualifier = len(names) - 1
         subscripted = bool(item.until("="))
-        name = filling.spelt(self.statement, self.target, names[qualifier])
+        name = mapping.catalog_spelling(self.statement, self.target, names[qualifier])
         self.resolver.lookup.infer(self.own.row, name)
         return name, subscripted or qualifier < len(names) - 1
 
-    def add(self, more: Filling) -> None:
-        self.filling.assumed |= more.assumed
-        self.filling.columns += more.columns
-        self.filling.gaps += more.gaps
+    def add(self, more: ColumnMapping) -> None:
+        self.mapping.assumed |= more.assumed
+        self.mapping.columns += more.columns
+        self.mapping.gaps += more.gaps
 
     def overwrite(self) -> None:
-        """Ends an UPDATE of every row."""
-        columns = tuple(name for name, _ in self.filling.columns if name not in self._partly_set)
-        self.statement.write(Write(self.target, overwrites=columns), self.filling)
+        """Writes an UPDATE of every row, which overwrites the columns that it sets."""
+        columns = tuple(name for name, _ in self.mapping.columns if name not in self._partly_set)
+        self.statement.write(Write(self.target, overwrites=columns), self.mapping)
         if self.statement.session.is_temp(self.target):
             # A `*` over it must now name them, or they would pass for the copied table's.
-            alters.add_missing(self.statement, self.target, self.filling)
+            alters.add_missing(self.statement, self.target, self.mapping)
 
     def finish(self, *, empties: bool = False) -> None:
-        self.statement.write(Write(self.target, empties=empties), self.filling)
+        self.statement.write(Write(self.target, empties=empties), self.mapping)
 
 
 def _is_always_true(where: Cursor) -> bool:
@@ -164,16 +164,16 @@ def merge(statement: Statement, cursor: Cursor, outer: Scope) -> None:
     clauses = [cursor.until("WHEN")]
     while cursor.take("WHEN"):
         clauses.append(cursor.until("WHEN"))
-    # These see one side only, and so show whose an unqualified column is.
+    # These clauses see only the source or only the target, which settles unqualified columns.
     for clause in sorted(clauses, key=lambda clause: clause.peek() != "NOT"):
         _merge_clause(change, clause, source, evolves)
     change.finish()
     if evolves:
-        alters.add_missing(statement, change.target, change.filling)
+        alters.add_missing(statement, change.target, change.mapping)
 
 
 def _last_condition(tables: Cursor) -> Cursor:
-    """Cuts the MERGE's own ON from the source, which may have joins with theirs."""
+    """Separates the MERGE's ON from its source, whose joins may have ON clauses too."""
     condition = tables.after("ON")
     if condition is None:
         raise tables.error("expected ON")
@@ -202,9 +202,9 @@ def _merge_clause(change: _Change, clause: Cursor, source: Scope, evolves: bool)
     if clause.take("*") or clause.take("ALL", "BY", "NAME"):
         left_out = statement.column_list(clause) if clause.take("EXCEPT") else []
         if evolves:
-            change.add(filling.by_name(statement, target, row.without(left_out)))
+            change.add(mapping.by_name(statement, target, row.without(left_out)))
         else:
-            change.add(filling.namesakes(statement, target, row, left_out))
+            change.add(mapping.by_target_names(statement, target, row, left_out))
     elif action == "UPDATE":
         change.assign(clause.rest(), scope)
     elif action == "INSERT" and clause:
@@ -244,7 +244,7 @@ def changes_into(statement: Statement, target: AssetName, cursor: Cursor, outer:
         else:
             kind = IndirectKind.SORT if word == "SEQUENCE" else IndirectKind.FILTER
             resolver.reads.use(_deciding(statement, word, clause, scope), kind)
-    statement.write(Write(target, kind=AssetKind.TABLE), filling.by_name(statement, target, row))
+    statement.write(Write(target, kind=AssetKind.TABLE), mapping.by_name(statement, target, row))
 
 
 def _names(statement: Statement, clause: Cursor) -> list[str]:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from collector.analysis.sql import lexer
 from collector.analysis.sql.masking import shape_of
-from collector.analysis.sql.session import Session
+from collector.analysis.sql.resolve.session import Session
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import NUMBER, STRING, is_word
 
@@ -15,7 +15,7 @@ MAX_LENGTH = 1_000_000
 _FORMATS = ("FORMAT", "FORMAT_STRING")
 _UNKNOWN = "zzunknownzz"
 # `%d` and `%T` give a literal whatever the value, unless they are part of a name.
-_STAND_INS = {"%s": _UNKNOWN, "%t": _UNKNOWN, "%d": f"'{_UNKNOWN}'", "%T": f"'{_UNKNOWN}'"}
+_PLACEHOLDERS = {"%s": _UNKNOWN, "%t": _UNKNOWN, "%d": f"'{_UNKNOWN}'", "%T": f"'{_UNKNOWN}'"}
 _IN_A_NAME = re.compile(rf"[\w.-]'{_UNKNOWN}'|'{_UNKNOWN}'[\w.*]")
 
 _Pieces: TypeAlias = list[str | None]
@@ -54,8 +54,8 @@ def _term(cursor: Cursor, session: Session) -> str | None:
     return None if cursor else text
 
 
-def _formatted(arguments: _Pieces, stand_ins: Mapping[str, str] | None = None) -> _Pieces:
-    """The pieces of FORMAT. `stand_ins` are for values that are not known, by specifier."""
+def _formatted(arguments: _Pieces, placeholders: Mapping[str, str] | None = None) -> _Pieces:
+    """The pieces of FORMAT. `placeholders` replace unknown values, by specifier."""
     if not arguments or arguments[0] is None:
         return []
     pieces = re.split("(%[sdtT])", arguments[0].replace("%%", "\0"))
@@ -63,7 +63,7 @@ def _formatted(arguments: _Pieces, stand_ins: Mapping[str, str] | None = None) -
     if len(fixed) != len(arguments) or any("%" in piece for piece in fixed):
         return []
     values = [
-        (stand_ins or {}).get(specifier) if value is None or specifier == "%T" else value
+        (placeholders or {}).get(specifier) if value is None or specifier == "%T" else value
         for specifier, value in zip(specifiers, arguments[1:], strict=True)
     ]
     pairs = zip((piece.replace("\0", "%") for piece in fixed), (*values, ""), strict=True)
@@ -77,12 +77,12 @@ _FUNCTIONS: dict[str, Callable[[_Pieces], _Pieces]] = {
 
 
 def runnable(cursor: Cursor, session: Session) -> str | None:
-    """SQL whose lineage is certain, though FORMAT may fill in values that are not."""
+    """The SQL that EXECUTE IMMEDIATE runs. FORMAT may fill in unknown values that name nothing."""
     call = cursor.copy()
     if not (call.take_any(_FORMATS) and call.is_one_bracket()):
         return constant(cursor, session)
     arguments = [constant(given, session) for given in call.bracket().split()]
-    text = _joined(_formatted(arguments, _STAND_INS))
+    text = _joined(_formatted(arguments, _PLACEHOLDERS))
     if text is None or _UNKNOWN not in text:
         return text
     # A shape keeps all code, and every literal that names something.
@@ -92,7 +92,7 @@ def runnable(cursor: Cursor, session: Session) -> str | None:
 
 
 def bound(text: str, using: Cursor, session: Session) -> str:
-    """The text with the certain strings of a USING clause where they may be a name."""
+    """Fills in the USING clause's known strings, at the parameters that may be part of a name."""
     dialect, given = session.dialect.name, _arguments(using, session)
     code = [token for token in lexer.tokens(text, dialect) if token.kind is not lexer.Kind.COMMENT]
     pieces, done, position = [], 0, 0

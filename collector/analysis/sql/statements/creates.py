@@ -1,8 +1,8 @@
-"""Tells what a CREATE makes, and hands it on."""
+"""Finds which kind of object a CREATE makes, and calls the reader for it."""
 
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.statements import alters, changes, inserts, routines, tables
-from collector.analysis.sql.statements.statement import Filling, Statement
+from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import is_word
 from collector.model.names import AssetKind
@@ -119,7 +119,7 @@ def _model(statement: Statement, cursor: Cursor, scope: Scope, if_absent: bool) 
             item.identifier()
             item.expect("AS")
             statement.resolver.read_query(item, scope)
-    statement.write(Write(target, kind=AssetKind.ML_MODEL, replaces=not if_absent), Filling())
+    statement.write(Write(target, kind=AssetKind.ML_MODEL, replaces=not if_absent), ColumnMapping())
 
 
 def _flow(statement: Statement, cursor: Cursor, scope: Scope) -> None:

@@ -50,7 +50,7 @@ def read(statement: Statement, cursor: Cursor, *, is_last: bool) -> None:
 
 
 def read_head(statement: Statement, cursor: Cursor) -> None:
-    """Finds the target of a statement whose brackets or quotes are unsound."""
+    """Finds the target of a statement whose brackets or quotes are unbalanced."""
     with suppress(Unreadable):
         if cursor.peek() in ("CREATE", "REPLACE"):
             creates.create_unread(statement, cursor)

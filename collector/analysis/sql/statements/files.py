@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from collector.analysis.sql.locations import location
+from collector.analysis.sql.resolve.locations import location
 from collector.analysis.sql.resolve.scope import Scope
-from collector.analysis.sql.session import UNKNOWN_COLUMNS
+from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.statements.constants import constant
-from collector.analysis.sql.statements.statement import Filling, Statement
+from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import STRING
 from collector.model.names import AssetName
@@ -49,7 +49,7 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         resolver.table(_place(statement, inner) or statement.table(inner))
     else:
         resolver.table(_place(statement, cursor) or statement.table(cursor))
-    statement.write(Write(target), Filling())
+    statement.write(Write(target), ColumnMapping())
 
 
 def load_inpath(statement: Statement, cursor: Cursor, scope: Scope) -> None:
@@ -59,7 +59,9 @@ def load_inpath(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     statement.resolver.reads.tables[location(cursor.string())] = None
     overwrites = cursor.take("OVERWRITE")
     cursor.expect("INTO", "TABLE")
-    statement.write(Write(statement.table(cursor), empties=overwrites and not cursor), Filling())
+    statement.write(
+        Write(statement.table(cursor), empties=overwrites and not cursor), ColumnMapping()
+    )
 
 
 def load_from_files(statement: Statement, cursor: Cursor, scope: Scope) -> None:
@@ -70,7 +72,7 @@ def load_from_files(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     if files is None:
         raise cursor.error("expected FROM FILES")
     statement.resolver.reads.tables.update(dict.fromkeys(_uris(statement, files.bracket())))
-    statement.write(write, Filling())
+    statement.write(write, ColumnMapping())
 
 
 def _loaded_table(statement: Statement, cursor: Cursor) -> Write:
@@ -125,7 +127,7 @@ def export(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     statement.resolver.read_query(cursor, scope)
     if not paths:
         raise cursor.error("expected the option uri")
-    statement.write(Write(paths[0]), Filling())
+    statement.write(Write(paths[0]), ColumnMapping())
 
 
 def insert_directory(cursor: Cursor) -> AssetName:
@@ -138,7 +140,7 @@ def insert_directory(cursor: Cursor) -> AssetName:
 
 
 def behind_table(statement: Statement, options: Cursor) -> list[AssetName]:
-    """The files that a table made without a query shows."""
+    """The files behind an external table, from its LOCATION or OPTIONS."""
     if found := options.after("LOCATION"):
         found.take("=")
         place = _place(statement, found)

@@ -3,9 +3,9 @@
 from collector.analysis.sql.resolve import pipes, queries, sources
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.values import NOTHING, Row
-from collector.analysis.sql.statements import alters, filling, tables
+from collector.analysis.sql.statements import alters, mapping, tables
 from collector.analysis.sql.statements.files import insert_directory
-from collector.analysis.sql.statements.statement import Filling, Statement
+from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.model.names import AssetKind, AssetName
 from collector.model.steps import IndirectKind, Write
@@ -28,11 +28,11 @@ def bare_query(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: b
     else:
         row = resolver.read_query(cursor, scope)
     if kind in (AssetKind.DASHBOARD, AssetKind.ML_MODEL):
-        statement.write(write, Filling())
+        statement.write(write, ColumnMapping())
     elif write.replaces:
         tables.fill_new(statement, write, row, [])
     else:
-        statement.write(write, filling.by_name(statement, target, tables.numbered(statement, row)))
+        statement.write(write, mapping.by_name(statement, target, tables.numbered(statement, row)))
 
 
 def insert(statement: Statement, cursor: Cursor, scope: Scope, shared: Scope | None = None) -> None:
@@ -46,7 +46,7 @@ def insert(statement: Statement, cursor: Cursor, scope: Scope, shared: Scope | N
     if overwrites and (cursor.take("LOCAL", "DIRECTORY") or cursor.take("DIRECTORY")):
         directory = insert_directory(cursor)
         _source(statement, cursor, scope, shared)
-        statement.write(Write(directory), Filling())
+        statement.write(Write(directory), ColumnMapping())
         return
     cursor.take("INTO")
     while cursor.peek() in ("ONCE", "TABLE") and cursor.peek(1) not in (".", "(", "BY", "SELECT"):
@@ -55,9 +55,9 @@ def insert(statement: Statement, cursor: Cursor, scope: Scope, shared: Scope | N
     head = _Head(statement, cursor)
     row = _source(statement, cursor, scope, shared)
     if head.by_name:
-        filled = filling.by_name(statement, target, row)
+        filled = mapping.by_name(statement, target, row)
     else:
-        filled = filling.inserted(statement, target, row, head.listed, head.fixed)
+        filled = mapping.inserted(statement, target, row, head.listed, head.fixed)
     statement.write(Write(target, empties=overwrites and not head.partial), filled)
     if evolves:
         alters.add_missing(statement, target, filled)
@@ -98,7 +98,7 @@ class _Head:
 
     @staticmethod
     def _skip_condition(cursor: Cursor) -> bool:
-        """Up to the query, which may itself be in brackets. True if BY NAME comes before it."""
+        """Takes the clauses before the query. True if BY NAME is among them."""
         operators = ("IN", "=", "<", ">", "<=", ">=", "<>", "!=", "EXISTS", "DISTINCT")
         while cursor and not (cursor.sees_query() and cursor.peek(-1) not in operators):
             cursor.skip()
@@ -106,7 +106,7 @@ class _Head:
 
     @staticmethod
     def _drop_alias(cursor: Cursor) -> None:
-        """REPLACE ON names its query, for the sake of the condition."""
+        """REPLACE ON gives its query an alias, which the condition uses."""
         closing = cursor.tokens.closer.get(cursor.at, cursor.end)
         if closing >= cursor.end - 3:
             cursor.end = min(closing + 1, cursor.end)
@@ -164,11 +164,11 @@ def _insert_many(statement: Statement, cursor: Cursor, outer: Scope, overwrites:
 
 def values_clause(
     statement: Statement, cursor: Cursor, target: AssetName, scope: Scope, row: Row
-) -> Filling:
+) -> ColumnMapping:
     """`(a, b) VALUES (x, y)`. Without VALUES, the values are those of `row`."""
     listed = statement.column_list(cursor)
     if cursor.take("VALUES"):
         items = cursor.bracket()
         node = statement.resolver.trees.select_list(items)
         row = queries.project(statement.resolver, node, scope.copy())
-    return filling.inserted(statement, target, row, listed)
+    return mapping.inserted(statement, target, row, listed)

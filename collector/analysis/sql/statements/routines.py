@@ -5,8 +5,8 @@ from dataclasses import replace
 from collector.analysis.sql.resolve.functions import Body, Function
 from collector.analysis.sql.resolve.resolver import Resolver
 from collector.analysis.sql.resolve.scope import Scope, body_scope
+from collector.analysis.sql.resolve.session import Procedure
 from collector.analysis.sql.resolve.values import NOTHING, Reads, Rest, Row
-from collector.analysis.sql.session import Procedure
 from collector.analysis.sql.statements import variables
 from collector.analysis.sql.statements.constants import constant
 from collector.analysis.sql.statements.statement import Statement
@@ -34,7 +34,7 @@ def task(statement: Statement, cursor: Cursor) -> None:
 
 
 def _parameters(statement: Statement, cursor: Cursor) -> variables.Values:
-    """Each with its default."""
+    """The parameters' names, each with its default."""
     found = {}
     for item in cursor.bracket().split() if cursor.peek() == "(" else ():
         if item.peek(2):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from collector.analysis.sql.resolve.scope import Scope
-from collector.analysis.sql.session import Procedure, Session, State
+from collector.analysis.sql.resolve.session import Procedure, Session, State
 from collector.analysis.sql.statements import dispatch, transactions, variables
 from collector.analysis.sql.statements.statement import Statement, unread
 from collector.analysis.sql.syntax.cursor import Cursor
@@ -54,7 +54,7 @@ class Script:
             self.problems.append(problem_of(error))
 
     def unread_temps(self, start: int = 0) -> tuple[Write, ...]:
-        """All that is kept of text which is given up: which tables are temporary."""
+        """For text that could not be read: steps that only mark its temporary tables."""
         return tuple(map(unread, self._temps[start:]))
 
     def _block(self, cursor: Cursor, stops: Collection[str]) -> None:
@@ -160,7 +160,7 @@ class Script:
             self._block(body, ())
 
     def _stored(self, owner: AssetName, body: str | Cursor, cursor: Cursor) -> None:
-        """A task's body gives edges, but it has not run, and will in a session of its own."""
+        """Reads a task's body. It gives edges, but runs later in its own session, not this one."""
 
         def read() -> None:
             with self.session.inside(owner):
@@ -209,7 +209,7 @@ class Script:
                 self._end(cursor)
 
     def _keep_dropped_temps(self, first: int, handlers: Cursor) -> None:
-        """A handler may start at any point of its block, so also before a DROP of what it reads."""
+        """Keeps a dropped temp table that a handler reads: the error may precede the DROP."""
         read = _read_in(handlers)
         for at, step in enumerate(self.steps[first:], first):
             if isinstance(step, Drop) and last_part(step.name.name) in read:

@@ -4,10 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
-from collector.analysis.sql.locations import path_table
+from collector.analysis.sql.resolve.locations import path_table
 from collector.analysis.sql.resolve.resolver import Resolver
+from collector.analysis.sql.resolve.session import (
+    TEMPLATE_FIELD,
+    UNKNOWN_COLUMNS,
+    Procedure,
+    Session,
+)
 from collector.analysis.sql.resolve.values import Flows, Reads, Text, Value, add_flows
-from collector.analysis.sql.session import TEMPLATE_FIELD, UNKNOWN_COLUMNS, Procedure, Session
 from collector.analysis.sql.statements.constants import constant
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.model.names import AssetName
@@ -20,7 +25,7 @@ _TRANSFORMATIONS = (
     Transformation.AGGREGATION,
 )
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY")
-# Starts the stand-in for a name that the warehouse makes from a literal. No edge may hold one.
+# The prefix for a column that the warehouse names after a literal. No edge may hold such a name.
 NAMELESS = "?"
 _NO_NAME = Problem(ProblemCode.UNKNOWN_COLUMN, "a written column has no name")
 
@@ -28,8 +33,8 @@ Assignment: TypeAlias = tuple[str, Value]
 
 
 @dataclass(slots=True)
-class Filling:
-    """What goes into a table's columns, and what could not be worked out."""
+class ColumnMapping:
+    """The value written to each target column, and the problems that leave some unknown."""
 
     columns: list[Assignment] = field(default_factory=list)
     gaps: list[Problem] = field(default_factory=list)
@@ -45,13 +50,13 @@ class Statement:
         self.problems: list[Problem] = []
         # The table that it writes to, once that is known.
         self.target: AssetName | None = None
-        # Text or tokens that the statement runs in its turn, such as a task's body.
+        # Text or tokens that the statement itself runs, such as a task's body.
         self.runs: str | Cursor | None = None
-        # The procedure whose body that is.
+        # The procedure that it calls, if `runs` is that procedure's body.
         self.calls: Procedure | None = None
         # The variables that it declares, or the arguments that it gives the procedure.
         self.declares: dict[str, str | None] = {}
-        # The task or pipe in whose schema that runs.
+        # The task or pipe in whose schema `runs` is read.
         self.owner: AssetName | None = None
         # A procedure's block, whose end is still to be found.
         self.stores: Cursor | None = None
@@ -86,7 +91,7 @@ class Statement:
         return self.target
 
     def fail(self, problem: Problem) -> None:
-        """Gives the statement up. A temporary table now holds rows of unknown origin."""
+        """Records the problem. If the target is temporary, its rows are of unknown origin."""
         self.problems.append(problem)
         if self.target and self.session.is_temp(self.target):
             self.steps.append(unread(Write(self.target)))
@@ -103,16 +108,16 @@ class Statement:
     def column_definitions(self, cursor: Cursor) -> list[str]:
         return [self.column(item) for item in cursor.split() if not _is_constraint(item)]
 
-    def write(self, write: Write, filling: Filling, reads: Reads | None = None) -> None:
+    def write(self, write: Write, mapping: ColumnMapping, reads: Reads | None = None) -> None:
         """Completes a write with what its query reads and gives, and adds it to the steps."""
         closure = (reads or self.resolver.reads).closure()
         unnamed = [problem for each in closure for problem in each.problems]
         if write.target.is_location or write.target.is_stage:
-            filling = Filling()
+            mapping = ColumnMapping()
         if self.session.is_one_of_many(write.target):
             write = replace(write, replaces=False, empties=False)
-        gaps = list(filling.gaps)
-        columns = self._flows(write, filling.columns, gaps)
+        gaps = list(mapping.gaps)
+        columns = self._flows(write, mapping.columns, gaps)
         self.steps.append(
             replace(
                 write,
@@ -121,7 +126,7 @@ class Statement:
                 indirect=self._indirect(closure),
                 all_sources=not unnamed,
                 all_columns=not gaps,
-                assumed_columns=filling.assumed,
+                assumed_columns=mapping.assumed,
             )
         )
         self.problems += unnamed + gaps
@@ -160,7 +165,7 @@ class Statement:
                 for origin in origins:
                     if not isinstance(origin, Problem):
                         uses[IndirectUse(*origin, kind)] = None
-                    elif _is_worth_telling(origin):
+                    elif _is_worth_reporting(origin):
                         self.problems.append(origin)
         return tuple(uses)
 
@@ -184,6 +189,6 @@ def _is_constraint(item: Cursor) -> bool:
     return item.peek() in _CONSTRAINTS and bool(item.peek(1))
 
 
-def _is_worth_telling(doubt: Problem) -> bool:
+def _is_worth_reporting(problem: Problem) -> bool:
     """In a filter, a name that no table has is most often a script's variable."""
-    return doubt.code == ProblemCode.AMBIGUOUS_COLUMN or doubt.code not in COLUMN_PROBLEMS
+    return problem.code == ProblemCode.AMBIGUOUS_COLUMN or problem.code not in COLUMN_PROBLEMS

@@ -1,14 +1,14 @@
-"""CREATE TABLE, VIEW, STREAM and their kin."""
+"""CREATE for the objects that hold rows: tables, views and streams."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-from collector.analysis.sql.locations import path_table
+from collector.analysis.sql.resolve.locations import path_table
 from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.resolve.values import COPIED, NOTHING, Rest, Row
-from collector.analysis.sql.session import UNKNOWN_COLUMNS
-from collector.analysis.sql.statements import files, filling
-from collector.analysis.sql.statements.statement import NAMELESS, Filling, Statement, unread
+from collector.analysis.sql.statements import files, mapping
+from collector.analysis.sql.statements.statement import NAMELESS, ColumnMapping, Statement, unread
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import is_word
 from collector.model.names import AssetKind, AssetName, is_scratch
@@ -119,7 +119,7 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
         fill_new(statement, write, resolver.table(statement.table(original)), [])
     elif original := options.after("LIKE"):
         schema = statement.session.columns_of(statement.table(original))
-        _define(statement, replace(write, schema=schema or UNKNOWN_COLUMNS), Filling())
+        _define(statement, replace(write, schema=schema or UNKNOWN_COLUMNS), ColumnMapping())
     elif _lacks_query(options, creation):
         raise cursor.error("expected a query")
     else:
@@ -127,7 +127,7 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
         schema = TableSchema(tuple(names)) if names else UNKNOWN_COLUMNS
         if names and "ALTER" in creation.modifiers:
             _alter_to(statement, write.target, names)
-        _define(statement, replace(write, schema=schema), Filling())
+        _define(statement, replace(write, schema=schema), ColumnMapping())
         _backfill(statement, options, write.target)
         if refresh := options.after("REFRESH", "USING"):
             statement.owner, statement.runs = write.target, refresh.bracket()
@@ -147,7 +147,7 @@ def _backfill(statement: Statement, options: Cursor, target: AssetName) -> None:
     if source := options.after("BACKFILL", "FROM"):
         with statement.resolver.apart():
             row = statement.resolver.table(statement.table(source))
-            statement.write(Write(target), filling.namesakes(statement, target, row, []))
+            statement.write(Write(target), mapping.by_target_names(statement, target, row, []))
 
 
 def _lacks_query(options: Cursor, creation: Creation) -> bool:
@@ -221,26 +221,26 @@ def numbered(statement: Statement, row: Row) -> Row:
 def fill_new(statement: Statement, write: Write, row: Row, names: list[str]) -> None:
     """Creates a table from a query's columns, under `names` if there are any."""
     if names:
-        filled = filling.by_position(row, names, write.target)
+        filled = mapping.by_position(row, names, write.target)
         _define(statement, replace(write, schema=TableSchema(tuple(names))), filled)
         return
     row = _as_defined(statement, write.target, numbered(statement, row))
     named = tuple(name or f"{NAMELESS}{at + 1}" for at, name in enumerate(row.names))
     copied = _copied_tables(row)
-    is_passing = write.temporary or is_scratch(write.target)
-    filled = filling.by_own_names(row)
+    is_bridged = write.temporary or is_scratch(write.target)
+    filled = mapping.by_own_names(row)
     if write.temporary:
         # A column without a name can still be read by its position.
         filled.columns = list(zip(named, row.values, strict=True))
-    if copied and is_passing and not any(rest.extra.flows for rest in row.rests):
-        # Whoever reads it will name the columns.
+    if copied and is_bridged and not any(rest.extra.flows for rest in row.rests):
+        # A later query on this table will name the columns, so nothing is missing yet.
         filled.gaps = []
     schema = TableSchema(named, complete=not row.rests)
     _define(statement, replace(write, schema=schema, passthrough=copied), filled)
 
 
 def _as_defined(statement: Statement, target: AssetName, row: Row) -> Row:
-    """A stored view's own columns tell what its query's are called, and which its `*` gave."""
+    """Takes a stored view's column names from the catalog, which also expands its `*`."""
     known = (
         statement.session.columns_of(target) if statement.session.context.is_definition else None
     )
@@ -265,11 +265,11 @@ def _copied_tables(row: Row) -> tuple[AssetName, ...]:
 
 
 def _is_plain_copy(rest: Rest) -> bool:
-    only_doubts = all(isinstance(origin, Problem) for origin in rest.extra.flows)
-    return len(rest.tables) == 1 and rest.transform[0] == COPIED and only_doubts
+    only_problems = all(isinstance(origin, Problem) for origin in rest.extra.flows)
+    return len(rest.tables) == 1 and rest.transform[0] == COPIED and only_problems
 
 
-def _define(statement: Statement, write: Write, filled: Filling) -> None:
+def _define(statement: Statement, write: Write, filled: ColumnMapping) -> None:
     if write.target.is_location:
         write = replace(write, kind=None, schema=None, passthrough=())
     statement.write(write, filled)

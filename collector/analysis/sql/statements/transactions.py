@@ -1,4 +1,4 @@
-"""Takes back the writes that a text is certain to roll back."""
+"""Removes the writes that a text is certain to roll back."""
 
 from collections.abc import Iterable
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TypeAlias
 
 from collector.analysis.sql.resolve.scope import Scope
-from collector.analysis.sql.session import Session
+from collector.analysis.sql.resolve.session import Session
 from collector.analysis.sql.statements.alters import set_defaults, use
 from collector.analysis.sql.statements.constants import constant
 from collector.analysis.sql.statements.statement import Statement
@@ -20,7 +20,7 @@ Values: TypeAlias = dict[str, str | None]
 
 
 class Locals:
-    """Ends each declared variable with its block, and uncovers any that it hid."""
+    """Block scope for declared variables, which shadow outer ones of the same name."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -78,7 +78,7 @@ def of_loop(session: Session, head: Cursor) -> Values:
 
 
 def forget(session: Session, cursor: Cursor) -> None:
-    """Every variable named in this range may have been given another value."""
+    """Makes unknown the value of every variable that this range names."""
     for token in cursor.tokens.items[cursor.at : cursor.end]:
         if (key := token.text.lower()) in session.variables:
             session.variables[key] = None
@@ -93,7 +93,7 @@ def select_into(session: Session, targets: Cursor) -> None:
 
 
 def forget_assigned(session: Session, cursor: Cursor) -> None:
-    """Before a loop: what a later round may have assigned is not certain in any round."""
+    """Makes unknown the variables that a loop's body may assign, before the body is read."""
     tokens = cursor.tokens
     for at in range(cursor.at, cursor.end if any(session.variables.values()) else 0):
         if tokens.words[at] in ("SET", "INTO", "LET"):

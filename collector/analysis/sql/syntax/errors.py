@@ -1,4 +1,4 @@
-"""How a statement that cannot be read is given up."""
+"""The error for a statement that cannot be read."""
 
 from collector.model.problems import Problem, ProblemCode
 
@@ -12,7 +12,7 @@ class Unreadable(Exception):
 
 
 def problem_of(error: Exception) -> Problem:
-    """Of an unforeseen error only the type is told, as its message may quote SQL."""
+    """An unexpected error is reported by its type alone, as its message may quote SQL."""
     if isinstance(error, Unreadable):
         return error.problem
     if isinstance(error, RecursionError):

@@ -49,7 +49,7 @@ class _Tools(threading.local):
 class Grammar:
     name: str
     _tools: _Tools
-    # Functions that sqlglot would rebuild, at times dropping or refusing arguments.
+    # Functions that sqlglot turns into nodes of their own, at times dropping or refusing arguments.
     rebuilt_calls: frozenset[str]
 
     def tokenize(self, text: str) -> list[Token]:

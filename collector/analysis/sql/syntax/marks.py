@@ -1,4 +1,4 @@
-"""Tokens that stand nowhere in the text, and the marks that they leave in a tree."""
+"""Synthetic tokens that repairs insert, and the markers by which the resolver finds them."""
 
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType

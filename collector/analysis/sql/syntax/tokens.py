@@ -9,17 +9,17 @@ from sqlglot.tokenizer_core import TokenType
 
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.grammar import Grammar
-from collector.analysis.sql.syntax.shrinking import before_unclosed, prepared, shrunk
+from collector.analysis.sql.syntax.preprocessing import before_unclosed, prepared, shorten_values
 from collector.model.problems import ProblemCode
 
 MAX_DEPTH = 250
 
-# What stands in `Tokens.words` for a token that can never be a keyword.
+# The placeholders in `Tokens.words` for a token that can never be a keyword.
 STRING, NUMBER, NAME = "'", "0", '"'
 LITERALS = (STRING, NUMBER)
 
 _NOT_CLOSED = "a string, quoted name or comment is not closed"
-_STAND_INS = {
+_PLACEHOLDERS = {
     TokenType.STRING: STRING,
     TokenType.RAW_STRING: STRING,
     TokenType.BYTE_STRING: STRING,
@@ -47,23 +47,23 @@ def is_word(word: str) -> bool:
 
 
 class Tokens:
-    """`items` are sqlglot's tokens, and `words` their upper-case texts or stand-ins."""
+    """`items` are sqlglot's tokens, and `words` their upper-case texts or placeholders."""
 
     def __init__(self, text: str, grammar: Grammar) -> None:
         self.grammar = grammar
         text = prepared(text, grammar.name)
-        self.text, cuts = shrunk(text, grammar.name)
+        self.text, cuts = shorten_values(text, grammar.name)
         is_closed = self._tokenize(cuts)
         if not is_closed:
             self.text = text
             is_closed = bool(cuts) and self._tokenize([])
         if not is_closed:
-            # The NULL stands for the rest, so that the broken statement is never empty.
+            # NULL replaces the rest, so that the broken statement is not empty and is reported.
             self.text = before_unclosed(text, grammar.name) + " NULL"
             if not self._tokenize([]):
                 raise Unreadable(_NOT_CLOSED)
-        stand_in = _STAND_INS.get
-        self.words = [stand_in(token.token_type) or token.text.upper() for token in self.items]
+        placeholder = _PLACEHOLDERS.get
+        self.words = [placeholder(token.token_type) or token.text.upper() for token in self.items]
         self.closer: dict[int, int] = {}
         self._faults: dict[int, Unreadable] = {}
         self._ends: list[int] = []
@@ -72,7 +72,7 @@ class Tokens:
             self._faults[len(self._ends) - 1] = self.error(len(self.items), _NOT_CLOSED)
 
     def _tokenize(self, brackets: list[int]) -> bool:
-        """False if the text has no tokens, or none at one of these offsets."""
+        """False if tokenising fails, or if no token starts at one of these offsets."""
         try:
             self.items = self.grammar.tokenize(self.text)
         except TokenError:
@@ -135,7 +135,7 @@ class Tokens:
         return self._ends[min(bisect_left(self._ends, at), len(self._ends) - 1)]
 
     def fault(self, at: int) -> Unreadable | None:
-        """Why the brackets or quotes of the statement that holds `at` are unsound, if they are."""
+        """The error, if the statement that holds `at` has unbalanced brackets or quotes."""
         return self._faults.get(bisect_left(self._ends, at))
 
     def error(self, at: int, cause: str, code: ProblemCode = ProblemCode.PARSE_ERROR) -> Unreadable:

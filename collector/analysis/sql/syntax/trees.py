@@ -9,22 +9,22 @@ from sqlglot.tokenizer_core import Token
 
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.errors import Unreadable
+from collector.analysis.sql.syntax.expression_text import ExpressionText
 from collector.analysis.sql.syntax.marks import made, placed_select
 from collector.analysis.sql.syntax.repairs import repairs_of
 from collector.analysis.sql.syntax.tokens import Tokens
-from collector.analysis.sql.syntax.wording import Wording
 
 
 class Trees:
     """Parses the pieces of one statement, each as the smallest query that can hold it."""
 
-    def __init__(self, statement: Cursor, dialect: str) -> None:
+    def __init__(self, statement: Cursor) -> None:
         self.tokens: Tokens = statement.tokens
-        self.wording = Wording(statement.tokens, dialect)
-        # Queries in pipe syntax, by the place of the SELECT that stands in for each.
+        self.text = ExpressionText(statement.tokens)
+        # Queries in pipe syntax, by the token index of the placeholder SELECT for each.
         self.pipes: dict[int, Cursor] = {}
         self._statement = statement.copy()
-        self._repairs = repairs_of(dialect)
+        self._repairs = repairs_of(self.tokens.grammar.name)
 
     def query(self, cursor: Cursor) -> exp.Expr:
         if not cursor.sees_query():
@@ -35,7 +35,7 @@ class Trees:
 
     def select_list(self, cursor: Cursor) -> exp.Select:
         """The range is what follows SELECT."""
-        self.wording.ends[cursor.at - 1] = cursor.end
+        self.text.ends[cursor.at - 1] = cursor.end
         return self._select([placed_select(cursor.at - 1)], cursor)
 
     def expression(self, cursor: Cursor) -> exp.Expr:

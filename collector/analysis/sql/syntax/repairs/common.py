@@ -37,7 +37,7 @@ AFTER_A_TABLE = frozenset(
 
 
 class Repairs:
-    """One range of tokens, on its way to the parser."""
+    """Copies a range of tokens for the parser, and applies the rule for each word that has one."""
 
     # The method to call at each of these words.
     rules: ClassVar[dict[str, Callable[[Any, int], None]]]
@@ -78,7 +78,7 @@ class Repairs:
         self._replace(at - self._ends_ctes(at - 1), at + 1, [placed_select(at)])
 
     def _ends_ctes(self, at: int) -> bool:
-        """Whether this is a comma after the last CTE, which Snowflake lets pass."""
+        """Whether this is a comma after the last CTE, which Snowflake allows."""
         return self._word(at) == "," and self._word(self._tokens.opener.get(at - 1, 0) - 1) == "AS"
 
     def soft_keyword(self, at: int) -> None:
@@ -106,7 +106,7 @@ class Repairs:
         if at > self._done and self._words[at - 1] not in _NEVER_CALLED:
             self._keep_call_plain(at - 1)
         if self._has_pipes and self._tokens.find(("|>",), at + 1, end) < end:
-            # sqlglot rewrites pipes into CTEs and loses names, so they are read apart.
+            # sqlglot rewrites pipes into CTEs and loses names, so they are read separately.
             self._pipes[at] = Cursor(self._tokens, at + 1, end)
             self._replace(at + 1, end, [placed_select(at), *made("NULL")])
         elif self._words[at - 1] == "IN" and end - at > 2:

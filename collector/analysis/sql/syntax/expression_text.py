@@ -25,12 +25,12 @@ _RESERVED = _SPACED_BEFORE_BRACKET | {
 }
 
 
-class Wording:
+class ExpressionText:
     """Slicing tokens costs a fraction of what sqlglot's generator does."""
 
-    def __init__(self, tokens: Tokens, dialect: str) -> None:
+    def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
-        self._upper = DIALECTS[dialect].table_case == "upper"
+        self._upper = DIALECTS[tokens.grammar.name].table_case == "upper"
         # Where the select lists that were parsed on their own end, by their place.
         self.ends: dict[int, int] = {}
         self._lists: dict[int, list[tuple[int, int]]] = {}

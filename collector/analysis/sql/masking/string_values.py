@@ -1,4 +1,4 @@
-"""Follows strings that a script builds, back to the literals that they are made of."""
+"""Evaluates a script's string expressions, and remembers which literal each part came from."""
 
 import re
 from bisect import bisect
@@ -19,7 +19,7 @@ _PLACEHOLDER = re.compile(r"%[-+ #0-9.']*+[A-Za-z%]")
 
 
 class Fragment(NamedTuple):
-    """A stretch of a literal's value. `token` counts on from the tokens of the outer texts."""
+    """A slice of a literal's value. Tokens of embedded SQL are numbered after the outer text's."""
 
     token: int
     start: int
@@ -73,7 +73,7 @@ class Strings:
 
     def assign(self, name: str, variants: list[Variant]) -> None:
         # Earlier values stay, because the assignment may be in a branch that does not run.
-        # One that is only being added to lives on as the start of the new value.
+        # After s := s || 'x', the old value is dropped: the new one starts with it.
         earlier = [
             old
             for old in self.variables.get(name, ())

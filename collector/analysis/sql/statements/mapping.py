@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from collector.analysis.sql.resolve.values import Row
-from collector.analysis.sql.statements.statement import Filling, Statement
+from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
 
@@ -12,21 +12,21 @@ def gaps_of(row: Row) -> list[Problem]:
     return [rest.gap for rest in row.rests if rest.gap]
 
 
-def by_own_names(row: Row) -> Filling:
-    return Filling(list(row), gaps_of(row))
+def by_own_names(row: Row) -> ColumnMapping:
+    return ColumnMapping(list(row), gaps_of(row))
 
 
-def by_position(row: Row, names: Sequence[str], target: AssetName) -> Filling:
+def by_position(row: Row, names: Sequence[str], target: AssetName) -> ColumnMapping:
     if row.rests:
-        return Filling([(name, row.at(at, len(names))) for at, name in enumerate(names)])
+        return ColumnMapping([(name, row.at(at, len(names))) for at, name in enumerate(names)])
     if len(names) != len(row.values):
         message = f"{len(row.values)} values are given for {len(names)} columns of {target.name}"
         gaps = [Problem(ProblemCode.COLUMN_COUNT_MISMATCH, message)]
-        return Filling(gaps=gaps if any(value.flows for value in row.values) else [])
-    return Filling(list(zip(names, row.values, strict=True)))
+        return ColumnMapping(gaps=gaps if any(value.flows for value in row.values) else [])
+    return ColumnMapping(list(zip(names, row.values, strict=True)))
 
 
-def spelt(statement: Statement, target: AssetName, name: str) -> str:
+def catalog_spelling(statement: Statement, target: AssetName, name: str) -> str:
     """A target column in the catalog's spelling."""
     known = statement.resolver.columns_of(target)
     at = known.position(name)
@@ -39,17 +39,19 @@ def inserted(
     row: Row,
     listed: Sequence[str] = (),
     fixed: Collection[str] = (),
-) -> Filling:
+) -> ColumnMapping:
     """An INSERT's columns, of which those in `fixed` get a constant from PARTITION."""
     if listed:
-        return by_position(row, [spelt(statement, target, name) for name in listed], target)
+        return by_position(
+            row, [catalog_spelling(statement, target, name) for name in listed], target
+        )
     known = statement.resolver.columns_of(target)
     if not known.rests:
         return by_position(row, known.without(list(fixed)).names, target)
     if not row.rests and not any(value.flows for value in row.values):
-        return Filling()
-    return Filling(
-        [(spelt(statement, target, name), value) for name, value in row if name],
+        return ColumnMapping()
+    return ColumnMapping(
+        [(catalog_spelling(statement, target, name), value) for name, value in row if name],
         [_assumed(target), *gaps_of(row)],
         assumed=True,
     )
@@ -60,16 +62,20 @@ def _assumed(target: AssetName) -> Problem:
     return Problem(ProblemCode.ASSUMED_TARGET_COLUMNS, message)
 
 
-def by_name(statement: Statement, target: AssetName, row: Row) -> Filling:
-    return Filling([(spelt(statement, target, name), value) for name, value in row], gaps_of(row))
+def by_name(statement: Statement, target: AssetName, row: Row) -> ColumnMapping:
+    return ColumnMapping(
+        [(catalog_spelling(statement, target, name), value) for name, value in row], gaps_of(row)
+    )
 
 
-def namesakes(statement: Statement, target: AssetName, row: Row, left_out: list[str]) -> Filling:
+def by_target_names(
+    statement: Statement, target: AssetName, row: Row, left_out: list[str]
+) -> ColumnMapping:
     """MERGE's `SET *` and `INSERT *`: every column of the target takes the source's."""
     known = statement.resolver.columns_of(target).without(left_out)
     if known.rests:
         # The source may have further columns, which the target ignores.
-        filling = by_name(statement, target, row.without(left_out))
-        return Filling(filling.columns, [_assumed(target), *filling.gaps], assumed=True)
+        mapping = by_name(statement, target, row.without(left_out))
+        return ColumnMapping(mapping.columns, [_assumed(target), *mapping.gaps], assumed=True)
     find = statement.resolver.lookup.in_row
-    return Filling([(n, find(row, n)) for n in known.names if row.rests or row.find(n)])
+    return ColumnMapping([(n, find(row, n)) for n in known.names if row.rests or row.find(n)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, Token
-from collector.analysis.sql.masking.built import Strings, Variables, Variant
+from collector.analysis.sql.masking.string_values import Strings, Variables, Variant
 from collector.analysis.sql.splitting import statement_ends
 
 _NAMING_CALLS = frozenset({"IDENTIFIER", "TABLE_CHANGES", "READ_FILES", "CLOUD_FILES"})
@@ -14,7 +14,9 @@ _PATH_OPTIONS = frozenset({"URI", "URIS", "PATH"})
 _ROUTINES = frozenset({"PROCEDURE", "FUNCTION", "TASK"})
 _DEFINING = frozenset({"CREATE", "DEFINE", "ALTER", "WITH"})
 # Without one of these words or TABLE(, a text builds no name and runs no string.
-CLUES = _NAMING_CALLS | _NAMING_VARIABLES | _ROUTINES | {"IMMEDIATE", "TO_QUERY", "URI", "URIS"}
+DYNAMIC_WORDS = (
+    _NAMING_CALLS | _NAMING_VARIABLES | _ROUTINES | {"IMMEDIATE", "TO_QUERY", "URI", "URIS"}
+)
 
 _BREAKS = frozenset({"BEGIN", "ATOMIC", "THEN", "ELSE", "DO", "LOOP", "REPEAT"})
 _DECLARING = frozenset({"SET", "LET", "DECLARE", "VAR", "VARIABLE", "OR", "REPLACE", "@"})
@@ -37,8 +39,8 @@ class _Procedure(NamedTuple):
     body: range | int
 
 
-class Script:
-    """`code` holds no comments."""
+class DynamicSql:
+    """Collects a script's built `names` and the SQL that it `runs`. `code` holds no comments."""
 
     def __init__(self, code: Sequence[Token], strings: Strings, dialect: str) -> None:
         self._code, self._strings = code, strings

@@ -1,4 +1,4 @@
-"""Cuts from a text what has no lineage, and would slow or mislead the tokeniser."""
+"""Removes text that has no lineage and would slow or mislead sqlglot's tokeniser."""
 
 import re
 from functools import cache
@@ -40,12 +40,12 @@ def _rows(dialect: str) -> re.Pattern[str]:
     return re.compile(rf"VALUES\s*+{row}((?>(?:\s*+,\s*+{row})+))", re.IGNORECASE | re.DOTALL)
 
 
-def shrunk(text: str, dialect: str) -> tuple[str, list[int]]:
+def shorten_values(text: str, dialect: str) -> tuple[str, list[int]]:
     """Drops the constant rows of long VALUES lists.
 
     Gives the shorter text, and the offset in it of the bracket before each cut.
 
-    A cut is sound only if that bracket proves to be a token, not part of a string or comment.
+    The caller must check that each such bracket is a token, and not inside a string or comment.
     """
     if len(text) < _MIN_LENGTH or "values" not in text.lower():
         return text, []

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
+from collector.analysis.sql.resolve.functions import Function
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.dialects import DIALECTS
@@ -14,11 +14,8 @@ from collector.model.names import AssetName, is_scratch, search_key
 from collector.model.problems import ProblemCode
 from collector.model.steps import Catalog, Context, TableSchema
 
-if TYPE_CHECKING:
-    from collector.analysis.sql.resolve.functions import Function
-
 UNKNOWN_COLUMNS = TableSchema((), complete=False)
-# What a tool fills in before the warehouse sees a name.
+# A template's placeholder in a name: {{ x }}, ${x} or {x}.
 TEMPLATE_FIELD = re.compile(r"\{\{|\$\{|\{\w+\}")
 
 
@@ -90,7 +87,7 @@ class Session:
         return name in self.state.temps or self.dialect.is_temp_name(name)
 
     def is_one_of_many(self, name: AssetName) -> bool:
-        """Whether the name folds date shards, so that emptying or dropping one leaves others."""
+        """Whether it stands for all date shards, as events_* does. Dropping one leaves others."""
         is_folded = self.dialect.folds_shards and name.name.endswith("*") and not name.is_location
         return is_folded and not (self.is_temp(name) or is_scratch(name))
 
@@ -198,11 +195,11 @@ class Session:
         if state.database and (len(stored) == 2 or self._is_dataset_view(stored)):
             stored = [state.database, *stored]
         name = _table_name(self.dialect.name, *stored)
-        return self._respelt(name) if len(stored) > 2 else self._hinted(name)
+        return self._in_hinted_case(name) if len(stored) > 2 else self._hinted(name)
 
     @property
     def _has_assumed_defaults(self) -> bool:
-        """Whether the defaults are still those of a setting, which the warehouse outranks."""
+        """Whether the defaults come only from a setting, so that the row's hints come first."""
         context, state = self.context, self.state
         unchanged = (state.database, state.schema) == (context.database, context.schema)
         return context.defaults_assumed and unchanged
@@ -213,7 +210,7 @@ class Session:
             return False
         return stored[1].upper() == "INFORMATION_SCHEMA" and stored[0] != self.state.database
 
-    def _respelt(self, name: AssetName) -> AssetName:
+    def _in_hinted_case(self, name: AssetName) -> AssetName:
         """A BigQuery dataset may ignore case, and then the warehouse's spelling is right."""
         hints = self.context.hints
         if self.dialect.table_case != "kept" or not hints or name in hints:
@@ -228,7 +225,7 @@ class Session:
 
     @contextmanager
     def inside(self, stored_object: AssetName) -> Iterator[None]:
-        """Resolves short names as the body of a view or task does: beside the object itself."""
+        """Resolves short names as they are in the body of this view or task."""
         dialect, parts = self.dialect, self.dialect.parts(stored_object)
         before = self.state.database, self.state.schema, self._owner
         if dialect.tables.body_defaults != "session" and not dialect.is_temp_name(stored_object):
@@ -243,7 +240,7 @@ class Session:
             self.state.database, self.state.schema, self._owner = before
 
     def join(self, arms: Sequence[State]) -> None:
-        """Continues after branches, keeping what is true whichever of them ran."""
+        """Merges the states after IF or CASE branches. What differs between them is unknown."""
         joined = arms[0]
         for arm in arms[1:]:
             if (arm.database, arm.schema) != (joined.database, joined.schema):
