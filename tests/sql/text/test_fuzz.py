@@ -9,7 +9,7 @@ from sqlglot.tokens import TokenType
 
 from collector.analysis.sql import masking
 from collector.analysis.sql.lexer import Kind, cut, tokens, value_of, with_value
-from collector.analysis.sql.masking.hiding import MASK, SHAPE, Hiding
+from collector.analysis.sql.masking.masker import MASK, SHAPE, Masker
 from collector.analysis.sql.splitting import split
 from tests.sql.text.samples import DIALECTS, SAMPLES, leaks
 
@@ -119,7 +119,7 @@ def test_broken_text_never_crashes_and_quick_paths_never_differ():
         for _ in range(rng.randint(1, 5)):
             at = rng.randint(0, len(text))
             text = text[:at] + rng.choice(NOISE) + text[at + rng.choice([0, 0, 1, 12]) :]
-        slow = ("".join(Hiding.of(text, dialect, s).chunks()).strip() for s in (SHAPE, MASK))
+        slow = ("".join(Masker.of(text, dialect, s).chunks()).strip() for s in (SHAPE, MASK))
         assert read_in_every_way(text, dialect) == tuple(slow), text
         assert masking.shape_of(text, dialect) == masking.shape_of(text, dialect)
 

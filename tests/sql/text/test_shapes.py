@@ -2,8 +2,9 @@ import pytest
 
 from collector.analysis.sql.analyse import analyse
 from collector.analysis.sql.masking import mask, mentioned_names, shape_of
-from collector.analysis.sql.masking.hiding import SHAPE, Hiding
-from collector.model.names import DIALECTS, last_part
+from collector.analysis.sql.masking.masker import SHAPE, Masker
+from collector.dialects import DIALECTS
+from collector.model.names import last_part
 from collector.model.steps import Context
 from collector.sync.preview import TypedCatalog, preview
 from tests.sql.casefiles import every_case
@@ -47,7 +48,7 @@ def test_a_shape_reads_to_the_same_steps_as_its_text_and_mentions_its_tables(sha
 def test_the_quick_paths_agree_with_reading_every_token(share):
     for case in share(EVERY):
         sql, dialect = case["sql"], case["dialect"]
-        slow = "".join(Hiding.of(sql, dialect, SHAPE).chunks()).strip()
+        slow = "".join(Masker.of(sql, dialect, SHAPE).chunks()).strip()
         assert shape_of(sql, dialect) == shape_of(sql, dialect) == slow, case["id"]
 
 

@@ -4,7 +4,7 @@ import re
 
 from collector.analysis.sql.lexer import Words
 from collector.analysis.sql.masking.dynamic_sql import DYNAMIC_WORDS
-from collector.analysis.sql.masking.hiding import SHAPE, Hiding
+from collector.analysis.sql.masking.masker import SHAPE, Masker
 from collector.dialects import DIALECTS
 from collector.dialects.dialect import fold_shard
 from collector.model.names import last_part, search_key
@@ -25,7 +25,7 @@ def mentioned_names(shape: str) -> set[str]:
         "table" in names and _TABLE_CALL.search(shape.casefold())
     ):
         for dialect in DIALECTS:
-            names.update(*map(_names_in, Hiding.of(shape, dialect, SHAPE).built))
+            names.update(*map(_names_in, Masker.of(shape, dialect, SHAPE).built))
     return names
 
 

@@ -7,8 +7,8 @@ template, so a repeated statement is not tokenised again.
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, Piece, cut
-from collector.analysis.sql.masking.hiding import MASK, SHAPE, Hiding, is_plain, kept
 from collector.analysis.sql.masking.lists import collapsed
+from collector.analysis.sql.masking.masker import MASK, SHAPE, Masker, is_plain, kept
 from collector.analysis.sql.masking.roles import Role
 
 _MAX_REMEMBERED_CHARACTERS = 8_000_000
@@ -66,7 +66,7 @@ def mask(text: str, dialect: str) -> str:
     if pieces and not pieces[-1][4] and is_plain(_with_placeholders(_outline(pieces)), dialect):
         parts = [code + ("?" if s or n else " " if c else "") for code, s, n, c, _ in pieces]
         return "".join(parts).strip()
-    return "".join(Hiding.of(text, dialect, MASK).chunks()).strip()
+    return "".join(Masker.of(text, dialect, MASK).chunks()).strip()
 
 
 def _outline(pieces: list[Piece]) -> str:
@@ -81,7 +81,7 @@ def _with_placeholders(outline: str) -> str:
 
 
 def _by_tokens(text: str, dialect: str) -> str:
-    return "".join(Hiding.of(text, dialect, SHAPE).chunks()).strip()
+    return "".join(Masker.of(text, dialect, SHAPE).chunks()).strip()
 
 
 def _learn(text: str, dialect: str, pieces: list[Piece], outline: str) -> str:
@@ -90,16 +90,16 @@ def _learn(text: str, dialect: str, pieces: list[Piece], outline: str) -> str:
         shape = collapsed(plain).strip()
         _templates.remember(dialect, outline, _Template(shape))
         return shape
-    hiding = Hiding.of(text, dialect, SHAPE)
-    chunks = list(hiding.chunks())
+    masker = Masker.of(text, dialect, SHAPE)
+    chunks = list(masker.chunks())
     shape = "".join(chunks).strip()
-    held = [t for t in hiding.tokens if t.kind in (Kind.STRING, Kind.NUMBER, Kind.COMMENT)]
-    places = [(index, token) for index, token in enumerate(held) if token.start in hiding.roles]
+    held = [t for t in masker.tokens if t.kind in (Kind.STRING, Kind.NUMBER, Kind.COMMENT)]
+    places = [(index, token) for index, token in enumerate(held) if token.start in masker.roles]
     # A prefix, such as the r of a raw string, is not in the piece that a slot would be filled from.
     whole = all(token.text in pieces[index][1:3] for index, token in places)
-    if hiding.is_reusable and whole:
+    if masker.is_reusable and whole:
         slots = tuple(
-            (index, hiding.roles[token.start], rest)
+            (index, masker.roles[token.start], rest)
             for (index, token), rest in zip(places, chunks[2::2], strict=True)
         )
         _templates.remember(dialect, outline, _Template(chunks[0] if slots else shape, slots))

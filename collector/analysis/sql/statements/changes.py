@@ -76,7 +76,7 @@ class _Change:
             self._partly_set.add(name)
         if is_field and value.is_copy:
             value = value.transformed(
-                (COMPUTED, partial(self.resolver.trees.wording.span, start, item.end))
+                (COMPUTED, partial(self.resolver.trees.text.span, start, item.end))
             )
         return [(name, value)]
 

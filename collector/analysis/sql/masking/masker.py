@@ -91,11 +91,11 @@ class _Shared:
     built: set[str] = field(default_factory=set)
 
 
-class Hiding:
+class Masker:
     """Masks one text. SQL inside its strings gets a nested masker, with `outer` set."""
 
     def __init__(
-        self, text: str, shared: _Shared, outer: "Hiding | None", variables: Variables
+        self, text: str, shared: _Shared, outer: "Masker | None", variables: Variables
     ) -> None:
         self._text, self._shared, self._dialect, self._style = (
             text,
@@ -129,7 +129,7 @@ class Hiding:
         self.is_reusable &= not (self._secrets and roles)
 
     @classmethod
-    def of(cls, text: str, dialect: str, style: Style) -> "Hiding":
+    def of(cls, text: str, dialect: str, style: Style) -> "Masker":
         return cls(text, _Shared(dialect, style, _MAX_WORK * len(text)), None, {})
 
     @property
@@ -206,7 +206,7 @@ class Hiding:
         return text
 
     def _mask_embedded(self, text: str, run: EmbeddedSql) -> None:
-        inner = Hiding(text, self._shared, self, run.variables)
+        inner = Masker(text, self._shared, self, run.variables)
         if len(run.sql) == 1:
             values = {run.sql[0].token: "".join(inner.chunks())}
         else:
