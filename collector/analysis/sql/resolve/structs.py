@@ -94,7 +94,7 @@ def schema_names(schema: str, dialect: Dialect) -> list[str]:
     """The fields of a schema given as a string: `'STRUCT<a: INT>'` or `'a INT, b INT'`."""
     for text in (schema, f"STRUCT<{schema}>"):
         with suppress(SqlglotError, ValueError):
-            names = _names_in(exp.DataType.build(text, dialect=dialect.name))
+            names = _names_in(exp.DataType.build(text, dialect=dialect.grammar.sqlglot))
             return names if all(names) else []
     return []
 
