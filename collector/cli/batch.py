@@ -5,26 +5,31 @@ import os
 import queue
 import threading
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import BinaryIO
 
-from collector.cli.batch_line import failed
+from collector.cli.batch_line import failed, is_blank
 from collector.model.errors import UsageError
 from collector.model.problems import Problem
+from collector.model.text import encoding_of
 from collector.workers.workers import Imported, Workers
 
 _CHUNK = 1 << 20
 _CHUNKS_AHEAD = 2
-_WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_START = 64
 
 
 def _chunks(descriptor: int) -> Iterator[bytes]:
     """What is there to be read, as UTF-8. PowerShell writes UTF-16."""
-    chunk = os.read(descriptor, _CHUNK)
-    encoding = _WIDE_ENCODINGS.get(chunk[:2])
-    decoder = codecs.getincrementaldecoder(encoding)("replace") if encoding else None
-    while chunk:
-        yield decoder.decode(chunk).encode() if decoder else chunk
-        chunk = os.read(descriptor, _CHUNK)
+    chunks = iter(partial(os.read, descriptor, _CHUNK), b"")
+    first = next(chunks, b"")
+    encoding = encoding_of([first[:_START]], unicode_only=True) or "utf-8"
+    whole = chain([first], chunks)
+    if encoding.startswith("utf-8"):
+        # Left as it is, so that a wrong byte is reported on its own line.
+        return whole
+    return map(str.encode, codecs.iterdecode(whole, encoding, "replace"))
 
 
 def _groups(descriptor: int) -> Iterator[list[bytes]]:
@@ -47,7 +52,7 @@ def _numbered(descriptor: int) -> Iterator[list[tuple[int, bytes]]]:
         waiting += enumerate(group, count + 1)
         count += len(group)
         end = len(waiting)
-        while end and _is_blank(waiting[end - 1][1]):
+        while end and is_blank(waiting[end - 1][1]):
             end -= 1
         yield waiting[:end]
         del waiting[:end]
@@ -80,8 +85,3 @@ def run_batch(descriptor: int, out: BinaryIO, workers: Workers) -> None:
             raise group
         out.writelines(group)
         out.flush()
-
-
-def _is_blank(line: bytes) -> bool:
-    rest = line.removeprefix(codecs.BOM_UTF8)
-    return not rest or rest.isspace()

@@ -1,6 +1,5 @@
 """Reads and writes one line of `parse --batch`."""
 
-import codecs
 import json
 from typing import Any
 
@@ -10,6 +9,8 @@ from collector.model.names import DIALECTS
 from collector.model.problems import Problem
 
 _LISTS = ("table_edges", "column_edges", "indirect_edges", "in_table_edges", "column_details")
+# Files that were joined have a byte order mark at each seam.
+_MARK = "\ufeff".encode()
 
 
 class BadLine(Exception):
@@ -43,10 +44,15 @@ def as_line(result: dict[str, Any]) -> bytes:
         return json.dumps(result).encode() + b"\n"
 
 
+def is_blank(line: bytes) -> bool:
+    rest = line.removeprefix(_MARK)
+    return not rest or rest.isspace()
+
+
 def _decoded(line: bytes) -> dict[str, Any]:
-    line = line.removeprefix(codecs.BOM_UTF8)
-    if not line or line.isspace():
+    if is_blank(line):
         raise BadLine("the line is blank")
+    line = line.removeprefix(_MARK)
     try:
         request = orjson.loads(line)
         # An id of over 64 bits would come back rounded.

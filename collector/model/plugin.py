@@ -49,6 +49,7 @@ from collector.model.steps import (
     Use,
     Write,
 )
+from collector.model.text import encoding_of
 from collector.model.times import from_micros, utc_now
 
 __all__ = [
@@ -101,6 +102,7 @@ __all__ = [
     "WindowTooLarge",
     "Write",
     "dialect_of",
+    "encoding_of",
     "from_micros",
     "is_scratch",
     "key_of",

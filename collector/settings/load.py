@@ -1,6 +1,5 @@
 """Reading the settings: the YAML file, then the environment, then the command line."""
 
-import codecs
 import json
 import os
 import re
@@ -15,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from collector.model.errors import UsageError
+from collector.model.text import encoding_of
 from collector.settings.explanations import Explanations
 from collector.settings.mistakes import explained
 from collector.settings.schema import ForwardTarget, Settings, SourceSettings
@@ -109,7 +109,8 @@ class _Loader(yaml.SafeLoader):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        values = yaml.load(_decoded(path.read_bytes()), _Loader)
+        data = path.read_bytes()
+        values = yaml.load(data.decode(encoding_of([data]) or "utf-8"), _Loader)
     except OSError as error:
         raise UsageError(f"cannot read the settings {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
@@ -128,15 +129,6 @@ def _yaml_cause(error: yaml.MarkedYAMLError) -> str | None:
     if re.search(r"\b(tag|alias)\b|'[@%`]' that cannot start", said):
         return "a value that starts with *, @, !, % or ` needs quotes"
     return "indent with spaces, not tabs" if r"'\t'" in said else error.problem
-
-
-def _decoded(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")
 
 
 def _without_blanks(values: dict[str, Any], path: tuple[str, ...] = ()) -> dict[str, Any]:

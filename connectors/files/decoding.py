@@ -1,25 +1,21 @@
 """Text out of a file as people save it: compressed or not, in whichever encoding."""
 
-import codecs
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
-from collector.model.plugin import InputError, Notice
+from collector.model.plugin import InputError, Notice, encoding_of
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_CHUNK = 1 << 16
+# The codecs that are detected by a byte order mark.
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
+_CODE_PAGE_NAMES = {"cp1252": "Windows-1252", "cp932": "Shift-JIS"}
 _FOREIGN_FORMATS = {
     b"PK\x03\x04": "a ZIP archive or an Excel workbook",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -30,97 +26,80 @@ _FOREIGN_FORMATS = {
     b"\xfd7zXZ": "compressed with xz",
     b"BZh91AY": "compressed with bzip2",
 }
-_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19]")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_WINDOWS_1252 = {0xDC00 + b: bytes([b]).decode("cp1252", "replace") for b in range(128, 256)}
 
 
 @dataclass
 class TextFile:
-    """Bytes that are not UTF-8 are read as Windows-1252, unless `encoding` says otherwise."""
-
     path: Path
-    encoding: str | None = None
-    _guessed: bool = False
+    given_encoding: str | None = None
+
+    @cached_property
+    def encoding(self) -> str:
+        """The given one, unless the file has a byte order mark; or else the detected one."""
+        with self._bytes() as stream:
+            start = stream.peek(8)
+            for magic, what in _FOREIGN_FORMATS.items():
+                if start.startswith(magic):
+                    raise InputError(
+                        f"{self.path} is {what}. Save it as CSV or JSON, plain or gzip."
+                    )
+            detected = encoding_of(iter(partial(stream.read, _CHUNK), b""))
+        encoding = detected if detected in _MARKED else self.given_encoding or detected
+        if encoding is None:
+            raise InputError(
+                f"{self.path} is binary, not text. Save it as CSV, JSON or SQL, in UTF-8."
+            )
+        return encoding
 
     def read(self) -> str:
         """The whole text, with Unix line ends."""
         return unix_lines("".join(self.lines()))
 
     def head(self, size: int) -> str:
-        with self._open() as stream:
-            return self._mend(stream.read(size))
+        with self._text() as stream:
+            return stream.read(size).removeprefix("\ufeff")
 
     def lines(self) -> Iterator[str]:
-        """Lines with their own line ends."""
-        with self._open() as stream:
+        """Lines with their own line ends. Files that were joined have a mark at each seam."""
+        with self._text() as stream:
             for line in stream:
-                yield line if line.isascii() else self._mend(line).removeprefix("\ufeff")
+                yield line.removeprefix("\ufeff")
 
     def chunks(self, size: int) -> Iterator[str]:
-        with self._open(newline=None) as stream:
-            while chunk := stream.read(size):
-                yield self._mend(chunk)
+        with self._text(newline=None) as stream:
+            yield from iter(partial(stream.read, size), "")
 
     def notices(self) -> Iterator[Notice]:
-        """What had to be assumed in the reading so far."""
-        if self._guessed:
+        if not self.given_encoding and not self.encoding.startswith("utf"):
+            name = _CODE_PAGE_NAMES.get(self.encoding, self.encoding)
             yield Notice(
                 "assumed_encoding",
-                f"{self.path} is not UTF-8, and was read as Windows-1252. "
-                "If it is neither, save it as UTF-8 or give --encoding.",
+                f"{self.path} is not UTF-8, and was read as {name}. If its names look wrong, "
+                "undo this sync with `lineage forget`, and give --encoding.",
             )
 
-    def _mend(self, text: str) -> str:
-        if text.isascii() or not _STRAY_BYTE.search(text):
-            return text
-        self._guessed = True
-        return text.translate(_WINDOWS_1252)
+    @contextmanager
+    def _text(self, newline: str | None = "") -> Iterator[IO[str]]:
+        encoding = self.encoding
+        try:
+            with self._bytes() as raw, io.TextIOWrapper(raw, encoding, newline=newline) as stream:
+                yield stream
+        except UnicodeError:
+            raise InputError(
+                f"{self.path} is not valid {encoding}. Save it as UTF-8, or give --encoding."
+            ) from None
 
     @contextmanager
-    def _open(self, newline: str | None = "") -> Iterator[IO[str]]:
+    def _bytes(self) -> Iterator[io.BufferedReader | gzip.GzipFile]:
         try:
-            with ExitStack() as stack:
-                raw: IO[bytes] = stack.enter_context(self.path.open("rb"))
-                if _first_bytes(raw).startswith(b"\x1f\x8b"):
-                    raw = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=raw)))
-                encoding = self._encoding_of(_first_bytes(raw))
-                errors = "surrogateescape" if encoding in ("utf-8", "utf-8-sig") else "strict"
-                yield stack.enter_context(io.TextIOWrapper(raw, encoding, errors, newline))
+            with self.path.open("rb") as raw:
+                yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise InputError(
                 f"{self.path}: the gzip data is damaged or cut off. Export or download it again."
             ) from None
-        except UnicodeDecodeError as error:
-            raise InputError(
-                f"{self.path} is not valid {error.encoding} ({error.reason}). "
-                "Save it as UTF-8, or give --encoding."
-            ) from None
         except OSError as error:
             raise InputError(f"{self.path} cannot be read: {error.strerror or error}.") from None
-
-    def _encoding_of(self, start: bytes) -> str:
-        for mark, encoding in _MARKS:
-            if start.startswith(mark):
-                return encoding
-        for magic, what in _FOREIGN_FORMATS.items():
-            if start.startswith(magic):
-                raise InputError(f"{self.path} is {what}. Save it as CSV or JSON, plain or gzip.")
-        if self.encoding:
-            return self.encoding
-        # Without a mark, UTF-16 shows in the zero half of each ASCII character.
-        even, odd = start[0::2].count(0), start[1::2].count(0)
-        if max(even, odd) > len(start) / 4 and min(even, odd) < len(start) / 40:
-            return "utf-16-le" if odd > even else "utf-16-be"
-        if len(_CONTROL_BYTE.findall(start)) > 1 + len(start) / 25:
-            raise InputError(f"{self.path} is binary, not text. Save it as CSV, JSON or SQL.")
-        return "utf-8"
-
-
-def _first_bytes(stream: IO[bytes]) -> bytes:
-    start = stream.read(2048)
-    stream.seek(0)
-    return start
 
 
 def unix_lines(text: str) -> str:

@@ -90,6 +90,9 @@ class _HistoryFile:
         self._times = TimeReader(named_zone(history.settings.timezone), self._date_order)
         self._occurrences: Counter[bytes] = Counter()
         self._guessed_sessions = False
+        # Read in another encoding, a row names other tables, so it must not pass for one seen.
+        file = table.file
+        self._decoding = file.encoding if file.encoding == "cp932" else file.given_encoding
 
     def records(self) -> Iterator[Record]:
         yield from self._other_warehouse()
@@ -148,6 +151,8 @@ class _HistoryFile:
             record = self._history.related_jobs.placed(record, row, project=written[0])
         if record.session is None and not self._is_whole_script(text):
             record = self._in_shared_session(record)
+        if self._decoding and not f"{text}{context}".isascii():
+            record = record._replace(part=f"{record.part} {self._decoding}")
         if len(text) == _SPREADSHEET_CELL and record.problem is None:
             record = record._replace(problem=_CUT_BY_SPREADSHEET)
         if not text and record.status is RunStatus.SUCCEEDED and record.problem is None:

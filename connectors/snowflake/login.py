@@ -1,13 +1,12 @@
 """Loads the driver, quietly, and tells it how to log in."""
 
 import base64
-import codecs
 import os
 import warnings
 from types import ModuleType
 from typing import Any
 
-from collector.model.plugin import InputError
+from collector.model.plugin import InputError, encoding_of
 from connectors.checks import import_driver
 from connectors.markers import OWN_TAG
 from connectors.snowflake.settings import SnowflakeSettings
@@ -83,7 +82,8 @@ def _private_key(settings: SnowflakeSettings) -> bytes:
     passphrase = settings.private_key_passphrase
     password = passphrase.get_secret_value().encode() if passphrase else None
     try:
-        data = _without_byte_order_mark(data)
+        if encoding := encoding_of([data]):
+            data = data.decode(encoding).encode()
         if b"-----BEGIN" in data:
             # A key kept in an environment variable often has its line ends spelled out.
             key = keys.load_pem_private_key(data.replace(rb"\n", b"\n"), password)
@@ -97,12 +97,6 @@ def _private_key(settings: SnowflakeSettings) -> bytes:
         passphrase_too = ", or private_key_passphrase is wrong" if password else ""
         raise InputError(f"{where} is not a PEM or DER private key{passphrase_too}") from None
     return key.private_bytes(keys.Encoding.DER, keys.PrivateFormat.PKCS8, keys.NoEncryption())
-
-
-def _without_byte_order_mark(data: bytes) -> bytes:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16").encode()
-    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def _key_material(settings: SnowflakeSettings) -> tuple[str, bytes]:

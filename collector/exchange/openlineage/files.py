@@ -1,6 +1,5 @@
 """Reading events from a file: one event, an array or JSON Lines, gzipped or not."""
 
-import codecs
 import gzip
 import io
 import json
@@ -11,9 +10,11 @@ from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from collector.exchange.openlineage.fields import parse_json
+from collector.model.text import encoding_of
 
 _SPACE = re.compile(r"[\s\ufeff\x1a\x1e]*")
 _LINES_TO_TELL_BY = 3
+_START = 64
 
 
 class Entry(NamedTuple):
@@ -43,10 +44,9 @@ def entries_in(stream: io.BufferedReader) -> Iterator[Entry]:
 def _as_text(stream: io.BufferedReader) -> IO[str]:
     is_zipped = stream.peek(2).startswith(b"\x1f\x8b")
     data = gzip.GzipFile(fileobj=stream) if is_zipped else stream
-    is_wide = data.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if is_wide:
-        return io.TextIOWrapper(data, "utf-16")
-    return io.TextIOWrapper(data, "utf-8-sig", "surrogateescape")
+    encoding = encoding_of([data.peek(_START)[:_START]], unicode_only=True) or "utf-8"
+    # A wrong byte is kept, to be reported with its line.
+    return io.TextIOWrapper(data, encoding, "surrogateescape")
 
 
 def _entries(lines: Iterator[str]) -> Iterator[Entry]:

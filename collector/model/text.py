@@ -1,0 +1,37 @@
+"""The one place that tells which encoding bytes are in."""
+
+import re
+from collections.abc import Iterable
+from itertools import chain, filterfalse, islice
+
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# A few accented names are too little to tell more code pages apart: café would be read as cp437.
+_CODE_PAGES = ("cp1252", "cp932")
+_WORD = re.compile(rb"[^\t-\r -?]+")
+_MOST_CHUNKS = 8
+
+
+def encoding_of(chunks: Iterable[bytes], *, unicode_only: bool = False) -> str | None:
+    """The name of the codec that reads these bytes, or None if they are not text."""
+    sample = _sample(chunks)
+    if not sample:
+        return "utf-8"
+    # It takes longer to load than most commands take to run.
+    import chardet
+
+    candidates = _UNICODE if unicode_only else _UNICODE + _CODE_PAGES
+    found = chardet.detect(
+        sample, include_encodings=candidates, no_match_encoding=None, compat_names=False
+    )
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+
+
+def _sample(chunks: Iterable[bytes]) -> bytes:
+    """The words that are not plain ASCII. The detector reads only the start of what it is given."""
+    rest = iter(chunks)
+    first = next(rest, b"")
+    if b"\0" in first[:2048]:
+        # Wide characters cannot be cut into words.
+        return first
+    telling = b"".join(islice(filterfalse(bytes.isascii, chain([first], rest)), _MOST_CHUNKS))
+    return b" ".join(filterfalse(bytes.isascii, dict.fromkeys(_WORD.findall(telling))))
