@@ -1,16 +1,13 @@
-"""Edges, paths and trees as text."""
+"""Edges and paths as text."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
 
 from collector.cli.terminal import printable, say
-from collector.graph.replies.lineage import Edge, End, Evidence, Graph, GraphEdge, GraphNode
+from collector.graph.replies.lineage import Edge, End, Evidence
 from collector.graph.replies.questions import Step
 from collector.graph.words import counted
 from collector.model.names import AssetName
 
-_Place: TypeAlias = tuple[str, str | None]
 _MOST_EXPRESSION = 80
 
 
@@ -91,65 +88,3 @@ def _print_evidence(evidence: Evidence) -> None:
         if id_ or sql:
             say(f"    {name:<10} {id_ or ''}")
             say_indented(sql or "", "      ")
-
-
-class Tree:
-    """A one-way graph as a tree. Each place is opened once, where it is nearest to the root."""
-
-    def __init__(self, graph: Graph, *, upstream: bool, depth: int) -> None:
-        self._nodes = {node["id"]: node for node in (*graph["nodes"], *graph["external_nodes"])}
-        self._labels = Counter(node["label"] for node in self._nodes.values())
-        self._root: _Place = (graph["root"] or "", graph["column"])
-        self._upstream, self._depth = upstream, depth
-        self._children: dict[_Place, list[tuple[_Place, GraphEdge]]] = {}
-        for edge in (*graph["edges"], *graph["external_edges"]):
-            source = edge["source_node_id"], edge["source"].get("column")
-            target = edge["target_node_id"], edge["target"].get("column")
-            near, far = (target, source) if upstream else (source, target)
-            self._children.setdefault(near, []).append((far, edge))
-        for children in self._children.values():
-            children.sort(key=lambda child: self._label(child[0]))
-        self._opened_under: dict[_Place, _Place] = {}
-        waiting = [self._root]
-        for place in waiting:
-            for child, _ in self._children.get(place, ()):
-                if child != self._root and child not in self._opened_under:
-                    self._opened_under[child] = place
-                    waiting.append(child)
-
-    def lines(self) -> Iterator[str]:
-        yield self._line(self._root, [])
-        yield from self._below([self._root], "")
-
-    def _below(self, path: list[_Place], indent: str) -> Iterator[str]:
-        children = self._children.get(path[-1], [])
-        for number, (child, edge) in enumerate(children, 1):
-            is_last = number == len(children)
-            opens = self._opened_under.get(child) == path[-1] and len(path) < self._depth
-            notes = marks(edge)
-            if child in path:
-                notes.append("cycle")
-            elif not opens and self._leads_on(child):
-                notes.append("..." if len(path) == self._depth else "shown elsewhere")
-            yield f"{indent}{'└── ' if is_last else '├── '}{self._line(child, notes)}"
-            if opens:
-                yield from self._below([*path, child], indent + ("    " if is_last else "│   "))
-
-    def _leads_on(self, place: _Place) -> bool:
-        node = self._nodes[place[0]]
-        more = node["more_upstream"] if self._upstream else node["more_downstream"]
-        return place in self._children or more > 0
-
-    def _label(self, place: _Place) -> str:
-        return dotted(self._nodes[place[0]]["label"], place[1])
-
-    def _line(self, place: _Place, notes: list[str]) -> str:
-        node = self._nodes[place[0]]
-        where = [f"in {node['namespace']}"] if self._labels[node["label"]] > 1 else []
-        notes = [*where, *_node_marks(node), *notes]
-        return self._label(place) + (f"  ({', '.join(notes)})" if notes else "")
-
-
-def _node_marks(node: GraphNode) -> list[str]:
-    kind = [] if node["kind"] == "table" else [node["kind"].replace("_", " ")]
-    return kind + (["external"] if node["external"] else [])

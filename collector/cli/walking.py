@@ -27,7 +27,7 @@ def walk_command(*, upstream: bool, summary: str) -> Callable[..., None]:
         store: StoreOption = None,
         config: ConfigOption = None,
     ) -> None:
-        from collector.cli.lineage_text import Tree
+        from collector.cli.tree import Tree
         from collector.graph.names import Named
         from collector.graph.questions.graphs import graph
         from collector.graph.questions.neighbourhood import View

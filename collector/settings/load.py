@@ -10,8 +10,9 @@ from types import NoneType
 from typing import Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ValidationError
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic import BaseModel, ValidationError, create_model
+from pydantic.fields import FieldInfo
+from pydantic_settings import BaseSettings, EnvSettingsSource
 
 from collector.model.errors import UsageError
 from collector.model.text import encoding_of
@@ -34,8 +35,8 @@ def load_settings(config: Path | None = None, store: str | None = None) -> Setti
         path = _DEFAULT_FILE
     written = _without_blanks(_read(path)) if path else {}
     base_dir = str(path.parent) if path else ""
-    variables = _variables()
-    values = _overridden(written, _nested(variables))
+    environment = _Environment()
+    values = _overridden(written, environment())
     if store:
         values["store"] = store.replace("${", "$${")
     sources = values.pop("sources", {})
@@ -48,7 +49,8 @@ def load_settings(config: Path | None = None, store: str | None = None) -> Setti
     if "base_dir" in values:
         raise UsageError(f"{path}: base_dir: unknown setting")
     values |= {"sources": sources, **unresolved, "base_dir": base_dir}
-    return _validated(Settings, values, f"{path or 'settings'}: ", base_dir, variables=variables)
+    prefix = f"{path or 'settings'}: "
+    return _validated(Settings, values, prefix, base_dir, variables=environment.env_vars)
 
 
 def connector_settings(
@@ -146,35 +148,23 @@ def _without_blanks(values: dict[str, Any], path: tuple[str, ...] = ()) -> dict[
     return kept
 
 
-class _Environment(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="LINEAGE_", env_ignore_empty=True)
+class _Environment(EnvSettingsSource):
+    """LINEAGE_PARSING__WORKERS sets parsing.workers."""
 
+    def __init__(self) -> None:
+        # Untyped, because values are checked only once they are merged with the file's.
+        sections: dict[str, Any] = dict.fromkeys(Settings.model_fields, (dict, None))
+        model = create_model("Sections", __base__=BaseSettings, **sections)
+        super().__init__(
+            model, env_prefix="LINEAGE_", env_nested_delimiter="__", env_ignore_empty=True
+        )
 
-def _variables() -> dict[str, str]:
-    """Those that override a setting, in lower case and without their prefix."""
-    return {
-        name: text
-        for variable, text in sorted(EnvSettingsSource(_Environment).env_vars.items())
-        if text and (name := variable.removeprefix("lineage_")) != variable
-        if name.partition("__")[0] in Settings.model_fields
-    }
-
-
-def _nested(variables: Mapping[str, str]) -> dict[str, Any]:
-    """LINEAGE_PARSING__WORKERS sets parsing.workers. Values stay text, but for JSON lists."""
-    values: dict[str, Any] = {}
-    for name, text in variables.items():
-        *sections, key = name.split("__")
-        place = values
-        for section in sections:
-            if not isinstance(place.get(section), dict):
-                place[section] = {}
-            place = place[section]
-        place[key] = text.replace("${", "$${")
-        if text.startswith("["):
+    def decode_complex_value(self, field_name: str, field: FieldInfo, value: Any) -> Any:
+        """Values stay text, so that a password of digits does. Only lists are JSON."""
+        if value.startswith("["):
             with suppress(ValueError):
-                place[key] = json.loads(text)
-    return values
+                return json.loads(value)
+        return value.replace("${", "$${")
 
 
 def _in_a_variable(key: object) -> str:
@@ -209,7 +199,7 @@ def _validated(
         for detail in error.errors():
             path = [str(part) for part in detail["loc"] if part != "[key]"]
             where = (prefix + ".".join(path)).rstrip(".: ")
-            if (variable := "__".join(map(_in_a_variable, path))) in variables:
-                where = f"LINEAGE_{variable.upper()}"
+            if (variable := "lineage_" + "__".join(map(_in_a_variable, path))) in variables:
+                where = variable.upper()
             lines.append(f"{where}: {explained(detail, model, also)}")
         raise UsageError("\n".join(dict.fromkeys(lines))) from None

@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
+from pydantic import SecretStr
 from tenacity import (
     RetryCallState,
     Retrying,
@@ -25,6 +26,7 @@ from tenacity import (
 from collector.model.plugin import ConnectorError, InputError, LoginError
 from connectors.catalogs.settings import CatalogSettings
 from connectors.checks import is_loopback
+from connectors.oauth import access_token
 
 _LARGEST_REPLY = 128 * 2**20
 _LONGEST_BACKOFF = 60
@@ -109,6 +111,14 @@ class Http:
         except Refused as error:
             remedy = _REMEDIES[401] if error.status in (400, 403) else error.remedy
             raise LoginError(f"the login failed: {error}", remedy=remedy) from None
+
+    def oauth(
+        self, url: str, client_id: str | None, secret: SecretStr | None, scope: str | None = None
+    ) -> Headers:
+        token = access_token(
+            lambda **form: self.exchange(url, **form).json, client_id, secret, scope
+        )
+        return {"Authorization": f"Bearer {token}"}
 
     def _ask(self, method: str, url: httpx.URL, **content: Any) -> Reply:
         is_fresh = self._credentials is None

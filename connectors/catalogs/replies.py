@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from collector.model.plugin import ConnectorError, Problem, Record, Unreadable
-from connectors.catalogs.http import Headers, Reply
-from connectors.catalogs.settings import HEADER_VALUE
+from connectors.catalogs.http import Reply
 
 UNEXPECTED = "unexpected_reply"
 
@@ -22,10 +21,6 @@ class Shape(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
     )
-
-
-class _Grant(Shape):
-    access_token: str = Field(pattern=f"^{HEADER_VALUE}$")
 
 
 S = TypeVar("S", bound=BaseModel)
@@ -58,8 +53,3 @@ def fault_in(error: ValidationError) -> str:
     first = error.errors()[0]
     place = ".".join(str(part) for part in first["loc"] if isinstance(part, str)) or "the whole"
     return f"{place} is missing" if first["type"] == "missing" else f"{place} has another form"
-
-
-def bearer(grant: Reply) -> Headers:
-    """The header for what an OAuth token endpoint answered."""
-    return {"Authorization": f"Bearer {page_of(_Grant, grant).access_token}"}

@@ -13,7 +13,7 @@ from connectors.catalogs.connector import CatalogConnector, Reader
 from connectors.catalogs.http import Headers, Refused, paged
 from connectors.catalogs.links import Links
 from connectors.catalogs.names import Connection, End, Unnamed
-from connectors.catalogs.replies import Shape, bearer, page_of, unreadable
+from connectors.catalogs.replies import Shape, page_of, unreadable
 from connectors.catalogs.settings import CatalogSettings, Token
 
 # Data Element targets / sources Data Element.
@@ -64,12 +64,8 @@ class CollibraConnector(CatalogConnector[CollibraSettings]):
         if settings.token:
             return {"Authorization": f"Bearer {settings.token.get_secret_value()}"}
         if settings.client_secret:
-            form = {
-                "grant_type": "client_credentials",
-                "client_id": settings.client_id,
-                "client_secret": settings.client_secret.get_secret_value(),
-            }
-            return bearer(self.http.exchange(f"{settings.url}/rest/oauth/v2/token", data=form))
+            url = f"{settings.url}/rest/oauth/v2/token"
+            return self.http.oauth(url, settings.client_id, settings.client_secret)
         assert settings.password is not None
         login = f"{settings.user}:{settings.password.get_secret_value()}"
         return {"Authorization": f"Basic {b64encode(login.encode()).decode()}"}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from functools import lru_cache
 from typing import Literal, TypeAlias
@@ -15,7 +15,6 @@ DateOrder: TypeAlias = Literal["day-first", "month-first"]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _YEARS = range(2000, 2100)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # Hours from UTC. CST, IST and BST each name several zones, and are left out.
 _ZONES = {
     **{"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
@@ -29,14 +28,7 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-])(\d\d?):?(\d\d)?(?:\s*[(\[]?[A-Za-z].*)?")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_YEAR = r",?[ -](?P<year>\d{4}|\d\d)"
-_NAMED_MONTH = (
-    re.compile(rf"{_WEEKDAY}(?P<day>\d\d?)\.?[ -](?P<month>[a-z]{{3,9}})\.?{_YEAR}"),
-    re.compile(rf"{_WEEKDAY}(?P<month>[a-z]{{3,9}})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?{_YEAR}"),
-)
 
 
 class AmbiguousDate(Exception):
@@ -71,7 +63,7 @@ class TimeReader:
             if _NUMBER.fullmatch(text):
                 return _from_number(Decimal(text))
             return self._from_words(" ".join(text[:100].strip("\"'").split()))
-        except (ValueError, OverflowError):
+        except (ValueError, ArithmeticError):
             # A cell that has slipped may hold SQL, which stays out of messages.
             form = re.sub(r"[^\W\d]", "x", re.sub(r"\d", "9", " ".join(text[:40].split())))
             raise BadRow(
@@ -89,22 +81,31 @@ class TimeReader:
         return datetime(year, month, day, hours, int(minute), int(second or 0), micros, _zone(zone))
 
     def _date(self, text: str) -> tuple[int, int, int]:
-        if found := _YEAR_FIRST.fullmatch(text):
-            return int(found[1]), int(found[2]), int(found[3])
-        if found := _YEAR_LAST.fullmatch(text):
-            day, month = int(found[1]), int(found[3])
-            if day != month and found[2] != ".":
-                order = self._find_order()
-                if order is None:
-                    raise AmbiguousDate(text)
-                if order == "month-first":
-                    day, month = month, day
-            return _full_year(found[4]), month, day
-        for pattern in _NAMED_MONTH:
-            if found := pattern.fullmatch(text.lower()):
-                month = _MONTHS.index(found["month"][:3]) + 1
-                return _full_year(found["year"]), month, int(found["day"])
+        found = _YEAR_LAST.fullmatch(text)
+        if found is None:
+            return _certain_date(text)
+        day, month = int(found[1]), int(found[3])
+        if day != month:
+            # Where dates are written with dots, the day comes first.
+            order = self._find_order() or ("day-first" if found[2] == "." else None)
+            if order is None:
+                raise AmbiguousDate(text)
+            if order == "month-first":
+                day, month = month, day
+        return int(found[4]) + (2000 if len(found[4]) == 2 else 0), month, day
+
+
+@lru_cache(maxsize=4096)
+def _certain_date(text: str) -> tuple[int, int, int]:
+    """dateutil guesses what a text leaves open, so it must give one date under two assumptions."""
+    from dateutil.parser import parse
+
+    one = parse(text, default=datetime(2000, 1, 1), ignoretz=True)  # noqa: DTZ001
+    other = datetime(2004, 3, 3)  # noqa: DTZ001
+    day_first = not text[:4].isdigit()
+    if one.time() != time() or one != parse(text, default=other, ignoretz=True, dayfirst=day_first):
         raise ValueError(text)
+    return one.year, one.month, one.day
 
 
 def date_order(values: Iterable[object]) -> DateOrder | None:
@@ -138,10 +139,6 @@ def _from_number(number: Decimal) -> datetime:
         if 946_684_800 <= number / per_second < 4_102_444_800:
             return _EPOCH + timedelta(microseconds=int(number * 10**6 / per_second))
     raise ValueError(number)
-
-
-def _full_year(digits: str) -> int:
-    return int(digits) + (2000 if len(digits) == 2 else 0)
 
 
 @lru_cache(maxsize=64)

@@ -12,7 +12,7 @@ from connectors.catalogs.connector import CatalogConnector, Reader
 from connectors.catalogs.http import Headers, Refused, paged
 from connectors.catalogs.links import Links
 from connectors.catalogs.names import End, temporary
-from connectors.catalogs.replies import UNEXPECTED, Shape, bearer, page_of, unreadable
+from connectors.catalogs.replies import UNEXPECTED, Shape, page_of, unreadable
 from connectors.catalogs.settings import Address, CatalogSettings, Token
 from connectors.purview.qualified_names import Reference, end_of
 
@@ -115,15 +115,9 @@ class PurviewConnector(CatalogConnector[PurviewSettings]):
         settings = self.settings
         if settings.token:
             return {"Authorization": f"Bearer {settings.token.get_secret_value()}"}
-        assert settings.client_secret
-        form = {
-            "grant_type": "client_credentials",
-            "client_id": settings.client_id,
-            "client_secret": settings.client_secret.get_secret_value(),
-            "scope": "https://purview.azure.net/.default",
-        }
         url = f"{settings.authority}/{settings.tenant_id}/oauth2/v2.0/token"
-        return bearer(self.http.exchange(url, data=form))
+        scope = "https://purview.azure.net/.default"
+        return self.http.oauth(url, settings.client_id, settings.client_secret, scope)
 
     def readers(self) -> Mapping[str, Reader]:
         return {"lineage": self._lineage}

@@ -1,10 +1,11 @@
 """One session with Snowflake, opened when first needed."""
 
 import re
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_fixed
 
 from collector.model.plugin import ConnectorError, LoginError, WindowTooLarge
 from connectors.snowflake.failures import Cause, Unsupported, cause_of, describe, refuses_login
@@ -31,7 +32,7 @@ class Query(NamedTuple):
     sliced: bool = False
 
 
-def _may_be_refreshing(error: Exception, query: Query) -> bool:
+def _may_be_refreshing(error: BaseException, query: Query) -> bool:
     """ACCOUNT_USAGE views vanish for a moment while they refresh, with the error of a grant."""
     return getattr(error, "errno", None) == 2003 and ACCOUNT_USAGE in query.sql
 
@@ -78,21 +79,21 @@ class Client:
                 connection.close()
 
     def _start(self, query: Query) -> Any:
-        waited = False
-        while True:
-            connection = self.connect()
-            try:
-                cursor = connection.cursor()
-                cursor.execute(self._without_absent(query), list(query.binds) or None)
-            except Exception as error:
-                if self._finds_absent_column(error, query):
-                    continue
-                if waited or not _may_be_refreshing(error, query):
-                    raise self._translate(error, query) from None
-                waited = True
-                time.sleep(_REFRESH_PAUSE_SECONDS)
-            else:
-                return cursor
+        attempts = Retrying(
+            retry=retry_if_exception(lambda error: _may_be_refreshing(error, query)),
+            stop=stop_after_attempt(2),
+            wait=wait_fixed(_REFRESH_PAUSE_SECONDS),
+            reraise=True,
+        )
+        connection = self.connect()
+        try:
+            cursor = connection.cursor()
+            attempts(cursor.execute, self._without_absent(query), list(query.binds) or None)
+        except Exception as error:
+            if self._finds_absent_column(error, query):
+                return self._start(query)
+            raise self._translate(error, query) from None
+        return cursor
 
     def _without_absent(self, query: Query) -> str:
         sql = query.sql

@@ -248,3 +248,29 @@ def test_outside_package_adds_a_connector_without_touching_ours(here, tmp_path, 
         edge = edges(store)["c.s.entries.id", "c.s.copy.id"]
     assert edge["source"]["namespace"] == "ledger://books"
     assert edge["evidence"][0]["provider"] == "ledger"
+
+
+@pytest.mark.parametrize("first", [[], ["--encoding", "cp1252"]])
+def test_a_file_read_in_the_wrong_encoding_can_be_read_again(here, tmp_path, first):
+    rows = "query_id,query_text\n1,insert into `заказы` select * from a\n"
+    rows += "2,insert into b select * from a\n"
+    (tmp_path / "h.csv").write_bytes(rows.encode("cp1251"))
+    sync = (
+        "sync",
+        "--from",
+        "h.csv",
+        "--dialect",
+        "databricks",
+        "--database",
+        "c",
+        "--schema",
+        "s",
+    )
+    here(*sync, *first)
+    assert "заказы" not in here("downstream", "c.s.a").stdout
+
+    here(*sync, "--encoding", "cp1251")
+
+    assert "заказы" in here("downstream", "c.s.a").stdout
+    assert "observed in 1 run" in here("why", "c.s.a", "c.s.b").stdout
+    assert "2 already" in here(*sync, "--encoding", "cp1251").stdout

@@ -9,6 +9,13 @@ from urllib.parse import urlsplit
 
 import httpx
 import orjson
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+)
 
 from collector.model.errors import LineageError, UsageError
 from collector.settings.schema import ForwardTarget
@@ -29,6 +36,14 @@ _REMEDIES = {
 
 class Unreachable(LineageError):
     """No event can be sent just now. The message holds no credential."""
+
+
+class _Busy(Unreachable):
+    """Worth another attempt."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class Endpoint:
@@ -62,22 +77,35 @@ class Endpoint:
         """None once it is taken; else the status with which this one event was refused."""
         body = orjson.dumps(event)
         body = gzip.compress(body, 3) if self._target.compress else body
-        for attempt in range(1, self._target.attempts + 1):
-            wait = self._target.backoff.total_seconds() * 2 ** (attempt - 1)
-            try:
-                reply = self._client.post(self._url, content=body)
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
-                cause = _cause(error)
-            else:
-                if reply.status_code not in _BUSY:
-                    return self._outcome(reply)
-                cause = f"it answers {reply.status_code}"
-                asked = reply.headers.get("retry-after", "")
-                wait = max(wait, float(asked)) if asked.isdecimal() else wait
-            is_last = attempt == self._target.attempts
-            if is_last or self._stop.wait(min(wait, _LONGEST_WAIT_SECONDS)):
-                break
-        raise Unreachable(f"cannot reach {self.label}: {cause}")
+        attempts = Retrying(
+            retry=retry_if_exception_type(_Busy),
+            stop=stop_after_attempt(self._target.attempts),
+            wait=self._pause,
+            sleep=self._sleep,
+            reraise=True,
+        )
+        return attempts(self._post_once, body)
+
+    def _post_once(self, body: bytes) -> int | None:
+        try:
+            reply = self._client.post(self._url, content=body)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise _Busy(f"cannot reach {self.label}: {_cause(error)}") from None
+        if reply.status_code in _BUSY:
+            asked = reply.headers.get("retry-after", "")
+            message = f"cannot reach {self.label}: it answers {reply.status_code}"
+            raise _Busy(message, float(asked) if asked.isdecimal() else 0)
+        return self._outcome(reply)
+
+    def _pause(self, state: RetryCallState) -> float:
+        error = state.outcome.exception() if state.outcome else None
+        assert isinstance(error, _Busy)
+        backoff = wait_exponential(self._target.backoff.total_seconds())(state)
+        return min(max(backoff, error.retry_after), _LONGEST_WAIT_SECONDS)
+
+    def _sleep(self, seconds: float) -> None:
+        if self._stop.wait(seconds):
+            raise Unreachable(f"cannot reach {self.label}: stopped before the next attempt")
 
     def _outcome(self, reply: httpx.Response) -> int | None:
         status = reply.status_code

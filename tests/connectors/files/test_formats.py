@@ -158,10 +158,25 @@ def test_sql_that_lists_headings_is_no_header(tmp_path):
     assert [s.text for s in read(save(tmp_path, as_csv([{"query_text": text}])))] == [text]
 
 
-def test_a_guessed_encoding_is_reported_and_a_given_one_is_used(tmp_path):
-    path = save(tmp_path, "query_text\nselect * from 注文\n".encode("shift_jis"))
-    assert "--encoding" in notices(read(path))["assumed_encoding"]
-    assert [s.text for s in read(path, encoding="shift_jis")] == ["select * from 注文"]
+@pytest.mark.parametrize("rows_before", [0, 3000])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "cp1252") for name in ("café", "größe", "año", "più", "É", "it’s", "£")),
+        *((name, "shift_jis") for name in ("注文", "売上", "顧客マスタ")),
+    ],
+)
+def test_a_code_page_is_detected_and_reported(tmp_path, name, encoding, rows_before):
+    texts = ["select a, b, c from shop.raw.orders"] * rows_before + [f"select * from {name}"] * 20
+    records = read(save(tmp_path, as_csv([{"query_text": t} for t in texts]).encode(encoding)))
+    assert [s.text for s in only(Statement, records)] == texts
+    assert "--encoding" in notices(records)["assumed_encoding"]
+
+
+def test_a_given_encoding_decides_unless_the_file_has_a_mark(tmp_path):
+    for saved_as in ("cp1251", "utf-8-sig", "utf-16"):
+        path = save(tmp_path, "query_text\nselect * from заказы\n".encode(saved_as))
+        assert [s.text for s in read(path, encoding="cp1251")] == ["select * from заказы"]
 
 
 def test_half_an_emoji_does_not_spoil_the_row(tmp_path):

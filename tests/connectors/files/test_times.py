@@ -82,7 +82,21 @@ def test_a_later_row_or_the_setting_settles_the_order(tmp_path, later, settings,
     assert times(tmp_path, "01/02/2026 10:00", *later, **settings)[0].month == month
 
 
-@pytest.mark.parametrize("value", ["2026-03-14 10:00 CST", "2026-02-30", "12", "0001-01-01", True])
+@pytest.mark.parametrize(
+    ("later", "settings", "month"),
+    [([], {}, 4), ([], {"date_order": "month-first"}, 3), (["03.14.2026"], {}, 3)],
+)
+def test_dots_mean_day_first_unless_something_says_otherwise(tmp_path, later, settings, month):
+    assert times(tmp_path, "03.04.2026", *later, **settings)[0].month == month
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("2026-03-14 10:00 CST", "2026-02-30", "12", "0001-01-01", True),
+        *("March 2026", "Mar 14 10:00", "Wed 03/04/2026", "03 04 2026", "2026/3/14 10h", "Monday"),
+    ],
+)
 def test_what_is_no_certain_time_is_not_guessed(tmp_path, value):
     with pytest.raises(InputError, match=r"line 1: .* not a time"):
         times(tmp_path, value)
