@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
+from collector.model.urls import without_login
+
 
 class AssetKind(StrEnum):
     TABLE = "table"
@@ -20,8 +22,6 @@ class AssetKind(StrEnum):
 
 _LOCATION = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):(?://([^/]*))?(/.*)?", re.DOTALL)
 _SCHEME_ALIASES = {"s3a": "s3", "s3n": "s3", "gcs": "gs", "abfs": "abfss", "wasb": "wasbs"}
-# In these URIs the part before "@" is a container, not a login.
-_CONTAINER_SCHEMES = ("abfss", "wasbs")
 _QUERY_STRING = re.compile(r"\?[^/]*=.*", re.DOTALL)
 
 
@@ -49,15 +49,13 @@ class AssetName(NamedTuple):
             return self
         if self.name.startswith("/"):
             return AssetName(self.name.rstrip("/") or "/", "dbfs")
-        found = _LOCATION.fullmatch(self.name) if self.is_location else None
+        found = _LOCATION.fullmatch(without_login(self.name)) if self.is_location else None
         if found is None:
             return AssetName(self.name, namespace)
         scheme = _SCHEME_ALIASES.get(found[1].lower(), found[1].lower())
         host, path = found[2] or "", _QUERY_STRING.sub("", found[3] or "")
         if not host:
             return AssetName(path.rstrip("/") or "/", scheme)
-        if scheme not in _CONTAINER_SCHEMES:
-            host = host.rpartition("@")[2]
         return AssetName(path.strip("/") or "/", f"{scheme}://{_QUERY_STRING.sub('', host)}")
 
     @property

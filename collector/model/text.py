@@ -19,9 +19,11 @@ def encoding_of(chunks: Iterable[bytes], *, unicode_only: bool = False) -> str |
     # It takes longer to load than most commands take to run.
     import chardet
 
-    candidates = _UNICODE if unicode_only else _UNICODE + _CODE_PAGES
     found = chardet.detect(
-        sample, include_encodings=candidates, no_match_encoding=None, compat_names=False
+        sample,
+        include_encodings=_UNICODE if unicode_only else _UNICODE + _CODE_PAGES,
+        no_match_encoding="utf-8" if unicode_only else "cp1252",
+        compat_names=False,
     )
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
@@ -34,4 +36,6 @@ def _sample(chunks: Iterable[bytes]) -> bytes:
         # Wide characters cannot be cut into words.
         return first
     telling = b"".join(islice(filterfalse(bytes.isascii, chain([first], rest)), _MOST_CHUNKS))
-    return b" ".join(filterfalse(bytes.isascii, dict.fromkeys(_WORD.findall(telling))))
+    sample = b" ".join(filterfalse(bytes.isascii, dict.fromkeys(_WORD.findall(telling))))
+    # Only where a chunk ends inside a word may its last byte pass for half a character.
+    return sample + b" " if sample and telling[-1:].isascii() else sample

@@ -255,17 +255,7 @@ def test_a_file_read_in_the_wrong_encoding_can_be_read_again(here, tmp_path, fir
     rows = "query_id,query_text\n1,insert into `заказы` select * from a\n"
     rows += "2,insert into b select * from a\n"
     (tmp_path / "h.csv").write_bytes(rows.encode("cp1251"))
-    sync = (
-        "sync",
-        "--from",
-        "h.csv",
-        "--dialect",
-        "databricks",
-        "--database",
-        "c",
-        "--schema",
-        "s",
-    )
+    sync = ("sync", "--from=h.csv", "--dialect=databricks", "--database=c", "--schema=s")
     here(*sync, *first)
     assert "заказы" not in here("downstream", "c.s.a").stdout
 

@@ -18,6 +18,7 @@ from tenacity import (
 )
 
 from collector.model.errors import LineageError, UsageError
+from collector.model.urls import without_login
 from collector.settings.schema import ForwardTarget
 
 _USUAL_PATH = "api/v1/lineage"
@@ -54,7 +55,7 @@ class Endpoint:
         path = parts.path.rstrip("/")
         path = path if path.endswith("/lineage") else f"{path}/{_USUAL_PATH}"
         self._url = parts._replace(path=path).geturl()
-        self.label = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+        self.label = without_login(f"{parts.scheme}://{parts.netloc}") + path
         headers = {name: value.get_secret_value() for name, value in target.headers.items()}
         headers["Content-Type"] = "application/json"
         if target.token:

@@ -16,7 +16,7 @@ from collector.exchange.openlineage.fields import BadEvent, Field
 from collector.exchange.openlineage.lineage_facets import LineageFacets, dataset_of
 from collector.model.keys import key_of
 from collector.model.names import AssetKind
-from collector.store.naming.namespaces import without_login
+from collector.store.naming.namespaces import bare_uri
 
 EVENT_TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
 _TOOL_IN_PRODUCER = re.compile(r"(?:/integration/|/apache/)(spark|airflow|dbt|flink)\b")
@@ -63,7 +63,7 @@ class _Reader:
         self.facts = Facts()
         self._lineage = LineageFacets(self.facts, self.at, self._expression)
         producer = event["producer"].name()
-        self._say(Topic.PRODUCER, without_login(producer)[:_LONGEST_WORD])
+        self._say(Topic.PRODUCER, bare_uri(producer)[:_LONGEST_WORD])
         if tool := _TOOL_IN_PRODUCER.search(producer):
             self._say(Topic.TOOL, tool[1])
 
@@ -100,7 +100,7 @@ class _Reader:
             self._say(Topic.ERROR, message[:_LONGEST_MESSAGE])
         with self._leniently():
             if query := facets["externalQuery"]:
-                source = without_login(query["source"].text())
+                source = bare_uri(query["source"].text())
                 self._say(Topic.QUERY_ID, query["externalQueryId"].name(), source)
 
     def read_job(self) -> None:

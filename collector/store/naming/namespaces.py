@@ -5,14 +5,13 @@ from collections.abc import Mapping
 
 from collector.dialects import Dialect, dialect_of
 from collector.model.names import AssetKind, AssetName
+from collector.model.urls import without_login
 from collector.store.db import Db
 from collector.store.merge.catalog import namespace_aliases
 from collector.store.merge.interning import namespace_dialects
 
 _AROUND_A_HOST = re.compile(r"^https?://|(?:\.snowflakecomputing\.com)?(?::443)?/*$")
-_LOGIN = re.compile(r"(?<=://)[^/]*@")
 _QUERY_STRING = re.compile(r"(?<=.)\?[^/?=]*=.*", re.DOTALL)
-_CONTAINER_BEFORE_HOST = ("abfs", "wasb")
 
 
 class Namespaces:
@@ -64,15 +63,12 @@ def _match_key(namespace: str) -> str:
     )
 
 
-def without_login(uri: str) -> str:
-    """Nor a query string, which may hold a signature."""
-    if "@" in uri and not uri.lower().startswith(_CONTAINER_BEFORE_HOST):
-        uri = _LOGIN.sub("", uri, count=1)
+def bare_uri(uri: str) -> str:
+    """Without a login, or a query string, which may hold a signature."""
+    uri = without_login(uri)
     return _QUERY_STRING.sub("", uri) if "=" in uri else uri
 
 
 def without_secrets(name: AssetName) -> AssetName:
     is_path = name.is_location or AssetName("", name.namespace).implied_kind is AssetKind.PATH
-    return AssetName(
-        without_login(name.name) if is_path else name.name, without_login(name.namespace)
-    )
+    return AssetName(bare_uri(name.name) if is_path else name.name, bare_uri(name.namespace))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from collector.analysis.sql.lexer import Kind, Token, tokens
+from collector.model.urls import without_login
 
 _SECRET_WORD = (
     r"passw(?:or)?d|passphrase|pwd|secret|token|credential|authorization|bearer|signature"
@@ -27,12 +28,6 @@ _SECRET_IN_TEXT = re.compile(
     f"|{_KNOWN_FORMS}",
     re.DOTALL,
 )
-# A password may hold slashes and at signs. In abfss and wasbs URIs, name@ is a container.
-_LOGIN = re.compile(
-    r"://[^/:@\s]{0,256}+:(?![0-9]{1,5}/)[^@\s]{0,256}+@(?:[^/@\s]{0,256}+@){0,8}"
-    r"|(?<!abfs)(?<!abfss)(?<!wasb)(?<!wasbs)://[^/:@\s]{1,256}+@",
-    re.IGNORECASE,
-)
 _QUERY = re.compile(r"""\?[\w.%-]{1,80}+=[^\s'"`]*+""")
 _SECRET_IN_PATH = re.compile(rf"({_KEY_AND_SIGN})((?:[^/]|/(?![\w-]++=|\Z))*)", re.DOTALL)
 # In a schema, token: string is a field.
@@ -51,10 +46,9 @@ _LINKS = frozenset(
 _MAX_KEY = 200
 
 
-def without_login(text: str) -> str:
+def with_bare_urls(text: str) -> str:
     """The text with each URL's login and query string taken out."""
-    if "://" in text:
-        text = _LOGIN.sub("://", text)
+    text = without_login(text)
     return _QUERY.sub("", text) if "/" in text else text
 
 
@@ -64,7 +58,7 @@ def holds_secret(text: str) -> bool:
 
 def storable_name(name: str) -> str:
     """The name or path, with a hash in place of anything that may be a credential."""
-    clean = without_login(name)
+    clean = with_bare_urls(name)
     if not holds_secret(_FIELD.sub("", clean)):
         return clean
     if "/" in clean:
@@ -80,7 +74,7 @@ def _digest(text: str) -> str:
 
 def scrubbed(text: str) -> str:
     """Free text with whatever looks like a credential replaced."""
-    return _SECRET_IN_TEXT.sub(lambda found: (found[1] or "") + "?", without_login(text))
+    return _SECRET_IN_TEXT.sub(lambda found: (found[1] or "") + "?", with_bare_urls(text))
 
 
 def bare_secrets(code: Sequence[Token], *, every_setting: bool = False) -> Iterator[range]:
@@ -181,7 +175,7 @@ def without_credentials(text: str, dialect: str) -> str:
         code.append(token)
         if token.kind in (Kind.WORD, Kind.NUMBER) or len(token.text) == 1:
             continue
-        clean = without_login(token.text)
+        clean = with_bare_urls(token.text)
         if token.kind is Kind.UNFINISHED:
             edits[token.start] = token.end, "?"
         elif holds_secret(clean):

@@ -54,7 +54,7 @@ def is_plain(outline: str, dialect: str) -> bool:
         return False
     if ".0" in upper or _PREFIXED.search(upper):
         return False
-    if credentials.without_login(outline) != outline:
+    if credentials.with_bare_urls(outline) != outline:
         return False
     if not _SECRET_WORDS.isdisjoint(words) and credentials.SECRET_KEY.search(upper):
         return False
@@ -179,7 +179,7 @@ class Masker:
             opening = _OPENING.match(token.text)
             return (opening[0] if opening else "'") if self._style.is_shape else "?"
         if token.kind in (Kind.QUOTED, Kind.SYMBOL):
-            return credentials.without_login(token.text)
+            return credentials.with_bare_urls(token.text)
         if role := self.roles.get(token.start):
             return kept(token.text, role, self._dialect, self._style)
         return self._style.string if token.kind is Kind.STRING else self._style.number

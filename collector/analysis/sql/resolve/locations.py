@@ -8,9 +8,8 @@ from collector.analysis.sql.syntax.errors import Unreadable
 from collector.dialects import DIALECTS
 from collector.model.names import AssetName
 from collector.model.problems import ProblemCode
+from collector.model.urls import without_login
 
-# In these URIs the part before "@" is a container, not a login.
-_CONTAINER_SCHEMES = ("abfs", "abfss", "wasb", "wasbs")
 _VERSION = re.compile(r"@(?:[vV]\d+|\d{17})$")
 
 
@@ -33,13 +32,7 @@ def location(uri: str) -> AssetName:
     address, mark, query = uri.partition("?")
     if mark and "=" in query:
         uri = address
-    scheme, separator, rest = uri.partition("://")
-    # A secret key may hold a slash, so a login is told by its colon.
-    login, at, place = rest.rpartition("@")
-    has_login = ":" in login.partition("/")[0] or "/" not in login
-    if at and has_login and (":" in login or scheme.lower() not in _CONTAINER_SCHEMES):
-        uri = scheme + separator + place
-    name = AssetName(uri)
-    if not name.is_location or scheme.lower().startswith("jdbc"):
+    name = AssetName(without_login(uri))
+    if not name.is_location or uri.lower().startswith("jdbc"):
         raise Unreadable("a path is not a URI and not absolute", ProblemCode.UNRESOLVED_NAME)
     return name

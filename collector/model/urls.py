@@ -1,0 +1,17 @@
+"""Keeps logins out of the URLs that are stored or shown."""
+
+import re
+
+_LOGIN = re.compile(
+    # A password may hold slashes and at signs, but host:8020/ is a port. S3 has no ports.
+    r"://(?:(?<=s3://)|(?<=s3[an]://)|(?![^/:@\s]{0,256}+:[0-9]{1,5}/))"
+    r"[^/:@\s\[]{0,256}+:[^@\s]{0,256}+@(?:[^/@\s]*+@)*+"
+    # In abfss and wasbs URIs, name@ is a container.
+    r"|://(?<!abfs://)(?<!abfss://)(?<!wasb://)(?<!wasbs://)[^/\s]+@",
+    re.IGNORECASE,
+)
+
+
+def without_login(text: str) -> str:
+    """The text with `user:password@` taken out of each URL in it."""
+    return _LOGIN.sub("://", text) if "@" in text else text
