@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # A few accented names are too little to tell more code pages apart: café would be read as cp437.
@@ -35,7 +35,8 @@ def _sample(chunks: Iterable[bytes]) -> bytes:
     if b"\0" in first[:2048]:
         # Wide characters cannot be cut into words.
         return first
-    telling = b"".join(islice(filterfalse(bytes.isascii, chain([first], rest)), _MOST_CHUNKS))
-    sample = b" ".join(filterfalse(bytes.isascii, dict.fromkeys(_WORD.findall(telling))))
+    not_ascii = (chunk for chunk in chain([first], rest) if not chunk.isascii())
+    telling = b"".join(islice(not_ascii, _MOST_CHUNKS))
+    sample = b" ".join(w for w in dict.fromkeys(_WORD.findall(telling)) if not w.isascii())
     # Only where a chunk ends inside a word may its last byte pass for half a character.
     return sample + b" " if sample and telling[-1:].isascii() else sample
