@@ -12,7 +12,16 @@ from collector.dialects.databricks import DATABRICKS
 from collector.dialects.dialect import Dialect
 from collector.dialects.snowflake import SNOWFLAKE
 
-__all__ = ["BIGQUERY", "DATABRICKS", "DIALECTS", "SNOWFLAKE", "STRICTEST", "Dialect", "dialect_of"]
+__all__ = [
+    "BIGQUERY",
+    "DATABRICKS",
+    "DIALECTS",
+    "ENGINE_DEFAULT",
+    "SNOWFLAKE",
+    "STRICTEST",
+    "Dialect",
+    "dialect_of",
+]
 
 
 def _discover() -> Iterator[Dialect]:
@@ -25,6 +34,8 @@ def _discover() -> Iterator[Dialect]:
 DIALECTS = {dialect.name: dialect for dialect in (SNOWFLAKE, BIGQUERY, DATABRICKS, *_discover())}
 # For lineage that comes without a dialect: these rules tell stored names apart by case.
 STRICTEST = SNOWFLAKE
+# For an event's SQL that names no dialect or warehouse, which is most often Spark's.
+ENGINE_DEFAULT = DATABRICKS
 
 
 def dialect_of(namespace: str) -> Dialect | None:

@@ -61,7 +61,12 @@ BIGQUERY = Dialect(
         column_keyword_optional=False,
         rename_keeps_schema=True,
     ),
-    tables=Tables(body_defaults="database", information_schema_per_schema=True),
+    tables=Tables(
+        # Only for USE CATALOG, which is read as in Databricks.
+        default_schema="default",
+        body_defaults="database",
+        information_schema_per_schema=True,
+    ),
     interop=Interop(
         history_relation="INFORMATION_SCHEMA.JOBS",
         global_names=True,
@@ -69,7 +74,6 @@ BIGQUERY = Dialect(
         qualified_query_ids=True,
         purview_web_addresses=True,
     ),
-    # Resolving columns.
     queries=Queries(
         grouping_prefers_aliases=True,
         alias_is_row=True,
@@ -99,7 +103,6 @@ BIGQUERY = Dialect(
     ),
     # Temporary tables and defaults.
     sessions=Sessions(),
-    # Python jobs.
     python=PythonJobs(
         client_modules=("google.cloud.bigquery", "pandas_gbq", "bigframes", "bigquery"),
         url_scheme="bigquery",

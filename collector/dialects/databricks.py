@@ -79,7 +79,6 @@ DATABRICKS = Dialect(
         any_account_namespace="unity-catalog",
         hive_database="hive_metastore",
     ),
-    # Resolving columns.
     queries=Queries(
         lateral_aliases=True,
         value_keywords=STANDARD_KEYWORDS
@@ -110,7 +109,6 @@ DATABRICKS = Dialect(
     ),
     # Temporary tables and defaults.
     sessions=Sessions(),
-    # Python jobs.
     python=PythonJobs(
         client_modules=("databricks.sql",),
         url_scheme="databricks",

@@ -66,7 +66,6 @@ SNOWFLAKE = Dialect(
         ),
         underscores_match_dashes=True,
     ),
-    # Resolving columns.
     queries=Queries(
         lateral_aliases=True,
         aliases_in_from=True,
@@ -94,7 +93,6 @@ SNOWFLAKE = Dialect(
     ),
     # Temporary tables and defaults.
     sessions=Sessions(),
-    # Python jobs.
     python=PythonJobs(
         client_modules=("snowflake", "airflow.providers.snowflake"),
         url_scheme="snowflake",
