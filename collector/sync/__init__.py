@@ -1,1 +1,1 @@
-"""Windows, cursors, the shape cache, workers, temp stitching and the sync report."""
+"""A sync: feeds/ reads batches, plan/ turns each into changes, and commit.py stores them."""

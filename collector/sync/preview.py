@@ -10,7 +10,7 @@ from collector.model.names import AssetName, search_key
 from collector.model.problems import Problem
 from collector.model.steps import Context, TableSchema, Write
 from collector.sync.cache.parse_task import analysis_of
-from collector.sync.sessions.bridging import stitch
+from collector.sync.plan.statement import NoSession, plan_statement
 
 _Defaults: TypeAlias = tuple[str | None, str | None]
 
@@ -44,11 +44,6 @@ class TypedCatalog:
         if not self._quoted or self._quoted.isdisjoint(columns):
             return folded
         return tuple(c if c in self._quoted else f for c, f in zip(columns, folded, strict=True))
-
-    schema = get
-
-    def temp(self, name: AssetName, /) -> Write | None:
-        return None
 
 
 def _stored(typed: str, dialect: Dialect, defaults: _Defaults) -> AssetName:
@@ -105,11 +100,11 @@ def preview(
     )
     catalog = TypedCatalog(tables or {}, context, sql if language == "sql" else _quoted_in(sql))
     analysis = analysis_of(sql, context, catalog, language)
-    stitched = stitch(analysis.steps, catalog, rules, keep_assumed=True)
-    return result_of(stitched.writes, (*analysis.problems, *stitched.problems), rules)
+    plan = plan_statement(analysis, NoSession(catalog), rules, keep_assumed=True)
+    return _as_json(plan.mapped.writes, plan.problems, rules)
 
 
-def result_of(
+def _as_json(
     writes: Iterable[Write], problems: Iterable[Problem], dialect: Dialect
 ) -> dict[str, Any]:
     tables: set[tuple[str, str]] = set()
@@ -139,5 +134,5 @@ def result_of(
         "indirect_edges": [list(edge) for edge in sorted(indirect)],
         "in_table_edges": [list(pair) for pair in sorted(in_table)],
         "column_details": [details[pair] for pair in pairs],
-        "problems": [{"code": str(p.code), "message": p.message} for p in dict.fromkeys(problems)],
+        "problems": [{"code": str(p.code), "message": p.message} for p in problems],
     }

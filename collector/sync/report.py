@@ -1,4 +1,4 @@
-"""The account of one sync. Every row read ends in exactly one of its four counts."""
+"""The report of one sync. Every row read ends in exactly one of its four counts."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,13 +26,10 @@ class RelationReport:
     remedy: str | None = None
 
 
-@dataclass(slots=True)
-class Report:
-    sync_id: int
-    source: str
-    status: str = "running"
-    error: str | None = None
-    seconds: float = 0.0
+@dataclass(slots=True, kw_only=True)
+class Counts:
+    """What became of the rows of one batch, or of a whole sync."""
+
     lineage: int = 0
     no_data: int = 0
     problem: int = 0
@@ -42,18 +39,44 @@ class Report:
     assets: int = 0
     statements: int = 0
     parsed: int = 0
-    edges_new: int = 0
-    edges_refreshed: int = 0
-    edges_bridged: int = 0
-    relations: list[RelationReport] = field(default_factory=list)
-    disagreements: int = 0
-    _disagreement_examples: list[Disagreement] = field(default_factory=list)
     _problems: dict[str, ProblemRow] = field(default_factory=dict)
     _notices: dict[tuple[str, str, str], None] = field(default_factory=dict)
 
     @property
     def read(self) -> int:
         return self.lineage + self.no_data + self.problem + self.skipped.total()
+
+    def note_problem(self, problem: ProblemRow) -> None:
+        first = self._problems.get(problem.code, problem._replace(rows=0))
+        self._problems[problem.code] = first._replace(rows=first.rows + problem.rows)
+
+    def note(self, relation: str, notice: Notice) -> None:
+        if len(self._notices) < _NOTICES:
+            self._notices[relation, notice.code, notice.message] = None
+
+    def add(self, other: "Counts") -> None:
+        for name in ("lineage", "no_data", "problem", "partial", "assets", "statements", "parsed"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.skipped.update(other.skipped)
+        for problem in other._problems.values():
+            self.note_problem(problem)
+        for relation, code, message in other._notices:
+            self.note(relation, Notice(code, message))
+
+
+@dataclass(slots=True)
+class Report(Counts):
+    sync_id: int
+    source: str
+    status: str = "running"
+    error: str | None = None
+    seconds: float = 0.0
+    edges_new: int = 0
+    edges_refreshed: int = 0
+    edges_bridged: int = 0
+    relations: list[RelationReport] = field(default_factory=list)
+    disagreements: int = 0
+    _disagreement_examples: list[Disagreement] = field(default_factory=list)
 
     @contextmanager
     def unless_failed(self) -> Iterator[None]:
@@ -65,14 +88,6 @@ class Report:
             for name, value in before.items():
                 setattr(self, name, value)
             raise
-
-    def note_problem(self, problem: ProblemRow) -> None:
-        first = self._problems.get(problem.code, problem._replace(rows=0))
-        self._problems[problem.code] = first._replace(rows=first.rows + problem.rows)
-
-    def note(self, relation: str, notice: Notice) -> None:
-        if len(self._notices) < _NOTICES:
-            self._notices[relation, notice.code, notice.message] = None
 
     def note_disagreements(self, found: list[Disagreement]) -> None:
         self.disagreements += len(found)

@@ -1,4 +1,4 @@
-"""One sync of one source, from taking hold of it to its stored report."""
+"""One sync of one source, from taking its lease to storing its report."""
 
 import time
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
@@ -18,9 +18,11 @@ from collector.settings.schema import Settings
 from collector.store.merge.catalog import register_namespace
 from collector.store.state.leases import Lease, LeaseLost, hold_source
 from collector.store.state.progress import register_source, save_report, start_sync
+from collector.store.state.reader import StateReader
 from collector.store.store import Store, StoreError
-from collector.sync.commit import Collecting
+from collector.sync.commit import Committer
 from collector.sync.feeds.reader import FeedReader, Progress
+from collector.sync.plan.planner import Planner
 from collector.sync.report import RelationReport, Report
 from collector.sync.retention import apply_retention
 from collector.sync.sources import Source
@@ -62,19 +64,12 @@ def sync_source(
             register_namespace(db, source.namespace, dialect, source.settings.aliases)
             writer = start_sync(db, lease.source_id, to_micros(clock()))
         report, began = Report(writer.sync_id, source.name), time.monotonic()
-        collecting = Collecting(
-            store,
-            source,
-            settings,
-            workers,
-            writer,
-            report,
-            partial(lease.writing, repeatable=True),
-            check_stop,
-        )
+        planner = Planner(StateReader(store), source, settings, workers, writer.now, check_stop)
+        committer = Committer(planner, writer, report, partial(lease.writing, repeatable=True))
+        reader = FeedReader(store, source, committer, check_stop, since, until, stopping, progress)
         try:
             with structlog.contextvars.bound_contextvars(source=source.name, sync=writer.sync_id):
-                _read_feeds(FeedReader(collecting, since, until, stopping, progress))
+                _read_feeds(reader)
         except BaseException as error:
             was_stopped = isinstance(error, Stopped | KeyboardInterrupt | SystemExit)
             report.status = "interrupted" if was_stopped else "failed"
@@ -98,7 +93,7 @@ def _hold(store: Store, source: Source, settings: Settings) -> AbstractContextMa
 
 
 def _read_feeds(reader: FeedReader) -> None:
-    source, report = reader.collecting.source, reader.collecting.report
+    source, report = reader.source, reader.committer.report
     try:
         with closing(source.connector):
             for feed in source.connector.feeds():
@@ -108,24 +103,24 @@ def _read_feeds(reader: FeedReader) -> None:
         raise UsageError(_described(error, source)) from None
     except ConnectorError as error:
         report.error = _described(error, source)
-    worked = any(account.status == "ok" or account.rows for account in report.relations)
-    failed = report.error or any(account.status != "ok" for account in report.relations)
+    worked = any(relation.status == "ok" or relation.rows for relation in report.relations)
+    failed = report.error or any(relation.status != "ok" for relation in report.relations)
     report.status = "succeeded" if not failed else "partial" if worked else "failed"
 
 
-def _read_feed(reader: FeedReader, feed: Feed, account: RelationReport) -> None:
+def _read_feed(reader: FeedReader, feed: Feed, relation: RelationReport) -> None:
     try:
-        reader.read(feed, account)
+        reader.read(feed, relation)
     except Exception as error:
-        account.status, account.error = "failed", _described(error, reader.collecting.source)
-        account.remedy = getattr(error, "remedy", None)
+        relation.status, relation.error = "failed", _described(error, reader.source)
+        relation.remedy = getattr(error, "remedy", None)
         if isinstance(error, LineageError | InputError):
             raise
-        log.error("relation not read", relation=feed.relation, error=account.error)
+        log.error("relation not read", relation=feed.relation, error=relation.error)
         if isinstance(error, LoginError):
             raise
     else:
-        log.info("relation read", relation=feed.relation, rows=account.rows)
+        log.info("relation read", relation=feed.relation, rows=relation.rows)
 
 
 def _described(error: BaseException, source: Source) -> str:

@@ -105,7 +105,7 @@ def test_backfills_bridge_what_a_simulation_of_the_sessions_does(seed, store):
 def test_rows_sorted_on_disk_give_the_same_store(seed, tmp_path, monkeypatch):
     shop = made_up(random.Random(seed), altering=True)
     expected = clean_run(shop, tmp_path)
-    monkeypatch.setattr(ordering, "_RUN_ROWS", 11)
+    monkeypatch.setattr(ordering, "_CHUNK_ROWS", 11)
     monkeypatch.setattr(collecting, "_FEW_ROWS", 7)
     monkeypatch.setattr(collecting, "_MANY_ROWS", 13)
     with Store(f"sqlite:///{tmp_path / 'small.db'}") as store:

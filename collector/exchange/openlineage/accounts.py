@@ -19,7 +19,7 @@ from collector.sync.plan.builder import FINAL, STILL_RUNNING
 
 _ANY_TOOL = "openlineage"
 # At one instant, the later of these outranks the earlier.
-_ENDINGS = {
+_FINAL_STATES = {
     "COMPLETE": RunStatus.SUCCEEDED,
     "ABORT": RunStatus.CANCELLED,
     "FAIL": RunStatus.FAILED,
@@ -116,14 +116,14 @@ def _run(job: Job, run_id: str, facts: Facts) -> RunReport | None:
     if not latest:
         return None
     started = min(_span(facts, state)[0] for state in latest)
-    endings = [state for state in reversed(_ENDINGS) if state in latest]
-    if not endings:
+    finals = [state for state in reversed(_FINAL_STATES) if state in latest]
+    if not finals:
         return RunReport(job, run_id, RunStatus.RUNNING, STILL_RUNNING, started, started)
     # Spark closes a failed run with a COMPLETE as well.
     is_spark = facts.text(Topic.TOOL) == "spark"
-    status = _ENDINGS[endings[0] if is_spark else max(endings, key=latest.__getitem__)]
+    status = _FINAL_STATES[finals[0] if is_spark else max(finals, key=latest.__getitem__)]
     error = None if status is RunStatus.SUCCEEDED else facts.text(Topic.ERROR)
-    ended = max(latest[state] for state in endings)
+    ended = max(latest[state] for state in finals)
     return RunReport(job, run_id, status, FINAL, started, ended, error)
 
 

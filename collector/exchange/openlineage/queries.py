@@ -8,18 +8,21 @@ from collector.analysis.sql.masking import mentioned_names
 from collector.dialects import DATABRICKS, DIALECTS, Dialect, dialect_of
 from collector.exchange.openlineage.facts import SURE, UNSURE, Facts, Topic
 from collector.exchange.openlineage.naming import Names
+from collector.model.flows import Dropped
 from collector.model.names import AssetKind, AssetName, last_part, search_key
 from collector.model.problems import Problem, ProblemCode
-from collector.model.steps import Analysis, Context, IndirectUse, TableSchema, Write
+from collector.model.steps import Analysis, IndirectUse, TableSchema, Write
 from collector.settings.schema import Parsing
 from collector.store.merge.catalog import tables_ending_in
-from collector.sync.cache.parse_task import ParseTask, read
-from collector.sync.sessions.bridging import stitch
+from collector.store.state.reader import StateReader
+from collector.sync.cache.parse_queue import ParseQueue, Wanted
+from collector.sync.cache.parse_task import ParseTask
+from collector.sync.cache.shapes import ParseKey, Shape, ShapeCache
+from collector.sync.catalog.names import Mapped
+from collector.sync.plan.statement import NoSession, plan_statement
 from collector.workers.workers import Workers
 
-_MOST_REMEMBERED = 2_000
-_LONGEST_REMEMBERED = 20_000
-_TaskKey = tuple[object, ...]
+_MOST_SHAPES = 2_000
 
 
 class Parser:
@@ -29,22 +32,28 @@ class Parser:
         self._settings = settings
         self._workers: Workers | None = None
         self._lock = threading.Lock()
-        self.remembered: dict[_TaskKey, Analysis] = {}
+        self._caches = {
+            name: ShapeCache(StateReader(), name, most=_MOST_SHAPES) for name in DIALECTS
+        }
 
-    def parse(self, tasks: dict[_TaskKey, ParseTask]) -> dict[_TaskKey, Analysis]:
+    def shape(self, dialect: str, key: ParseKey) -> Shape:
+        with self._lock:
+            cache = self._caches[dialect]
+            if cache.is_full:
+                cache.keep_only(())
+            shape = cache.get(key)
+            if not all(parse.lasting for parse in shape.parses):
+                # A server runs for long, so a worker's failure is tried again in the next batch.
+                shape = cache.add(key)
+            cache.load()
+            return shape
+
+    def parse(self, wanted: Wanted) -> None:
         with self._lock:
             workers = self._workers = self._workers or Workers.configured(self._settings)
-        if len(self.remembered) > _MOST_REMEMBERED:
-            self.remembered = {}
-        analyses = {}
-        for key, result in zip(tasks, workers.map(read, tasks.values()), strict=True):
-            if isinstance(result, Problem):
-                analyses[key] = Analysis((), (result,))
-                continue
-            analyses[key] = result.analysis
-            if len(tasks[key].text) <= _LONGEST_REMEMBERED:
-                self.remembered[key] = result.analysis
-        return analyses
+        queue = ParseQueue(workers)
+        queue.start(wanted)
+        queue.finish()
 
     def close(self) -> None:
         with self._lock:
@@ -55,23 +64,22 @@ class Parser:
 
 @dataclass(slots=True)
 class Analyses:
-    """Those of one batch. What is missing is noted, to be parsed with no lock held."""
+    """The parses of one batch. Missing ones are noted, to be parsed with no lock held."""
 
     parser: Parser
-    wanted: dict[_TaskKey, ParseTask] = field(default_factory=dict)
-    _known: dict[_TaskKey, Analysis] = field(default_factory=dict)
+    wanted: dict[tuple[object, ...], tuple[Shape, ParseTask]] = field(default_factory=dict)
+    _shapes: dict[tuple[str, ParseKey], Shape] = field(default_factory=dict)
 
-    def of(self, task: ParseTask) -> Analysis:
-        key = task.text, task.context, frozenset(task.tables.items())
-        found = self._known.get(key) or self.parser.remembered.get(key)
-        if found is None:
-            self.wanted[key] = task
-            return Analysis()
-        self._known[key] = found
-        return found
+    def of(self, dialect: str, key: ParseKey, tables: dict[AssetName, TableSchema]) -> Analysis:
+        shape = self._shapes.get((dialect, key)) or self.parser.shape(dialect, key)
+        self._shapes[dialect, key] = shape
+        if parse := shape.parse_for(tables.get):
+            return parse.result.analysis
+        self.wanted[shape, *tables.items()] = shape, ParseTask(key.text, shape.context, tables)
+        return Analysis()
 
     def catch_up(self) -> None:
-        self._known |= self.parser.parse(self.wanted)
+        self.parser.parse(list(self.wanted.values()))
         self.wanted = {}
 
 
@@ -82,19 +90,6 @@ class Parsed:
     # Datasets of the event that its SQL shows to be temporary.
     temporary: set[AssetName] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
-
-
-@dataclass(frozen=True, slots=True)
-class Tables:
-    """What the stitcher is told. An event has no session, so nothing is temporary before it."""
-
-    schemas: dict[AssetName, TableSchema]
-
-    def temp(self, name: AssetName, /) -> Write | None:
-        return None
-
-    def schema(self, name: AssetName, /) -> TableSchema | None:
-        return self.schemas.get(name)
 
 
 def sql_of(facts: Facts) -> tuple[str, ...]:
@@ -171,18 +166,21 @@ class Query:
                 tables[spelling] = self._as_sql_has_it(name, schema)
         hints = filter(self._dialect.is_complete, map(self._in_sql, self._declared))
         target = self._outputs[0] if len(self._outputs) == 1 else None
-        context = Context(self._dialect.name, target=target, hints=tuple(hints))
-        analysis = analyses.of(ParseTask(self._text, context, tables))
-        stitched = stitch(analysis.steps, Tables(tables), self._dialect)
-        parsed = Parsed(problems=[*analysis.problems, *stitched.problems])
-        whole = (name for name, column in stitched.dropped if not column)
-        parsed.dropped += filter(None, map(self._asset, whole))
-        temps = {AssetName(self._dialect.parts(name)[-1]) for name in stitched.temps}
-        parsed.temporary.update(filter(None, map(self._spellings.get, temps)))
-        parsed.temporary -= {self._asset(write.target) for write in stitched.writes}
-        for write in stitched.writes:
-            self._place(write, parsed)
-        return parsed
+        key = ParseKey(self._text, target=target, hints=tuple(hints))
+        analysis = analyses.of(self._dialect.name, key, tables)
+        plan = plan_statement(analysis, NoSession(tables), self._dialect, self._map_names)
+        temps = {AssetName(self._dialect.parts(name)[-1]) for name in plan.stitched.temps}
+        temporary = set(filter(None, map(self._spellings.get, temps)))
+        temporary -= {write.target for write in plan.mapped.writes}
+        dropped = [name for name, _ in plan.mapped.dropped]
+        return Parsed(plan.mapped.writes, dropped, temporary, list(plan.problems))
+
+    def _map_names(self, writes: list[Write], dropped: list[Dropped]) -> Mapped:
+        whole = (self._asset(name) for name, column in dropped if not column)
+        mapped = Mapped(dropped=[Dropped(asset) for asset in whole if asset])
+        for write in writes:
+            self._map_write(write, mapped)
+        return mapped
 
     def _as_sql_has_it(self, name: AssetName, schema: TableSchema) -> TableSchema:
         if self._names.namespaces.dialect(name.namespace) is self._dialect:
@@ -205,13 +203,13 @@ class Query:
         listed = (name for name in schema.columns if search_key(name) == search_key(column))
         return self._names.column(asset, next(listed, None) or _unfolded(column, self._dialect))
 
-    def _place(self, write: Write, parsed: Parsed) -> None:
+    def _map_write(self, write: Write, mapped: Mapped) -> None:
         named = (write.target, *write.sources, *(use.source for use in write.indirect))
         named += tuple(flow.source for flow in write.columns)
         assets = {name: asset for name in named if (asset := self._asset(name))}
         if unknown := sorted({name.name for name in named if name not in assets}):
             message = f"{', '.join(unknown)}: no one dataset of the event has this name"
-            parsed.problems.append(Problem(ProblemCode.UNRESOLVED_NAME, message))
+            mapped.problems.append(Problem(ProblemCode.UNRESOLVED_NAME, message))
         if (target := assets.get(write.target)) is None:
             return
         columns = (
@@ -228,7 +226,7 @@ class Query:
             for source, column, kind in write.indirect
             if source in assets
         )
-        placed = replace(
+        stored = replace(
             write,
             target=target,
             sources=tuple(assets[name] for name in write.sources if name in assets),
@@ -237,7 +235,7 @@ class Query:
             passthrough=(),
             all_sources=write.all_sources and not unknown,
         )
-        parsed.writes.append(placed)
+        mapped.writes.append(stored)
 
 
 def _unfolded(column: str, dialect: Dialect) -> str:

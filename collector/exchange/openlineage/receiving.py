@@ -12,7 +12,7 @@ from collector.exchange.openlineage.events import Event, read_event
 from collector.exchange.openlineage.facts import Facts, Topic
 from collector.exchange.openlineage.fields import BadEvent
 from collector.exchange.openlineage.queries import Analyses, Parser
-from collector.exchange.openlineage.storing import Change
+from collector.exchange.openlineage.storing import UpdatedRun
 from collector.graph.errors import Forbidden
 from collector.graph.permissions.access import Access
 from collector.model.times import Clock, span_micros, to_micros, utc_now
@@ -42,7 +42,7 @@ class _Batch:
     """Events by their place, and what one look at the store made of them."""
 
     events: dict[int, Event]
-    changes: list[Change] = field(default_factory=list)
+    updated: list[UpdatedRun] = field(default_factory=list)
     forbidden: list[int] = field(default_factory=list)
     duplicates: int = 0
 
@@ -122,12 +122,12 @@ class Receiver:
                 if access and not all(map(access.sees, account.touched)):
                     batch.forbidden += own
                     continue
-                change = Change(key, run_id, facts.packed(), account, new, job, execution)
-                batch.changes.append(change)
+                run = UpdatedRun(key, run_id, facts.packed(), account, new, job, execution)
+                batch.updated.append(run)
             batch.duplicates += len(own) - new
 
     def _write(self, db: Db, batch: _Batch, directory: Directory) -> None:
-        if not batch.changes:
+        if not batch.updated:
             return
         now = to_micros(self._clock())
         if self._source == POSTED:
@@ -137,7 +137,7 @@ class Receiver:
             writer, saved = events.sync_numbered(db, self._source, own, now)
         report = storing.report_so_far(writer.sync_id, self._source, saved)
         report.skipped["already_seen"] += batch.duplicates
-        storing.store_changes(db, writer, directory, batch.changes, report)
+        storing.store_runs(db, writer, directory, batch.updated, report)
         storing.finish(db, writer, report)
         self.report = report
 

@@ -12,13 +12,13 @@ from collector.exchange.openlineage.queries import (
     Analyses,
     Parsed,
     Query,
-    Tables,
     known_schemas,
     sql_of,
 )
 from collector.model.names import AssetKind, AssetName, is_scratch, last_part
 from collector.model.problems import Problem
 from collector.model.steps import (
+    Analysis,
     ColumnFlow,
     IndirectKind,
     IndirectUse,
@@ -27,7 +27,7 @@ from collector.model.steps import (
     Transformation,
     Write,
 )
-from collector.sync.sessions.bridging import stitch
+from collector.sync.plan.statement import NoSession, plan_statement
 
 UNCLEAR_INPUTS = "unclear_inputs"
 _MOST_PAIRS = 10_000
@@ -74,14 +74,14 @@ def moved_by(facts: Facts, names: Names, analyses: Analyses) -> Moved:
     problems = [*parsed.problems, *_share_out(inputs, written, from_sql)]
     steps: list[Step] = [*_makers_first([_write(*pair) for pair in written.items()]), *renames]
     words = [last_part(rename.old.name) for rename in renames]
-    tables = Tables(known_schemas(facts, names, words) if renames else {})
+    tables = NoSession(known_schemas(facts, names, words) if renames else {})
     # Names are whole and columns are spelled as stored, so the strictest rules do for all.
-    stitched = stitch(steps, tables, STRICTEST, native=True)
-    writes = [_settled(write, facts) for write in (*from_sql, *stitched.writes)]
+    plan = plan_statement(Analysis(), tables, STRICTEST, reported=steps, native=True)
+    writes = [_settled(write, facts) for write in (*from_sql, *plan.mapped.writes)]
     return Moved(
         tuple(write for write in writes if write.sources or write.columns),
         tuple(name for name in dict.fromkeys(dropped) if not is_temporary(name)),
-        tuple(dict.fromkeys([*problems, *stitched.problems])),
+        tuple(dict.fromkeys([*problems, *plan.problems])),
         any(write.sources or write.columns for write in from_sql),
     )
 
@@ -153,15 +153,15 @@ def _share_out(
     """Adds the listed inputs to the outputs that nothing more exact speaks for."""
     told = {write.target for write in from_sql}
     told |= {name for name, output in outputs.items() if output.sources or output.is_explicit}
-    claimed = {source for write in from_sql for source in (write.target, *write.sources)}
-    claimed.update(source for output in outputs.values() for source in output.sources)
-    unclaimed = [name for name in inputs if name not in claimed]
+    explained = {source for write in from_sql for source in (write.target, *write.sources)}
+    explained.update(source for output in outputs.values() for source in output.sources)
+    unexplained = [name for name in inputs if name not in explained]
     if len(told | outputs.keys()) == 1:
         for output in outputs.values():
-            output.sources += () if output.is_explicit else unclaimed
+            output.sources += () if output.is_explicit else unexplained
         return []
     untold = [name for name in outputs if name not in told]
-    shared = inputs if len(inputs) == 1 else unclaimed
+    shared = inputs if len(inputs) == 1 else unexplained
     if untold and inputs and not 0 < len(shared) * len(untold) <= _MOST_PAIRS:
         listed = ", ".join(name.label for name in untold[:5])
         return [Problem(UNCLEAR_INPUTS, f"the event does not say which inputs feed {listed}")]

@@ -1,4 +1,4 @@
-"""What sync remembers between slices: temporary tables, open rows and the shape cache."""
+"""What sync remembers between slices: temporary tables, pending statements and parses."""
 
 from collections.abc import Collection, Mapping
 from operator import itemgetter
@@ -16,7 +16,7 @@ class StoredTemp(NamedTuple):
     at: int
     execution: int
     name_key: int
-    lane: int
+    reporter: int
     statement_id: str
     born_at: int
     content: int | None
@@ -33,7 +33,7 @@ class PendingStatement(NamedTuple):
 
 def load_temps(db: Db, scopes: Collection[int], since: int, until: int) -> list[StoredTemp]:
     t = temp_versions.c
-    rows = select(*(t[name] for name in StoredTemp._fields))
+    rows = select(*list(t)[: len(StoredTemp._fields)])
     found = db.execute(rows.where(db.among(t.scope, scopes), t.at.between(since, until)))
     return [StoredTemp(*row) for row in found]
 

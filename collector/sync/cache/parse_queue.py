@@ -1,11 +1,11 @@
-"""Has the workers read new shapes, and keeps them busy with the next batch's meanwhile."""
+"""Has the workers parse new shapes, and keeps them busy with the next batch's meanwhile."""
 
 from collections.abc import Callable, Iterator
 from itertools import chain
 
 from collector.model.problems import Problem
 from collector.model.steps import Analysis, Write
-from collector.sync.cache.parse_task import ParseResult, ParseTask, read
+from collector.sync.cache.parse_task import ParseResult, ParseTask, parse
 from collector.sync.cache.shapes import CachedParse, Shape
 from collector.workers.workers import Workers
 
@@ -13,15 +13,15 @@ Wanted = list[tuple[Shape, ParseTask]]
 _Started = Iterator[tuple[Shape, ParseResult | Problem]]
 
 _HEAD = 300
-# Workers take tasks in turn. This share of the next batch fills the time that the batch in hand
-# takes to show what else it needs; more would make it wait.
+# Workers take tasks first come, first served. Only this share of the next batch is queued early,
+# so that the current batch's later rounds do not wait behind all of it.
 _EARLY_SHARE = 0.3
 
 
 class ParseQueue:
-    """Readings are added to their shapes."""
+    """Each result is added to its shape's parses."""
 
-    def __init__(self, workers: Workers, check_stop: Callable[[], None]) -> None:
+    def __init__(self, workers: Workers, check_stop: Callable[[], None] = lambda: None) -> None:
         self._workers = workers
         self._check_stop = check_stop
         self._this_batch: list[_Started] = []
@@ -38,7 +38,7 @@ class ParseQueue:
         self._held_back = wanted[early:]
 
     def release(self) -> None:
-        """The batch in hand has asked for nearly all that it needs."""
+        """Queues the rest of the next batch, once this one has asked for most of what it needs."""
         self._next_batch.append(self._started(self._held_back))
         self._held_back = []
 
@@ -47,27 +47,27 @@ class ParseQueue:
         self._this_batch, self._next_batch = self._next_batch, []
 
     def finish(self) -> None:
-        """Waits for all that was started for the batch in hand."""
+        """Waits for all that was started for the current batch."""
         started, self._this_batch = self._this_batch, []
         for shape, result in chain.from_iterable(started):
             self.parsed += 1
             self._check_stop()
             if isinstance(result, Problem):
                 analysis = Analysis(self._temps_made_by(shape), (result,))
-                shape.readings.append(CachedParse(ParseResult(analysis, ()), lasting=False))
+                shape.parses.append(CachedParse(ParseResult(analysis, ()), lasting=False))
             else:
-                shape.readings.append(CachedParse(result))
+                shape.parses.append(CachedParse(result))
 
     def _started(self, wanted: Wanted) -> _Started:
-        results = self._workers.map(read, [task for _, task in wanted])
+        results = self._workers.map(parse, [task for _, task in wanted])
         return zip([shape for shape, _ in wanted], results, strict=True)
 
     def _temps_made_by(self, shape: Shape) -> tuple[Write, ...]:
-        """Of a statement that no worker could read, the start still tells what is temporary."""
-        if not shape.may_make_temp or not shape.subject.is_sql:
+        """If a worker failed on a statement, its start may still show a temporary table's name."""
+        if not shape.may_make_temp or not shape.parse_key.is_sql:
             return ()
         [result] = self._workers.map(
-            read, [ParseTask(shape.subject.text[:_HEAD], shape.context, {})]
+            parse, [ParseTask(shape.parse_key.text[:_HEAD], shape.context, {})]
         )
         steps = () if isinstance(result, Problem) else result.analysis.steps
         return tuple(

@@ -17,13 +17,13 @@ class ParseTask(NamedTuple):
 
 
 class ParseResult(NamedTuple):
-    """An analysis holds wherever the catalog answers `lookups` the same way."""
+    """The analysis is valid for any catalog that gives the same answers to `lookups`."""
 
     analysis: Analysis
     lookups: Lookups
 
 
-class _Asked:
+class _RecordedLookups:
     def __init__(self, tables: dict[AssetName, TableSchema]) -> None:
         self._tables = tables
         self.answers: dict[AssetName, TableSchema | None] = {}
@@ -44,7 +44,7 @@ def analysis_of(text: str, context: Context, catalog: Catalog, language: str) ->
     return analyse_python(text, context, catalog, language)
 
 
-def read(task: ParseTask) -> ParseResult:
-    catalog = _Asked(task.tables)
+def parse(task: ParseTask) -> ParseResult:
+    catalog = _RecordedLookups(task.tables)
     analysis = analysis_of(task.text, task.context, catalog, task.language)
     return ParseResult(analysis, tuple(catalog.answers.items()))

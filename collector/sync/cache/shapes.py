@@ -1,33 +1,29 @@
-"""Each shape's readings: in memory for one sync, and in the store between syncs."""
+"""The parse cache: each shape's parses, in memory during a sync and in the store after it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from collector.analysis.sql.masking import mentioned_names
 from collector.model.keys import key_of
 from collector.model.names import AssetKind, AssetName, last_part
 from collector.model.problems import Problem
-from collector.model.steps import Analysis, Context, Step
-from collector.store.state.sessions import load_analyses
-from collector.store.store import Store
+from collector.model.steps import Analysis, Context, Step, TableSchema
+from collector.store.state.reader import StateReader
 from collector.sync.cache.codec import decode, encode
 from collector.sync.cache.parse_task import ParseResult
 
-if TYPE_CHECKING:
-    from collector.sync.plan.outcomes import Outcome
-
 # Dates and random suffixes in names do not make a statement another job.
 _SERIAL = re.compile(r"\d{6,}")
-_MOST_SHAPES, _MOST_CHARACTERS = 10_000, 50_000_000
+_CHARACTERS_A_SHAPE = 5_000
 
 
 class ParseKey(NamedTuple):
-    """All that decides what a row means, but for the tables around it."""
+    """A statement without its literals, and all else but the catalog that decides its parse."""
 
     text: str
     database: str | None = None
@@ -37,7 +33,7 @@ class ParseKey(NamedTuple):
     target_replaced: bool = False
     hints: tuple[AssetName, ...] = ()
     defaults_assumed: bool = False
-    # What stands in for the text when it cannot be read, or when there is none.
+    # What the source says it did, for when the text is missing or cannot be parsed.
     steps: tuple[Step, ...] = ()
     problems: tuple[Problem, ...] = ()
     is_definition: bool = False
@@ -55,33 +51,34 @@ class ParseKey(NamedTuple):
         return f"{key_of(*(_SERIAL.sub('#', part) for part in parts)) % 2**48:012x}"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class CachedParse:
-    reading: ParseResult
-    # Its key in the store, once it is there.
+    result: ParseResult
+    # Its key in the store, once that has been computed.
     key: int | None = None
-    # A worker's failure may not happen again, so it is not kept beyond this sync.
+    from_store: bool = False
+    # A worker's failure may not happen again, so it is not stored.
     lasting: bool = True
-    # This sync has told the store that it is still in use.
-    is_kept: bool = False
 
 
 @dataclass(slots=True, eq=False)
 class Shape:
-    subject: ParseKey
+    """Statements that differ only in literals and comments. It has a parse for each set of
+    columns that its tables were seen with."""
+
+    parse_key: ParseKey
     context: Context
     key: int
     text_key: int
-    readings: list[CachedParse] = field(default_factory=list)
-    outcomes: list["Outcome"] = field(default_factory=list)
+    parses: list[CachedParse] = field(default_factory=list)
     _words: set[str] | None = None
 
     @property
     def words(self) -> set[str]:
         """The last parts of all names that it could ask the catalog for."""
         if self._words is None:
-            named = (*self.subject.hints, *filter(None, [self.subject.target]))
-            self._words = set(mentioned_names(self.subject.text))
+            named = (*self.parse_key.hints, *filter(None, [self.parse_key.target]))
+            self._words = set(mentioned_names(self.parse_key.text))
             self._words |= {last_part(name.name) for name in named}
         return self._words
 
@@ -89,10 +86,17 @@ class Shape:
     def may_make_temp(self) -> bool:
         return not self.words.isdisjoint(("temp", "temporary", "volatile"))
 
+    def parse_for(self, columns: Callable[[AssetName], TableSchema | None]) -> CachedParse | None:
+        """The parse whose catalog lookups all got the answers that `columns` gives."""
+        for parse in self.parses:
+            if all(columns(name) == seen for name, seen in parse.result.lookups):
+                return parse
+        return None
+
 
 @cache
 def _reader_version() -> str:
-    """Changes with any code that a reading depends on, so that a mended parser is used at once."""
+    """Changes with any code that a parse depends on, so that a mended parser is used at once."""
     root = Path(__file__).parents[2]
     files = sorted(
         f for part in ("model", "dialects", "analysis") for f in (root / part).rglob("*.py")
@@ -101,74 +105,76 @@ def _reader_version() -> str:
 
 
 class ShapeCache:
-    def __init__(self, store: Store, dialect: str, fold_quoted: bool) -> None:
-        self._store = store
+    def __init__(
+        self, stored: StateReader, dialect: str, fold_quoted: bool = False, most: int = 10_000
+    ) -> None:
+        self._stored = stored
         self._dialect = dialect
         self._fold_quoted = fold_quoted
+        self._most = most
         self._shapes: dict[ParseKey, Shape] = {}
         self._unloaded: list[Shape] = []
         self._characters = 0
-        self.to_save: dict[int, tuple[int, str]] = {}
-        self.to_keep: set[int] = set()
-        # SQL to show as evidence, by the key of a shape's text.
-        self.masked: dict[int, str] = {}
+        # The keys of the parses that this sync has stored, or has kept from expiring.
+        self._saved: set[int] = set()
 
     @property
     def is_full(self) -> bool:
-        return len(self._shapes) > _MOST_SHAPES or self._characters > _MOST_CHARACTERS
+        return len(self._shapes) > self._most or self._characters > self._most * _CHARACTERS_A_SHAPE
 
     def keep_only(self, shapes: Iterable[Shape]) -> None:
-        """Bounds memory. The store still has the others' readings. No outcome is kept."""
-        self.masked = {}
-        kept = {shape.subject: shape for shape in shapes}
-        for shape in self._shapes.values():
-            # Outcomes point back at their shape, and would wait for the cycle collector.
-            shape.outcomes = []
-        self._shapes, self._characters = kept, sum(len(subject.text) for subject in kept)
+        """Bounds memory. The others' parses can be loaded from the store again."""
+        self._shapes, self._saved = {shape.parse_key: shape for shape in shapes}, set()
+        self._characters = sum(len(key.text) for key in self._shapes)
 
-    def get(self, subject: ParseKey) -> Shape:
-        return self._shapes.get(subject) or self._add(subject)
+    def get(self, key: ParseKey) -> Shape:
+        return self._shapes.get(key) or self.add(key)
 
-    def _add(self, subject: ParseKey) -> Shape:
-        settled: dict[str, Any] = subject._asdict()
+    def add(self, key: ParseKey) -> Shape:
+        """A new shape, in the place of any that the cache has for this key."""
+        settled: dict[str, Any] = key._asdict()
         for name in ("text", "steps", "problems", "language"):
             del settled[name]
         context = Context(self._dialect, fold_quoted=self._fold_quoted, **settled)
-        text_key = key_of(subject.text)
-        key = key_of(_reader_version(), str(text_key), subject.language, repr(context))
-        shape = self._shapes[subject] = Shape(subject, context, key, text_key)
-        self._characters += len(subject.text)
-        if subject.problems or not subject.text:
-            shape.readings.append(
-                CachedParse(ParseResult(Analysis((), subject.problems), ()), lasting=False)
-            )
+        text_key = key_of(key.text)
+        stored_key = key_of(_reader_version(), str(text_key), key.language, repr(context))
+        shape = self._shapes[key] = Shape(key, context, stored_key, text_key)
+        self._characters += len(key.text)
+        if key.problems or not key.text:
+            result = ParseResult(Analysis((), key.problems), ())
+            shape.parses.append(CachedParse(result, lasting=False))
         else:
             self._unloaded.append(shape)
         return shape
 
-    def load(self) -> Iterable[Shape]:
-        """Fetch earlier syncs' readings of the shapes met since the last call, and return those."""
+    def load(self) -> list[Shape]:
+        """Fetches the stored parses of the shapes added since the last call. Returns the shapes."""
+        if not self._unloaded:
+            return []
         shapes, self._unloaded = self._unloaded, []
-        if shapes:
-            with self._store.reading() as db:
-                rows = load_analyses(db, [shape.key for shape in shapes])
-            stored: dict[int, list[CachedParse]] = {}
-            for key, shape_key, value in rows:
-                stored.setdefault(shape_key, []).append(
-                    CachedParse(ParseResult(*decode(value)), key)
-                )
-            for shape in shapes:
-                shape.readings += stored.get(shape.key, ())
+        stored: dict[int, list[CachedParse]] = {}
+        for key, shape_key, value in self._stored.parses([shape.key for shape in shapes]):
+            parse = CachedParse(ParseResult(*decode(value)), key, from_store=True)
+            stored.setdefault(shape_key, []).append(parse)
+        for shape in shapes:
+            shape.parses += stored.get(shape.key, ())
         return shapes
 
-    def keep(self, shape: Shape, cached: CachedParse) -> None:
-        """Note that a reading was used, so that the store gets or keeps it."""
-        if cached.is_kept:
-            return
-        cached.is_kept = True
-        if cached.key is not None:
-            self.to_keep.add(cached.key)
-        elif cached.lasting:
-            value = encode(tuple(cached.reading))
-            cached.key = key_of(str(shape.key), value)
-            self.to_save[cached.key] = shape.key, value
+    def unsaved(
+        self, used: Mapping[CachedParse, Shape]
+    ) -> tuple[dict[int, tuple[int, str]], set[int]]:
+        """Of the `used` parses: the rows for the store to add, and the keys for it to keep."""
+        new, kept = {}, set()
+        for parse, shape in used.items():
+            if not parse.lasting or parse.key in self._saved:
+                continue
+            if parse.key is not None and parse.from_store:
+                kept.add(parse.key)
+            else:
+                value = encode(tuple(parse.result))
+                parse.key = key_of(str(shape.key), value)
+                new[parse.key] = shape.key, value
+        return new, kept
+
+    def mark_saved(self, keys: Iterable[int]) -> None:
+        self._saved.update(keys)

@@ -3,26 +3,58 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeVar
 
 from collector.dialects import Dialect
-from collector.model.names import AssetKind, AssetName, last_part, search_key
+from collector.model.names import AssetKind, AssetName, is_scratch, last_part, search_key
 from collector.model.problems import Problem, ProblemCode
+from collector.model.records import NativeLineage
 from collector.model.steps import ColumnFlow, IndirectUse, Transformation, Write
 from collector.store.naming.directory import is_session_table
 from collector.store.naming.namespaces import Namespaces
 from collector.store.naming.spellings import Spelling, spellings_ending_in
 from collector.store.store import Store
 
+_Other = TypeVar("_Other")
+
 
 class Unmatched(Exception):
-    """A name that must not be stored: it could mean two things, or nothing lasting."""
+    """A name that must not be stored: it is ambiguous, unknown or temporary."""
 
     def __init__(self, code: ProblemCode, message: str) -> None:
         super().__init__(message)
         self.problem = Problem(code, message)
 
 
-def names_in(write: Write) -> Iterator[AssetName]:
+def match_imported(
+    store: Store, records: Sequence[NativeLineage | _Other]
+) -> list[NativeLineage | _Other]:
+    """The records, with another catalog's lineage in our names and in an order to replay."""
+    imported = [record for record in records if isinstance(record, NativeLineage)]
+    others = [record for record in records if not isinstance(record, NativeLineage)]
+    matcher = Matcher(store)
+    matcher.load(name for each in imported for write in _writes(each) for name in _names_in(write))
+    return [*others, *sorted((_matched(each, matcher) for each in imported), key=_fillers_first)]
+
+
+def _writes(lineage: NativeLineage) -> list[Write]:
+    return [step for step in lineage.steps if isinstance(step, Write)]
+
+
+def _matched(lineage: NativeLineage, matcher: "Matcher") -> NativeLineage:
+    writes, problems = matcher.writes(_writes(lineage))
+    rest = (step for step in lineage.steps if not isinstance(step, Write))
+    return replace(lineage, steps=(*writes, *rest), problems=lineage.problems + problems)
+
+
+def _fillers_first(lineage: NativeLineage) -> tuple[bool, bool]:
+    """A catalog has no order, and a scratch table is bridged only if it is filled first."""
+    writes = _writes(lineage)
+    fills = any(is_scratch(write.target) for write in writes)
+    return not fills, any(is_scratch(source) for write in writes for source in write.sources)
+
+
+def _names_in(write: Write) -> Iterator[AssetName]:
     yield write.target
     yield from write.sources
     yield from (flow.source for flow in write.columns)
@@ -30,9 +62,8 @@ def names_in(write: Write) -> Iterator[AssetName]:
 
 
 class Matcher:
-    """Remembers what it has read, so make one for each batch.
-
-    A catalog may have put its names into one case, and its columns must be among those listed.
+    """Matches names in any case, since a catalog may have folded them, and refuses a column that
+    its table does not list. It caches what it reads, so make one for each batch.
     """
 
     def __init__(self, store: Store) -> None:

@@ -1,7 +1,7 @@
 """Turning a source's names into stored ones, and leaving out what must not be stored."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import translate
 from functools import lru_cache
@@ -13,14 +13,14 @@ from collector.model.names import AssetKind, AssetName, search_key
 from collector.model.problems import Problem, ProblemCode
 from collector.model.records import Job
 from collector.model.steps import ColumnFlow, IndirectUse, Write
-from collector.store.merge.catalog import table_at
-from collector.store.store import Store
 
 _REMEMBERED_NAMES = 100_000
 
 
 @dataclass(slots=True)
-class Placed:
+class Mapped:
+    """A statement's writes and drops in stored names, and what had to be left out."""
+
     writes: list[Write] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -33,19 +33,20 @@ def _matcher(patterns: Sequence[str]) -> re.Pattern[str] | None:
     return re.compile("|".join(map(translate, globs))) if globs else None
 
 
-class Placer:
+class NameMapper:
     def __init__(
         self,
-        store: Store,
         namespace: str,
         dialect: Dialect,
         database_namespaces: Mapping[str, str],
+        table_at: Callable[[AssetName], AssetName | None],
         include: Sequence[str] = (),
         exclude: Sequence[str] = (),
     ) -> None:
-        self._store = store
+        """`table_at` gives the table whose files lie at a path."""
+        self._table_at = table_at
         self.namespace = namespace
-        self._dialect = dialect
+        self.dialect = dialect
         self._database_namespaces = database_namespaces
         self._include = _matcher(include)
         self._exclude = _matcher(exclude)
@@ -54,38 +55,37 @@ class Placer:
     def name(self, name: AssetName) -> AssetName:
         namespace = self.namespace
         if self._database_namespaces and not name.namespace:
-            namespace = self._database_namespaces.get(self._dialect.parts(name)[0], namespace)
-        placed = name.within(namespace)
-        return AssetName(storable(placed.name), storable(placed.namespace))
+            namespace = self._database_namespaces.get(self.dialect.parts(name)[0], namespace)
+        stored = name.within(namespace)
+        return AssetName(storable(stored.name), storable(stored.namespace))
 
     def job(self, job: Job) -> Job:
         return job if job.namespace else job._replace(namespace=self.namespace)
 
-    def is_excluded(self, placed: AssetName) -> bool:
-        return bool(self._exclude and self._exclude.match(search_key(placed.label)))
+    def is_excluded(self, stored: AssetName) -> bool:
+        return bool(self._exclude and self._exclude.match(search_key(stored.label)))
 
     def may_store(self, name: AssetName) -> bool:
         node = self._node(name)
         return node is not None and not self.is_excluded(node)
 
-    def place(self, writes: Iterable[Write], dropped: Iterable[Dropped]) -> Placed:
-        placed = Placed()
+    def map(self, writes: Iterable[Write], dropped: Iterable[Dropped]) -> Mapped:
+        mapped = Mapped()
         for write in writes:
-            self._place(write, placed)
-        placed.dropped = [
+            self._map_write(write, mapped)
+        mapped.dropped = [
             Dropped(self.name(n), column) for n, column in dropped if self.may_store(n)
         ]
-        return placed
+        return mapped
 
     def _find_node(self, name: AssetName) -> AssetName | None:
         """None for a name that lacks its database or schema."""
-        if not self._dialect.is_complete(name):
+        if not self.dialect.is_complete(name):
             return None
-        placed = self.name(name)
-        if placed.implied_kind is AssetKind.PATH:
-            with self._store.reading() as db:
-                return table_at(db, placed) or placed
-        return placed
+        stored = self.name(name)
+        if stored.implied_kind is AssetKind.PATH:
+            return self._table_at(stored) or stored
+        return stored
 
     def _is_included(self, write: Write, target: AssetName, sources: Iterable[AssetName]) -> bool:
         if self._include is None:
@@ -95,7 +95,7 @@ class Placer:
         names = [target, *sources] if is_outside else [target]
         return any(self._include.match(search_key(n.label).removeprefix("@")) for n in names)
 
-    def _place(self, write: Write, placed: Placed) -> None:
+    def _map_write(self, write: Write, mapped: Mapped) -> None:
         named = dict.fromkeys((*write.sources, *(flow.source for flow in write.columns)))
         target = self._node(write.target)
         nodes = {name: node for name in named if (node := self._node(name))}
@@ -105,15 +105,15 @@ class Placer:
                 f"{', '.join(dict.fromkeys(partial))}: no database or schema is known for this; "
                 "give the source a default database and schema (--database, --schema)"
             )
-            placed.problems.append(Problem(ProblemCode.UNRESOLVED_NAME, message))
+            mapped.problems.append(Problem(ProblemCode.UNRESOLVED_NAME, message))
         if target is None:
             return
         if self.is_excluded(target) or not self._is_included(write, target, nodes.values()):
-            placed.excluded_edges += len(nodes)
+            mapped.excluded_edges += len(nodes)
             return
         kept = {name: node for name, node in nodes.items() if not self.is_excluded(node)}
-        placed.excluded_edges += len(nodes) - len(kept)
-        placed.writes.append(
+        mapped.excluded_edges += len(nodes) - len(kept)
+        mapped.writes.append(
             replace(
                 write,
                 target=target,

@@ -2,17 +2,17 @@
 
 import sys
 from bisect import bisect_right, insort
-from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 from collector.dialects import Dialect
 from collector.model.keys import asset_key, key_of
 from collector.model.names import AssetName, is_scratch, last_part, search_key
 from collector.model.steps import AlterColumns, Context, TableSchema
-from collector.store.merge.catalog import DdlVersion, TableHistory, tables_ending_in
-from collector.store.store import Store
-from collector.sync.catalog.names import Placer
+from collector.store.merge.catalog import DdlVersion, TableHistory
+from collector.store.state.reader import StateReader
+from collector.sync.catalog.names import NameMapper
 
 _AT = attrgetter("at")
 _FEW_NAMESAKES = 8
@@ -23,7 +23,7 @@ class Table:
     """A name as statements use it, and what is known under that name."""
 
     name: AssetName
-    placed: AssetName
+    stored_name: AssetName
     key: int
     # The scope of a scratch table, which lives across sessions.
     own_scope: int | None
@@ -46,6 +46,35 @@ class Table:
             return self.catalog
         return _schema(version.columns) or self.catalog
 
+    def before(
+        self, changes: Sequence[tuple[int, AlterColumns]], dialect: Dialect
+    ) -> DdlVersion | None:
+        """The columns before these ALTERs, when the catalog shows the table after them."""
+        first = changes[0][0]
+        if self.catalog is None or (self.ddl and self.ddl[0].at < first):
+            return None
+        key, columns, in_order = dialect.column_key, list(self.catalog.columns), True
+        for _, change in reversed(changes):
+            if change.result:
+                columns = [c for c in columns if key(c) not in map(key, change.added)]
+                # Nothing tells where a column stood before it was moved.
+                in_order &= bool(change.added)
+            # An added column that is not last was there already (ADD COLUMN IF NOT EXISTS).
+            while len(columns) > 1 and key(columns[-1]) in map(key, change.added):
+                columns.pop()
+            old_names = {key(new): old for old, new in change.renamed}
+            columns = [old_names.get(key(column), column) for column in columns]
+            gone = [column for column in change.dropped if key(column) not in map(key, columns)]
+            columns, in_order = columns + gone, in_order and not gone
+        if in_order and tuple(columns) == self.catalog.columns:
+            return None
+        if not in_order:
+            return DdlVersion(first - 1, None, (*columns, "*"))
+        return DdlVersion(first - 1, tuple(columns), tuple(columns))
+
+
+Ddl = Sequence[tuple[Table, DdlVersion]]
+
 
 def _schema(columns: tuple[str, ...] | None) -> TableSchema | None:
     if not columns:
@@ -58,18 +87,15 @@ def _qualifiers(name: AssetName) -> tuple[str, ...]:
 
 
 class KnownTables:
-    """Reads the store's catalog a few names at a time, and follows the DDL that is played."""
+    """The stored catalog, read a few names at a time."""
 
-    def __init__(self, store: Store, source: str, placer: Placer, dialect: Dialect) -> None:
-        self._store = store
+    def __init__(self, stored: StateReader, source: str, names: NameMapper) -> None:
+        self._stored = stored
         self._source = source
-        self._placer = placer
-        self._dialect = dialect
-        self._stored: dict[AssetName, TableHistory] = {}
+        self._names = names
+        self._histories: dict[AssetName, TableHistory] = {}
         self._tables: dict[AssetName, Table] = {}
         self._by_last_part: dict[str, list[Table]] = {}
-        # DDL that the batch in hand has shown, and that is not stored yet.
-        self.pending: list[tuple[Table, DdlVersion]] = []
 
     def __len__(self) -> int:
         return len(self._tables) + len(self._by_last_part)
@@ -79,24 +105,23 @@ class KnownTables:
         if not wanted:
             return
         self._by_last_part.update({part: [] for part in wanted})
-        with self._store.reading() as db:
-            found = tables_ending_in(db, wanted)
-        self._stored.update(found)
-        for placed in found:
-            if self._placer.name(AssetName(placed.name)) == placed:
-                self.get(AssetName(placed.name))
+        found = self._stored.tables(wanted)
+        self._histories.update(found)
+        for stored_name in found:
+            if self._names.name(AssetName(stored_name.name)) == stored_name:
+                self.get(AssetName(stored_name.name))
 
     def get(self, name: AssetName) -> Table:
         if table := self._tables.get(name):
             return table
-        placed, part = self._placer.name(name), last_part(name.name)
+        stored_name, part = self._names.name(name), last_part(name.name)
         self.load([part])
         if name not in self._tables:
-            key, history = asset_key(placed), self._stored.get(placed, TableHistory())
+            key, history = asset_key(stored_name), self._histories.get(stored_name, TableHistory())
             scope = key_of(self._source, "scratch", str(key)) if is_scratch(name) else None
             catalog = TableSchema(history.columns) if history.columns else None
             listing = history.listed, history.listed_at, catalog
-            table = Table(name, placed, key, scope, _qualifiers(name), *listing)
+            table = Table(name, stored_name, key, scope, _qualifiers(name), *listing)
             table.ddl += history.ddl
             if history.ddl:
                 table.known_changes = frozenset(map(_AT, history.ddl))
@@ -114,42 +139,40 @@ class KnownTables:
         near.update(*map(_qualifiers, filter(None, (context.target, *context.hints))))
         return [t for tables in namesakes for t in tables if near.issuperset(t.qualifiers)]
 
+    def add_ddl(self, ddl: Ddl) -> None:
+        """Takes in a batch's DDL once it is stored, which saves reading it back."""
+        for table, version in ddl:
+            insort(table.ddl, version, key=_AT)
+
+
+class CatalogDraft:
+    """The known tables with one replay's DDL on top. A table is copied before it is changed."""
+
+    def __init__(
+        self, known: KnownTables, ddl: Ddl = (), created: Mapping[Table, TableSchema] | None = None
+    ) -> None:
+        self.get = known.get
+        self.changed = {t: replace(t, catalog=c, ddl=[*t.ddl]) for t, c in (created or {}).items()}
+        self.ddl: list[tuple[Table, DdlVersion]] = []
+        for table, version in ddl:
+            self._add(table, version)
+
+    def current(self, table: Table) -> Table:
+        return self.changed.get(table, table)
+
+    def schema_at(self, table: Table, at: int) -> TableSchema | None:
+        return self.changed.get(table, table).schema_at(at)
+
     def define(self, table: Table, at: int, schema: TableSchema | None) -> None:
-        columns = schema.columns if schema and schema.complete else None
-        if (_schema(columns) or table.catalog) != table.schema_at(at):
-            self.add(table, DdlVersion(at, columns))
+        columns, current = (
+            schema.columns if schema and schema.complete else None,
+            self.current(table),
+        )
+        if (_schema(columns) or current.catalog) != current.schema_at(at):
+            self._add(table, DdlVersion(at, columns))
 
-    def add(self, table: Table, version: DdlVersion) -> None:
-        insort(table.ddl, version, key=_AT)
-        self.pending.append((table, version))
-
-    def rewind(self) -> None:
-        for table, version in reversed(self.pending):
-            table.ddl.remove(version)
-        self.pending = []
-
-    def before(
-        self, table: Table, changes: Sequence[tuple[int, AlterColumns]]
-    ) -> DdlVersion | None:
-        """The columns before these ALTERs, when the catalog shows the table after them."""
-        first = changes[0][0]
-        if table.catalog is None or (table.ddl and table.ddl[0].at < first):
-            return None
-        key, columns, in_order = self._dialect.column_key, list(table.catalog.columns), True
-        for _, change in reversed(changes):
-            if change.result:
-                columns = [c for c in columns if key(c) not in map(key, change.added)]
-                # Nothing tells where a column stood before it was moved.
-                in_order &= bool(change.added)
-            # An added column that is not last was there already (ADD COLUMN IF NOT EXISTS).
-            while len(columns) > 1 and key(columns[-1]) in map(key, change.added):
-                columns.pop()
-            old_names = {key(new): old for old, new in change.renamed}
-            columns = [old_names.get(key(column), column) for column in columns]
-            gone = [column for column in change.dropped if key(column) not in map(key, columns)]
-            columns, in_order = columns + gone, in_order and not gone
-        if in_order and tuple(columns) == table.catalog.columns:
-            return None
-        if not in_order:
-            return DdlVersion(first - 1, None, (*columns, "*"))
-        return DdlVersion(first - 1, tuple(columns), tuple(columns))
+    def _add(self, table: Table, version: DdlVersion) -> None:
+        if table not in self.changed:
+            self.changed[table] = replace(table, ddl=[*table.ddl])
+        insort(self.changed[table].ddl, version, key=_AT)
+        self.ddl.append((table, version))

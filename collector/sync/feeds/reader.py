@@ -25,10 +25,12 @@ from collector.model.times import from_micros, iso, to_micros
 from collector.store.db import Db
 from collector.store.merge.static_lineage import withdraw_unread
 from collector.store.state.progress import Cursor, cursors_of, save_cursor
-from collector.sync.commit import Collecting, Then
+from collector.store.store import Store
+from collector.sync.commit import Committer, Then
 from collector.sync.feeds.spool import Spool
-from collector.sync.feeds.windows import advanced, plan
+from collector.sync.feeds.windows import advanced, next_read
 from collector.sync.report import RelationReport
+from collector.sync.sources import Source
 
 _SHORTEST_SLICE = timedelta(minutes=1)
 _LONGEST_WAIT_SECONDS = 60
@@ -45,25 +47,28 @@ class Progress(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class FeedReader:
-    collecting: Collecting
+    store: Store
+    source: Source
+    committer: Committer
+    check_stop: Callable[[], None]
     since: datetime | None
     until: datetime | None
     stop: Event
     progress: Progress
 
-    def read(self, feed: Feed, account: RelationReport) -> None:
-        with self.collecting.store.reading() as db:
-            cursor = cursors_of(db, self.collecting.writer.source_id).get(feed.relation)
+    def read(self, feed: Feed, report: RelationReport) -> None:
+        with self.store.reading() as db:
+            cursor = cursors_of(db, self.committer.writer.source_id).get(feed.relation)
         match feed:
             case Snapshot():
-                self._snapshot(feed, cursor, account)
+                self._snapshot(feed, cursor, report)
             case History():
-                self._history(feed, cursor, account)
+                self._history(feed, cursor, report)
             case Export():
-                self._export(feed, cursor, account)
+                self._export(feed, cursor, report)
 
-    def _snapshot(self, feed: Snapshot, cursor: Cursor | None, account: RelationReport) -> None:
-        writer = self.collecting.writer
+    def _snapshot(self, feed: Snapshot, cursor: Cursor | None, report: RelationReport) -> None:
+        writer = self.committer.writer
 
         def finish(db: Db) -> None:
             if not feed.partial:
@@ -72,15 +77,15 @@ class FeedReader:
             self._save(Cursor(feed.relation, "snapshot", start, writer.now), db)
 
         last_read = from_micros(cursor.position) if cursor else None
-        with self._spool(partial(feed.read, last_read), account, by_time=False) as spool:
-            self._store(spool, feed, account, finish)
+        with self._spool(partial(feed.read, last_read), report, by_time=False) as spool:
+            self._store(spool, feed, report, finish)
 
-    def _export(self, feed: Export, cursor: Cursor | None, account: RelationReport) -> None:
-        with self._spool(lambda: self._within_limits(feed.read()), account) as spool:
+    def _export(self, feed: Export, cursor: Cursor | None, report: RelationReport) -> None:
+        with self._spool(lambda: self._within_limits(feed.read()), report) as spool:
             times = [*spool.span, *(cursor[2:] if cursor else ())]
             spanned = Cursor(feed.relation, "export", min(times), max(times)) if times else None
             finish = spanned and partial(self._save, spanned)
-            self._store(spool, feed, account, finish)
+            self._store(spool, feed, report, finish)
 
     def _within_limits(self, records: Iterable[Record]) -> Iterable[Record]:
         if not self.since and not self.until:
@@ -91,23 +96,23 @@ class FeedReader:
         at = record.at if isinstance(record, Statement | NativeLineage) else None
         return bool(at and ((self.since and at < self.since) or (self.until and at >= self.until)))
 
-    def _history(self, feed: History, cursor: Cursor | None, account: RelationReport) -> None:
-        collecting = self.collecting
-        settings, now = collecting.source.settings, from_micros(collecting.writer.now)
-        (first, last), cursor, gap = plan(feed, settings, cursor, now, self.since, self.until)
+    def _history(self, feed: History, cursor: Cursor | None, report: RelationReport) -> None:
+        committer = self.committer
+        settings, now = self.source.settings, from_micros(committer.writer.now)
+        (first, last), cursor, gap = next_read(feed, settings, cursor, now, self.since, self.until)
         if gap:
-            collecting.report.note(feed.relation, gap)
+            committer.report.note(feed.relation, gap)
         if cursor is None and first < last:
             # Should the first read fail, later syncs still start here, however long that lasts.
             cursor = advanced(None, feed.relation, Window(first, first))
-            with collecting.writing() as db:
+            with committer.writing() as db:
                 self._save(cursor, db)
         longest = settings.slice or feed.slice
         start, length, steady = first, longest, 0
         while start < last:
             window = Window(start, min(start + length, last))
             try:
-                spool = self._spool(partial(feed.read, window), account)
+                spool = self._spool(partial(feed.read, window), report)
             except WindowTooLarge:
                 length, steady = (window.end - start) / 2, 0
                 if length < _SHORTEST_SLICE:
@@ -116,20 +121,20 @@ class FeedReader:
             cursor = advanced(cursor, feed.relation, Window(first, window.end))
             with spool:
                 finish = partial(self._save, cursor)
-                self._store(spool, feed, account, finish)
-            account.since, account.until = iso(to_micros(first)), iso(to_micros(window.end))
-            self.progress(feed.relation, account.rows, (window.end - first) / (last - first))
+                self._store(spool, feed, report, finish)
+            report.since, report.until = iso(to_micros(first)), iso(to_micros(window.end))
+            self.progress(feed.relation, report.rows, (window.end - first) / (last - first))
             start, steady = window.end, steady + 1
             if steady % _STEADY_SLICES == 0:
                 length = min(length * 2, longest)
 
     def _save(self, cursor: Cursor, db: Db) -> None:
-        save_cursor(db, self.collecting.writer.source_id, cursor)
+        save_cursor(db, self.committer.writer.source_id, cursor)
 
     def _spool(
-        self, read: Callable[[], Iterable[Record]], account: RelationReport, *, by_time: bool = True
+        self, read: Callable[[], Iterable[Record]], report: RelationReport, *, by_time: bool = True
     ) -> Spool:
-        settings = self.collecting.source.settings
+        settings = self.source.settings
         backoff = settings.backoff.total_seconds()
         attempts = Retrying(
             retry=retry_if_exception(_is_transient),
@@ -137,40 +142,35 @@ class FeedReader:
             wait=wait_random_exponential(backoff * 2, _LONGEST_WAIT_SECONDS, min=backoff),
             sleep=self._wait,
             before_sleep=lambda state: log.warning(
-                "retrying", relation=account.relation, attempt=state.attempt_number
+                "retrying", relation=report.relation, attempt=state.attempt_number
             ),
             reraise=True,
         )
-        now = self.collecting.writer.now
-        return attempts(lambda: Spool(self._watched(read, account), now, by_time=by_time))
+        now = self.committer.writer.now
+        return attempts(lambda: Spool(self._watched(read, report), now, by_time=by_time))
 
     def _wait(self, seconds: float) -> None:
         self.stop.wait(seconds)
-        self.collecting.check_stop()
+        self.check_stop()
 
     def _watched(
-        self, read: Callable[[], Iterable[Record]], account: RelationReport
+        self, read: Callable[[], Iterable[Record]], report: RelationReport
     ) -> Iterator[Record]:
-        self.collecting.check_stop()
+        self.check_stop()
         for rows, record in enumerate(read(), 1):
             if rows % _ROWS_PER_UPDATE == 0:
-                self.collecting.check_stop()
-                self.progress(account.relation, account.rows + rows, None)
+                self.check_stop()
+                self.progress(report.relation, report.rows + rows, None)
             yield record
 
-    def _store(
-        self, spool: Spool, feed: Feed, account: RelationReport, finish: Then | None
-    ) -> None:
-        batches = spool.batches(self.collecting.batch_rows)
+    def _store(self, spool: Spool, feed: Feed, report: RelationReport, finish: Then | None) -> None:
+        batches = spool.batches(self.committer.batch_rows)
         for batch, coming in pairwise(chain(batches, [[]])):
-            then = None if coming else finish
-            if isinstance(feed, Snapshot):
-                self.collecting.standing(feed.relation, batch, feed.origin, then)
-            else:
-                self.collecting.executions(feed.relation, batch, feed.origin, then, coming)
-            account.rows += len(batch)
+            self.check_stop()
+            self.committer.commit(feed, batch, coming, None if coming else finish)
+            report.rows += len(batch)
             if not isinstance(feed, History):
-                self.progress(feed.relation, account.rows, account.rows / max(spool.rows, 1))
+                self.progress(feed.relation, report.rows, report.rows / max(spool.rows, 1))
 
 
 def _is_transient(error: BaseException) -> bool:

@@ -9,12 +9,11 @@ from operator import itemgetter
 from typing import IO, NamedTuple, Self
 
 from collector.model.errors import LineageError
-from collector.model.records import NativeLineage, Record, Statement
+from collector.model.records import Asset, NativeLineage, Record, Statement
 from collector.model.times import to_micros
+from collector.sync.plan.rows import Timed
 
-Timed = tuple[int, Record]
-
-_RUN_ROWS = 10_000
+_CHUNK_ROWS = 10_000
 _BATCH_CHARACTERS = 30_000_000
 _BLOCK_ROWS = 100
 _AT = itemgetter(0)
@@ -33,15 +32,16 @@ class Spool:
     """
 
     def __init__(self, records: Iterable[Record], now: int, *, by_time: bool = True) -> None:
+        self._by_time = by_time
         self._file: IO[bytes] | None = None
-        self._runs: list[_SortedChunk] = []
+        self._chunks: list[_SortedChunk] = []
         self._held: list[Timed] = []
         self.rows = 0
         # The first and last time of its executions; empty when it has none.
         self.span: tuple[int, ...] = ()
         try:
             timed = _timed(records, now) if by_time else ((0, record) for record in records)
-            for batch in _batches(timed, lambda: _RUN_ROWS):
+            for batch in _batches(timed, lambda: _CHUNK_ROWS):
                 self._spill()
                 self._held = sorted(batch, key=_AT)
                 self.rows += len(batch)
@@ -66,24 +66,28 @@ class Spool:
         except OSError as error:
             folder = tempfile.gettempdir()
             raise LineageError(f"cannot sort rows in {folder} (TMPDIR): {error.strerror}") from None
-        self._runs.append(_SortedChunk(self._held[0][0], self._held[-1][0], offsets))
+        self._chunks.append(_SortedChunk(self._held[0][0], self._held[-1][0], offsets))
         self._held = []
 
     def batches(self, size: Callable[[], int]) -> Iterator[list[Timed]]:
         """At least one batch, each of about as many rows as `size` then gives."""
         if not self.rows:
             return iter([[]])
-        if not self._runs:
+        batches = self._in_order(size)
+        return batches if self._by_time else chain.from_iterable(map(_catalog_first, batches))
+
+    def _in_order(self, size: Callable[[], int]) -> Iterator[list[Timed]]:
+        if not self._chunks:
             return _batches(self._held, size)
         self._spill()
-        runs = sorted(self._runs, key=itemgetter(0, 1))
-        if all(one.last <= other.first for one, other in pairwise(runs)):
-            return _batches(chain.from_iterable(map(self._read, runs)), size)
-        return _batches(heapq.merge(*map(self._read, self._runs), key=_AT), size)
+        chunks = sorted(self._chunks, key=itemgetter(0, 1))
+        if all(one.last <= other.first for one, other in pairwise(chunks)):
+            return _batches(chain.from_iterable(map(self._read, chunks)), size)
+        return _batches(heapq.merge(*map(self._read, self._chunks), key=_AT), size)
 
-    def _read(self, run: _SortedChunk) -> Iterator[Timed]:
+    def _read(self, chunk: _SortedChunk) -> Iterator[Timed]:
         assert self._file is not None
-        for offset in run.offsets:
+        for offset in chunk.offsets:
             self._file.seek(offset)
             for at, record in pickle.load(self._file):
                 yield at, Statement._make(record) if type(record) is tuple else record
@@ -97,6 +101,12 @@ class Spool:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _catalog_first(batch: list[Timed]) -> Iterator[list[Timed]]:
+    """A snapshot's catalog entries are a batch of their own, so that the rest can use them."""
+    assets = [timed for timed in batch if isinstance(timed[1], Asset)]
+    return filter(None, [assets, [timed for timed in batch if not isinstance(timed[1], Asset)]])
 
 
 def _flat(at: int, record: Record) -> tuple[int, object]:

@@ -13,21 +13,21 @@ from collector.store.state.progress import Cursor
 _RETENTION_MARGIN = timedelta(minutes=10)
 
 
-class Plan(NamedTuple):
+class NextRead(NamedTuple):
     window: Window
     # The cursor to move: None when there is none yet, or when it lies beyond the retention.
     cursor: Cursor | None
     gap: Notice | None
 
 
-def plan(
+def next_read(
     feed: History,
     settings: SourceSettings,
     cursor: Cursor | None,
     now: datetime,
     since: datetime | None,
     until: datetime | None,
-) -> Plan:
+) -> NextRead:
     end = min(until or now, now)
     needed = since or (from_micros(cursor.position) if cursor else None)
     overlap = feed.delay if settings.overlap is None else settings.overlap
@@ -41,7 +41,7 @@ def plan(
             gap = Notice("history_gap", f"{message}, and could not be read")
             cursor = cursor if since else None
         start = max(start, oldest)
-    return Plan(Window(start, end), cursor, gap)
+    return NextRead(Window(start, end), cursor, gap)
 
 
 def advanced(cursor: Cursor | None, relation: str, read: Window) -> Cursor:

@@ -1,159 +1,165 @@
-"""What one batch found, gathered for a single transaction and for the report."""
+"""A batch's plan, and the part of building it that history and snapshots share."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from collector.analysis.sql.masking import mask, mask_message, without_credentials
 from collector.model.flows import RunReport
-from collector.model.keys import job_key, key_of, storable
+from collector.model.keys import job_key, storable
 from collector.model.names import is_scratch
 from collector.model.problems import Problem
 from collector.model.records import Asset, Ignored, Job, JobRun, Notice, RunStatus, Unreadable
 from collector.model.times import to_micros
-from collector.store.db import Db
-from collector.store.merge.catalog import merge_assets
-from collector.store.merge.flows import Writer
-from collector.store.merge.runs import merge_runs
-from collector.store.state.progress import ProblemRow, add_problems
-from collector.store.state.sessions import save_analyses
+from collector.store.changes import Changes
+from collector.store.state.progress import ProblemRow
+from collector.sync.catalog.tables import Ddl
 from collector.sync.plan.outcomes import Outcome
-from collector.sync.plan.replay import Player
+from collector.sync.plan.replay import Played
 from collector.sync.plan.rows import Row
-from collector.sync.report import Report
-from collector.sync.sources import Source
+from collector.sync.plan.source_cache import SourceCache
+from collector.sync.report import Counts
+from collector.sync.sessions.state import PARSED
 
-# Whose word on a run's status counts: any statement, a scheduler that still waits, a statement
-# that failed or wrote, and a scheduler's final word.
-INCIDENTAL, STILL_RUNNING, TELLING, FINAL = range(4)
+# The weights of reports on a run's status, lowest first: any statement of the run, a scheduler
+# that says it is running, a statement that failed or wrote, and a scheduler's final status.
+ANY_STATEMENT, STILL_RUNNING, DECISIVE_STATEMENT, FINAL = range(4)
 _LONGEST_SQL = 100_000
 _LONGEST_EXAMPLE = 2_000
 
 
 @dataclass(slots=True)
-class Findings:
-    source: Source
-    relation: str
-    writer: Writer
-    report: Report
-    player: Player
-    keep_literals: bool
-    assets: list[Asset] = field(default_factory=list)
-    runs: list[RunReport] = field(default_factory=list)
-    _problems: dict[int, ProblemRow] = field(default_factory=dict)
-    _repeats: dict[tuple[Outcome, Job | None], list[Row]] = field(default_factory=dict)
+class Plan:
+    """What one batch would add to the store, and to the sync's report."""
+
+    changes: Changes = field(default_factory=Changes)
+    counts: Counts = field(default_factory=Counts)
+    # All of the batch's DDL, for the next batch. `changes` lacks that of excluded tables.
+    ddl: Ddl = ()
+    # Many of its shapes had never been parsed.
+    is_mostly_new: bool = False
+
+
+class PlanBuilder:
+    def __init__(self, cache: SourceCache, relation: str, now: int, keep_literals: bool) -> None:
+        self.cache = cache
+        self.source = cache.source
+        self.relation = relation
+        self.now = now
+        self._keep_literals = keep_literals
+        self._parsed_before = cache.queue.parsed
+        self._with_problems: dict[tuple[Outcome, Job | None], list[Row]] = {}
+        self.changes, self.counts = Changes(), Counts()
 
     def shown(self, sql: str, longest: int = _LONGEST_SQL) -> str:
         """SQL as it may be stored. It is cut after masking, so no literal is cut open."""
-        hide = without_credentials if self.keep_literals else mask
-        text = self.source.without_secrets(hide(sql, self.player.dialect.name))
+        hide = without_credentials if self._keep_literals else mask
+        text = self.source.without_secrets(hide(sql, self.cache.dialect.name))
         return text if len(text) <= longest else text[:longest] + " …"
 
     def shown_shape(self, text_key: int, sql: str) -> str:
-        """Once masked, a shape's statements differ only in layout and in the length of lists."""
-        if self.keep_literals:
+        """Masks one statement for each shape: the others differ only in layout and list lengths."""
+        if self._keep_literals:
             return self.shown(sql)
-        masked = self.player.cache.masked
+        masked = self.cache.masked
         if text_key not in masked:
             masked[text_key] = self.shown(sql)
         return masked[text_key]
 
     def message(self, text: str | None) -> str | None:
+        """An error message as it may be stored."""
         if not text:
             return None
-        masked = mask_message(self.source.without_secrets(storable(text)), self.keep_literals)
+        masked = mask_message(self.source.without_secrets(storable(text)), self._keep_literals)
         return masked[:_LONGEST_EXAMPLE]
 
     def take(self, record: Asset | JobRun | Ignored | Unreadable | Notice) -> None:
         """A record that has no lineage of its own."""
-        report = self.report
+        counts = self.counts
         match record:
             case Asset():
-                self.take_asset(record, self.assets)
+                self.changes.assets += self.storable_assets([record])
             case JobRun():
-                report.no_data += 1
+                counts.no_data += 1
                 self._take_run(record)
             case Ignored(reason=None):
-                report.no_data += record.rows
+                counts.no_data += record.rows
             case Ignored(reason=str(reason)):
-                report.skipped[reason] += record.rows
+                counts.skipped[reason] += record.rows
             case Unreadable():
-                report.problem += 1
+                counts.problem += 1
                 self._add_problem(record.problem, record.problem.message, record.where)
             case Notice():
                 message = self.source.without_secrets(record.message)
-                report.note(self.relation, Notice(record.code, message))
+                counts.note(self.relation, Notice(record.code, message))
 
-    def take_asset(self, asset: Asset, into: list[Asset]) -> None:
-        placer = self.player.placer
-        name = placer.name(asset.name)
-        if not is_scratch(name) and not placer.is_excluded(name):
-            into.append(replace(asset, name=name))
+    def storable_assets(self, assets: Iterable[Asset]) -> list[Asset]:
+        """Under their stored names, without scratch tables and excluded ones."""
+        names = self.cache.names
+        named = (replace(asset, name=names.name(asset.name)) for asset in assets)
+        return [a for a in named if not is_scratch(a.name) and not names.is_excluded(a.name)]
 
     def _take_run(self, run: JobRun) -> None:
-        times = [to_micros(at) for at in (run.started_at, run.ended_at) if at] or [self.writer.now]
+        times = [to_micros(at) for at in (run.started_at, run.ended_at) if at] or [self.now]
         weight = STILL_RUNNING if run.status is RunStatus.RUNNING else FINAL
-        job, error = self.player.placer.job(run.job), self.message(run.error)
-        self.runs.append(RunReport(job, run.run_id, run.status, weight, times[0], times[-1], error))
+        job, error = self.cache.names.job(run.job), self.message(run.error)
+        self.changes.runs.append(
+            RunReport(job, run.run_id, run.status, weight, times[0], times[-1], error)
+        )
 
     def count(self, row: Row, outcome: Outcome, job: Job | None) -> None:
-        report = self.report
+        """Puts the row into exactly one of the report's four counts."""
+        counts = self.counts
+        counts.statements += row.reporter == PARSED
         if outcome.moves_data:
-            report.lineage += 1
-            report.partial += bool(outcome.problems)
+            counts.lineage += 1
+            counts.partial += bool(outcome.problems)
         elif outcome.excluded:
-            report.skipped["excluded"] += 1
+            counts.skipped["excluded"] += 1
             return
         elif outcome.problems:
-            report.problem += 1
+            counts.problem += 1
         else:
-            report.no_data += 1
+            counts.no_data += 1
         if outcome.problems:
-            self._repeats.setdefault((outcome, job), []).append(row)
+            self._with_problems.setdefault((outcome, job), []).append(row)
 
     def _add_problem(
         self,
         problem: Problem,
-        subject: str,
+        group: str,
         statement_id: str,
         rows: int = 1,
         example: Row | None = None,
         job: Job | None = None,
     ) -> None:
+        """Problems with one code, `group` and job are stored as one."""
         found = ProblemRow(
             self.relation,
             str(problem.code),
             self.source.without_secrets(problem.message)[:_LONGEST_EXAMPLE],
             statement_id,
             self.shown(example.text, _LONGEST_EXAMPLE)
-            if example and example.subject.is_sql and example.text
+            if example and example.parse_key.is_sql and example.text
             else None,
             job and job_key(job),
             example.at if example else None,
             rows,
         )
-        self.report.note_problem(found)
-        key = key_of(str(self.writer.sync_id), self.relation, found.code, subject, str(job))
-        first = self._problems.get(key, found._replace(rows=0))
-        self._problems[key] = first._replace(rows=first.rows + rows)
+        self.counts.note_problem(found)
+        self.changes.add_problem((self.relation, found.code, group, str(job)), found)
 
-    def prepare(self, outcomes: Iterable[Outcome]) -> None:
-        """The slow part of storing, done before the write lock is taken."""
-        for outcome in outcomes:
-            self.player.cache.keep(outcome.shape, outcome.cached)
-        for (outcome, job), rows in self._repeats.items():
+    def finish(self, played: Iterable[Played]) -> Plan:
+        """Adds the counted rows' problems, and the parses that the store should keep."""
+        for (outcome, job), rows in self._with_problems.items():
             by_code: dict[str, list[str]] = {}
             for problem in outcome.problems:
                 by_code.setdefault(problem.code, []).append(problem.message)
             for code, messages in by_code.items():
-                subject = outcome.shape.subject.job_id + messages[0]
+                group = outcome.shape.parse_key.job_id + messages[0]
                 problem = Problem(code, "; ".join(messages))
-                self._add_problem(problem, subject, rows[0].id, len(rows), rows[0], job)
-
-    def write_assets(self, db: Db) -> None:
-        merge_assets(db, self.writer, self.assets)
-        self.report.assets += len(self.assets)
-
-    def write(self, db: Db) -> None:
-        merge_runs(db, self.writer, self.runs)
-        add_problems(db, self.writer, self._problems)
-        save_analyses(db, self.writer, self.player.cache.to_save, self.player.cache.to_keep)
+                self._add_problem(problem, group, rows[0].id, len(rows), rows[0], job)
+        used = {outcome.parse: outcome.shape for outcome in {entry.outcome for entry in played}}
+        self.changes.new_parses, self.changes.used_parses = self.cache.shapes.unsaved(used)
+        self.counts.assets = len(self.changes.assets)
+        self.counts.parsed = self.cache.queue.parsed - self._parsed_before
+        return Plan(self.changes, self.counts)

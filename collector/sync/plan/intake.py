@@ -1,4 +1,4 @@
-"""From a history feed's records to the rows that still need playing."""
+"""From a history feed's records to the rows that still need to be replayed."""
 
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
@@ -15,14 +15,9 @@ from collector.model.records import (
     RunStatus,
     Statement,
 )
-from collector.store.merge.ledger import ledger_entries
-from collector.store.store import Store
 from collector.sync.cache.shapes import ParseKey
-from collector.sync.feeds.spool import Timed
-from collector.sync.plan.builder import STILL_RUNNING, TELLING, Findings
-from collector.sync.plan.provenance import parsed_by_us, told_to_us
-from collector.sync.plan.rows import Row
-from collector.sync.plan.scripts import settle_scripts
+from collector.sync.plan.builder import DECISIVE_STATEMENT, STILL_RUNNING, PlanBuilder
+from collector.sync.plan.rows import Row, Timed, parsed_by_us, told_to_us
 from collector.sync.sessions.state import PARSED, order_of
 
 # The ledger holds one of these for every row, so it is kept short.
@@ -31,13 +26,13 @@ _RECORD_KEYS = 2**31
 _Keyed = tuple[int, int, int, Statement | NativeLineage]
 
 
-def shape_job(subject: ParseKey, namespace: str) -> Job:
-    """The job of a statement that no scheduler claims."""
-    return Job(f"statement.{subject.job_id}", "statement", namespace)
+def shape_job(parse_key: ParseKey, namespace: str) -> Job:
+    """The job of a statement that names no scheduler's job: its own shape."""
+    return Job(f"statement.{parse_key.job_id}", "statement", namespace)
 
 
 def _reopened(keyed: Iterable[_Keyed], gaps: Mapping[tuple[int, int], int]) -> set[str]:
-    """The sessions to play whole, although some of their rows were understood before.
+    """The sessions to replay whole, although some of their rows were understood before.
 
     A new row may change what the rows after it meant, and a row with gaps needs the rows before
     it, whose temporary tables retention may have taken.
@@ -54,23 +49,21 @@ def _reopened(keyed: Iterable[_Keyed], gaps: Mapping[tuple[int, int], int]) -> s
 
 
 class Intake:
-    def __init__(self, store: Store, findings: Findings, origin: Origin) -> None:
-        self._store = store
-        self._findings = findings
-        source, relation = findings.source, findings.relation
+    def __init__(self, builder: PlanBuilder, origin: Origin) -> None:
+        self._stored = builder.cache.stored
+        self._builder = builder
+        source, relation = builder.source, builder.relation
         # Exports of two accounts may come through one source, and share session ids.
         self._account = f"{source.name} {source.namespace}"
         self._namespace = source.namespace
-        self._dialect = findings.player.dialect.name
+        self._dialect = builder.cache.dialect.name
         self._parsed = parsed_by_us(source.connector.info.provider, relation, origin, ran=True)
         self._native = told_to_us(source.connector.info.provider, relation, origin, ran=True)
         self._record = key_of(source.name, relation) % _RECORD_KEYS
-        self._subjects: dict[tuple[object, ...], ParseKey] = {}
-        # To be entered in the ledger with the batch.
-        self.script_marks: list[Sighting] = []
+        self._parse_keys: dict[tuple[object, ...], ParseKey] = {}
 
-    def rows(self, batch: Iterable[Timed]) -> list[Row]:
-        """In the order of play, without the rows that have nothing more to give."""
+    def rows(self, batch: Iterable[Timed]) -> tuple[list[Row], list[Sighting]]:
+        """The rows with something to add, in order; and sightings that mark scripts as seen."""
         keyed: list[_Keyed] = []
         in_scripts: dict[int, Sighting] = {}
         for at, record in batch:
@@ -88,13 +81,16 @@ class Intake:
             elif isinstance(record, Definition | Code):
                 raise TypeError("definitions and code belong in a Snapshot feed")
             else:
-                self._findings.take(record)
-        rows = self._unseen(self._outside_whole_scripts(keyed, in_scripts) if in_scripts else keyed)
-        self._findings.report.skipped["already_seen"] += len(keyed) - len(rows)
-        return rows
+                self._builder.take(record)
+        covered, script_marks = self._read_as_scripts(in_scripts)
+        rows = self._unseen(
+            [k for n, k in enumerate(keyed) if n not in covered] if covered else keyed
+        )
+        self._builder.counts.skipped["already_seen"] += len(keyed) - len(rows)
+        return rows, script_marks
 
     def peek(self, batch: Iterable[Timed]) -> list[Row]:
-        """The statements that a later batch will play. Nothing is counted."""
+        """The statements that a later batch will replay. Nothing is counted."""
         return self._unseen(
             [
                 self._keyed(at, s)
@@ -110,17 +106,24 @@ class Intake:
     def _part(self, part: str) -> int:
         return key_of(str(self._record), part) % _RECORD_KEYS
 
-    def _outside_whole_scripts(
-        self, keyed: list[_Keyed], marks: dict[int, Sighting]
-    ) -> list[_Keyed]:
-        whole, self.script_marks = settle_scripts(self._store, list(marks.values()))
-        covered = {place for place, mark in marks.items() if mark[:2] in whole}
-        return [row for place, row in enumerate(keyed) if place not in covered]
+    def _read_as_scripts(self, marks: dict[int, Sighting]) -> tuple[set[int], list[Sighting]]:
+        """A script counts once, though one sync reads it whole and another by its statements.
+
+        `marks` has the script of each statement, by position. Returns the positions whose script
+        was understood whole before, and the marks of scripts that the ledger lacks.
+        """
+        entries = self._stored.ledger({mark.execution for mark in marks.values()})
+        whole, new = set(), []
+        for script, mark in {mark[:2]: mark for mark in marks.values()}.items():
+            own = [e for e in entries.get(mark.execution, ()) if e.record == mark.record]
+            if not own:
+                new.append(mark)
+            elif any(entry.flow_id and not entry.gaps for entry in own):
+                whole.add(script)
+        return {position for position, mark in marks.items() if mark[:2] in whole}, new
 
     def _unseen(self, keyed: list[_Keyed]) -> list[Row]:
-        with self._store.reading() as db:
-            entries = ledger_entries(db, [execution for _, execution, _, _ in keyed])
-
+        entries = self._stored.ledger([execution for _, execution, _, _ in keyed])
         known: dict[tuple[int, int], int] = {}
         for execution, found in entries.items():
             for part, _, left in found:
@@ -143,31 +146,31 @@ class Intake:
         gaps: int | None,
     ) -> Row:
         if isinstance(record, Statement):
-            text, provenance, lane = storable(record.text), self._parsed, PARSED
-            subject = self._subject(record, text)
+            text, provenance, reporter = storable(record.text), self._parsed, PARSED
+            parse_key = self._parse_key(record, text)
         else:
-            text, provenance, lane = "", self._native, self._record or 1
-            subject = ParseKey("", steps=record.steps, problems=record.problems)
+            text, provenance, reporter = "", self._native, self._record or 1
+            parse_key = ParseKey("", steps=record.steps, problems=record.problems)
         id_ = storable(record.id)
         return Row(
             id_,
             at,
             order_of(at, id_),
-            subject,
+            parse_key,
             text,
             key_of(self._account, record.session) if record.session else None,
             provenance,
             execution,
             part,
-            lane,
+            reporter,
             record.user,
-            record.job and self._findings.player.placer.job(record.job),
+            record.job and self._builder.cache.names.job(record.job),
             record.run_id,
             gaps,
         )
 
-    def _subject(self, statement: Statement, text: str) -> ParseKey:
-        """Repeats share one, which spares making it and comparing it with the cache's."""
+    def _parse_key(self, statement: Statement, text: str) -> ParseKey:
+        """Repeats share one object, so that the cache finds it by identity."""
         said = (
             shape_of(text, self._dialect),
             statement.database,
@@ -180,20 +183,20 @@ class Intake:
             statement.fallback,
             (statement.problem,) if statement.problem else (),
         )
-        return self._subjects.get(said) or self._subjects.setdefault(said, ParseKey(*said))
+        return self._parse_keys.get(said) or self._parse_keys.setdefault(said, ParseKey(*said))
 
     def _take_unfinished(self, at: int, statement: Statement) -> None:
-        """It gives no edges, but its job's run is marked."""
-        findings, status = self._findings, statement.status
-        findings.report.skipped["unfinished" if status is RunStatus.RUNNING else "failed"] += 1
+        """A failed or running statement gives no edges, only the status of its job's run."""
+        builder, status = self._builder, statement.status
+        builder.counts.skipped["unfinished" if status is RunStatus.RUNNING else "failed"] += 1
         if statement.job:
-            job = findings.player.placer.job(statement.job)
+            job = builder.cache.names.job(statement.job)
         elif status is RunStatus.RUNNING:
             return
         else:
-            job = shape_job(self._subject(statement, storable(statement.text)), self._namespace)
-        weight = STILL_RUNNING if status is RunStatus.RUNNING else TELLING
-        run_id, error = statement.run_id or statement.id, findings.message(statement.error)
-        findings.runs.append(
+            job = shape_job(self._parse_key(statement, storable(statement.text)), self._namespace)
+        weight = STILL_RUNNING if status is RunStatus.RUNNING else DECISIVE_STATEMENT
+        run_id, error = statement.run_id or statement.id, builder.message(statement.error)
+        builder.changes.runs.append(
             RunReport(job, run_id, status, weight, at, at, error, not statement.job)
         )

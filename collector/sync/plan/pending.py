@@ -1,14 +1,18 @@
-"""Rows that a late row may correct: they named a table that was temporary, or unknown."""
+"""Pending statements: they used a temporary or unknown table, so a late row may correct them.
+
+They are stored without literals, and replayed when an earlier row of their session arrives.
+"""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from collector.model.flows import Provenance
 from collector.model.keys import key_of, storable_json
 from collector.model.records import ComputedBy, EvidenceKind, Job, Origin
-from collector.store.state.sessions import PendingStatement, load_pending, load_texts
-from collector.store.store import Store
+from collector.store.changes import Changes
+from collector.store.state.reader import StateReader
+from collector.store.state.sessions import PendingStatement
 from collector.sync.cache.codec import decode, encode
 from collector.sync.cache.shapes import ParseKey
 from collector.sync.plan.replay import Played
@@ -16,87 +20,70 @@ from collector.sync.plan.rows import Row
 from collector.sync.sessions.state import Sessions, order_of
 
 
-class OpenRows:
-    """Writes them in a form that holds no literal, and reads them back when they are due."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._subjects: dict[tuple[ParseKey, Provenance], int] = {}
-        self.texts: dict[int, str] = {}
-
-    def to_store(self, played: Played) -> Iterator[PendingStatement]:
-        row, outcome = played.row, played.outcome
+def add_pending(played: Iterable[Played], changes: Changes) -> None:
+    text_keys: dict[tuple[ParseKey, Provenance], int] = {}
+    for row, outcome, _, _ in played:
+        if not outcome.uncertain:
+            continue
         scopes = {table.own_scope or row.scope for table in outcome.uncertain}
-        if not scopes - {None}:
-            return
-        key = self._subjects.get((row.subject, row.provenance))
+        if not any(scopes):
+            continue
+        key = text_keys.get((row.parse_key, row.provenance))
         if key is None:
-            text = encode((tuple(row.subject), tuple(row.provenance)))
-            key = self._subjects[row.subject, row.provenance] = key_of(text)
-            self.texts[key] = text
-        facts = (row.id, row.scope, row.lane, row.user, row.job, row.run_id, outcome.temps_key)
-        text = storable_json((key, *facts))
-        for scope in scopes:
-            if scope is not None:
-                yield PendingStatement(scope, row.at, row.execution, row.record, text)
-
-    def recall(self, sessions: Sessions, rows: list[Row]) -> bool:
-        """Adds the rows that are due, or marks them if they are there. True if there were any."""
-        if not sessions.pending:
-            return False
-        read_again = {
-            (row.execution, row.record): row
-            for row in rows
-            if row.earlier_gaps is not None and row.earlier_temps is None
-        }
-        playing = {(row.execution, row.record) for row in rows}
-        playing.difference_update(read_again)
-        due = self._due(sessions, playing)
-        for stored in due:
-            if row := read_again.get((stored.execution, stored.record)):
-                row.earlier_temps = stored.earlier_temps
-            else:
-                rows.append(stored)
-        return bool(due)
-
-    def _due(self, sessions: Sessions, playing: Collection[tuple[int, int]]) -> list[Row]:
-        """Stored rows that came after a change that is only now being played."""
-        since: dict[int, int] = {}
-        for place, version in sessions.pending:
-            since.setdefault(place.scope, version.order[0])
-        with self._store.reading() as db:
-            found = load_pending(db, since, sessions.lifetime)
-            rows = {r[2:4]: (r, json.loads(r.row)) for r in found if r[2:4] not in playing}
-            texts = load_texts(db, {facts[0] for _, facts in rows.values()}) if rows else {}
-        subjects = {key: _subject(text) for key, text in texts.items()}
-        return [
-            _row(stored, *subjects[facts[0]], facts[1:])
-            for stored, facts in rows.values()
-            if facts[0] in subjects
-        ]
+            text = encode((tuple(row.parse_key), tuple(row.provenance)))
+            key = text_keys[row.parse_key, row.provenance] = key_of(text)
+            changes.texts[key] = text
+        facts = storable_json(
+            (key, row.id, row.scope, row.reporter, row.user, row.job, row.run_id, outcome.temps_key)
+        )
+        for scope in filter(None, scopes):
+            changes.pending.append(
+                PendingStatement(scope, row.at, row.execution, row.record, facts)
+            )
 
 
-def _subject(text: str) -> tuple[ParseKey, Provenance]:
-    subject, (provider, relation, kind, computed_by, origin, *flags) = decode(text)
+def load_pending_rows(
+    stored: StateReader, sessions: Sessions, skipped: Collection[tuple[int, int]]
+) -> list[Row]:
+    """Those that follow a change to their session, but for the `skipped` ledger keys."""
+    since: dict[int, int] = {}
+    for key, version in sessions.added:
+        since.setdefault(key.scope, version.order[0])
+    found = {
+        (pending.execution, pending.record): (pending, json.loads(pending.row))
+        for pending in stored.pending(since, sessions.lifetime)
+        if (pending.execution, pending.record) not in skipped
+    }
+    texts = stored.texts({facts[0] for _, facts in found.values()})
+    decoded = {key: _decoded(text) for key, text in texts.items()}
+    return [
+        _row(pending, *decoded[facts[0]], facts[1:])
+        for pending, facts in found.values()
+        if facts[0] in decoded
+    ]
+
+
+def _decoded(text: str) -> tuple[ParseKey, Provenance]:
+    key, (provider, relation, kind, computed_by, origin, *flags) = decode(text)
     how = EvidenceKind(kind), ComputedBy(computed_by), Origin(origin)
-    return ParseKey(*subject), Provenance(provider, relation, *how, *flags)
+    return ParseKey(*key), Provenance(provider, relation, *how, *flags)
 
 
 def _row(
-    stored: PendingStatement, subject: ParseKey, provenance: Provenance, facts: Sequence[Any]
+    pending: PendingStatement, key: ParseKey, provenance: Provenance, facts: Sequence[Any]
 ) -> Row:
-    id_, scope, lane, user, job, run_id, temps_key = facts
+    id_, scope, reporter, user, job, run_id, temps_key = facts
     return Row(
         id_,
-        stored.at,
-        order_of(stored.at, id_),
-        subject,
-        subject.text,
+        pending.at,
+        order_of(pending.at, id_),
+        key,
+        key.text,
         scope,
         provenance,
-        stored.execution,
-        stored.record,
-        lane,
+        pending.execution,
+        pending.record,
+        reporter,
         user,
         job and Job(*job),
         run_id,

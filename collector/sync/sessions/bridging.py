@@ -1,4 +1,7 @@
-"""Plays a statement's steps against its session, so that only real tables are left. Pure."""
+"""Where temporary tables are bridged: if `t` was filled from `a`, `t -> b` becomes `a -> b`.
+
+`stitch` runs one statement's steps against its session, and leaves only permanent tables. Pure.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -34,7 +37,7 @@ from collector.sync.sessions.temp_tables import (
 )
 
 
-class Surroundings(Protocol):
+class TableLookup(Protocol):
     """The session and the catalog as they were just before the statement."""
 
     def temp(self, name: AssetName, /) -> Write | None: ...
@@ -63,25 +66,25 @@ class Stitched:
 
 def stitch(
     steps: Iterable[Step],
-    surroundings: Surroundings,
+    tables: TableLookup,
     dialect: Dialect,
     *,
     keep_assumed: bool = False,
     native: bool = False,
 ) -> Stitched:
     """`native` steps come from a warehouse, which does not say what is temporary."""
-    player = _Player(surroundings, dialect, keep_assumed, native, Stitched())
+    stitcher = _Stitcher(tables, dialect, keep_assumed, native, Stitched())
     try:
-        player.play(steps)
+        stitcher.play(steps)
     except RecursionError:
         message = "temporary views or script blocks are nested too deeply"
         return Stitched(problems=[Problem(ProblemCode.TOO_DEEP, message)])
-    return player.result
+    return stitcher.result
 
 
 @dataclass(slots=True)
-class _Player:
-    before: Surroundings
+class _Stitcher:
+    before: TableLookup
     dialect: Dialect
     keep_assumed: bool
     native: bool
@@ -98,7 +101,7 @@ class _Player:
         for step in steps:
             match step:
                 case Write():
-                    self._land(self._beneath_views(self._bridged(step)))
+                    self._write(self._through_views(self._bridged(step)))
                 case Rename(old, new):
                     self._rename(old, new)
                 case Swap(first, second):
@@ -115,7 +118,7 @@ class _Player:
     def _is_temp(self, name: AssetName) -> bool:
         return self.temp(name) is not None or is_never_permanent(name, self.dialect)
 
-    def _lands_in_temp(self, write: Write) -> bool:
+    def _goes_to_temp(self, write: Write) -> bool:
         if write.temporary or is_never_permanent(write.target, self.dialect):
             return True
         creates_permanent = (write.replaces or write.schema is not None) and not self.native
@@ -126,7 +129,7 @@ class _Player:
             write = replace(write, columns=(), passthrough=(), all_columns=False)
         # A view that is redefined from itself means the view as it was.
         rereads = write.target in write.sources and self.temp(write.target) is not None
-        if is_lazy(write) and self._lands_in_temp(write) and not rereads:
+        if is_lazy(write) and self._goes_to_temp(write) and not rereads:
             return write
         bridge = Bridge(self.temp, self.dialect)
         write = bridge.across(write)
@@ -134,7 +137,7 @@ class _Player:
         self.result.problems += bridge.problems
         return write
 
-    def _beneath_views(self, write: Write) -> Write:
+    def _through_views(self, write: Write) -> Write:
         """Rows written to a temporary view of one table land in that table."""
         if self.native or write.replaces or write.temporary or write.schema:
             return write
@@ -148,8 +151,8 @@ class _Player:
         self.result.crossed += passed
         return write
 
-    def _land(self, write: Write) -> None:
-        if self._lands_in_temp(write):
+    def _write(self, write: Write) -> None:
+        if self._goes_to_temp(write):
             self._fill_temp(write)
             return
         target, key = write.target, self.dialect.column_key
@@ -220,7 +223,7 @@ class _Player:
             self.result.crossed.append(old)
             self.result.temps.update({old: None, new: replace(temp, target=new)})
             return
-        self._land(self._copy(old, new))
+        self._write(self._copy(old, new))
         if temp is not None:
             self.result.temps[old] = None
 
@@ -234,9 +237,9 @@ class _Player:
         for side, copy in zip(sides, copies, strict=True):
             self.result.schemas.update(side.result.schemas)
             self._absorb(side.result)
-            self._land(replace(copy, temporary=self._is_temp(copy.target)))
+            self._write(replace(copy, temporary=self._is_temp(copy.target)))
         if any(self.temp(name) and not is_scratch(name) for name in pair):
-            # The other is likely a temp whose making was not seen. Columns would vouch for it.
+            # The other is likely a temp that we never saw made. With columns it would look real.
             self.result.schemas.update(dict.fromkeys(unknown))
 
     def _drop(self, name: AssetName) -> None:
@@ -258,8 +261,8 @@ class _Player:
             self.result.schemas[name] = altered(schema, change, exact_case=dialect.quotes_keep_case)
             self.result.alterations.append(change)
 
-    def _fork(self) -> "_Player":
-        return _Player(self, self.dialect, self.keep_assumed, self.native, Stitched())
+    def _fork(self) -> "_Stitcher":
+        return _Stitcher(self, self.dialect, self.keep_assumed, self.native, Stitched())
 
     def _absorb(self, other: Stitched) -> None:
         self.result.crossed += other.crossed

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from collector.model.keys import key_of
 from collector.model.steps import Use, Write
-from collector.store.db import Db
-from collector.store.state.sessions import load_texts
+from collector.store.state.reader import StateReader
 from collector.sync.cache.codec import decode, encode
 from collector.sync.sessions.temp_tables import joined
 
@@ -26,7 +25,7 @@ class Content:
     _whole: Write | None = field(default=None, init=False)
 
     def whole(self) -> Write | None:
-        """None for a session's defaults."""
+        """The base and all additions as one write. None for a session's defaults."""
         if self._whole is None:
             parts = [link.part for link in self._links() if isinstance(link.part, Write)]
             self._whole = joined(*reversed(parts)) if parts else None
@@ -52,12 +51,12 @@ def content_of(value: Write | Use) -> Content:
     return Content(key, text, value, key)
 
 
-def load_contents(db: Db, keys: Collection[int], known: dict[int, Content]) -> None:
-    """Adds them to `known`, with all that they were added to."""
+def load_contents(stored: StateReader, keys: Collection[int], known: dict[int, Content]) -> None:
+    """Adds the contents with these keys to `known`, and the chain of bases of each."""
     bases: dict[Content, int] = {}
     wanted = set(keys) - known.keys()
     while wanted:
-        found, wanted = load_texts(db, wanted), set()
+        found, wanted = stored.texts(wanted), set()
         for key, text in found.items():
             value = decode(text)
             base, part = value if isinstance(value, tuple) else (None, value)

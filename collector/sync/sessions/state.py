@@ -1,22 +1,22 @@
-"""What each session's temporary tables held over time, for the batch in hand."""
+"""What each session's temporary tables held over time: as stored, and during a replay."""
 
 from bisect import bisect_left, insort
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import orjson
 
-from collector.store.state.sessions import StoredTemp, load_temps
-from collector.store.store import Store
+from collector.store.state.reader import StateReader
+from collector.store.state.sessions import StoredTemp
 from collector.sync.sessions.contents import Content, load_contents
 
-# A place in a session: the time, then the statement's id in natural order.
+# A row's position in its session: the time, then the statement's id in natural order.
 Order = tuple[Any, ...]
 # A statement on the way through a temporary table: its id, and the key of its shape's text.
 Via = tuple[tuple[str, int], ...]
 
+# The `reporter` of what we parsed ourselves. Each relation of native lineage has its own.
 PARSED = 0
 # A session's default database and schema are kept as if they were one more table.
 DEFAULTS = 0
@@ -30,17 +30,19 @@ def order_of(at: int, statement_id: str) -> Order:
 
 
 def just_after(order: Order, statement_id: str) -> Order:
-    """A place for a statement that has to follow another one of the same instant."""
+    """A position for a statement that has to follow another one of the same instant."""
     at, length, leader = order
     return at, length, f"{leader}{_THEN}{statement_id}"
 
 
-def stored_order(at: int, ids: str) -> Order:
+def _stored_order(at: int, ids: str) -> Order:
     """The order whose last part is `ids`, whichever of the two functions above made it."""
     return at, len(ids.partition(_THEN)[0]), ids
 
 
 class Version(NamedTuple):
+    """A temporary table as one statement left it."""
+
     order: Order
     execution: int
     # When it was last created, emptied or rewritten. Native lineage from before then is void.
@@ -50,47 +52,78 @@ class Version(NamedTuple):
     via: Via
 
 
-class Place(NamedTuple):
+class TempKey(NamedTuple):
     scope: int
     name_key: int
-    lane: int
+    reporter: int
 
 
-@dataclass(slots=True)
-class Sessions:
-    """Without a store, sessions last for one batch: that is how files of code are read."""
+# One scope's versions in order, by name key and reporter.
+_Versions = dict[tuple[int, int], list[Version]]
 
-    store: Store | None
-    lifetime: int
-    since: int = 0
-    until: int = 0
-    pending: list[tuple[Place, Version]] = field(default_factory=list)
-    # For each scope, name and lane: the versions in order.
-    scopes: dict[int, dict[tuple[int, int], list[Version]]] = field(default_factory=dict)
-    _loaded: set[int] = field(default_factory=set)
-    _contents: dict[int, Content] = field(default_factory=dict)
 
-    def load(self, scopes: Iterable[int]) -> None:
-        wanted = set(scopes) - self._loaded
+class StoredSessions:
+    """The stored versions that rows from `since` to `until` can see. Each scope is read once."""
+
+    def __init__(self, stored: StateReader, lifetime: int, since: int = 0, until: int = 0) -> None:
+        self._stored = stored
+        self.lifetime = lifetime
+        self._since, self._until = since, until
+        self._loaded: set[int] = set()
+        self._scopes: dict[int, _Versions] = {}
+        self._contents: dict[int, Content] = {}
+
+    @classmethod
+    def none(cls) -> Self:
+        """For code, whose sessions start empty and never expire."""
+        return cls(StateReader(), lifetime=2**62)
+
+    def covering(self, since: int, until: int) -> "StoredSessions":
+        if until <= self._until:
+            return self
+        return StoredSessions(self._stored, self.lifetime, since, until)
+
+    def copies(self, scopes: set[int]) -> dict[int, _Versions]:
+        """The caller's own lists, for those of the scopes that have any versions."""
+        wanted = scopes - self._loaded
         self._loaded |= wanted
-        if not wanted or self.store is None:
-            return
-        with self.store.reading() as db:
-            rows = load_temps(db, wanted, self.since - self.lifetime, self.until)
-            load_contents(db, {row.content for row in rows if row.content}, self._contents)
+        rows = self._stored.temps(wanted, self._since - self.lifetime, self._until)
+        load_contents(self._stored, {row.content for row in rows if row.content}, self._contents)
         for row in rows:
             content = self._contents.get(row.content or 0)
             via = tuple((statement_id, key) for statement_id, key in orjson.loads(row.via))
-            order = stored_order(row.at, row.statement_id)
+            order = _stored_order(row.at, row.statement_id)
+            held = self._scopes.setdefault(row.scope, {})
             version = Version(order, row.execution, row.born_at, content, via)
-            insort(self._versions(Place(row.scope, row.name_key, row.lane)), version, key=_ORDER)
+            insort(held.setdefault((row.name_key, row.reporter), []), version, key=_ORDER)
+        return {
+            scope: {key: [*versions] for key, versions in self._scopes[scope].items()}
+            for scope in scopes & self._scopes.keys()
+        }
 
-    def before(self, scope: int, name_key: int, lane: int, order: Order) -> Version | None:
+
+class Sessions:
+    """The stored versions, with those that one replay adds."""
+
+    def __init__(self, stored: StoredSessions) -> None:
+        self._stored = stored
+        self.lifetime = stored.lifetime
+        self._loaded: set[int] = set()
+        # Only the scopes that have any versions.
+        self.scopes: dict[int, _Versions] = {}
+        self.added: list[tuple[TempKey, Version]] = []
+
+    def load(self, scopes: Iterable[int]) -> None:
+        if wanted := set(scopes) - self._loaded:
+            self._loaded |= wanted
+            self.scopes |= self._stored.copies(wanted)
+
+    def before(self, scope: int, name_key: int, reporter: int, order: Order) -> Version | None:
         """The latest version before `order`, dropped or not, unless it has expired."""
         if scope not in self._loaded:
             self.load([scope])
         held = self.scopes.get(scope)
-        versions = held.get((name_key, lane)) if held else None
+        versions = held.get((name_key, reporter)) if held else None
         if not versions:
             return None
         place = bisect_left(versions, order, key=_ORDER)
@@ -98,39 +131,32 @@ class Sessions:
             return None
         return versions[place - 1]
 
-    def at_instant(self, place: Place, at: int) -> list[Version]:
-        versions = self.scopes.get(place.scope, {}).get(place[1:], [])
+    def at_instant(self, key: TempKey, at: int) -> list[Version]:
+        versions = self.scopes.get(key.scope, {}).get(key[1:], [])
         return versions[
             bisect_left(versions, (at,), key=_ORDER) : bisect_left(versions, (at + 1,), key=_ORDER)
         ]
 
-    def add(self, place: Place, version: Version) -> None:
-        insort(self._versions(place), version, key=_ORDER)
-        self.pending.append((place, version))
+    def add(self, key: TempKey, version: Version) -> None:
+        if key.scope not in self._loaded:
+            self.load([key.scope])
+        insort(self.scopes.setdefault(key.scope, {}).setdefault(key[1:], []), version, key=_ORDER)
+        self.added.append((key, version))
 
-    def rewind(self) -> None:
-        for place, version in reversed(self.pending):
-            versions = self._versions(place)
-            start = bisect_left(versions, version.order, key=_ORDER)
-            del versions[versions.index(version, start)]
-        self.pending = []
-
-    def to_store(self) -> tuple[list[StoredTemp], Collection[Content]]:
+    def to_store(self) -> tuple[list[StoredTemp], dict[int, str]]:
+        """The added versions, and their contents as texts by key."""
         rows = [
             StoredTemp(
-                place.scope,
+                key.scope,
                 version.order[0],
                 version.execution,
-                place.name_key,
-                place.lane,
+                key.name_key,
+                key.reporter,
                 version.order[2],
                 version.born_at,
                 version.content.key if version.content else None,
                 orjson.dumps(version.via).decode(),
             )
-            for place, version in self.pending
+            for key, version in self.added
         ]
-        return rows, {version.content for _, version in self.pending if version.content}
-
-    def _versions(self, place: Place) -> list[Version]:
-        return self.scopes.setdefault(place.scope, {}).setdefault(place[1:], [])
+        return rows, {v.content.key: v.content.text for _, v in self.added if v.content}

@@ -22,12 +22,12 @@ def is_never_permanent(name: AssetName, dialect: Dialect) -> bool:
 
 
 def is_lazy(temp: Write) -> bool:
-    """A view holds nothing: what it names is looked up each time it is read."""
+    """Whether it is a view, whose sources are looked up each time that it is read."""
     return temp.kind is AssetKind.VIEW
 
 
 def is_created(temp: Write) -> bool:
-    """Unlike one that was only seen being filled or emptied."""
+    """Whether its CREATE was seen, and not only statements that fill or empty it."""
     return temp.replaces or temp.temporary
 
 
@@ -71,7 +71,10 @@ def altered_temp(temp: Write, change: AlterColumns, dialect: Dialect) -> Write:
 
 
 def overwritten(temp: Write, columns: tuple[str, ...], dialect: Dialect) -> Write:
-    """The contents without what these columns held. Once listed, no `*` stands for them."""
+    """The contents after an UPDATE of these columns in every row: their old sources are gone.
+
+    The columns are added to the schema, so that a `*` source is not taken to supply them.
+    """
     if not columns:
         return temp
     keys = set(map(dialect.column_key, columns))

@@ -1,0 +1,74 @@
+"""Where a planned batch is written: all of its changes, in the caller's one transaction."""
+
+from dataclasses import dataclass, field
+
+from collector.model.flows import Example, RunReport, Sighting, StaticLineage
+from collector.model.keys import key_of
+from collector.model.names import AssetName
+from collector.model.records import Asset
+from collector.store.db import Db
+from collector.store.merge.catalog import DdlVersion, add_ddl_versions, merge_assets
+from collector.store.merge.flows import Writer
+from collector.store.merge.ledger import Merged, merge_sightings
+from collector.store.merge.runs import merge_runs
+from collector.store.merge.static_lineage import merge_static_lineage
+from collector.store.state.progress import ProblemRow, add_problems
+from collector.store.state.sessions import (
+    PendingStatement,
+    StoredTemp,
+    save_analyses,
+    save_sessions,
+    save_texts,
+)
+
+
+@dataclass(slots=True)
+class Changes:
+    """What one batch adds to the store. Plain data, with every name in its stored form."""
+
+    # Entries of a catalog.
+    assets: list[Asset] = field(default_factory=list)
+    # Assets known from their definitions. They never overwrite the source's catalog entry.
+    defined_assets: list[Asset] = field(default_factory=list)
+    ddl: list[tuple[AssetName, DdlVersion]] = field(default_factory=list)
+
+    # Executions in time order, and the latest statement of each flow by the flow's key.
+    sightings: list[Sighting] = field(default_factory=list)
+    examples: dict[int, Example] = field(default_factory=dict)
+    static_lineage: list[StaticLineage] = field(default_factory=list)
+    runs: list[RunReport] = field(default_factory=list)
+    # Within one sync, problems with the same key share a row.
+    problems: dict[tuple[str, ...], ProblemRow] = field(default_factory=dict)
+
+    # The sessions' state, and by key the long texts that it refers to.
+    temps: list[StoredTemp] = field(default_factory=list)
+    pending: list[PendingStatement] = field(default_factory=list)
+    texts: dict[int, str] = field(default_factory=dict)
+    # Some rows were read before, so their state may be stored already.
+    rereads: bool = False
+
+    # The parse cache: each new entry's shape and value by its key, and the keys to keep.
+    new_parses: dict[int, tuple[int, str]] = field(default_factory=dict)
+    used_parses: set[int] = field(default_factory=set)
+
+    def add_problem(self, key: tuple[str, ...], problem: ProblemRow) -> None:
+        """The first example is kept, and the rows are added up."""
+        first = self.problems.get(key)
+        self.problems[key] = first._replace(rows=first.rows + problem.rows) if first else problem
+
+
+def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
+    merge_assets(db, writer, changes.assets)
+    merge_assets(db, writer, changes.defined_assets, only_new=True)
+    merged = merge_sightings(db, writer, changes.sightings, changes.examples)
+    static = merge_static_lineage(db, writer, changes.static_lineage)
+    merged.new_edges += static.new_edges
+    merged.flow_ids = [*merged.flow_ids, *static.flow_ids]
+    save_sessions(db, writer, changes.temps, changes.pending, may_exist=changes.rereads)
+    save_texts(db, writer, changes.texts)
+    add_ddl_versions(db, writer, changes.ddl)
+    merge_runs(db, writer, changes.runs)
+    sync = str(writer.sync_id)
+    add_problems(db, writer, {key_of(sync, *key): row for key, row in changes.problems.items()})
+    save_analyses(db, writer, changes.new_parses, changes.used_parses)
+    return merged

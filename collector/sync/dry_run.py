@@ -1,0 +1,92 @@
+"""Planning a folder without storing anything, against a store or against none."""
+
+from bisect import insort
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from operator import attrgetter
+
+from collector.model.connector import History, InputError, Snapshot
+from collector.model.errors import UsageError
+from collector.model.names import AssetName, last_part
+from collector.model.times import Clock, to_micros, utc_now
+from collector.settings.schema import Settings
+from collector.store.changes import Changes
+from collector.store.merge.catalog import TableHistory
+from collector.store.state.reader import StateReader
+from collector.store.state.sessions import StoredTemp
+from collector.store.store import Store
+from collector.sync.feeds.spool import Spool
+from collector.sync.plan.builder import Plan
+from collector.sync.plan.planner import Planner
+from collector.sync.sources import Source
+from collector.workers.workers import Workers
+
+_BATCH_ROWS = 10_000
+
+
+def plan_folder(
+    source: Source,
+    settings: Settings,
+    workers: Workers,
+    store: Store | None = None,
+    clock: Clock = utc_now,
+) -> Iterator[Plan]:
+    """A plan for each batch that a sync of the source's files would store. The store is only read.
+
+    Each batch sees the earlier ones' columns and temporary tables as if they had been stored.
+    """
+    now = to_micros(clock())
+    stored = _AsIfStored(store, now)
+    planner = Planner(stored, source, settings, workers, now)
+    try:
+        with closing(source.connector):
+            for feed in source.connector.feeds():
+                if isinstance(feed, History):
+                    raise UsageError(f"{source.name} reads a warehouse's history, not files")
+                records = feed.read(None) if isinstance(feed, Snapshot) else feed.read()
+                with Spool(records, now, by_time=not isinstance(feed, Snapshot)) as spool:
+                    for batch in spool.batches(lambda: _BATCH_ROWS):
+                        plan = planner.plan(feed, batch)
+                        stored.add(plan.changes)
+                        planner.accept(plan)
+                        yield plan
+    except InputError as error:
+        raise UsageError(source.without_secrets(str(error))) from None
+
+
+class _AsIfStored(StateReader):
+    """The store's state with planned changes on top. A planned list of columns wins."""
+
+    def __init__(self, store: Store | None, now: int) -> None:
+        super().__init__(store)
+        self._now = now
+        self._planned = Changes()
+
+    def add(self, changes: Changes) -> None:
+        self._planned.assets += changes.assets + changes.defined_assets
+        self._planned.ddl += changes.ddl
+        self._planned.temps += changes.temps
+        self._planned.texts |= changes.texts
+
+    def tables(self, last_parts: Collection[str]) -> dict[AssetName, TableHistory]:
+        found = super().tables(last_parts)
+        for asset in self._planned.assets:
+            if last_part(asset.name.name) in last_parts:
+                table = found.setdefault(asset.name, TableHistory())
+                table.listed = True
+                columns = tuple(column.name for column in asset.columns or ())
+                if columns and columns != table.columns:
+                    table.columns = columns
+                    table.listed_at = to_micros(asset.changed_at) if asset.changed_at else self._now
+        for name, version in self._planned.ddl:
+            if last_part(name.name) in last_parts:
+                insort(found.setdefault(name, TableHistory()).ddl, version, key=attrgetter("at"))
+        return found
+
+    def temps(self, scopes: Collection[int], since: int, until: int) -> list[StoredTemp]:
+        planned = [t for t in self._planned.temps if t.scope in scopes and since <= t.at <= until]
+        return super().temps(scopes, since, until) + planned
+
+    def texts(self, keys: Collection[int]) -> dict[int, str]:
+        planned = self._planned.texts
+        return super().texts(keys) | {key: planned[key] for key in keys if key in planned}

@@ -1,0 +1,51 @@
+"""The planner: a batch, the catalog and the sessions' state in; changes out."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from collector.model.connector import Feed, Snapshot
+from collector.model.times import span_micros
+from collector.settings.schema import Settings
+from collector.store.state.reader import StateReader
+from collector.sync.plan.builder import Plan, PlanBuilder
+from collector.sync.plan.history import plan_history
+from collector.sync.plan.rows import Timed
+from collector.sync.plan.snapshot import plan_snapshot
+from collector.sync.plan.source_cache import SourceCache
+from collector.sync.sources import Source
+from collector.workers.workers import Workers
+
+
+class Planner:
+    """Plans one source's batches in turn. It only reads the store."""
+
+    def __init__(
+        self,
+        stored: StateReader,
+        source: Source,
+        settings: Settings,
+        workers: Workers,
+        now: int,
+        check_stop: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._new_cache = partial(SourceCache, stored, source, workers, check_stop)
+        self._settings = settings
+        self._now = now
+        self._cache: SourceCache | None = None
+
+    def plan(self, feed: Feed, batch: Sequence[Timed], coming: Sequence[Timed] = ()) -> Plan:
+        """`coming` is the next batch, on which idle workers may start."""
+        # A snapshot may change the catalog, so no cache is carried into or out of one.
+        is_snapshot = isinstance(feed, Snapshot)
+        cache = self._new_cache() if is_snapshot or self._cache is None else self._cache
+        self._cache = None if is_snapshot else cache
+        builder = PlanBuilder(cache, feed.relation, self._now, self._settings.keep_literals)
+        if is_snapshot:
+            return plan_snapshot(builder, batch, feed.origin)
+        lifetime = span_micros(self._settings.retention.temp_tables)
+        return plan_history(builder, batch, feed.origin, lifetime, coming)
+
+    def accept(self, plan: Plan) -> None:
+        """Call it once the plan is stored, so that the next batch builds on it."""
+        if self._cache:
+            self._cache.next_batch(plan.changes, plan.ddl)

@@ -1,0 +1,150 @@
+"""The reasons to replay a batch again. Each is a `Rule`; the first that applies is used."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from collector.model.flows import Dropped
+from collector.model.steps import AlterColumns, TableSchema, Write
+from collector.sync.catalog.tables import Table
+from collector.sync.plan.fixed_point import Rule
+from collector.sync.plan.outcomes import Outcome
+from collector.sync.plan.pending import load_pending_rows
+from collector.sync.plan.replay import Inputs, Replay
+from collector.sync.plan.rows import Row
+from collector.sync.sessions.state import PARSED, Sessions, TempKey, Version, just_after
+from collector.sync.sessions.temp_tables import is_created
+
+# An `earlier_temps` that differs from every outcome's key, so that the row counts again.
+_NO_TEMPS = 0
+
+
+def infer_columns_before_alters(replay: Replay) -> Inputs | None:
+    """If the catalog has (a, b) and the batch adds b, the rows before that saw only (a)."""
+    changes: dict[Table, list[tuple[int, AlterColumns]]] = {}
+    for row, outcome, counts, _ in replay.played:
+        if outcome.alterations and counts:
+            for table, change in outcome.alterations:
+                changes.setdefault(table, []).append((row.at, change))
+    earlier = [
+        (table, version)
+        for table, alters in changes.items()
+        if (version := replay.catalog.current(table).before(alters, replay.cache.dialect))
+    ]
+    return replace(replay.inputs, earlier_ddl=earlier) if earlier else None
+
+
+def order_same_instant(replay: Replay) -> Inputs | None:
+    """Rows with one timestamp go by id, but a temporary table is used after its CREATE and
+    before its DROP."""
+    moved: dict[Row, Row] = {}
+    by_execution: dict[int, Row] = {}
+
+    def now(row: Row) -> Row:
+        return moved.get(row, row)
+
+    for row, outcome, _, _ in replay.played:
+        if not outcome.uncertain or row.reporter != PARSED:
+            continue
+        for table in outcome.uncertain:
+            for version in _missed_versions(now(row), outcome, table, replay.sessions):
+                if version.content:
+                    moved[row] = replace(row, order=just_after(version.order, row.id))
+                    continue
+                by_execution = by_execution or {
+                    r.execution: r for r in replay.inputs.rows if r.reporter == PARSED
+                }
+                drop = by_execution.get(version.execution)
+                if drop and now(drop).order < now(row).order:
+                    moved[drop] = replace(drop, order=just_after(now(row).order, drop.id))
+    return replay.inputs.with_rows(moved) if moved else None
+
+
+def _missed_versions(
+    row: Row, outcome: Outcome, table: Table, sessions: Sessions
+) -> Iterator[Version]:
+    """If the row found no such temporary table: a later CREATE of its instant, or else DROPs."""
+    scope = table.own_scope or row.scope
+    # DROP IF EXISTS is right to come before the table is made.
+    if not scope or scope not in sessions.scopes or Dropped(table.stored_name) in outcome.dropped:
+        return
+    earlier = sessions.before(scope, table.key, PARSED, row.order)
+    if earlier and earlier.content:
+        return
+    versions = sessions.at_instant(TempKey(scope, table.key, PARSED), row.at)
+    if any(not v.content and v.execution == row.execution for v in versions):
+        return
+    others = [version for version in versions if version.execution != row.execution]
+    creates = [version for version in others if _creates(version) and version.order > row.order]
+    yield from creates[:1] or (version for version in others if not version.content)
+
+
+def _creates(version: Version) -> bool:
+    temp = version.content.part if version.content else None
+    return isinstance(temp, Write) and is_created(temp)
+
+
+def recall_pending(replay: Replay) -> Inputs | None:
+    """A backfill that changes a temporary table brings back the stored statements that follow."""
+    if not replay.sessions.added:
+        return None
+    rows = {(row.execution, row.record): row for row in replay.inputs.rows}
+    settled = {key for key, row in rows.items() if not _is_plain_reread(row)}
+    changed, added = {}, []
+    for stored in load_pending_rows(replay.cache.stored, replay.sessions, settled):
+        if row := rows.get((stored.execution, stored.record)):
+            changed[row] = replace(row, earlier_temps=stored.earlier_temps)
+        else:
+            added.append(stored)
+    return replay.inputs.with_rows(changed, added) if changed or added else None
+
+
+def reread_hidden_tables(replay: Replay) -> Inputs | None:
+    """A new row creates a temporary table with a listed table's name, so the session's rows that
+    were read before, and took it for the listed one, count again."""
+    again = [played for played in replay.played if _is_plain_reread(played.row)]
+    if not again:
+        return None
+    hidden = {
+        (row.scope, table)
+        for row, outcome, _, _ in replay.played
+        if row.earlier_gaps is None and not row.recalled
+        for table, _ in outcome.temps
+        if table.listed
+    }
+    misread = {
+        row: replace(row, earlier_temps=_NO_TEMPS)
+        for row, outcome, _, _ in again
+        if any((row.scope, table) in hidden for table in outcome.uncertain)
+    }
+    return replay.inputs.with_rows(misread) if misread else None
+
+
+def _is_plain_reread(row: Row) -> bool:
+    """It was read before, and no rule has yet found a reason to correct it."""
+    return row.earlier_gaps is not None and row.earlier_temps is None
+
+
+def share_created_tables(replay: Replay) -> Inputs | None:
+    """Files come in no order, so a table that one creates is made known to all of them."""
+    if not any(played.outcome.gaps for played in replay.played):
+        return None
+    versions: dict[Table, list[tuple[str, ...] | None]] = {}
+    for table, version in replay.catalog.ddl:
+        versions.setdefault(table, []).append(version.columns)
+    created = replay.inputs.created
+    new = {
+        table: TableSchema(seen[0])
+        for table, seen in versions.items()
+        if seen[0] and len(set(seen)) == 1 and not (table.catalog or table.ddl or table in created)
+    }
+    return replace(replay.inputs, created={**created, **new}) if new else None
+
+
+HISTORY_RULES = (
+    Rule(infer_columns_before_alters, most_times=1),
+    Rule(order_same_instant, most_times=5),
+    Rule(recall_pending),
+    Rule(reread_hidden_tables),
+)
+# Each time follows one more layer of tables that other files create.
+SNAPSHOT_RULES = (Rule(share_created_tables, most_times=7),)
