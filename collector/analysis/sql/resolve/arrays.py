@@ -10,7 +10,7 @@ from collector.analysis.sql.resolve import structs
 from collector.analysis.sql.resolve.functions import CHOICES, SCALAR_ARRAYS, SCALARS, name_of
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.select_shape import bare_names, first_key
-from collector.analysis.sql.resolve.values import COMPUTED, RestKind, Row, Text, Value, merged
+from collector.analysis.sql.resolve.values import COMPUTED, Row, Text, Value, WildcardKind, merged
 from collector.analysis.sql.syntax.marks import place_of
 from collector.model.steps import IndirectKind
 
@@ -36,7 +36,7 @@ def unnest(resolver: "Resolver", node: exp.Unnest, scope: Scope) -> None:
 def _array(resolver: "Resolver", node: exp.Expr, scope: Scope, text: Text) -> Value:
     """In `FROM tags, UNNEST(tags)`, the argument is a column, since a row is no array."""
     source = scope.named([first_key(node)]) if type(node) is exp.Column and not node.table else None
-    if source and not source.element and source.row.rests:
+    if source and not source.element and source.row.wildcards:
         return resolver.lookup.in_row(scope.star(), node.name)
     return resolver.value(node, scope, text)
 
@@ -144,10 +144,10 @@ def _add_elements(
     resolver.reads.use(element, IndirectKind.JOIN)
     key = alias.lower()
     use = _use_of(resolver, key, node) if alias and not element.fields else _Use.NONE
-    kind = RestKind.UNUSED_ALIAS if use is _Use.NONE else RestKind.ALIASED
+    aliased = WildcardKind.UNUSED_ALIAS if use is _Use.NONE else WildcardKind.ALIASED
     # Two arrays have one type if they are the same column, or equal expressions.
     same = frozenset(array.flows), None if array.is_copy else node
-    fields = structs.fields_of(element, kind=kind if alias else RestKind.FIELDS, struct_type=same)
+    fields = structs.fields_of(element, None, aliased if alias else WildcardKind.FIELDS, same)
     if node.expressions and all(map(_holds_scalars, node.expressions)):
         row = Row([alias], [element])
     elif element.fields or not alias or use is _Use.AS_STRUCT:
@@ -155,7 +155,7 @@ def _add_elements(
     elif use is _Use.AS_WHOLE:
         # Used, and never before a dot: the elements are taken for scalars.
         row = Row([alias], [element])
-        scope.fallback_fields += fields.rests
+        scope.fallback_fields += fields.wildcards
     else:
-        row = Row([alias], [element], fields.rests, 1)
+        row = Row([alias], [element], fields.wildcards, 1)
     scope.add(Source((key,) if alias else (), row, element.as_element()))

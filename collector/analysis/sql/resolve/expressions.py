@@ -184,7 +184,8 @@ class Evaluation:
     def _subquery(self, node: exp.Expr) -> Value:
         row = self._resolver.query(node, self._scope)
         is_struct = node.unnest().args.get("kind") in ("STRUCT", "VALUE")
-        return row.values[0] if row.placed == 1 and not (is_struct or row.rests) else row.whole()
+        is_scalar = row.placed == 1 and not (is_struct or row.wildcards)
+        return row.values[0] if is_scalar else row.whole()
 
     def _call(self, node: exp.Anonymous) -> Value | None:
         name = name_of(node)

@@ -10,18 +10,18 @@ from collector.analysis.sql.resolve.values import (
     COMPUTED,
     NOTHING,
     Flows,
-    Rest,
-    RestKind,
     Row,
     Transform,
     Value,
+    Wildcard,
+    WildcardKind,
     gaps,
     merged,
     unresolved,
 )
 from collector.model.problems import ProblemCode
 
-_YIELDING_KINDS = (RestKind.ALIASED, RestKind.UNUSED_ALIAS)
+_YIELDING_KINDS = (WildcardKind.ALIASED, WildcardKind.UNUSED_ALIAS)
 _HIERARCHY_COLUMNS = ("level", "connect_by_isleaf", "connect_by_iscycle")
 
 
@@ -41,15 +41,15 @@ class InferredColumns:
         """Notes that a table or struct has this name, and gives its first spelling."""
         return self._known.setdefault(name.lower(), {}).setdefault(owner, name)
 
-    def having(self, rests: Sequence[Rest], key: str) -> list[Rest]:
-        """The rests that are known to have a column of this name."""
+    def having(self, wildcards: Sequence[Wildcard], key: str) -> list[Wildcard]:
+        """The wildcards that are known to have a column of this name."""
         known = self._known.get(key)
-        return [rest for rest in rests if rest.owner in known] if known else []
+        return [w for w in wildcards if w.owner in known] if known else []
 
-    def ambiguous_among(self, name: str, rests: Sequence[Rest]) -> Value:
+    def ambiguous_among(self, name: str, wildcards: Sequence[Wildcard]) -> Value:
         key = name.lower()
         known = self._known.get(key, ())
-        self._ambiguous.update((key, rest.owner) for rest in rests if rest.owner not in known)
+        self._ambiguous.update((key, w.owner) for w in wildcards if w.owner not in known)
         return ambiguous(name)
 
     def settled_an_ambiguity(self) -> bool:
@@ -106,7 +106,7 @@ class Lookup:
 
     def _is_struct_column(self, source: Source, alias: str, member: str, level: Scope) -> bool:
         """Whether `a.b` means the field b of a column a, because table a has no column b."""
-        if source.element or source.row.rests or source.row.find(member):
+        if source.element or source.row.wildcards or source.row.find(member):
             return False
         return self._traits.dotted_fields and self._listed(alias, level) is not None
 
@@ -126,7 +126,7 @@ class Lookup:
         """Follows field names into a struct. A stored column's field comes from that column."""
         for name in names:
             row = value.fields
-            if row is None or not (row.rests or row.find(name)):
+            if row is None or not (row.wildcards or row.find(name)):
                 return Value(value.flows).transformed((COMPUTED, transform[1]))
             value = self.in_row(row, name).transformed(value.transform)
         return value
@@ -135,38 +135,38 @@ class Lookup:
         if found := row.find(name):
             return found
         key = name.lower()
-        return self._choose([rest for rest in row.rests if key not in rest.excluded], name)
+        return self._choose([w for w in row.wildcards if key not in w.excluded], name)
 
     def infer(self, row: Row, name: str) -> None:
         """Records that the row has this column, or else the statement would have failed."""
-        if len(row.rests) == 1 and row.position(name) is None and (owner := row.rests[0].owner):
+        owner = row.wildcards[0].owner if len(row.wildcards) == 1 else None
+        if owner and row.position(name) is None:
             self.inferred.add(owner, name)
 
     def column(self, name: str, scope: Scope) -> Value:
         """An unqualified name, searched for from the innermost query outwards."""
         key = name.lower()
         # The unlisted columns of the nearest scope that has any.
-        nearer: list[Rest] = []
+        nearer: list[Wildcard] = []
         for level in scope.levels:
             if nearer and self._is_only_column(key, scope, nearer):
                 break
-            outer_wins = not nearer or all(rest.kind in _YIELDING_KINDS for rest in nearer)
+            outer_wins = not nearer or all(w.kind in _YIELDING_KINDS for w in nearer)
             if found := self._named(name, key, level):
                 is_certain = outer_wins or self._is_alias(key, level)
                 return found if is_certain else self.inferred.ambiguous_among(name, nearer)
             if key in level.parameters or (level.hierarchical and key in _HIERARCHY_COLUMNS):
                 return level.parameters.get(key, NOTHING)
-            rests = [r for row in level.visible for r in row.rests if key not in r.excluded]
-            if rests and level.is_nested and level.shape and key in level.shape.outer_names:
-                rests = []
-            if outer_wins and self.inferred.having(rests, key):
-                return self._choose(rests, name)
-            if (level.aliases or level.later_item) and (
-                item := self._item(name, level, nearer, rests)
-            ):
+            wildcards = [w for row in level.visible for w in row.wildcards if key not in w.excluded]
+            if wildcards and level.is_nested and level.shape and key in level.shape.outer_names:
+                wildcards = []
+            if outer_wins and self.inferred.having(wildcards, key):
+                return self._choose(wildcards, name)
+            has_items = level.aliases or level.later_item
+            if has_items and (item := self._item(name, level, nearer, wildcards)):
                 return item
-            if not nearer or all(rest.kind is RestKind.ALIASED for rest in nearer):
-                nearer += rests
+            if not nearer or all(w.kind is WildcardKind.ALIASED for w in nearer):
+                nearer += wildcards
         is_variable = key in self._session.variables and self._traits.bare_variables
         if is_variable or key in self._traits.value_keywords or self._is_pseudo_column(key):
             return NOTHING
@@ -174,20 +174,22 @@ class Lookup:
         return self._choose(nearer or next(fallbacks, []), name)
 
     @staticmethod
-    def _is_only_column(key: str, scope: Scope, nearer: list[Rest]) -> bool:
+    def _is_only_column(key: str, scope: Scope, nearer: list[Wildcard]) -> bool:
         """In `(SELECT MAX(day) FROM t)`, `day` is taken for t's: an outer one is pointless."""
-        is_own = nearer[0].kind is not RestKind.ALIASED
+        is_own = nearer[0].kind is not WildcardKind.ALIASED
         return is_own and scope.shape is not None and scope.shape.only_column == key
 
-    def _item(self, name: str, level: Scope, nearer: list[Rest], rests: list[Rest]) -> Value | None:
+    def _item(
+        self, name: str, level: Scope, nearer: list[Wildcard], wildcards: list[Wildcard]
+    ) -> Value | None:
         """The select item of this alias. A column hides it, if there is such a column."""
         key = name.lower()
         value = level.item(name)
         later_item = level.later_item(key) if level.later_item and value is None else None
         if value is None and later_item is None:
             return None
-        candidates = [rest for rest in nearer if rest.tables]
-        if tables := [rest for rest in rests if rest.tables]:
+        candidates = [w for w in nearer if w.tables]
+        if tables := [w for w in wildcards if w.tables]:
             is_column = level.shape.is_column(key) if level.shape else None
             if is_column:
                 return None
@@ -235,28 +237,28 @@ class Lookup:
     def _is_pseudo_column(self, key: str) -> bool:
         return key in self._traits.pseudo_columns or key.startswith("metadata$")
 
-    def _choose(self, rests: list[Rest], name: str) -> Value:
+    def _choose(self, wildcards: list[Wildcard], name: str) -> Value:
         """The column of this name among unlisted ones, if only one source can have it."""
-        if not rests:
+        if not wildcards:
             return unresolved(ProblemCode.UNKNOWN_COLUMN, f"no table in scope has a column {name}")
-        if len(rests) == 1:
-            return self._column_in(rests[0], name)
-        having = self.inferred.having(rests, name.lower())
-        if having and all(rest.is_padded for rest in having):
-            unseen = [rest for rest in rests if rest.is_padded and rest not in having]
-            return merged([*(self._column_in(rest, name) for rest in having), gaps(unseen)])
+        if len(wildcards) == 1:
+            return self._column_in(wildcards[0], name)
+        having = self.inferred.having(wildcards, name.lower())
+        if having and all(w.is_padded for w in having):
+            unseen = [w for w in wildcards if w.is_padded and w not in having]
+            return merged([*(self._column_in(w, name) for w in having), gaps(unseen)])
         # The statement ran, so if one of them is known to have the column, no other has.
-        first, *others = having or rests
+        first, *others = having or wildcards
         for other in others:
             if other.tables != first.tables or other.extra.flows.keys() != first.extra.flows.keys():
-                return self.inferred.ambiguous_among(name, rests)
+                return self.inferred.ambiguous_among(name, wildcards)
         return self._column_in(first, name)
 
-    def _column_in(self, rest: Rest, name: str) -> Value:
-        if not rest.tables:
-            return rest.extra
-        flows: Flows = dict(rest.extra.flows)
-        for table in rest.tables:
+    def _column_in(self, wildcard: Wildcard, name: str) -> Value:
+        if not wildcard.tables:
+            return wildcard.extra
+        flows: Flows = dict(wildcard.extra.flows)
+        for table in wildcard.tables:
             spelling = self.inferred.add(table, name)
             flows[table, name if self._dialect.quotes_keep_case else spelling] = AS_IS
-        return Value(flows).transformed(rest.transform)
+        return Value(flows).transformed(wildcard.transform)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from collector.analysis.sql.resolve.structs import fields_of
-from collector.analysis.sql.resolve.values import NOTHING, Rest, Row, Value, gaps, merged
+from collector.analysis.sql.resolve.values import NOTHING, Row, Value, Wildcard, gaps, merged
 from collector.model.problems import Problem
 
 
@@ -19,7 +19,7 @@ def either(values: Sequence[Value]) -> Value:
         for value in values
         if value.flows or value.fields
     ]
-    rows.sort(key=lambda row: not row.names and not any(rest.tables for rest in row.rests))
+    rows.sort(key=lambda row: not row.names and not any(w.tables for w in row.wildcards))
     return Value(whole.flows, by_position(rows), is_struct=whole.is_struct)
 
 
@@ -41,8 +41,8 @@ def by_position(rows: Sequence[Row]) -> Row:
             row
         )
     # Where the first query's positions are unknown, the others' columns cannot be matched.
-    unmatched = merged([gaps(row.rests) for row in (first, *others)]) if others else NOTHING
-    size, width = len(first.values), None if first.rests else len(first.values)
+    unmatched = merged([gaps(row.wildcards) for row in (first, *others)]) if others else NOTHING
+    size, width = len(first.values), None if first.wildcards else len(first.values)
 
     def column(at: int) -> Value:
         if at < first.placed:
@@ -55,34 +55,34 @@ def by_position(rows: Sequence[Row]) -> Row:
         return either([*(row.values[at] for row in alike), *ends])
 
     values = [column(at) for at in range(size)]
-    rests = [
-        replace(rest, extra=merged([*(row.rests[at].extra for row in alike), unmatched]))
-        for at, rest in enumerate(first.rests)
+    wildcards = [
+        replace(w, extra=merged([*(row.wildcards[at].extra for row in alike), unmatched]))
+        for at, w in enumerate(first.wildcards)
     ]
-    return Row(first.names, values, rests, first.placed, first.tail)
+    return Row(first.names, values, wildcards, first.placed, first.tail)
 
 
 def has_same_layout(first: Row, other: Row) -> bool:
     """Whether the unlisted columns of both are the same ones, in the same places."""
     if other is first:
         return True
-    if not first.rests or (first.placed, len(first.names)) != (other.placed, len(other.names)):
+    if not first.wildcards or (first.placed, len(first.names)) != (other.placed, len(other.names)):
         return False
-    if [_identity(rest) for rest in first.rests] != [_identity(rest) for rest in other.rests]:
+    if [_identity(w) for w in first.wildcards] != [_identity(w) for w in other.wildcards]:
         return False
     # `* REPLACE (x AS a)` leaves `a` at its unknown position, so both must replace the same.
-    excluded = {key for rest in first.rests for key in rest.excluded}
+    excluded = {key for w in first.wildcards for key in w.excluded}
     pairs = zip(first.names[first.placed :], other.names[other.placed :], strict=True)
     return all(a.lower() == b.lower() or not {a.lower(), b.lower()} & excluded for a, b in pairs)
 
 
 def _struct_lines_up(first: Row, other: Row) -> bool:
     """Whether a struct's fields, all of one origin, line up with the first row's `*`."""
-    if len(first.rests) != 1 or len(other.rests) != 1 or other.rests[0].tables:
+    if len(first.wildcards) != 1 or len(other.wildcards) != 1 or other.wildcards[0].tables:
         return False
     shapes = {(row.placed, row.tail, len(row.names)) for row in (first, other)}
     return shapes == {(first.placed, first.tail, first.placed + first.tail)}
 
 
-def _identity(rest: Rest) -> object:
-    return rest.tables or rest.extra.flows.keys(), rest.excluded
+def _identity(wildcard: Wildcard) -> object:
+    return wildcard.tables or wildcard.extra.flows.keys(), wildcard.excluded

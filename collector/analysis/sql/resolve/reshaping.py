@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from collector.analysis.sql.resolve.scope import Scope, Source
-from collector.analysis.sql.resolve.values import NOTHING, Rest, RestKind, Row, Value, merged
+from collector.analysis.sql.resolve.values import (
+    NOTHING,
+    Row,
+    Value,
+    Wildcard,
+    WildcardKind,
+    merged,
+)
 from collector.dialects.traits.queries import Pivots
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import IndirectKind
@@ -60,7 +67,7 @@ def _pivot(resolver: "Resolver", pivot: exp.Expr, scope: Scope) -> Row:
                 resolver.use(query, scope.sibling(), IndirectKind.FILTER)
         values = merged([value for _, value in aggregates])
         return Row.joined(
-            [kept, Row.unlisted(Rest(extra=values, gap=_DYNAMIC, kind=RestKind.FIELDS))]
+            [kept, Row.unlisted(Wildcard(extra=values, gap=_DYNAMIC, kind=WildcardKind.FIELDS))]
         )
     several = len(aggregates) > 1
     names = [

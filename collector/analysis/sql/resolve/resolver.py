@@ -18,7 +18,7 @@ from collector.analysis.sql.resolve.lookup import Lookup
 from collector.analysis.sql.resolve.scope import Precedence, Scope, Source
 from collector.analysis.sql.resolve.select_shape import bare_names
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS, Session
-from collector.analysis.sql.resolve.values import AS_IS, Flows, Reads, Rest, Row, Text, Value
+from collector.analysis.sql.resolve.values import AS_IS, Flows, Reads, Row, Text, Value, Wildcard
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.marks import CALL_SUFFIX
@@ -200,7 +200,7 @@ class Resolver:
         if row is None:
             schema = self.session.columns_of(name)
             if schema is None and (name.is_location or name.is_stage):
-                return Row.unlisted(Rest())
+                return Row.unlisted(Wildcard())
             row = self._rows[name] = _stored_row(name, schema or UNKNOWN_COLUMNS)
         return row
 
@@ -254,8 +254,8 @@ class Resolver:
 def _stored_row(table: AssetName, schema: TableSchema) -> Row:
     """Shared between statements, as rows and values never change."""
     values = [Value({(table, column): AS_IS}) for column in schema.columns]
-    rests = () if schema.complete else (Rest((table,), gap=unknown_columns(table)),)
-    return Row(schema.columns, values, rests)
+    wildcards = () if schema.complete else (Wildcard((table,), gap=unknown_columns(table)),)
+    return Row(schema.columns, values, wildcards)
 
 
 @cache

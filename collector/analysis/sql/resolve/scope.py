@@ -7,7 +7,7 @@ from enum import Enum, auto
 from sqlglot import exp
 
 from collector.analysis.sql.resolve.select_shape import SelectShape
-from collector.analysis.sql.resolve.values import Reads, Rest, Row, Value
+from collector.analysis.sql.resolve.values import Reads, Row, Value, Wildcard
 from collector.dialects import Dialect
 
 
@@ -78,7 +78,7 @@ class Scope:
         # The rows that `*` and unqualified names see.
         self.visible: list[Row] = []
         # The unknown fields of UNNEST elements that we took for scalars. They are tried last.
-        self.fallback_fields: list[Rest] = []
+        self.fallback_fields: list[Wildcard] = []
         self.aliases: dict[str, Value] = {}
         # The select items by their exact names, since "a" may stand beside "A".
         self.spelt_aliases: dict[str, Value] = {}

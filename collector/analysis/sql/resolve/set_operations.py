@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from collector.analysis.sql.resolve.positions import by_position, has_same_layout
 from collector.analysis.sql.resolve.scope import Scope
-from collector.analysis.sql.resolve.values import Rest, Row, Value, gaps, merged
+from collector.analysis.sql.resolve.values import Row, Value, Wildcard, gaps, merged
 from collector.model.steps import IndirectKind
 
 if TYPE_CHECKING:
@@ -52,27 +52,27 @@ def combine(
             compared = len(rows)
         if operation.args.get("by_name"):
             rows, compared = [_by_name(resolver, by_position(rows[:-1]), right, operation)], 0
-    return by_position(_with_same_replacements(resolver, rows) if rows[0].rests else rows)
+    return by_position(_with_same_replacements(resolver, rows) if rows[0].wildcards else rows)
 
 
 def _with_same_replacements(resolver: "Resolver", rows: list[Row]) -> list[Row]:
     """Lines up `SELECT * REPLACE (x AS a) FROM t UNION SELECT * FROM t` by listing `a` in both."""
     hidden = [dict(list(row)[row.placed : len(row.names) - row.tail]) for row in rows]
     names = {name.lower(): name for listed in hidden for name in listed}
-    first = rows[0].rests[0]
+    first = rows[0].wildcards[0]
     for row, listed in zip(rows, hidden, strict=True):
-        if len(row.rests) != 1 or not first.tables or row.rests[0].tables != first.tables:
+        if len(row.wildcards) != 1 or not first.tables or row.wildcards[0].tables != first.tables:
             return rows
-        if row.rests[0].excluded & names.keys() != {name.lower() for name in listed}:
+        if row.wildcards[0].excluded & names.keys() != {name.lower() for name in listed}:
             return rows
 
     def relisted(row: Row) -> Row:
-        [rest], end = row.rests, len(row.names) - row.tail
+        [wildcard], end = row.wildcards, len(row.names) - row.tail
         values = [resolver.lookup.in_row(row, name) for name in names.values()]
         return Row(
             [*row.names[: row.placed], *names.values(), *row.names[end:]],
             [*row.values[: row.placed], *values, *row.values[end:]],
-            [rest.without(names)],
+            [wildcard.without(names)],
             row.placed,
             row.tail,
         )
@@ -87,37 +87,43 @@ def _by_name(resolver: "Resolver", left: Row, right: Row, operation: exp.SetOper
     only_right = [name for name in right.names if left.position(name) is None]
     if listed := operation.args.get("on"):
         names = [resolver.path(column)[-1] for column in listed]
-    elif kind == "INNER" and not right.rests:
+    elif kind == "INNER" and not right.wildcards:
         names = [name for name in left.names if right.position(name) is not None]
-        names += only_right if left.rests else []
+        names += only_right if left.wildcards else []
     else:
-        names = [*left.names, *(only_right if padded or (left.rests and side != "LEFT") else ())]
+        names = [
+            *left.names,
+            *(only_right if padded or (left.wildcards and side != "LEFT") else ()),
+        ]
 
     def part(row: Row, name: str, certain: bool) -> Value:
-        if certain and row.rests:
+        if certain and row.wildcards:
             return resolver.lookup.in_row(row, name)
-        return row.find(name) or gaps(row.rests)
+        return row.find(name) or gaps(row.wildcards)
 
+    # Whether the statement would fail unless both sides had every column.
     both = not padded and side != "LEFT"
 
     def column(name: str) -> Value:
         if kind == "INNER" and not listed and not (left.find(name) and right.find(name)):
             # It is kept only if the side whose columns are unknown has it too.
-            return merged([gaps(left.rests), gaps(right.rests)])
+            return merged([gaps(left.wildcards), gaps(right.wildcards)])
         return merged([part(left, name, both), part(right, name, both)])
 
     values = [column(name) for name in names]
-    if listed or not (left.rests or right.rests) or (both and not (left.rests and right.rests)):
+    if listed or not (all if both else any)((left.wildcards, right.wildcards)):
         return Row(names, values)
-    return Row(names, values, _rests_by_name(left, right, both), left.placed)
+    return Row(names, values, _wildcards_by_name(left, right, both), left.placed)
 
 
-def _rests_by_name(left: Row, right: Row, both_have_all: bool) -> list[Rest]:
-    if not (left.rests and right.rests) or has_same_layout(left, right):
-        return list(left.rests or right.rests)
-    if not both_have_all or len(left.rests) > 1 or len(right.rests) > 1:
-        is_padded = all(len(row.rests) == 1 or row.rests[0].is_padded for row in (left, right))
-        return [replace(rest, is_padded=is_padded) for rest in (*left.rests, *right.rests)]
-    [ours], [theirs] = left.rests, right.rests
+def _wildcards_by_name(left: Row, right: Row, both_have_all: bool) -> list[Wildcard]:
+    if not (left.wildcards and right.wildcards) or has_same_layout(left, right):
+        return list(left.wildcards or right.wildcards)
+    if not both_have_all or len(left.wildcards) > 1 or len(right.wildcards) > 1:
+        is_padded = all(
+            len(row.wildcards) == 1 or row.wildcards[0].is_padded for row in (left, right)
+        )
+        return [replace(w, is_padded=is_padded) for w in (*left.wildcards, *right.wildcards)]
+    [ours], [theirs] = left.wildcards, right.wildcards
     tables = tuple(dict.fromkeys(ours.tables + theirs.tables))
     return [replace(ours, tables=tables, extra=merged([ours.extra, theirs.extra]))]

@@ -10,7 +10,7 @@ from collector.analysis.sql.resolve.functions import constant_text, identifier_a
 from collector.analysis.sql.resolve.locations import location, path_table
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.session import TEMPLATE_FIELD
-from collector.analysis.sql.resolve.values import COMPUTED, Rest, Row, gaps, merged
+from collector.analysis.sql.resolve.values import COMPUTED, Row, Wildcard, gaps, merged
 from collector.analysis.sql.syntax.cursor import Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.dialects import DIALECTS
@@ -95,9 +95,9 @@ def _with_unknown_keys(join: exp.Join, left: Row, right: Row) -> tuple[Row, Row]
     """In a NATURAL JOIN with unknown columns on one side, any column of the other may be a key."""
 
     def uncertain(row: Row, other: Row, side: str) -> Row:
-        if not other.rests or join.side not in (side, "FULL"):
+        if not other.wildcards or join.side not in (side, "FULL"):
             return row
-        unseen = gaps(other.rests)
+        unseen = gaps(other.wildcards)
         values = [unseen if join.side == side else merged([v, unseen]) for v in row.values]
         return row.with_values(values)
 
@@ -133,7 +133,7 @@ def _lacks_an_alias(resolver: "Resolver", node: exp.Expr, source: Source) -> boo
     if type(node) is not exp.Table or len(source.path) < 2 or not node.meta.get("quoted_table"):
         return False
     tokens, offset = resolver.trees.tokens, node.this.meta.get("start")
-    may_be_column = source.row.rests or source.row.find(source.path[-1])
+    may_be_column = source.row.wildcards or source.row.find(source.path[-1])
     return bool(may_be_column and offset and "." in tokens.items[tokens.at_offset(offset)].text)
 
 
@@ -211,7 +211,7 @@ def _table(resolver: "Resolver", node: exp.Table, scope: Scope) -> tuple[tuple[s
         return (), table_functions.unknown(resolver, _NAMED_BY_VARIABLE)
     if path := path_table(parts, resolver.dialect.name):
         resolver.reads.tables[path] = None
-        return (), Row.unlisted(Rest())
+        return (), Row.unlisted(Wildcard())
     return _by_name(resolver, tuple(parts), scope)
 
 

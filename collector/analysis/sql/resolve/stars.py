@@ -69,7 +69,9 @@ def _without(resolver: "Resolver", row: Row, dropped: list[exp.Expr], scope: Sco
                 for at, (name, v) in enumerate(row)
                 if v is value and name.lower() == path[-1].lower()
             ]
-            row = row.only([at for at in range(len(row.names)) if at not in gone[:1]], row.rests)
+            row = row.only(
+                [at for at in range(len(row.names)) if at not in gone[:1]], row.wildcards
+            )
         elif source or len(path) == 1:
             resolver.lookup.infer(source.row if source else row, path[-1])
             names.append(path[-1])
@@ -87,8 +89,8 @@ def replaced(row: Row, values: dict[str, Value]) -> Row:
             held[at] = value
     names[row.placed : row.placed] = unlisted
     held[row.placed : row.placed] = unlisted.values()
-    rests = [rest.without(name.lower() for name in values) for rest in row.rests]
-    return Row(names, held, rests, row.placed, row.tail)
+    wildcards = [w.without(name.lower() for name in values) for w in row.wildcards]
+    return Row(names, held, wildcards, row.placed, row.tail)
 
 
 def renamed(resolver: "Resolver", row: Row, new_names: dict[str, str]) -> Row:

@@ -9,11 +9,11 @@ from sqlglot.errors import SqlglotError
 
 from collector.analysis.sql.resolve.values import (
     COMPUTED,
-    Rest,
-    RestKind,
     Row,
     Text,
     Value,
+    Wildcard,
+    WildcardKind,
     merged,
     unresolved,
 )
@@ -24,22 +24,26 @@ UNKNOWN_FIELDS = Problem(ProblemCode.UNKNOWN_COLUMNS, "the fields of a struct ar
 
 
 def fields_of(
-    struct: Value, text: Text = None, kind: RestKind = RestKind.FIELDS, struct_type: Hashable = None
+    struct: Value,
+    text: Text = None,
+    kind: WildcardKind = WildcardKind.FIELDS,
+    struct_type: Hashable = None,
 ) -> Row:
     """A struct's fields as a row. Each field of a stored column comes from that column."""
     row = struct.fields
     if row is None:
         extra = struct.transformed((COMPUTED, text)) if struct.is_copy else struct
-        return Row.unlisted(Rest(extra=extra, gap=UNKNOWN_FIELDS, kind=kind, struct=struct_type))
+        return Row.unlisted(
+            Wildcard(extra=extra, gap=UNKNOWN_FIELDS, kind=kind, struct=struct_type)
+        )
     transform = struct.transform
-    rests = [
-        replace(rest, transform=max(transform, rest.transform, key=lambda m: m[0]))
-        for rest in row.rests
+    wildcards = [
+        replace(w, transform=max(transform, w.transform, key=lambda m: m[0])) for w in row.wildcards
     ]
     return Row(
         row.names,
         [value.transformed(transform) for value in row.values],
-        rests,
+        wildcards,
         row.placed,
         row.tail,
     )
@@ -50,7 +54,7 @@ def any_field(struct: Value) -> Value:
     row = struct.fields
     if row is None:
         return struct
-    if row.rests or any(value.flows.keys() != struct.flows.keys() for value in row.values):
+    if row.wildcards or any(value.flows.keys() != struct.flows.keys() for value in row.values):
         return unresolved(ProblemCode.AMBIGUOUS_COLUMN, "a struct's field is picked by a literal")
     return Value(struct.flows)
 
@@ -102,7 +106,7 @@ def schema_names(schema: str, dialect: Dialect) -> list[str]:
 def typed(struct: Value, names: Sequence[str]) -> Value:
     """Names the fields by position. If they do not match, each has all the struct's origins."""
     row = struct.fields
-    if row is None or row.rests or len(row.values) != len(names):
+    if row is None or row.wildcards or len(row.values) != len(names):
         return Value(struct.flows, Row(names, [Value(struct.flows)] * len(names)))
     return Value(struct.flows, row.with_names(names), struct.transform)
 
@@ -116,6 +120,6 @@ def decided_by(struct: Value, others: Sequence[Value]) -> Value:
     if row is None:
         return Value(flows)
     values = [decided_by(field, others) for field in row.values]
-    rests = [replace(rest, extra=merged([rest.extra, *others])) for rest in row.rests]
-    row = Row(row.names, values, rests, row.placed, row.tail)
+    wildcards = [replace(w, extra=merged([w.extra, *others])) for w in row.wildcards]
+    row = Row(row.names, values, wildcards, row.placed, row.tail)
     return Value(flows, row, struct.transform, struct.is_struct)

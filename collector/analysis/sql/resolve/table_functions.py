@@ -17,11 +17,11 @@ from collector.analysis.sql.resolve.scope import Scope, body_scope
 from collector.analysis.sql.resolve.values import (
     AS_IS,
     NOTHING,
-    Rest,
-    RestKind,
     Row,
     Transform,
     Value,
+    Wildcard,
+    WildcardKind,
     merged,
 )
 from collector.model.problems import Problem, ProblemCode
@@ -82,7 +82,7 @@ def columns(
     if tables and (name in _CHANGE_FEEDS or name in _SAME_COLUMNS):
         return _with_constants(tables[0], _CHANGE_FEEDS.get(name, ()))
     gap = Problem(ProblemCode.UNKNOWN_COLUMNS, f"the columns of function {name} are not known")
-    unlisted = Rest(extra=Value({gap: AS_IS}), gap=gap, kind=RestKind.ALIASED)
+    unlisted = Wildcard(extra=Value({gap: AS_IS}), gap=gap, kind=WildcardKind.ALIASED)
     if tables and name in _ADD_COLUMNS:
         return Row(tables[0].names, tables[0].values, [unlisted])
     if name == "VECTOR_SEARCH" and len(tables) == 2:
@@ -91,7 +91,7 @@ def columns(
         return Row.unlisted(unlisted)
     if not scalars.flows:
         return unknown(resolver, _unknown_input(name))
-    return Row.unlisted(Rest(extra=scalars, gap=gap, kind=RestKind.FIELDS))
+    return Row.unlisted(Wildcard(extra=scalars, gap=gap, kind=WildcardKind.FIELDS))
 
 
 def _unknown_input(name: str) -> Problem:
@@ -101,7 +101,7 @@ def _unknown_input(name: str) -> Problem:
 def unknown(resolver: "Resolver", problem: Problem) -> Row:
     """Reports a source that cannot be named, and gives a row of unknown columns for it."""
     resolver.reads.problems.append(problem)
-    return Row.unlisted(Rest(extra=Value({problem: AS_IS}), gap=problem))
+    return Row.unlisted(Wildcard(extra=Value({problem: AS_IS}), gap=problem))
 
 
 def _arguments(

@@ -110,7 +110,7 @@ def _strength(value: Value) -> int:
 
 
 def _merged_fields(values: Sequence[Value]) -> "Row | None":
-    rows = [value.fields for value in values if value.fields and not value.fields.rests]
+    rows = [value.fields for value in values if value.fields and not value.fields.wildcards]
     if not rows or len(rows) < len(values) or len({len(row.values) for row in rows}) > 1:
         return None
     if all(row is rows[0] for row in rows):
@@ -119,7 +119,7 @@ def _merged_fields(values: Sequence[Value]) -> "Row | None":
     return Row(rows[0].names, [merged(column) for column in columns])
 
 
-class RestKind(Enum):
+class WildcardKind(Enum):
     """Where unlisted columns come from, which decides whether an outer query's column wins."""
 
     # `FROM t`: a name that an outer query also has is ambiguous.
@@ -133,8 +133,8 @@ class RestKind(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Rest:
-    """The rest of a row: columns that we cannot list, as in `SELECT *` from an unknown table.
+class Wildcard:
+    """The columns of a row that we cannot list, as in `SELECT *` from an unknown table.
 
     Each comes from the column of its name in all `tables`, and from `extra`. `gap` is the
     problem to report when all of them are written.
@@ -144,7 +144,7 @@ class Rest:
     extra: Value = NOTHING
     gap: Problem | None = None
     excluded: frozenset[str] = frozenset()
-    kind: RestKind = RestKind.TABLE
+    kind: WildcardKind = WildcardKind.TABLE
     # What was done to them as fields of a struct.
     transform: Transform = AS_IS
     # Equal for the fields of arrays that have one type.
@@ -157,7 +157,7 @@ class Rest:
         """The table or struct type under which inferred columns are recorded."""
         return self.tables[0] if self.tables else self.struct
 
-    def without(self, keys: Iterable[str]) -> "Rest":
+    def without(self, keys: Iterable[str]) -> "Wildcard":
         return replace(self, excluded=self.excluded.union(keys))
 
     def whole(self) -> Value:
@@ -167,40 +167,40 @@ class Rest:
         return self.extra
 
 
-def gaps(rests: Iterable[Rest]) -> Value:
+def gaps(wildcards: Iterable[Wildcard]) -> Value:
     """A column that may be any of these unlisted ones: it has their problems and no origin."""
-    return Value({rest.gap: AS_IS for rest in rests if rest.gap})
+    return Value({wildcard.gap: AS_IS for wildcard in wildcards if wildcard.gap})
 
 
 class Row:
     """Named values in order.
 
-    With `rests`, only the first `placed` have a known position, and the last `tail` a known
+    With `wildcards`, only the first `placed` have a known position, and the last `tail` a known
     distance from the end: both are 1 in `SELECT a, t.*, b` when t's columns are unknown.
     """
 
-    __slots__ = ("has_unique_names", "index", "names", "placed", "rests", "tail", "values")
+    __slots__ = ("has_unique_names", "index", "names", "placed", "tail", "values", "wildcards")
 
     def __init__(
         self,
         names: Sequence[str],
         values: Sequence[Value],
-        rests: Sequence[Rest] = (),
+        wildcards: Sequence[Wildcard] = (),
         placed: int = 0,
         tail: int = 0,
     ) -> None:
         self.names = names
         self.values = values
-        self.rests = rests
-        self.placed = placed if rests else len(names)
-        self.tail = tail if rests else len(names)
+        self.wildcards = wildcards
+        self.placed = placed if wildcards else len(names)
+        self.tail = tail if wildcards else len(names)
         # Positions by lower-case name. Of two that differ only in case, it has the last.
         self.index = {name.lower(): at for at, name in enumerate(names)}
         self.has_unique_names = len(self.index) == len(names)
 
     @classmethod
-    def unlisted(cls, rest: Rest) -> "Row":
-        return cls((), (), (rest,))
+    def unlisted(cls, wildcard: Wildcard) -> "Row":
+        return cls((), (), (wildcard,))
 
     @classmethod
     def joined(cls, rows: Sequence["Row"]) -> "Row":
@@ -208,16 +208,16 @@ class Row:
             return rows[0]
         names: list[str] = []
         values: list[Value] = []
-        rests: list[Rest] = []
+        wildcards: list[Wildcard] = []
         placed = tail = 0
         for row in rows:
-            if not rests:
+            if not wildcards:
                 placed += row.placed
-            tail = row.tail if row.rests else tail + row.tail
+            tail = row.tail if row.wildcards else tail + row.tail
             names += row.names
             values += row.values
-            rests += row.rests
-        return cls(names, values, rests, placed, tail)
+            wildcards += row.wildcards
+        return cls(names, values, wildcards, placed, tail)
 
     def __iter__(self) -> Iterator[tuple[str, Value]]:
         return zip(self.names, self.values, strict=True)
@@ -243,27 +243,27 @@ class Row:
             for at, name in enumerate(self.names)
             if name not in spelt and name.lower() not in loose
         ]
-        return self.only(kept, [rest.without(keys) for rest in self.rests])
+        return self.only(kept, [w.without(keys) for w in self.wildcards])
 
-    def only(self, positions: Sequence[int], rests: Sequence[Rest]) -> "Row":
+    def only(self, positions: Sequence[int], wildcards: Sequence[Wildcard]) -> "Row":
         names, values = [self.names[at] for at in positions], [self.values[at] for at in positions]
         placed = sum(at < self.placed for at in positions)
         tail = sum(at >= len(self.names) - self.tail for at in positions)
-        return Row(names, values, rests, placed, tail)
+        return Row(names, values, wildcards, placed, tail)
 
     def with_names(self, names: Sequence[str]) -> "Row":
         """The same row with other names for its listed columns."""
-        return Row(names, self.values, self.rests, self.placed, self.tail)
+        return Row(names, self.values, self.wildcards, self.placed, self.tail)
 
     def with_values(self, values: Sequence[Value]) -> "Row":
         """The same row with other values in its listed columns."""
-        return Row(self.names, values, self.rests, self.placed, self.tail)
+        return Row(self.names, values, self.wildcards, self.placed, self.tail)
 
     def renamed(self, names: Sequence[str]) -> "Row":
         """The row under a column list, which names by position."""
         if not names:
             return self
-        if not self.rests:
+        if not self.wildcards:
             size = len(self.values)
             return Row([*names[:size], *self.names[len(names) :]], self.values)
         return Row(names, [self.at(position, len(names)) for position in range(len(names))])
@@ -272,13 +272,13 @@ class Row:
         """The value at a position, in a row that has `width` columns if that is known."""
         if position < self.placed:
             return self.values[position]
-        if self.rests and width and width - position <= self.tail:
+        if self.wildcards and width and width - position <= self.tail:
             return self.values[position - width]
-        if not self.rests:
+        if not self.wildcards:
             return unresolved(ProblemCode.COLUMN_COUNT_MISMATCH, "a query has too few columns")
-        if len(self.rests) == 1 and not self.rests[0].tables and self._is_between(width):
-            return self.rests[0].extra
-        return gaps(self.rests)
+        if len(self.wildcards) == 1 and not self.wildcards[0].tables and self._is_between(width):
+            return self.wildcards[0].extra
+        return gaps(self.wildcards)
 
     def _is_between(self, width: int | None) -> bool:
         """Whether every position that is not known must be an unlisted column's."""
@@ -287,7 +287,7 @@ class Row:
     def whole(self) -> Value:
         """The row as one struct."""
         flows: Flows = {}
-        for value in (*self.values, *(rest.whole() for rest in self.rests)):
+        for value in (*self.values, *(w.whole() for w in self.wildcards)):
             add_flows(flows, value.flows)
         return Value(flows, self, is_struct=True)
 

@@ -9,7 +9,7 @@ from collector.model.problems import Problem, ProblemCode
 
 
 def gaps_of(row: Row) -> list[Problem]:
-    return [rest.gap for rest in row.rests if rest.gap]
+    return [w.gap for w in row.wildcards if w.gap]
 
 
 def by_own_names(row: Row) -> ColumnMapping:
@@ -17,7 +17,7 @@ def by_own_names(row: Row) -> ColumnMapping:
 
 
 def by_position(row: Row, names: Sequence[str], target: AssetName) -> ColumnMapping:
-    if row.rests:
+    if row.wildcards:
         return ColumnMapping([(name, row.at(at, len(names))) for at, name in enumerate(names)])
     if len(names) != len(row.values):
         message = f"{len(row.values)} values are given for {len(names)} columns of {target.name}"
@@ -46,9 +46,9 @@ def inserted(
             row, [catalog_spelling(statement, target, name) for name in listed], target
         )
     known = statement.resolver.columns_of(target)
-    if not known.rests:
+    if not known.wildcards:
         return by_position(row, known.without(list(fixed)).names, target)
-    if not row.rests and not any(value.flows for value in row.values):
+    if not row.wildcards and not any(value.flows for value in row.values):
         return ColumnMapping()
     return ColumnMapping(
         [(catalog_spelling(statement, target, name), value) for name, value in row if name],
@@ -73,9 +73,9 @@ def by_target_names(
 ) -> ColumnMapping:
     """MERGE's `SET *` and `INSERT *`: every column of the target takes the source's."""
     known = statement.resolver.columns_of(target).without(left_out)
-    if known.rests:
+    if known.wildcards:
         # The source may have further columns, which the target ignores.
         mapping = by_name(statement, target, row.without(left_out))
         return ColumnMapping(mapping.columns, [_assumed(target), *mapping.gaps], assumed=True)
     find = statement.resolver.lookup.in_row
-    return ColumnMapping([(n, find(row, n)) for n in known.names if row.rests or row.find(n)])
+    return ColumnMapping([(n, find(row, n)) for n in known.names if row.wildcards or row.find(n)])

@@ -6,7 +6,7 @@ from collector.analysis.sql.resolve.functions import Body, Function
 from collector.analysis.sql.resolve.resolver import Resolver
 from collector.analysis.sql.resolve.scope import Scope, body_scope
 from collector.analysis.sql.resolve.session import Procedure
-from collector.analysis.sql.resolve.values import NOTHING, Reads, Rest, Row
+from collector.analysis.sql.resolve.values import NOTHING, Reads, Row, Wildcard
 from collector.analysis.sql.statements import variables
 from collector.analysis.sql.statements.constants import constant
 from collector.analysis.sql.statements.statement import Statement
@@ -141,7 +141,7 @@ def _result_columns(statement: Statement, columns: Cursor | None) -> tuple[str, 
 
 def _defined(statement: Statement, name: str, body: Body) -> Function:
     text, resolver = body.query, Resolver(statement.session, body.query)
-    tables = dict.fromkeys(body.parameters, Row.unlisted(Rest()))
+    tables = dict.fromkeys(body.parameters, Row.unlisted(Wildcard()))
     scope = body_scope(statement.dialect, name, dict.fromkeys(body.parameters, NOTHING), tables)
     if not text.sees_query() or (text.peek() == "(" and not text.is_one_bracket()):
         return Function(resolver.reads, resolver.read_value(text, scope))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from collector.analysis.sql.resolve.locations import path_table
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
-from collector.analysis.sql.resolve.values import COPIED, NOTHING, Rest, Row
+from collector.analysis.sql.resolve.values import COPIED, NOTHING, Row, Wildcard
 from collector.analysis.sql.statements import files, mapping
 from collector.analysis.sql.statements.statement import NAMELESS, ColumnMapping, Statement, unread
 from collector.analysis.sql.syntax.cursor import Cursor
@@ -232,10 +232,10 @@ def fill_new(statement: Statement, write: Write, row: Row, names: list[str]) -> 
     if write.temporary:
         # A column without a name can still be read by its position.
         filled.columns = list(zip(named, row.values, strict=True))
-    if copied and is_bridged and not any(rest.extra.flows for rest in row.rests):
+    if copied and is_bridged and not any(w.extra.flows for w in row.wildcards):
         # A later query on this table will name the columns, so nothing is missing yet.
         filled.gaps = []
-    schema = TableSchema(named, complete=not row.rests)
+    schema = TableSchema(named, complete=not row.wildcards)
     _define(statement, replace(write, schema=schema, passthrough=copied), filled)
 
 
@@ -246,7 +246,7 @@ def _as_defined(statement: Statement, target: AssetName, row: Row) -> Row:
     )
     if known is None or not known.complete:
         return row
-    if not row.rests:
+    if not row.wildcards:
         # A view's column list is not stored with its query.
         has_own_names = any(row.position(column) is None for column in known.columns)
         return (
@@ -259,14 +259,14 @@ def _as_defined(statement: Statement, target: AssetName, row: Row) -> Row:
 
 def _copied_tables(row: Row) -> tuple[AssetName, ...]:
     """The tables whose unlisted columns keep their names, if nothing else is unlisted."""
-    if not all(map(_is_plain_copy, row.rests)):
+    if not all(map(_is_plain_copy, row.wildcards)):
         return ()
-    return tuple(dict.fromkeys(table for rest in row.rests for table in rest.tables))
+    return tuple(dict.fromkeys(table for w in row.wildcards for table in w.tables))
 
 
-def _is_plain_copy(rest: Rest) -> bool:
-    only_problems = all(isinstance(origin, Problem) for origin in rest.extra.flows)
-    return len(rest.tables) == 1 and rest.transform[0] == COPIED and only_problems
+def _is_plain_copy(wildcard: Wildcard) -> bool:
+    only_problems = all(isinstance(origin, Problem) for origin in wildcard.extra.flows)
+    return len(wildcard.tables) == 1 and wildcard.transform[0] == COPIED and only_problems
 
 
 def _define(statement: Statement, write: Write, filled: ColumnMapping) -> None:
