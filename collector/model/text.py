@@ -7,7 +7,8 @@ from itertools import chain, islice
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # A few accented names are too little to tell more code pages apart: café would be read as cp437.
 _CODE_PAGES = ("cp1252", "cp932")
-_WORD = re.compile(rb"[^\t-\r -?]+")
+# The second byte of a Shift-JIS character may be any from "@" up.
+_WORD = re.compile(rb"[@-\xff]+")
 _MOST_CHUNKS = 8
 
 

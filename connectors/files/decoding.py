@@ -32,6 +32,7 @@ _FOREIGN_FORMATS = {
 class TextFile:
     path: Path
     given_encoding: str | None = None
+    _has_lost_characters: bool = False
 
     @cached_property
     def encoding(self) -> str:
@@ -63,11 +64,11 @@ class TextFile:
         """Lines with their own line ends. Files that were joined have a mark at each seam."""
         with self._text() as stream:
             for line in stream:
-                yield line.removeprefix("\ufeff")
+                yield line if line.isascii() else self._checked(line).removeprefix("\ufeff")
 
     def chunks(self, size: int) -> Iterator[str]:
         with self._text(newline=None) as stream:
-            yield from iter(partial(stream.read, size), "")
+            yield from map(self._checked, iter(partial(stream.read, size), ""))
 
     def notices(self) -> Iterator[Notice]:
         if not self.given_encoding and not self.encoding.startswith("utf"):
@@ -77,12 +78,24 @@ class TextFile:
                 f"{self.path} is not UTF-8, and was read as {name}. If its names look wrong, "
                 "undo this sync with `lineage forget`, and give --encoding.",
             )
+        if self._has_lost_characters:
+            yield Notice(
+                "lost_characters",
+                f"{self.path} has damaged characters, which were read as \ufffd. "
+                "If a name holds one, export the file again as UTF-8.",
+            )
+
+    def _checked(self, text: str) -> str:
+        self._has_lost_characters |= "\ufffd" in text
+        return text
 
     @contextmanager
     def _text(self, newline: str | None = "") -> Iterator[IO[str]]:
         encoding = self.encoding
+        # A warehouse may cut a long text in the middle of a character.
+        errors = "replace" if encoding.startswith("utf-8") else "strict"
         try:
-            with self._bytes() as raw, io.TextIOWrapper(raw, encoding, newline=newline) as stream:
+            with self._bytes() as raw, io.TextIOWrapper(raw, encoding, errors, newline) as stream:
                 yield stream
         except UnicodeError:
             raise InputError(

@@ -179,6 +179,13 @@ def test_a_given_encoding_decides_unless_the_file_has_a_mark(tmp_path):
         assert [s.text for s in read(path, encoding="cp1251")] == ["select * from заказы"]
 
 
+def test_a_stray_byte_in_utf_8_is_reported_and_spoils_nothing_else(tmp_path):
+    path = save(tmp_path, "query_text\nselect größe -- ".encode() + b"\xe9\n")
+    records = read(path, encoding="utf-8")
+    assert [s.text for s in only(Statement, records)] == ["select größe -- \ufffd"]
+    assert list(notices(records)) == ["lost_characters"]
+
+
 def test_half_an_emoji_does_not_spoil_the_row(tmp_path):
     for write in (as_jsonl, json.dumps):
         [statement] = read(save(tmp_path, write([{"query_text": "select 1 -- \ud83d"}])))
