@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from collector.model.names import DIALECTS
+from collector.dialects import DIALECTS
 from collector.model.problems import Problem
 
 _LISTS = ("table_edges", "column_edges", "indirect_edges", "in_table_edges", "column_details")

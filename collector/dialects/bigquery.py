@@ -6,7 +6,6 @@ from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
 from collector.dialects.traits.queries import STANDARD_KEYWORDS, Pivots, Queries
-from collector.dialects.traits.sessions import Sessions
 from collector.dialects.traits.statements import CLOUD_NO_DATA, CLOUD_READERS, Statements
 from collector.dialects.traits.tables import Tables
 
@@ -101,8 +100,6 @@ BIGQUERY = Dialect(
             unpivot_values_first=True,
         ),
     ),
-    # Temporary tables and defaults.
-    sessions=Sessions(),
     python=PythonJobs(
         client_modules=("google.cloud.bigquery", "pandas_gbq", "bigframes", "bigquery"),
         url_scheme="bigquery",

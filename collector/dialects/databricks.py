@@ -6,7 +6,6 @@ from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
 from collector.dialects.traits.queries import STANDARD_KEYWORDS, Pivots, Queries
-from collector.dialects.traits.sessions import Sessions
 from collector.dialects.traits.statements import CLOUD_NO_DATA, CLOUD_READERS, Statements
 from collector.dialects.traits.tables import Tables
 
@@ -107,8 +106,6 @@ DATABRICKS = Dialect(
         sequential_pipe_set=True,
         pivots=Pivots(names_from_calls=True, lower_case_keywords=True),
     ),
-    # Temporary tables and defaults.
-    sessions=Sessions(),
     python=PythonJobs(
         client_modules=("databricks.sql",),
         url_scheme="databricks",

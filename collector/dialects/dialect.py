@@ -10,7 +10,6 @@ from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
 from collector.dialects.traits.queries import Queries
-from collector.dialects.traits.sessions import Sessions
 from collector.dialects.traits.statements import Statements
 from collector.dialects.traits.tables import Tables
 from collector.model.names import AssetName
@@ -42,7 +41,6 @@ class Dialect:
     interop: Interop = field(default_factory=Interop, repr=False, compare=False)
     queries: Queries = field(default_factory=Queries, repr=False, compare=False)
     python: PythonJobs = field(default_factory=PythonJobs, repr=False, compare=False)
-    sessions: Sessions = field(default_factory=Sessions, repr=False, compare=False)
 
     def fold(self, identifier: str, *, quoted: bool = False) -> str:
         """One part of a table's name as the warehouse stores it."""

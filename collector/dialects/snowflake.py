@@ -6,7 +6,6 @@ from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
 from collector.dialects.traits.python import PythonJobs
 from collector.dialects.traits.queries import STANDARD_KEYWORDS, Pivots, Queries
-from collector.dialects.traits.sessions import Sessions
 from collector.dialects.traits.statements import CLOUD_NO_DATA, CLOUD_READERS, Statements
 from collector.dialects.traits.tables import Tables
 
@@ -91,8 +90,6 @@ SNOWFLAKE = Dialect(
         by_name_fills_nulls=True,
         pivots=Pivots(names_single_aggregate=True, keeps_quotes=True),
     ),
-    # Temporary tables and defaults.
-    sessions=Sessions(),
     python=PythonJobs(
         client_modules=("snowflake", "airflow.providers.snowflake"),
         url_scheme="snowflake",

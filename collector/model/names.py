@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from collector.model.urls import without_login
 
@@ -121,21 +121,3 @@ _SCRATCH = re.compile(
 def is_scratch(name: AssetName) -> bool:
     """Whether a tool uses this ordinary table as a temporary one, across sessions."""
     return _SCRATCH.search(name.name) is not None
-
-
-# Forwards the names that moved to collector.dialects, until every module imports them from there.
-if TYPE_CHECKING:
-    from collector.dialects import BIGQUERY as BIGQUERY
-    from collector.dialects import DATABRICKS as DATABRICKS
-    from collector.dialects import DIALECTS as DIALECTS
-    from collector.dialects import SNOWFLAKE as SNOWFLAKE
-    from collector.dialects import Dialect as Dialect
-    from collector.dialects import dialect_of as dialect_of
-else:
-
-    def __getattr__(name):
-        if name.startswith("__"):
-            raise AttributeError(name)
-        from collector import dialects
-
-        return getattr(dialects, name)
