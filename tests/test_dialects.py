@@ -165,3 +165,10 @@ def test_one_new_module_syncs(with_minnow):
     orders, daily = ("minnow://default", "shop.raw.orders"), ("minnow://default", "shop.mart.daily")
     assert ends == [(*orders, *daily), (*orders, "Total", *daily, "total")]
     assert "secret" not in exported
+
+
+def test_one_new_module_reads_python_jobs(with_minnow):
+    job = 'spark.sql("CREATE TABLE shop.mart.daily AS SELECT id FROM shop.raw.orders")'
+    command = ("parse", "job.py", "--dialect", "minnow", "--format", "json")
+    result = json.loads(with_minnow("-m", "collector", *command, files={"job.py": job}))
+    assert result["column_edges"] == [["shop.raw.orders.id", "shop.mart.daily.id"]]

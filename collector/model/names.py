@@ -83,7 +83,7 @@ _STORAGE_SCHEMES = frozenset(
 
 
 def _is_storage(namespace: str) -> bool:
-    """A namespace that goes on with a folder is a metastore's, and its names are tables."""
+    """True for s3://bucket. False for s3://bucket/warehouse, a metastore that holds tables."""
     scheme, _, rest = namespace.partition(":")
     return scheme in _STORAGE_SCHEMES and "/" not in rest.removeprefix("//").rstrip("/")
 
