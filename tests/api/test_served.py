@@ -76,6 +76,7 @@ def test_edges_are_edited_from_the_command_line(shop, command):
     assert command("edge", "log").stdout.count("DB.S.TOTAL.N -> DB.S.RAW.ID") == 3
 
 
+@pytest.mark.slow
 def test_the_client_and_the_commands_give_the_same_answers(shop, command, tmp_path):
     [token] = command("token", "create", "--role", "manager").stdout.splitlines()
 

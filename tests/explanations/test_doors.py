@@ -4,6 +4,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import pytest
+
 from collector.client import Client
 from collector.graph.explanations.explainer import MOST_AT_ONCE
 from collector.store.store import Store, StoreError
@@ -70,6 +72,7 @@ def test_an_answer_that_cannot_be_checked_is_not_shown(ask, model, monkeypatch):
     assert ask()["status"] == "failed"
 
 
+@pytest.mark.slow
 def test_the_command_and_the_server_take_the_endpoint_from_the_settings(
     model, warehouse, command, tmp_path, monkeypatch
 ):

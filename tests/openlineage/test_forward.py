@@ -179,6 +179,7 @@ def test_wrong_settings_stop_only_the_forwarder(tmp_path, keys, error):
     assert "PRIVATE" not in str(raised.value)
 
 
+@pytest.mark.slow
 def test_the_daemon_carries_on_where_the_command_failed(chain, catcher, command, tmp_path):
     target = {"url": catcher.url, "schedule": "1s", "attempts": 1}
     (tmp_path / "lineage.yaml").write_text(json.dumps({"forward": {"tool": target}}))

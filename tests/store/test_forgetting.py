@@ -169,6 +169,7 @@ def test_the_command_shows_first_needs_a_yes_and_spares_a_persons_edge(local, li
 
 
 @pytest.mark.parametrize(("answer", "status"), [("n", 1), ("y", 0)])
+@pytest.mark.slow
 def test_on_a_terminal_it_asks(local, tmp_path, answer, status):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, f"{answer}\n".encode())

@@ -53,6 +53,7 @@ def test_only_the_built_files_are_served_and_under_a_policy(built, client):
         assert client.get(f"/static/{name}").status_code == 404
 
 
+@pytest.mark.slow
 def test_the_demo_serves_a_graph_at_the_address_that_it_prints(tmp_path):
     command = [sys.executable, "-m", "collector", "demo", "--serve", "--port", "0"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as demo:
