@@ -8,10 +8,11 @@ from operator import attrgetter
 from collector.model.connector import History, InputError, Snapshot
 from collector.model.errors import UsageError
 from collector.model.names import AssetName, last_part
+from collector.model.records import Asset
 from collector.model.times import Clock, to_micros, utc_now
 from collector.settings.schema import Settings
 from collector.store.changes import Changes
-from collector.store.merge.catalog import TableHistory
+from collector.store.merge.catalog import DdlVersion, TableHistory
 from collector.store.state.reader import StateReader
 from collector.store.state.sessions import StoredTemp
 from collector.store.store import Store
@@ -60,33 +61,38 @@ class _AsIfStored(StateReader):
     def __init__(self, store: Store | None, now: int) -> None:
         super().__init__(store)
         self._now = now
-        self._planned = Changes()
+        # By the last part of their names, and by scope.
+        self._assets: dict[str, list[Asset]] = {}
+        self._ddl: dict[str, list[tuple[AssetName, DdlVersion]]] = {}
+        self._temps: dict[int, list[StoredTemp]] = {}
+        self._texts: dict[int, str] = {}
 
     def add(self, changes: Changes) -> None:
-        self._planned.assets += changes.assets + changes.defined_assets
-        self._planned.ddl += changes.ddl
-        self._planned.temps += changes.temps
-        self._planned.texts |= changes.texts
+        for asset in changes.assets + changes.defined_assets:
+            self._assets.setdefault(last_part(asset.name.name), []).append(asset)
+        for name, version in changes.ddl:
+            self._ddl.setdefault(last_part(name.name), []).append((name, version))
+        for temp in changes.temps:
+            self._temps.setdefault(temp.scope, []).append(temp)
+        self._texts |= changes.texts
 
     def tables(self, last_parts: Collection[str]) -> dict[AssetName, TableHistory]:
         found = super().tables(last_parts)
-        for asset in self._planned.assets:
-            if last_part(asset.name.name) in last_parts:
+        for part in last_parts:
+            for asset in self._assets.get(part, ()):
                 table = found.setdefault(asset.name, TableHistory())
                 table.listed = True
                 columns = tuple(column.name for column in asset.columns or ())
                 if columns and columns != table.columns:
                     table.columns = columns
                     table.listed_at = to_micros(asset.changed_at) if asset.changed_at else self._now
-        for name, version in self._planned.ddl:
-            if last_part(name.name) in last_parts:
+            for name, version in self._ddl.get(part, ()):
                 insort(found.setdefault(name, TableHistory()).ddl, version, key=attrgetter("at"))
         return found
 
     def temps(self, scopes: Collection[int], since: int, until: int) -> list[StoredTemp]:
-        planned = [t for t in self._planned.temps if t.scope in scopes and since <= t.at <= until]
-        return super().temps(scopes, since, until) + planned
+        planned = (temp for scope in scopes for temp in self._temps.get(scope, ()))
+        return super().temps(scopes, since, until) + [t for t in planned if since <= t.at <= until]
 
     def texts(self, keys: Collection[int]) -> dict[int, str]:
-        planned = self._planned.texts
-        return super().texts(keys) | {key: planned[key] for key in keys if key in planned}
+        return super().texts(keys) | {key: self._texts[key] for key in keys if key in self._texts}

@@ -1,7 +1,7 @@
 """What runs inside a worker process: batches in on standard input, results out.
 
 It writes one byte to the progress pipe before each item, so that the parent knows which item
-was in hand if the process ends. Time is kept by an alarm that the kernel enforces, which
+was running if the process ends. Time is kept by an alarm that the kernel enforces, which
 works even while compiled code holds the interpreter.
 """
 

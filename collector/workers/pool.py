@@ -21,7 +21,7 @@ from collector.model.problems import Problem, ProblemCode
 from collector.workers.main import LENGTH
 
 _TICK_SECONDS = 0.05
-# For starting up, and for a process that is stopped and so deaf to its own alarm.
+# Extra time for starting up, and for a suspended process, whose own alarm cannot fire.
 _GRACE_SECONDS = 60.0
 _STARTS = 3
 _CHUNK = 1 << 20
@@ -42,7 +42,7 @@ class Limits:
 
 
 class _Failure(NamedTuple):
-    # The item in hand, or -1 before the first.
+    # The item being worked on, or -1 before the first.
     position: int
     problem: Problem
 
@@ -62,7 +62,7 @@ class _Process:
                 # Libraries quote SQL when they warn or crash.
                 stderr=subprocess.DEVNULL,
                 pass_fds=(progress, lifeline),
-                # Ctrl-C is for the parent, which decides what becomes of the work in hand.
+                # Ctrl-C is for the parent, which decides what becomes of unfinished work.
                 process_group=0,
             )
         except OSError as error:
@@ -77,7 +77,7 @@ class _Process:
         self._requests, self._replies = (pipe.fileno() for pipe in self._pipes)
         for descriptor in (self._progress, self._requests):
             os.set_blocking(descriptor, False)
-        # Each refill of a small pipe waits for the interpreter, which the sync keeps busy.
+        # Each refill of a small pipe waits for the GIL, which the sync keeps busy.
         with suppress(AttributeError, OSError):
             for descriptor in (self._requests, self._replies):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _CHUNK)
@@ -181,7 +181,7 @@ class Pool:
     def run(self, fn: Callable[[Any], object], items: Sequence[object]) -> list[bytes]:
         """For each item, its pickled result or `Problem`."""
         outcomes: dict[int, bytes] = {}
-        # The last is taken first. A span is of positions, and says whether it needs a new process.
+        # A stack of ranges of items, each with whether it needs a new process.
         spans = [(range(len(items)), False)]
         failed_starts = 0
         while spans:
@@ -241,7 +241,7 @@ class Pool:
             raise LineageError("the parsing workers were stopped")
 
     def close(self) -> None:
-        """Ends every process at once. Work in hand fails."""
+        """Ends every process at once. Unfinished items fail."""
         with self._lock:
             self._closed = True
             for process in self._busy:

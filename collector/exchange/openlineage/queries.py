@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from collector.analysis.sql.masking import mentioned_names
-from collector.dialects import DATABRICKS, DIALECTS, Dialect, dialect_of
+from collector.dialects import DIALECTS, ENGINE_DEFAULT, Dialect, dialect_of
 from collector.exchange.openlineage.facts import SURE, UNSURE, Facts, Topic
 from collector.exchange.openlineage.naming import Names
 from collector.model.flows import Dropped
@@ -123,7 +123,7 @@ class Query:
         self._declared = [name for name in declared if name.implied_kind is AssetKind.TABLE]
         home = self._find_home(facts, stated)
         rules = names.namespaces.dialect(home) if home else None
-        self._dialect = DIALECTS.get(dialect) or rules or DATABRICKS
+        self._dialect = DIALECTS.get(dialect) or rules or ENGINE_DEFAULT
         # Spark may read a warehouse, but the other names in its SQL are not that warehouse's.
         self._home = home if rules is self._dialect else None
         self._spellings = self._spell_declared()

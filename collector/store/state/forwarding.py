@@ -54,7 +54,7 @@ def latest_revision(db: Db) -> int:
 def due_assets(
     db: Db, source_id: int, since: int, origins: Collection[str], skip: Collection[str]
 ) -> list[Due]:
-    """Those that may have changed. The refused come last, so that they hold up no other."""
+    """Assets whose lineage may have changed. Refused ones come last, so they block no other."""
     rows = select(forwarded, _a.id).outerjoin(assets, _a.key == forwarded.c.asset_key)
     tried = {
         AssetName(row.name, row.namespace): row

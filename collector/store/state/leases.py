@@ -52,7 +52,7 @@ class Lease:
 
 @contextmanager
 def hold_source(store: Store, source_id: int, name: str, term: timedelta) -> Iterator[Lease]:
-    """A holder that dies is replaced at once; on PostgreSQL, one that stalls after `term`."""
+    """A dead holder is replaced at once. On PostgreSQL, a stalled one is after `term`."""
     holder = f"{socket.gethostname()} pid {os.getpid()} ({uuid.uuid4().hex[:8]})"
     lease = Lease(store, source_id, name, holder)
     with _renewed(lease, term) if store.file is None else _file_locked(lease, store.file):

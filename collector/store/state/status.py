@@ -1,4 +1,4 @@
-"""How each source stands, and when its next sync is due."""
+"""Each source's status, and when its next sync is due."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -34,7 +34,7 @@ class SourceStatus(NamedTuple):
 
     @property
     def read_to(self) -> int | None:
-        """How far its slowest relation of executions is read; without any, its last snapshot."""
+        """The earliest cursor of its history relations; without any, its last snapshot."""
         for mode in ("history", "export", "snapshot"):
             if positions := [c.position for c in self.cursors if c.mode == mode]:
                 return min(positions)
@@ -87,7 +87,7 @@ def _last_ended(db: Db, source: str, *, is_held: bool) -> SyncRow | None:
 
 
 def _in_use(cursors: Collection[Cursor], last: SyncRow | None) -> list[Cursor]:
-    """A relation that a whole sync no longer reads, such as a fallback, would lag for ever."""
+    """Leaves out relations that a complete sync skipped: they would seem to lag for ever."""
     whole = last.report.get("relations", ()) if last and last.status == "succeeded" else ()
     read = {relation["relation"] for relation in whole}
     return [cursor for cursor in cursors if cursor.relation in read or not read]

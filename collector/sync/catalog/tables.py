@@ -20,7 +20,7 @@ _FEW_NAMESAKES = 8
 
 @dataclass(slots=True, eq=False)
 class Table:
-    """A name as statements use it, and what is known under that name."""
+    """A permanent table's name as statements use it, with its columns over time."""
 
     name: AssetName
     stored_name: AssetName
@@ -28,6 +28,7 @@ class Table:
     # The scope of a scratch table, which lives across sessions.
     own_scope: int | None
     qualifiers: tuple[str, ...]
+    # Whether a catalog lists it, since when with these columns, and the columns.
     listed: bool = False
     listed_at: int = 0
     catalog: TableSchema | None = None

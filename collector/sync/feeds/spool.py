@@ -130,7 +130,7 @@ def _batches(timed: Iterable[Timed], size: Callable[[], int]) -> Iterator[list[T
     characters, rows = 0, size()
     for item in timed:
         if len(batch) >= rows or characters >= _BATCH_CHARACTERS:
-            # Rows of one instant stay together, within reason: their order is settled later.
+            # Rows of one instant stay together, up to twice the size, so they can be reordered.
             is_cut = item[0] != batch[-1][0] or not item[0] or len(batch) >= 2 * rows
             if is_cut or characters >= 2 * _BATCH_CHARACTERS:
                 yield batch

@@ -34,7 +34,7 @@ class Outcome:
     fallback: bool
     excluded: bool
     moves_data: bool
-    # A score of how much was not understood. 0 means nothing.
+    # A score of how much was not understood. 0 means that all of it was.
     gaps: int
     # How it leaves the session and the catalog.
     temps: tuple[tuple[Table, Content | None], ...]
