@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from collector.model.per_run import UUID, without_partitions
 from collector.model.urls import without_login
 
 
@@ -58,6 +59,14 @@ class AssetName(NamedTuple):
             return AssetName(path.rstrip("/") or "/", scheme)
         return AssetName(path.strip("/") or "/", f"{scheme}://{_QUERY_STRING.sub('', host)}")
 
+    def without_partitions(self) -> "AssetName":
+        """For a stored name: the one asset that a path's partitions and dated folders make."""
+        if self.implied_kind not in (AssetKind.PATH, AssetKind.STAGE):
+            return self
+        root, slash, path = self.name.partition("/") if self.is_stage else ("", "", self.name)
+        whole = without_partitions(path)
+        return self._replace(name=(root + slash + whole if whole else root) or "/")
+
     @property
     def implied_kind(self) -> AssetKind:
         """What the name alone says about the asset."""
@@ -107,9 +116,14 @@ def match_typed(typed: str, stored: Iterable[str]) -> Sequence[str]:
 
 
 _SCRATCH = re.compile(
-    r"__dbt_(?:tmp|backup)(?:_?[0-9a-f_]*)\*?[\"`]?$"
-    r"|(?:^|\.)(?:SNOWPARK_TEMP_|GE_TMP_|GX_TEMP_)[^.]*$"
-    r"|(?:^|\.)FIVETRAN_[^.]*_STAGING\."
+    r"__dbt_(?:tmp|backup|stg)(?:_?[0-9a-f_]*)\*?[\"`]?$"
+    # Snowpark, Great Expectations, Spark on BigQuery and SQLMesh.
+    r"|(?:^|\.)[\"`]?(?:SNOWPARK_TEMP_|GE_TE?MP_|GX_TEMP_|_bqc_|__temp_)[^./]*$"
+    r"|(?:^|/)\.spark-bigquery-"
+    # Segment and Stitch.
+    rf"|(?:^|\.)[\"`]?(?:SEGMENT|STAGING_[^./]*)_{UUID}[\"`]?$"
+    # A schema of Fivetran's. A database with such a name is a real one.
+    r"|(?:^|\.)FIVETRAN_[^.]*_STAGING\.[^.]*$"
     # Databricks' global temporary views.
     r"|^system\.session\.global_temp\."
     # BigQuery's hidden datasets, for scripts and for cached results.

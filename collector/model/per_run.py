@@ -1,0 +1,73 @@
+"""The parts of names and paths that a job makes anew on each run: dates, ids and partitions."""
+
+import re
+from collections.abc import Container
+
+_YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_TIME = r"(?:[-_t ]?\d\d(?:(?:[-_:]|%3a)?\d\d){0,2}(?:\.?\d{3,9})?z?)?"
+_DATE = rf"(?:{_YEAR}[-_.]{_MONTH}[-_.]{_DAY}|{_DAY}[-_]{_DAY}[-_]{_YEAR}){_TIME}"
+UUID = r"[0-9a-f]{8}(?:[-_]?[0-9a-f]{4}){3}[-_]?[0-9a-f]{12}"
+_SERIAL = re.compile(r"\d{6,}")
+_GENERATED = re.compile(
+    rf"{UUID}(?![a-z0-9])|(?<!\d){_DATE}(?!\d)"
+    # Hex, but not plain digits, which are a serial.
+    r"|(?<![a-z0-9])(?=[a-f]*+\d)(?=\d*+[a-f])[0-9a-f]{8,}+(?![a-z0-9])"
+    r"|(?<=SNOWPARK_TEMP_)\w++",
+    re.IGNORECASE,
+)
+
+_ANY_DATE = re.compile(
+    rf"(?<![a-z0-9])(?:{_DATE}|{_YEAR}{_MONTH}{_DAY}{_TIME})(?![a-z0-9])", re.IGNORECASE
+)
+_PER_RUN_FOLDERS = re.compile(
+    # table=orders is written like a partition, but tells datasets apart.
+    r"(?<![^/])(?:(?!(?:table|table_name|dataset|entity|topic|schema|database|db|env)=)"
+    r"[a-z_]\w*+(?:=|%3d)[^/]*+"
+    rf"|{_YEAR}/(?:0?[1-9]|1[0-2])(?:/\d\d?){{0,3}}|{_YEAR}-{_MONTH}(?:/\d\d)?"
+    rf"|(?:{_DATE}|{_YEAR}{_MONTH}{_DAY}{_TIME})(?:/\d\d){{0,2}}|1\d{{9}}(?:\d{{3}})?)(?![^/])",
+    re.IGNORECASE,
+)
+_PART_FILE = rf"/(?:part[-_.*\d]|data_\d|\d++[_.]|{UUID}\.)[^/]*+$"
+# A last run of such folders, with the files in them that have no name of their own.
+_TAIL = re.compile(rf"(?:(?:^|/)\0)++(?:/\*[^/]*+|/data\.\w++|{_PART_FILE})?/?$", re.IGNORECASE)
+_PATH_IN_SQL = re.compile(r"""(?:@[\w$.%~"]++|://[^/\s'"`]*+|dbfs:|(?<=['"`]))(/[^\s'"`;,()]*+)""")
+
+
+def without_partitions(path: str) -> str:
+    """The dataset that a path belongs to.
+
+    rides/day=5/part-0.csv is rides, but out/2026-12-21/users is out/*/users, apart from orders.
+    """
+    marked = _TAIL.sub("", _PER_RUN_FOLDERS.sub("\0", path))
+    return _ANY_DATE.sub("*", re.sub(r"\0(?:/\0)*", "*", marked))
+
+
+def without_serials(text: str) -> str:
+    return _SERIAL.sub("#", text)
+
+
+def generated_parts(text: str) -> list[str]:
+    """Its dates, UUIDs and hex ids."""
+    return _GENERATED.findall(text)
+
+
+def looks_generated(name: str) -> bool:
+    return bool(_SERIAL.search(name) or _GENERATED.search(name))
+
+
+def without_generated(sql: str, kept: Container[str] = ()) -> str:
+    """SQL with # for what changes from run to run, except the lower-case parts in `kept`."""
+    sql = _PATH_IN_SQL.sub(_blank_path, sql) if "/" in sql else sql
+    return without_serials(_GENERATED.sub(lambda f: f[0] if f[0].lower() in kept else "#", sql))
+
+
+def _blank_path(found: re.Match[str]) -> str:
+    path, folders = _PER_RUN_FOLDERS.subn(_blank_folder, found[1])
+    if folders:
+        path = re.sub(_PART_FILE, "/#", path, flags=re.IGNORECASE)
+    return found[0].removesuffix(found[1]) + path
+
+
+def _blank_folder(found: re.Match[str]) -> str:
+    key, sign, _ = found[0].rpartition("=")
+    return f"{key}{sign}#"
