@@ -127,6 +127,16 @@ class AlterColumns:
 
 
 @dataclass(frozen=True, slots=True)
+class Locate:
+    """A stage stands for `url` from here on. None: it is internal, or gone."""
+
+    stage: AssetName
+    url: str | None
+    # The stage had another URL until now.
+    moved: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Use:
     """The session's defaults from here on, both as stored names."""
 
@@ -141,7 +151,7 @@ class Branches:
     arms: tuple[tuple["Step", ...], ...]
 
 
-Step: TypeAlias = Write | Rename | Swap | Drop | AlterColumns | Use | Branches
+Step: TypeAlias = Write | Rename | Swap | Drop | AlterColumns | Locate | Use | Branches
 
 
 @dataclass(frozen=True, slots=True)

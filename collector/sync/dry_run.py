@@ -3,16 +3,18 @@
 from bisect import insort
 from collections.abc import Collection, Iterator
 from contextlib import closing
+from itertools import chain
 from operator import attrgetter
 
 from collector.model.connector import History, InputError, Snapshot
 from collector.model.errors import UsageError
-from collector.model.names import AssetName, last_part
+from collector.model.names import AssetKind, AssetName, last_part
 from collector.model.records import Asset
 from collector.model.times import Clock, to_micros, utc_now
 from collector.settings.schema import Settings
 from collector.store.changes import Changes
-from collector.store.merge.catalog import DdlVersion, TableHistory
+from collector.store.merge.catalog import DdlVersion, TableHistory, with_url_as_version
+from collector.store.state.members import Member
 from collector.store.state.reader import StateReader
 from collector.store.state.sessions import StoredTemp
 from collector.store.store import Store
@@ -69,7 +71,9 @@ class _AsIfStored(StateReader):
 
     def add(self, changes: Changes) -> None:
         for asset in changes.assets + changes.defined_assets:
-            self._assets.setdefault(last_part(asset.name.name), []).append(asset)
+            self._assets.setdefault(last_part(asset.name.name), []).append(
+                with_url_as_version(asset)
+            )
         for name, version in changes.ddl:
             self._ddl.setdefault(last_part(name.name), []).append((name, version))
         for temp in changes.temps:
@@ -88,6 +92,14 @@ class _AsIfStored(StateReader):
                     table.listed_at = to_micros(asset.changed_at) if asset.changed_at else self._now
             for name, version in self._ddl.get(part, ()):
                 insort(found.setdefault(name, TableHistory()).ddl, version, key=attrgetter("at"))
+        return found
+
+    def tables_starting(self, prefix: str) -> dict[AssetName, Member]:
+        found = super().tables_starting(prefix)
+        for asset in chain.from_iterable(self._assets.values()):
+            if asset.name.name.startswith(prefix):
+                member = found.setdefault(asset.name, Member(asset.kind is not AssetKind.TABLE))
+                member.listed = True
         return found
 
     def temps(self, scopes: Collection[int], since: int, until: int) -> list[StoredTemp]:

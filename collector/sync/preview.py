@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 from collector.dialects import DIALECTS, Dialect
+from collector.model.lookups import is_search, search_result
 from collector.model.names import AssetName, search_key
 from collector.model.problems import Problem
 from collector.model.steps import Context, TableSchema, Write
@@ -27,6 +28,8 @@ class TypedCatalog:
         self._found: dict[AssetName, TableSchema | None] = {}
 
     def get(self, name: AssetName, /) -> TableSchema | None:
+        if is_search(name):
+            return self._starting(name.name)
         if name not in self._found:
             dialect, typed = self._dialect, self._by_key.get(search_key(name.name), [])
             if len(typed) > 1:
@@ -36,6 +39,18 @@ class TypedCatalog:
             columns = self._tables[typed[0]] if len(typed) == 1 else ()
             self._found[name] = TableSchema(self._spelled(tuple(columns))) if columns else None
         return self._found[name]
+
+    def _starting(self, prefix: str) -> TableSchema | None:
+        dialect, key, found = self._dialect, search_key(prefix), set()
+        for typed in (t for k, same in self._by_key.items() if k.startswith(key) for t in same):
+            stored = _stored(typed, dialect, self._defaults).name
+            # As in SQL, a name that is typed in one case and without quotes is folded.
+            folded = dialect.parse(stored).name if dialect.quote not in typed else stored
+            is_exact = stored not in (stored.lower(), stored.upper()) and stored.startswith(prefix)
+            name = stored if is_exact else folded
+            if name.startswith(prefix):
+                found.add(name)
+        return search_result(found, listed=True)
 
     def _spelled(self, columns: tuple[str, ...]) -> tuple[str, ...]:
         if not self._dialect.quotes_keep_case:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.replies.lineage import ChangedColumn, SchemaVersion
+from collector.model.names import AssetKind
 from collector.model.times import iso
 from collector.store.reads.assets import VersionRow, versions_of
 
@@ -17,7 +18,12 @@ class Version(NamedTuple):
 
 def schema_versions(tx: Transaction, asset_ids: Collection[int]) -> dict[int, list[Version]]:
     """Oldest first, for those of the assets that the caller may see."""
-    seen = [id_ for id_, row in tx.assets(asset_ids).items() if tx.access.sees(row.name)]
+    # A stage's versions hold its URL, not columns.
+    seen = [
+        id_
+        for id_, row in tx.assets(asset_ids).items()
+        if tx.access.sees(row.name) and row.kind != AssetKind.STAGE
+    ]
     return {id_: _versions(rows) for id_, rows in versions_of(tx.db, seen).items()}
 
 

@@ -1,15 +1,16 @@
 """What catalogs list, and the versions of each table's columns."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import orjson
 from sqlalchemy import literal, select
 
 from collector.model.keys import asset_key, key_of, storable_json
+from collector.model.lookups import url_answer
 from collector.model.names import AssetName
-from collector.model.records import Asset
+from collector.model.records import Asset, Column
 from collector.model.times import to_micros
 from collector.store.db import Db
 from collector.store.merge.flows import Writer
@@ -44,7 +45,7 @@ def merge_assets(
     """Names carry their namespace. Entries that have not changed cost no write."""
     if not listed:
         return
-    by_name = {asset.name: asset for asset in listed}
+    by_name = {asset.name: with_url_as_version(asset) for asset in listed}
     ids = asset_ids(db, dict.fromkeys(by_name))
     own = select(listings).where(listings.c.source_id == writer.source_id)
     found = db.execute(own.where(db.among(listings.c.asset_id, list(ids.values()))))
@@ -70,6 +71,14 @@ def merge_assets(
     _add_catalog_versions(db, writer, reshaped, ids)
 
 
+def with_url_as_version(asset: Asset) -> Asset:
+    """A stage's versions hold its URL. Unlike a table's location, it is no other name for it."""
+    if not asset.name.is_stage:
+        return asset
+    url = AssetName(asset.location).within("").label if asset.location else None
+    return replace(asset, columns=tuple(map(Column, url_answer(url).columns)), location=None)
+
+
 def _describe(db: Db, listed: dict[int, Asset]) -> None:
     changes = []
     for row in db.execute(select(assets).where(db.among(assets.c.id, listed))).all():
@@ -86,7 +95,8 @@ def _add_catalog_versions(
 ) -> None:
     if not reshaped:
         return
-    column_ids(db, {a.name: [c.name for c in a.columns or ()] for a in reshaped}, ids)
+    tables = [asset for asset in reshaped if not asset.name.is_stage]
+    column_ids(db, {a.name: [c.name for c in a.columns or ()] for a in tables}, ids)
     v = schema_versions.c
     # Columns known from events are dropped once a catalog lists the table.
     stand_ins = v.source_id.in_(FROM_EVENTS) & literal(writer.source_id).not_in(FROM_EVENTS)

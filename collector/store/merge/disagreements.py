@@ -26,10 +26,13 @@ def compare(db: Db, pairs: Sequence[tuple[int, int, str]]) -> list[Disagreement]
     def missing_from(other: Any, one: Any) -> tuple[str, ...]:
         # A missing edge counts only if the other side says that it lists all tables or columns.
         has_columns = other.all_columns and any(ends[e][0].column for e in held[other.id])
+        has_stage = any(end.label.startswith("@") for e in held[other.id] for end in ends[e])
         return tuple(
             f"{source.label} -> {target.label}"
             for source, target in sorted(ends[e] for e in held[one.id] - held[other.id])
             if (has_columns if source.column else other.all_sources)
+            # The warehouse names a stage, and not the path that it stands for.
+            if not (has_stage and "://" in source.label + target.label)
         )
 
     differences = {}

@@ -7,6 +7,7 @@ from collector.model.names import AssetName
 from collector.store.merge.catalog import TableHistory, table_at, tables_ending_in
 from collector.store.merge.ledger import Entry, ledger_entries, sighting_times
 from collector.store.state import sessions
+from collector.store.state.members import Member, tables_starting
 from collector.store.state.sessions import PendingStatement, StoredTemp
 from collector.store.store import Store
 
@@ -21,6 +22,9 @@ class StateReader:
 
     def tables(self, last_parts: Collection[str]) -> dict[AssetName, TableHistory]:
         return self._read(tables_ending_in, last_parts) or {}
+
+    def tables_starting(self, prefix: str) -> dict[AssetName, Member]:
+        return self._read(tables_starting, prefix) or {}
 
     def table_at(self, path: AssetName) -> AssetName | None:
         return self._read(table_at, path)

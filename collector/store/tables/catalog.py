@@ -72,6 +72,7 @@ schema_versions = Table(
     # From a statement in the history, not from a catalog.
     flag("from_ddl"),
     # JSON [[name, type], …]. NULL: DDL dropped the table or left its columns unknown.
+    # A stage has one entry, with its URL for a name.
     text("columns", nullable=True),
     # JSON [name, …]: the columns before an ALTER that the catalog already showed.
     text("earlier", nullable=True),

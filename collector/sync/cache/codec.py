@@ -25,6 +25,7 @@ _TAGGED: dict[str, type] = {
     "drop": steps.Drop,
     "alter": steps.AlterColumns,
     "use": steps.Use,
+    "locate": steps.Locate,
     "branches": steps.Branches,
     "write": Write,
     "kind": AssetKind,

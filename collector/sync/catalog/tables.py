@@ -8,10 +8,13 @@ from operator import attrgetter
 
 from collector.dialects import Dialect
 from collector.model.keys import asset_key, key_of
+from collector.model.lookups import is_search
 from collector.model.names import AssetName, is_scratch, last_part, search_key
 from collector.model.steps import AlterColumns, Context, TableSchema
 from collector.store.merge.catalog import DdlVersion, TableHistory
+from collector.store.state.members import Member
 from collector.store.state.reader import StateReader
+from collector.sync.catalog.members import Members
 from collector.sync.catalog.names import NameMapper
 
 _AT = attrgetter("at")
@@ -35,6 +38,8 @@ class Table:
     ddl: list[DdlVersion] = field(default_factory=list)
     # The times of the DDL that earlier syncs stored.
     known_changes: frozenset[int] = frozenset()
+    # It is no table, but a search for tables by the start of their names.
+    is_search: bool = False
 
     def schema_at(self, at: int) -> TableSchema | None:
         if not self.ddl:
@@ -97,6 +102,7 @@ class KnownTables:
         self._histories: dict[AssetName, TableHistory] = {}
         self._tables: dict[AssetName, Table] = {}
         self._by_last_part: dict[str, list[Table]] = {}
+        self._by_prefix: dict[str, dict[str, Member]] = {}
 
     def __len__(self) -> int:
         return len(self._tables) + len(self._by_last_part)
@@ -124,6 +130,7 @@ class KnownTables:
             listing = history.listed, history.listed_at, catalog
             table = Table(name, stored_name, key, scope, _qualifiers(name), *listing)
             table.ddl += history.ddl
+            table.is_search = is_search(name)
             if history.ddl:
                 table.known_changes = frozenset(map(_AT, history.ddl))
             self._tables[name] = table
@@ -140,8 +147,19 @@ class KnownTables:
         near.update(*map(_qualifiers, filter(None, (context.target, *context.hints))))
         return [t for tables in namesakes for t in tables if near.issuperset(t.qualifiers)]
 
+    def starting(self, prefix: str) -> dict[str, Member]:
+        """The source's stored tables whose names start so, as of the last batch."""
+        if prefix not in self._by_prefix:
+            self._by_prefix[prefix] = {
+                name.name: member
+                for name, member in self._stored.tables_starting(prefix).items()
+                if self._names.name(AssetName(name.name)) == name
+            }
+        return self._by_prefix[prefix]
+
     def add_ddl(self, ddl: Ddl) -> None:
         """Takes in a batch's DDL once it is stored, which saves reading it back."""
+        self._by_prefix.clear()
         for table, version in ddl:
             insort(table.ddl, version, key=_AT)
 
@@ -150,9 +168,14 @@ class CatalogDraft:
     """The known tables with one replay's DDL on top. A table is copied before it is changed."""
 
     def __init__(
-        self, known: KnownTables, ddl: Ddl = (), created: Mapping[Table, TableSchema] | None = None
+        self,
+        known: KnownTables,
+        ddl: Ddl = (),
+        created: Mapping[Table, TableSchema] | None = None,
+        created_at: Mapping[str, int] | None = None,
     ) -> None:
         self.get = known.get
+        self.members = Members(known.starting, created_at or {})
         self.changed = {t: replace(t, catalog=c, ddl=[*t.ddl]) for t, c in (created or {}).items()}
         self.ddl: list[tuple[Table, DdlVersion]] = []
         for table, version in ddl:
@@ -162,6 +185,8 @@ class CatalogDraft:
         return self.changed.get(table, table)
 
     def schema_at(self, table: Table, at: int) -> TableSchema | None:
+        if table.is_search:
+            return self.members.answer(table.name, at)
         return self.changed.get(table, table).schema_at(at)
 
     def define(self, table: Table, at: int, schema: TableSchema | None) -> None:

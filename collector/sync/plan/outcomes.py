@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 
 from collector.model.flows import Dropped, Flow, Provenance
 from collector.model.keys import key_of
+from collector.model.lookups import is_unanswered
 from collector.model.names import AssetName
 from collector.model.problems import COLUMN_PROBLEMS, Problem
 from collector.model.records import Job
 from collector.model.steps import AlterColumns, Step, TableSchema, Write
 from collector.sync.cache.shapes import CachedParse, Shape
+from collector.sync.catalog.members import Presence, presence_of
 from collector.sync.catalog.names import NameMapper
 from collector.sync.catalog.tables import Table
 from collector.sync.plan.row_view import RecordingCatalog, RowView, State
@@ -41,6 +43,7 @@ class Outcome:
     defaults: Content | None
     schemas: tuple[tuple[Table, TableSchema | None], ...]
     alterations: tuple[tuple[Table, AlterColumns], ...]
+    presence: Presence
     crossed: tuple[Table, ...]
     rewritten: tuple[Table, ...]
     # Temporary or unknown tables that it used. A row that arrives late may change what they were.
@@ -79,6 +82,7 @@ def outcome_of(shape: Shape, parse: CachedParse, view: RowView, names: NameMappe
         moves_data=plan.moves_data,
         gaps=sum(1 if p.code in COLUMN_PROBLEMS else _MISSING_TABLE for p in plan.problems)
         + sum((not write.all_columns) + (not write.all_sources) for write in plan.filled)
+        + sum(is_unanswered(*lookup) for lookup in lookups)
         + mapped.excluded_edges * _MISSING_TABLE,
         temps=tuple(
             (table_named(name), as_content(temp) if temp else None)
@@ -87,6 +91,7 @@ def outcome_of(shape: Shape, parse: CachedParse, view: RowView, names: NameMappe
         defaults=content_of(stitched.defaults) if stitched.defaults else None,
         schemas=tuple((table_named(name), schema) for name, schema in stitched.schemas.items()),
         alterations=tuple((table_named(change.name), change) for change in stitched.alterations),
+        presence=presence_of(stitched.writes, stitched.gone),
         crossed=tuple(map(table_named, dict.fromkeys(stitched.crossed))),
         rewritten=tuple(map(table_named, stitched.rewritten)),
         uncertain=tuple(

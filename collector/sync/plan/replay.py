@@ -41,6 +41,8 @@ class Inputs:
     earlier_ddl: Ddl = ()
     # Columns of tables that no catalog lists, which hold for every row whatever its time.
     created: Mapping[Table, TableSchema] = field(default_factory=dict)
+    # When the batch first creates tables that an earlier row would have found in the catalog.
+    created_at: Mapping[str, int] = field(default_factory=dict)
 
     def with_rows(self, changed: Mapping[Row, Row], added: Iterable[Row] = ()) -> Self:
         rows = [*(changed.get(row, row) for row in self.rows), *added]
@@ -59,7 +61,9 @@ class Replay:
     def __init__(self, cache: SourceCache, inputs: Inputs, stored: StoredSessions) -> None:
         self.cache = cache
         self.inputs = inputs
-        self.catalog = CatalogDraft(cache.tables, inputs.earlier_ddl, inputs.created)
+        self.catalog = CatalogDraft(
+            cache.tables, inputs.earlier_ddl, inputs.created, inputs.created_at
+        )
         self.sessions = Sessions(stored)
         self.played: list[Played] = []
 
@@ -113,6 +117,8 @@ class Replay:
 
     def _play(self, row: Row, outcome: Outcome, view: RowView) -> Played:
         """Applies the outcome to the session and the catalog, for the rows that follow."""
+        if outcome.presence:
+            self.catalog.members.shown.append(outcome.presence)
         was_read = row.earlier_gaps is not None or row.recalled
         counts = not was_read or adds_to_earlier_result(row, outcome)
         if not counts and not has_expired(row, outcome, self.sessions):

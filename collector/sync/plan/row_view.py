@@ -30,6 +30,8 @@ class RowView:
             version = self.version(table)
             if version is not None and version.content is not None:
                 return version.content.key
+        if table.is_search:
+            return self.catalog.schema_at(table, self.row.at)
         table = self.catalog.changed.get(table, table)
         return table.schema_at(self.row.at) if table.ddl else table.catalog
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from collector.model.flows import Dropped
+from collector.model.names import AssetKind
 from collector.model.steps import AlterColumns, TableSchema, Write
 from collector.sync.catalog.tables import Table
 from collector.sync.plan.fixed_point import Rule
@@ -31,6 +32,29 @@ def infer_columns_before_alters(replay: Replay) -> Inputs | None:
         if (version := replay.catalog.current(table).before(alters, replay.cache.dialect))
     ]
     return replace(replay.inputs, earlier_ddl=earlier) if earlier else None
+
+
+def date_new_tables(replay: Replay) -> Inputs | None:
+    """The catalog lists a table that a plain CREATE makes after a row has searched for it."""
+    if not replay.catalog.members.was_searched:
+        return None
+    found: set[str] = set()
+    met: set[str] = set()
+    created_at: dict[str, int] = {}
+    for row, outcome, _, _ in replay.played:
+        is_plain = outcome.shape.words.isdisjoint(("replace", "exists", "alter", "refresh"))
+        for name, kind in outcome.presence:
+            if is_plain and isinstance(kind, AssetKind) and name in found and name not in met:
+                created_at[name] = row.at
+        searched = {
+            name
+            for table, state in outcome.depends
+            if table.is_search and isinstance(state, TableSchema)
+            for name in state.columns
+        }
+        found |= searched
+        met.update(name for name, kind in outcome.presence if not (kind and name in searched))
+    return replace(replay.inputs, created_at=created_at) if created_at else None
 
 
 def order_same_instant(replay: Replay) -> Inputs | None:
@@ -126,7 +150,8 @@ def _is_plain_reread(row: Row) -> bool:
 
 def share_created_tables(replay: Replay) -> Inputs | None:
     """Files come in no order, so a table that one creates is made known to all of them."""
-    if not any(played.outcome.gaps for played in replay.played):
+    moves_stages = any(table.name.is_stage for table, _ in replay.catalog.ddl)
+    if not moves_stages and not any(played.outcome.gaps for played in replay.played):
         return None
     versions: dict[Table, list[tuple[str, ...] | None]] = {}
     for table, version in replay.catalog.ddl:
@@ -135,13 +160,15 @@ def share_created_tables(replay: Replay) -> Inputs | None:
     new = {
         table: TableSchema(seen[0])
         for table, seen in versions.items()
-        if seen[0] and len(set(seen)) == 1 and not (table.catalog or table.ddl or table in created)
+        if seen[0] and len(set(seen)) == 1 and table not in created
+        if table.name.is_stage or not (table.catalog or table.ddl)
     }
     return replace(replay.inputs, created={**created, **new}) if new else None
 
 
 HISTORY_RULES = (
     Rule(infer_columns_before_alters, most_times=1),
+    Rule(date_new_tables, most_times=1),
     Rule(order_same_instant, most_times=5),
     Rule(recall_pending),
     Rule(reread_hidden_tables),

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from collector.dialects import Dialect
 from collector.model.flows import Dropped
+from collector.model.lookups import url_answer
 from collector.model.names import AssetName, is_scratch
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import (
@@ -16,6 +17,7 @@ from collector.model.steps import (
     Branches,
     ColumnFlow,
     Drop,
+    Locate,
     Rename,
     Step,
     Swap,
@@ -61,6 +63,8 @@ class Stitched:
     # None: DDL no longer tells the table's columns.
     schemas: dict[AssetName, TableSchema | None] = field(default_factory=dict)
     alterations: list[AlterColumns] = field(default_factory=list)
+    # The permanent tables that it dropped or renamed, and did not make again.
+    gone: set[AssetName] = field(default_factory=set)
     defaults: Use | None = None
 
 
@@ -110,6 +114,8 @@ class _Stitcher:
                     self._drop(name)
                 case AlterColumns():
                     self._alter(step)
+                case Locate():
+                    self._locate(step)
                 case Use():
                     self.result.defaults = step
                 case Branches(arms):
@@ -156,6 +162,7 @@ class _Stitcher:
             self._fill_temp(write)
             return
         target, key = write.target, self.dialect.column_key
+        self.result.gone.discard(target)
         if write.replaces or (write.schema is not None and self.schema(target) is None):
             complete = write.schema is not None and write.schema.complete
             if not self.native:
@@ -224,6 +231,7 @@ class _Stitcher:
             self.result.temps.update({old: None, new: replace(temp, target=new)})
             return
         self._write(self._copy(old, new))
+        self.result.gone.add(old)
         if temp is not None:
             self.result.temps[old] = None
 
@@ -247,6 +255,7 @@ class _Stitcher:
             self.result.temps[name] = None
         else:
             self.result.dropped.append(Dropped(name))
+            self.result.gone.add(name)
             self.result.schemas[name] = None
 
     def _alter(self, change: AlterColumns) -> None:
@@ -260,6 +269,12 @@ class _Stitcher:
         if schema := self.schema(name) or change.result:
             self.result.schemas[name] = altered(schema, change, exact_case=dialect.quotes_keep_case)
             self.result.alterations.append(change)
+
+    def _locate(self, step: Locate) -> None:
+        answer = self.result.schemas[step.stage] = url_answer(step.url)
+        if step.moved:
+            # As with reordered columns, the catalog does not tell what it was before.
+            self.result.alterations.append(AlterColumns(step.stage, result=answer))
 
     def _fork(self) -> "_Stitcher":
         return _Stitcher(self, self.dialect, self.keep_assumed, self.native, Stitched())

@@ -44,8 +44,8 @@ class Resolver:
             _column_names(self.dialect.name, False),
             _column_names(self.dialect.name, not session.context.fold_quoted),
         )
-        # The table that each name as written means, the qualifiers that reach it, and its row.
-        self.found: dict[tuple[Part, ...], tuple[AssetName, tuple[str, ...], Row]] = {}
+        # The tables that each name as written means, the qualifiers that reach it, and its row.
+        self.found: dict[tuple[Part, ...], tuple[list[AssetName], tuple[str, ...], Row]] = {}
         self._rows: dict[AssetName, Row] = {}
         self._is_in_query = False
 
@@ -194,6 +194,11 @@ class Resolver:
         """Records that a table is read, and gives its columns."""
         self.reads.tables[name] = None
         return self.columns_of(name)
+
+    def stage(self, text: str) -> Row:
+        """Records that `@stage/path` is read."""
+        self.reads.tables.update(dict.fromkeys(self.session.staged(text)))
+        return Row.unlisted(Wildcard())
 
     def columns_of(self, name: AssetName) -> Row:
         row = self._rows.get(name)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from collector.analysis.sql.resolve.functions import Function
+from collector.analysis.sql.resolve.locations import location
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.dialects import DIALECTS
+from collector.model.lookups import search, session_stage, url_in
 from collector.model.names import AssetName, is_scratch, search_key
 from collector.model.problems import ProblemCode
 from collector.model.steps import Catalog, Context, TableSchema
@@ -83,6 +85,24 @@ class Session:
         if self.state.temps.pop(name, None) is None:
             self.state.tables[name] = None
 
+    def rename(self, old: AssetName, new: AssetName) -> None:
+        schema, temporary = self.columns_of(old), self.is_temp(old)
+        self.drop(old)
+        self.define(new, schema or UNKNOWN_COLUMNS, temporary=temporary)
+
+    def swap(self, first: AssetName, second: AssetName) -> None:
+        schemas = self.columns_of(second), self.columns_of(first)
+        for name, schema in zip((first, second), schemas, strict=True):
+            self.define(name, schema or UNKNOWN_COLUMNS, temporary=self.is_temp(name))
+
+    def tables_starting(self, prefix: str, *, views: bool) -> tuple[list[AssetName], bool]:
+        """The known permanent tables, and whether a catalog lists some of them."""
+        answer = self._catalog.get(search(prefix, views=views)) or UNKNOWN_COLUMNS
+        own = self.state.tables
+        found = {*map(AssetName, answer.columns), *(n for n in own if n.name.startswith(prefix))}
+        present = (name for name in found if own.get(name, UNKNOWN_COLUMNS) is not None)
+        return sorted(name for name in present if not is_scratch(name)), answer.complete
+
     def is_temp(self, name: AssetName) -> bool:
         return name in self.state.temps or self.dialect.is_temp_name(name)
 
@@ -93,7 +113,7 @@ class Session:
 
     def existing(self, parts: Sequence[Part], *, queried: bool = False) -> AssetName:
         """The table that a name means. Only a query looks in the fallback schema."""
-        stored, traits = self._stored(parts), self.dialect.tables
+        stored, traits = self.stored(parts), self.dialect.tables
         if self._owner and stored == [traits.self_name]:
             return self._owner
         if self._is_in_pipeline(stored):
@@ -121,7 +141,7 @@ class Session:
         return self.columns_of(self._qualified(stored)) is None
 
     def new(self, parts: Sequence[Part], *, temporary: bool = False) -> AssetName:
-        stored = self._stored(parts)
+        stored = self.stored(parts)
         if temporary and self.dialect.temp_prefix:
             return self._temp_named(stored) or self.dialect.temp(stored[-1])
         return self._qualified(stored)
@@ -150,22 +170,37 @@ class Session:
 
     def stage(self, text: str) -> AssetName:
         """The stage in `@db.schema.stage/path`."""
-        name, inside = "", False
-        for character in text.removeprefix("@"):
-            inside ^= character == '"'
-            if character == "/" and not inside:
-                break
-            name += character
+        name, _ = _stage_and_path(text)
         if name == "~":
             return AssetName("@~")
         # A table's own stage is `%table`.
         parts = self.parts_of(name.replace("%", ""))
-        stored = self._stored(parts)
+        stored = self.stored(parts)
         if "%" in name:
             stored[-1] = "%" + stored[-1]
         return AssetName("@" + self._qualified(stored).name)
 
-    def _stored(self, parts: Sequence[Part]) -> list[str]:
+    def staged(self, text: str) -> list[AssetName]:
+        """The stage in `@stage/path`, and that path in cloud storage if its URL is known."""
+        stage, (_, path) = self.stage(text), _stage_and_path(text)
+        url = None if stage.name == "@~" or "%" in stage.name else self.stage_url(stage)
+        if url is None:
+            return [stage]
+        return [stage, location(f"{url.rstrip('/')}/{path.lstrip('/')}".rstrip("/"))]
+
+    def stage_url(self, stage: AssetName) -> str | None:
+        kept = session_stage(stage)
+        if kept in self.state.temps or kept in self.state.tables:
+            return url_in(self.columns_of(kept) or self._catalog.get(stage))
+        return url_in(self._catalog.get(kept) or self._catalog.get(stage))
+
+    def is_temporary_stage(self, stage: AssetName) -> bool:
+        kept = session_stage(stage)
+        if kept in self.state.temps:
+            return True
+        return kept not in self.state.tables and self._catalog.get(kept) is not None
+
+    def stored(self, parts: Sequence[Part]) -> list[str]:
         if self.dialect.folds_shards:
             return list(self.dialect.parts(AssetName(".".join(part.text for part in parts))))
         return [self.fold(part) or "PUBLIC" for part in parts]
@@ -258,6 +293,15 @@ class Session:
                 same = joined.variables.get(variable, text) == text
                 joined.variables[variable] = text if same else None
         self.state = joined
+
+
+def _stage_and_path(text: str) -> tuple[str, str]:
+    inside = False
+    for at, character in enumerate(text):
+        inside ^= character == '"'
+        if character == "/" and not inside:
+            return text[:at].removeprefix("@"), text[at + 1 :]
+    return text.removeprefix("@"), ""
 
 
 @lru_cache(maxsize=4096)

@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import arrays, generators, reshaping, table_functions
+from collector.analysis.sql.resolve import (
+    arrays,
+    generators,
+    reshaping,
+    table_functions,
+    wildcard_tables,
+)
 from collector.analysis.sql.resolve.functions import constant_text, identifier_argument
 from collector.analysis.sql.resolve.locations import location, path_table
 from collector.analysis.sql.resolve.scope import Scope, Source
@@ -201,7 +207,7 @@ def _table(resolver: "Resolver", node: exp.Table, scope: Scope) -> tuple[tuple[s
     if type(this) is exp.Identifier and not this.quoted and args.get("db") is None:
         return _by_name(resolver, (Part(this.name),), scope)
     if isinstance(this, exp.Var | exp.Literal):
-        return (), resolver.table(_file_source(resolver, this.name))
+        return (), _files(resolver, this.name)
     if isinstance(this, exp.SemanticView):
         raise Unreadable("a semantic view does not name its tables", ProblemCode.UNSUPPORTED)
     if isinstance(this, exp.Parameter) and "$" + this.name in scope.ctes:
@@ -215,10 +221,10 @@ def _table(resolver: "Resolver", node: exp.Table, scope: Scope) -> tuple[tuple[s
     return _by_name(resolver, tuple(parts), scope)
 
 
-def _file_source(resolver: "Resolver", text: str) -> AssetName:
+def _files(resolver: "Resolver", text: str) -> Row:
     if text.startswith("@"):
-        return resolver.session.stage(text)
-    return (
+        return resolver.stage(text)
+    return resolver.table(
         location(text)
         if "/" in text
         else resolver.session.existing(resolver.session.parts_of(text))
@@ -271,9 +277,12 @@ def _by_name(
             return (key,), Row((), ())
     if parts not in resolver.found:
         name = session.existing(parts, queried=True)
-        resolver.found[parts] = name, path_of(resolver, name, key), resolver.columns_of(name)
-    name, path, row = resolver.found[parts]
-    resolver.reads.tables[name] = None
+        tables = wildcard_tables.matched(session, name, parts[-1].text)
+        row = wildcard_tables.row_of(resolver, name, tables)
+        resolver.found[parts] = tables, path_of(resolver, name, key), row
+    tables, path, row = resolver.found[parts]
+    for table in tables:
+        resolver.reads.tables[table] = None
     return path, row
 
 

@@ -133,7 +133,7 @@ def _named_in_argument(resolver: "Resolver", call: exp.Expr, name: str) -> Row:
     if text is None:
         return unknown(resolver, Problem(ProblemCode.DYNAMIC_SQL, f"{name} is given a variable"))
     if text.startswith("@"):
-        return resolver.table(session.stage(text))
+        return resolver.stage(text)
     if name in _FILE_READERS or "/" in text:
         return resolver.table(location(text))
     row = resolver.table(session.existing(session.parts_of(text), queried=True))

@@ -2,12 +2,11 @@
 
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
-from collector.analysis.sql.statements import tables
+from collector.analysis.sql.statements import schemas, stages, tables
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.tokens import STRING, is_word
 from collector.model.names import AssetKind, AssetName
-from collector.model.problems import ProblemCode
 from collector.model.steps import AlterColumns, Drop, Rename, Swap, TableSchema, Use, Write, altered
 
 _MODIFIERS = frozenset(
@@ -40,6 +39,12 @@ def _takes_table(cursor: Cursor) -> str:
     return what
 
 
+def _takes_schema(cursor: Cursor) -> str:
+    """DATABASE ROLE and CATALOG INTEGRATION are other kinds of object."""
+    is_other = cursor.peek(1) in ("ROLE", "INTEGRATION") and cursor.peek(2) not in ("", ".")
+    return "" if is_other else cursor.take_any(schemas.KINDS)
+
+
 def drop(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     cursor.expect("DROP")
     if _takes_table(cursor):
@@ -48,6 +53,10 @@ def drop(statement: Statement, cursor: Cursor, scope: Scope) -> None:
             if not statement.session.is_one_of_many(name):
                 statement.session.drop(name)
                 statement.steps.append(Drop(name))
+    elif what := _takes_schema(cursor):
+        schemas.drop(statement, cursor, what)
+    elif cursor.take("STAGE"):
+        stages.drop(statement, cursor)
     elif cursor.take("FUNCTION") or cursor.take("TABLE", "FUNCTION"):
         cursor.take("IF", "EXISTS")
         statement.session.functions.pop(statement.function_name(cursor), None)
@@ -109,9 +118,10 @@ def _alter_other(statement: Statement, cursor: Cursor) -> None:
         cursor.take("IF", "EXISTS")
         statement.owner = statement.session.new(statement.name_parts(cursor))
         statement.runs = body
-    elif cursor.peek() in ("SCHEMA", "DATABASE") and cursor.after("SWAP", "WITH"):
-        cause = "a swap of schemas or databases does not name its tables"
-        raise cursor.tokens.error(cursor.at, cause, ProblemCode.UNSUPPORTED)
+    elif what := _takes_schema(cursor):
+        schemas.alter(statement, cursor, what)
+    elif cursor.take("STAGE"):
+        stages.alter(statement, cursor)
 
 
 def _rename(statement: Statement, old: AssetName, parts: list[Part]) -> None:
@@ -126,17 +136,12 @@ def _rename(statement: Statement, old: AssetName, parts: list[Part]) -> None:
         given = [Part(part, quoted=True) for part in session.dialect.parts(old)[: -len(parts)]]
         given += parts
     new = session.new(given, temporary=temporary)
-    schema = session.columns_of(old)
-    session.drop(old)
-    session.define(new, schema, temporary=temporary)
+    session.rename(old, new)
     statement.steps.append(Rename(old, new))
 
 
 def _swap(statement: Statement, first: AssetName, second: AssetName) -> None:
-    session = statement.session
-    schemas = session.columns_of(second), session.columns_of(first)
-    for name, schema in zip((first, second), schemas, strict=True):
-        session.define(name, schema, temporary=session.is_temp(name))
+    statement.session.swap(first, second)
     statement.steps.append(Swap(first, second))
 
 
@@ -230,7 +235,7 @@ def enter(statement: Statement, cursor: Cursor, what: str) -> None:
         else statement.name_parts(cursor)
     )
     names = [session.fold(part) for part in parts]
-    statement.steps.clear()
+    statement.steps.pop()
     if len(names) > 1:
         set_defaults(statement, names[-2], names[-1])
     elif what == "CATALOG" or (traits.use_means_database and what != "SCHEMA"):

@@ -1,7 +1,15 @@
 """Finds which kind of object a CREATE makes, and calls the reader for it."""
 
 from collector.analysis.sql.resolve.scope import Scope
-from collector.analysis.sql.statements import alters, changes, inserts, routines, tables
+from collector.analysis.sql.statements import (
+    alters,
+    changes,
+    inserts,
+    routines,
+    schemas,
+    stages,
+    tables,
+)
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import is_word
@@ -18,7 +26,7 @@ _MODIFIERS = frozenset(
 _TEMPORARY = ("TEMP", "TEMPORARY")
 # The first word of each kind of object that holds no rows.
 _WITHOUT_ROWS = frozenset(
-    {"ROLE", "USER", "WAREHOUSE", "STAGE", "SEQUENCE", "FILE", "FILE FORMAT", "TAG", "SHARE"}
+    {"ROLE", "USER", "WAREHOUSE", "SEQUENCE", "FILE", "FILE FORMAT", "TAG", "SHARE"}
     | {"MASKING", "ROW", "NETWORK", "PASSWORD", "SESSION", "AUTHENTICATION", "AGGREGATION"}
     | {"PROJECTION", "STORAGE", "STORAGE INTEGRATION", "API", "NOTIFICATION", "SECURITY", "ACCESS"}
     | {"RESOURCE", "SECRET", "CATALOG", "VOLUME", "LOCATION", "CONNECTION", "RECIPIENT", "SERVER"}
@@ -67,16 +75,15 @@ def create(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         _model(statement, cursor, scope, if_absent)
     elif what == "FLOW":
         _flow(statement, cursor, scope)
-    elif what in ("SCHEMA", "DATABASE") and cursor.after("CLONE") is not None:
-        cause = "a cloned schema or database does not name its tables"
-        raise cursor.tokens.error(cursor.at, cause, ProblemCode.UNSUPPORTED)
+    elif what == "STAGE":
+        temporary = not modifiers.isdisjoint(_TEMPORARY)
+        stages.create(statement, cursor, temporary=temporary, if_absent=if_absent)
     elif what in ("SCHEMA", "DATABASE"):
-        if (
-            statement.dialect.tables.create_sets_current
-            and not if_absent
-            and cursor.peek() != "ROLE"
-        ):
-            alters.enter(statement, cursor, what)
+        if cursor.peek() != "ROLE":
+            replaces = "REPLACE" in modifiers
+            schemas.create(statement, cursor, what, replaces=replaces, if_absent=if_absent)
+            if statement.dialect.tables.create_sets_current and not if_absent:
+                alters.enter(statement, cursor, what)
     elif what not in _WITHOUT_ROWS:
         raise cursor.tokens.error(cursor.at, "unknown kind of CREATE", ProblemCode.UNSUPPORTED)
 

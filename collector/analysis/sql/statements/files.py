@@ -14,14 +14,16 @@ from collector.model.problems import ProblemCode
 from collector.model.steps import TableSchema, Write
 
 
-def _place(statement: Statement, cursor: Cursor) -> AssetName | None:
-    """A stage or a path, if one comes next."""
-    if cursor.peek() == "@":
-        return statement.session.stage(cursor.unspaced())
-    if cursor.peek() != STRING:
-        return None
-    text = cursor.string()
-    return statement.session.stage(text) if text.startswith("@") else location(text)
+def _places(statement: Statement, cursor: Cursor) -> list[AssetName]:
+    """A path, or a stage and the path that it stands for, if one comes next."""
+    if cursor.peek() not in ("@", STRING):
+        return []
+    text = cursor.unspaced() if cursor.peek() == "@" else cursor.string()
+    return statement.session.staged(text) if text.startswith("@") else [location(text)]
+
+
+def _places_or_table(statement: Statement, cursor: Cursor) -> list[AssetName]:
+    return _places(statement, cursor) or [statement.table(cursor)]
 
 
 def stage_named(statement: Statement, cursor: Cursor) -> AssetName:
@@ -33,7 +35,8 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     cursor.expect("COPY")
     cursor.take("FILES")
     cursor.expect("INTO")
-    target = _place(statement, cursor) or statement.table(cursor)
+    targets = _places_or_table(statement, cursor)
+    target = targets[0]
     if cursor.after("VALIDATION_MODE") is not None or cursor.after("VALIDATE") is not None:
         return
     cursor.until("FROM")
@@ -44,12 +47,11 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         resolver.table(AssetName("@" + statement.dialect.table(*schema, "%" + table).name))
     elif cursor.sees_query():
         resolver.read_query(cursor.bracket(), scope)
-    elif cursor.peek() == "(":
-        inner = cursor.bracket()
-        resolver.table(_place(statement, inner) or statement.table(inner))
     else:
-        resolver.table(_place(statement, cursor) or statement.table(cursor))
-    statement.write(Write(target), ColumnMapping())
+        named = cursor.bracket() if cursor.peek() == "(" else cursor
+        resolver.reads.tables.update(dict.fromkeys(_places_or_table(statement, named)))
+    for target in targets:
+        statement.write(Write(target), ColumnMapping())
 
 
 def load_inpath(statement: Statement, cursor: Cursor, scope: Scope) -> None:
@@ -143,7 +145,6 @@ def behind_table(statement: Statement, options: Cursor) -> list[AssetName]:
     """The files behind an external table, from its LOCATION or OPTIONS."""
     if found := options.after("LOCATION"):
         found.take("=")
-        place = _place(statement, found)
-        return [place] if place else []
+        return _places(statement, found)
     found = options.after("OPTIONS")
     return _uris(statement, found.bracket()) if found and found.peek() == "(" else []

@@ -105,15 +105,14 @@ def _without_controls(text: str, dialect: str) -> str:
 
 
 def _with_plain_paths(text: str, dialect: str) -> str:
-    """Quotes a bare URL and drops the path after a stage: in neither does a comment open."""
+    """Quotes a bare URL and a stage with a path: in neither does a comment open."""
     if "://" not in text and not _COMMENT_IN_A_PATH.search(text):
         return text
     pieces, done = [], 0
     for token in lexer.tokens(text, dialect):
         slash = token.text.find("/", token.text.rfind('"') + 1)
         if token.kind is lexer.Kind.SYMBOL and slash > 0:
-            is_stage = token.text[0] == "@"
-            plain = token.text[:slash] if is_stage else lexer.with_value("''", token.text, dialect)
+            plain = lexer.with_value("''", token.text, dialect)
             pieces += [text[done : token.start], plain]
             done = token.end
     return "".join([*pieces, text[done:]])
