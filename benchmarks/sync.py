@@ -20,7 +20,8 @@ from statistics import mean, median
 import psutil
 
 from benchmarks.parse import BARE, python_of
-from collector.store.reads.edges import all_edges
+from collector.store.reads.edge_lists import EdgeChoice, edge_ids
+from collector.store.reads.edges import load_edges
 from collector.store.store import Store
 from tests.postgres import Postgres, find_binaries
 
@@ -73,7 +74,8 @@ class Bench:
 
 def check_edges(url, folder):
     with Store(url, create=False) as store, store.reading() as db:
-        found = {(edge.source.label, edge.target.label) for edge in all_edges(db)}
+        edges = load_edges(db, edge_ids(db, EdgeChoice()))
+    found = {(edge.source.label, edge.target.label) for edge in edges}
     if found != {tuple(edge) for edge in json.loads((folder / "edges.json").read_text())}:
         raise SystemExit(f"the sync of {folder.name} did not give the right edges")
 

@@ -17,7 +17,8 @@ from collector.model.plugin import (
 )
 from collector.settings.load import load_settings
 from collector.settings.schema import Settings, SourceSettings
-from collector.store.reads.edges import all_edges
+from collector.store.reads.edge_lists import EdgeChoice, edge_ids
+from collector.store.reads.edges import load_edges
 from collector.sync.run import sync_source
 from collector.sync.sources import Source, open_source
 from collector.workers.workers import Limits, Workers
@@ -113,7 +114,8 @@ def sync_configured(store, name, keys, *, settings=None, **options):
 def edges(store):
     """Every edge's JSON, by its two ends such as ("DB.S.A.ID", "DB.S.B.ID")."""
     with store.reading() as db:
-        return {(edge.source.label, edge.target.label): edge.as_json() for edge in all_edges(db)}
+        edges = load_edges(db, edge_ids(db, EdgeChoice()))
+    return {(edge.source.label, edge.target.label): edge.as_json() for edge in edges}
 
 
 def pairs(store):

@@ -1,6 +1,6 @@
 """The HTTP service."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from typing import Any
 
@@ -16,15 +16,6 @@ from collector.settings.load import explanation_settings
 from collector.settings.schema import Settings
 from collector.store.store import Store
 
-_API_ROUTERS: list[APIRouter] = [
-    finding.router,
-    asking.router,
-    exporting.router,
-    editing.router,
-    operating.router,
-    lineage_events.router,
-]
-
 
 class _Service(FastAPI):
     def openapi(self) -> dict[str, Any]:
@@ -37,15 +28,13 @@ class _Service(FastAPI):
 def create_app(
     store: Store,
     *,
-    host: str = "127.0.0.1",
-    allowed_hosts: Collection[str] = (),
     start_sync: Callable[[str], None] | None = None,
     routers: Sequence[APIRouter] = (),
     clock: Clock = utc_now,
     settings: Settings | None = None,
 ) -> FastAPI:
-    """`host` is the address that the server binds. `start_sync` queues a sync of the named
-    source, or raises NotFound or Conflict. `routers` are served outside the API's prefix."""
+    """`start_sync` queues a sync of the named source, or raises NotFound or Conflict.
+    `routers` are served outside the API's prefix."""
     app = _Service(
         title="lineage-collector",
         summary="Table and column lineage, with the evidence for every edge.",
@@ -60,10 +49,10 @@ def create_app(
     settings = settings or Settings()
     app.state.receiver = Receiver(store, settings, clock=clock)
     app.state.explainer = Explainer(explanation_settings(settings))
-    app.add_middleware(Gate, store=store, host=host, allowed_hosts=allowed_hosts)
+    app.add_middleware(Gate, store=store, server=settings.server)
     problems.answer_errors(app)
-    for router in _API_ROUTERS:
-        app.include_router(router, prefix=PREFIX, responses=problems.RESPONSES)
+    for routes in (finding, asking, exporting, editing, operating, lineage_events):
+        app.include_router(routes.router, prefix=PREFIX, responses=problems.RESPONSES)
     for router in (health.router, viewer.router, *routers):
         app.include_router(router)
     return app

@@ -1,7 +1,5 @@
 """What every request passes first: who is calling, from where, and how much they send."""
 
-import ipaddress
-from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -12,6 +10,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from collector.api.problems import problem_for
 from collector.graph.permissions.access import Access
 from collector.graph.permissions.tokens import access_for
+from collector.model.urls import is_loopback
+from collector.settings.schema import Server
 from collector.store.admin.tokens import any_token
 from collector.store.store import Store, StoreError
 
@@ -25,21 +25,12 @@ _ALWAYS_ANSWERED = ("/healthz", "/readyz", "/metrics")
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
 class Gate:
-    def __init__(
-        self, app: ASGIApp, store: Store, host: str, allowed_hosts: Collection[str]
-    ) -> None:
+    def __init__(self, app: ASGIApp, store: Store, server: Server) -> None:
         self._app = app
         self._store = store
-        self._on_loopback = is_loopback(host)
-        self._allowed_hosts = {name.lower() for name in allowed_hosts}
+        self._on_loopback = is_loopback(server.host)
+        self._allowed_hosts = {name.lower() for name in server.allowed_hosts}
         # Once true it stays so: tokens are never deleted.
         self._has_tokens = False
 

@@ -1,6 +1,7 @@
 """Serving the app with uvicorn."""
 
 import gc
+import signal
 import socket
 import sys
 from contextlib import suppress
@@ -9,8 +10,9 @@ import structlog
 import uvicorn
 from fastapi import FastAPI
 
-from collector.api.gate import HOW_TO_MAKE_A_TOKEN, is_loopback
+from collector.api.gate import HOW_TO_MAKE_A_TOKEN
 from collector.model.errors import LineageError
+from collector.model.urls import is_loopback
 from collector.store.admin.tokens import any_token
 from collector.store.store import StoreError
 
@@ -49,3 +51,13 @@ def listen(app: FastAPI, host: str, port: int) -> tuple[uvicorn.Server, socket.s
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     return uvicorn.Server(config), listener
+
+
+def serve_until_stopped(server: uvicorn.Server, listener: socket.socket) -> None:
+    def stop(*_: object) -> None:
+        server.should_exit = True
+
+    # uvicorn raises its signal again once it has stopped, which would end us as a failure.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+    server.run([listener])

@@ -15,6 +15,7 @@ from collector.model.times import to_micros
 if TYPE_CHECKING:
     from collector.graph.permissions.transaction import Transaction
     from collector.store.reads.filters import EdgeFilter
+    from collector.store.store import Store
 
 NameArgument = Annotated[
     str,
@@ -56,12 +57,18 @@ RunOption = Annotated[
 ]
 
 
+def open_store(store: str | None, config: Path | None, *, create: bool = False) -> "Store":
+    from collector.settings.load import load_settings
+    from collector.store.store import Store
+
+    return Store(load_settings(config, store).store, create=create)
+
+
 @contextmanager
 def open_transaction(
     store: str | None, config: Path | None, *, changing: bool = False, create: bool = False
 ) -> Iterator["Transaction"]:
     """Whoever can open the store may see and change all of it."""
-    from collector.cli.opening import open_store
     from collector.graph.permissions.access import Access
     from collector.graph.permissions.transaction import Caller
 

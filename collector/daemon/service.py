@@ -40,7 +40,7 @@ def _other_tasks(store: Store, settings: Settings) -> list[Task]:
     return tasks
 
 
-def run_daemon(settings: Settings, host: str, port: int) -> None:
+def run_daemon(settings: Settings) -> None:
     # Unlike an Event, it may be used from a signal handler.
     endings: SimpleQueue[int | None] = SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -49,15 +49,9 @@ def run_daemon(settings: Settings, host: str, port: int) -> None:
         metrics = Metrics(store, settings.sources)
         keepers = {name: Keeper(store, settings, name, metrics.count) for name in settings.sources}
         scheduler = Scheduler([k.task for k in keepers.values()] + _other_tasks(store, settings))
-        app = create_app(
-            store,
-            host=host,
-            allowed_hosts=settings.server.allowed_hosts,
-            start_sync=partial(_start_sync, keepers),
-            routers=[metrics.router],
-            settings=settings,
-        )
-        server, listener = listen(app, host, port)
+        start_sync = partial(_start_sync, keepers)
+        app = create_app(store, start_sync=start_sync, routers=[metrics.router], settings=settings)
+        server, listener = listen(app, settings.server.host, settings.server.port)
 
         def serve() -> None:
             try:

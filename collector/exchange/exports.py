@@ -7,8 +7,8 @@ from collector.exchange.diagrams import as_dot, as_mermaid
 from collector.exchange.openlineage.writing import as_openlineage
 from collector.exchange.tabular import as_csv, as_json, as_jsonl
 from collector.graph.questions.edges import Selection
+from collector.model.edges import Level
 from collector.model.errors import UsageError
-from collector.store.reads.edge_lists import Level
 
 _CHUNK_CHARACTERS = 1 << 16
 

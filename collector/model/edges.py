@@ -1,11 +1,18 @@
 """An edge as readers see it. `as_json` gives the public form."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from collector.model.flows import Passed
 from collector.model.names import AssetName, search_key
 from collector.model.times import iso
+
+
+class Level(StrEnum):
+    ALL = "all"
+    TABLE = "table"
+    COLUMN = "column"
 
 
 class End(NamedTuple):

@@ -1,6 +1,7 @@
-"""Keeps logins out of the URLs that are stored or shown."""
+"""The logins in URLs, which are never stored or shown, and their hosts."""
 
 import re
+from ipaddress import ip_address
 
 _LOGIN = re.compile(
     # A password may hold slashes and at signs, but host:8020/ is a port. S3 has no ports.
@@ -15,3 +16,10 @@ _LOGIN = re.compile(
 def without_login(text: str) -> str:
     """The text with `user:password@` taken out of each URL in it."""
     return _LOGIN.sub("://", text) if "@" in text else text
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"

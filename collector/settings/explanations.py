@@ -2,12 +2,12 @@
 
 import re
 from datetime import timedelta
-from ipaddress import ip_address
 from typing import Annotated, Self
 
 from pydantic import AnyHttpUrl, ConfigDict, Field, SecretStr, model_validator
 
 from collector.model.connector import Span
+from collector.model.urls import is_loopback
 from collector.settings.schema import Section
 
 
@@ -44,8 +44,4 @@ class Explanations(Section):
 
     @property
     def is_local(self) -> bool:
-        host = (self.url and self.url.host) or ""
-        try:
-            return host == "localhost" or ip_address(host.strip("[]")).is_loopback
-        except ValueError:
-            return False
+        return is_loopback(((self.url and self.url.host) or "").strip("[]"))

@@ -161,3 +161,9 @@ class Settings(Section):
     explanations: dict[str, Any] = Field(default={}, repr=False)
     # Where relative paths start. Set by the loader, to the settings file's folder.
     base_dir: str = Field(default="", exclude=True)
+
+    def listening_at(self, host: str | None, port: int | None) -> Self:
+        """With `--host` and `--port`, where they are given."""
+        own = self.server
+        address = {"host": host or own.host, "port": own.port if port is None else port}
+        return self.model_copy(update={"server": own.model_copy(update=address)})

@@ -1,5 +1,6 @@
 import pytest
 
+from collector.settings.schema import Settings
 from collector.store.state.progress import is_enabled
 from tests.api.calling import Api, copies
 
@@ -52,7 +53,7 @@ def test_tokens_are_stored_hashed_and_revoking_the_last_does_not_reopen(empty_st
 
 
 def test_without_tokens_the_host_is_checked_and_cross_site_writes_are_refused(one_store):
-    api = Api(one_store, allowed_hosts=["lineage.test"])
+    api = Api(one_store, settings=Settings(server={"allowed_hosts": ["lineage.test"]}))
     for host in ("localhost:8080", "127.0.0.1", "[::1]:1", "LINEAGE.test:80"):
         assert status(api, "GET", "assets", headers={"Host": host}) == 200
     for host in ("other.test", "localhost.other.test", "other.test@localhost", "[", ""):
@@ -67,7 +68,9 @@ def test_without_tokens_the_host_is_checked_and_cross_site_writes_are_refused(on
     assert status(api, "POST", "edges", json=EDGE, headers={"Origin": "http://localhost"}) == 201
 
 
-@pytest.mark.parametrize("where", [{"host": "0.0.0.0"}, {"client": "192.0.2.1"}])
+@pytest.mark.parametrize(
+    "where", [{"settings": Settings(server={"host": "0.0.0.0"})}, {"client": "192.0.2.1"}]
+)
 def test_without_tokens_another_address_gets_only_health(one_store, where):
     api = Api(one_store, **where)
     assert "lineage token create" in api.get("assets", 401)["detail"]

@@ -6,7 +6,8 @@ import pytest
 
 from collector.analysis.sql.splitting import split
 from collector.model.plugin import AssetName
-from collector.store.reads.edges import all_edges
+from collector.store.reads.edge_lists import EdgeChoice, edge_ids
+from collector.store.reads.edges import load_edges
 from collector.store.store import Store
 from tests.harness import Warehouse
 from tests.sql.casefiles import FOLDER, plain
@@ -39,7 +40,7 @@ def test_history_gives_the_edges_that_one_text_does(tmp_path):
     with Store(f"sqlite:///{tmp_path / 'lineage.db'}") as store:
         reports = [history_of(case).sync(store) for case in cases]
         with store.reading() as db:
-            for edge in all_edges(db):
+            for edge in load_edges(db, edge_ids(db, EdgeChoice())):
                 if edge.source.asset != edge.target.asset:
                     ends = plain(edge.source.label), plain(edge.target.label)
                     found[edge.evidence[0].source].add(ends)

@@ -5,7 +5,7 @@ vendor rates ─────────▶   ├────▶ daily_view
 legacy (superseded) ──▶   └────▶ Revenue (a dashboard)
 """
 
-from collector.graph.editing.quality import report_quality
+from collector.graph.editing.edits import report_quality
 from collector.graph.names import Named
 from collector.graph.permissions.access import Access
 from collector.graph.permissions.transaction import Caller

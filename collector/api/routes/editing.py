@@ -17,15 +17,15 @@ from collector.api.parameters import (
     Wanted,
 )
 from collector.graph.editing import definitions, edits
-from collector.graph.editing.quality import report_quality
 from collector.graph.names import Named, find
 from collector.graph.questions import edges
 from collector.graph.replies.lineage import Edge, Node, Page
 from collector.graph.replies.records import Change, Definition
+from collector.model.edges import Level
 from collector.model.records import Origin
 from collector.model.steps import Transformation
 from collector.model.times import to_micros
-from collector.store.reads.edge_lists import EdgeChoice, Level
+from collector.store.reads.edge_lists import EdgeChoice
 
 router = APIRouter(tags=["Edit"])
 
@@ -125,7 +125,7 @@ def post_quality(caller: Manager, body: QualityReport) -> Node:
     named = Named(body.asset, namespace=body.namespace)
     at = max(to_micros(body.checked_at), 0) if body.checked_at else None
     with caller.changing() as tx:
-        return report_quality(tx, named, body.anomalies, body.checker, at, body.detail)
+        return edits.report_quality(tx, named, body.anomalies, body.checker, at, body.detail)
 
 
 @router.get("/changes")

@@ -14,8 +14,8 @@ from collector.api.parameters import LARGEST_ID, NodeLimit, Viewed
 from collector.exchange.exports import FORMATS, find_format
 from collector.graph.questions.edges import select_edges, select_listed
 from collector.graph.walking.walks import MOST_NODES
+from collector.model.edges import Level
 from collector.model.errors import UsageError
-from collector.store.reads.edge_lists import Level
 
 router = APIRouter(tags=["Ask"])
 

@@ -70,7 +70,6 @@ def command(
         *(("--store", store) if store else ()),
         *(("--config", str(config)) if config else ()),
     ]
-    host, port = host or settings.server.host, settings.server.port if port is None else port
     if format_ is Format.JSON:
         print_json({"syncs": reports})
     else:
@@ -83,7 +82,7 @@ def command(
             say("To open the viewer, run this and follow the address that it prints:")
             say(f"  {_command_line('demo --serve', options)}")
     if serve:
-        _serve(settings, host, port, announce=format_ is Format.TEXT)
+        _serve(settings.listening_at(host, port), announce=format_ is Format.TEXT)
 
 
 def _show(context: typer.Context, reports: list[dict[str, Any]], options: list[str]) -> None:
@@ -96,18 +95,15 @@ def _show(context: typer.Context, reports: list[dict[str, Any]], options: list[s
         root.command.main([*arguments, *options], root.info_name, standalone_mode=False)
 
 
-def _serve(settings: "Settings", host: str, port: int, *, announce: bool) -> None:
+def _serve(settings: "Settings", *, announce: bool) -> None:
     from collector.api import viewer
     from collector.api.app import create_app
-    from collector.api.server import listen
-    from collector.cli.serving import serve_until_stopped
+    from collector.api.server import listen, serve_until_stopped
     from collector.store.store import Store
 
     with Store(settings.store) as store:
-        app = create_app(
-            store, host=host, allowed_hosts=settings.server.allowed_hosts, settings=settings
-        )
-        server, listener = listen(app, host, port)
+        host = settings.server.host
+        server, listener = listen(create_app(store, settings=settings), host, settings.server.port)
         if announce:
             say()
             if not viewer.is_built():

@@ -1,17 +1,12 @@
 import sys
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from collector.cli import asking
 from collector.cli.options import ConfigOption, StoreOption
-
-
-class LevelName(StrEnum):
-    ALL = "all"
-    TABLE = "table"
-    COLUMN = "column"
+from collector.model.edges import Level
+from collector.model.errors import UsageError
 
 
 def command(
@@ -26,7 +21,7 @@ def command(
         ),
     ] = "jsonl",
     level: Annotated[
-        LevelName | None, typer.Option(help="Which edges. Default: table for diagrams, else all.")
+        Level | None, typer.Option(help="Which edges. Default: table for diagrams, else all.")
     ] = None,
     column: asking.ColumnOption = None,
     namespace: asking.NamespaceOption = None,
@@ -47,8 +42,6 @@ def command(
     from collector.graph.names import Named
     from collector.graph.questions.edges import select_edges
     from collector.graph.questions.neighbourhood import View
-    from collector.model.errors import UsageError
-    from collector.store.reads.edge_lists import Level
 
     if name is None and (column or namespace):
         raise UsageError("--column and --namespace need a NAME")
@@ -57,7 +50,7 @@ def command(
     centre = None if name is None else Named(name, column, namespace)
     view = View(centre, None, upstream, downstream, limit=limit, wanted=wanted)
     with asking.open_transaction(store, config) as tx:
-        selection = select_edges(tx, view, Level(level) if level else chosen.usual_level)
+        selection = select_edges(tx, view, level or chosen.usual_level)
         sys.stdout.buffer.writelines(chosen.chunks(selection))
         sys.stdout.buffer.flush()
     if selection.left_out:

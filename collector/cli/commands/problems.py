@@ -2,12 +2,13 @@ from typing import Annotated
 
 import typer
 
+from collector.cli.asking import open_store
 from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
 from collector.cli.reports import one_line
 from collector.cli.terminal import print_json, say
 from collector.model.errors import UsageError
 from collector.model.problems import ProblemCode
-from collector.model.times import iso
+from collector.model.times import iso_or_none
 
 
 def command(
@@ -22,7 +23,6 @@ def command(
     format_: FormatOption = Format.TEXT,
 ) -> None:
     """List the statements that were not understood in full, newest first."""
-    from collector.cli.opening import open_store
     from collector.store.maintenance.forgetting import find_source
     from collector.store.state.progress import recent_problems, recent_syncs
 
@@ -40,7 +40,7 @@ def command(
     if format_ is Format.JSON:
         shown = ("relation", "code", "message", "rows", "statement_id", "sql")
         listed = [
-            {"sync": sync_id, "source": name, "at": problem.at and iso(problem.at)}
+            {"sync": sync_id, "source": name, "at": iso_or_none(problem.at)}
             | {key: getattr(problem, key) for key in shown}
             for sync_id, name, problem in found
         ]

@@ -11,6 +11,4 @@ def command(
     from collector.daemon.service import run_daemon
     from collector.settings.load import load_settings
 
-    settings = load_settings(config, store)
-    server = settings.server
-    run_daemon(settings, host or server.host, server.port if port is None else port)
+    run_daemon(load_settings(config, store).listening_at(host, port))

@@ -9,21 +9,12 @@ def command(
 ) -> None:
     """Serve the API and the viewer, without collecting."""
     from collector.api.app import create_app
-    from collector.api.server import listen
-    from collector.cli.serving import serve_until_stopped
+    from collector.api.server import listen, serve_until_stopped
     from collector.daemon.metrics import Metrics
     from collector.settings.load import load_settings
     from collector.store.store import Store
 
-    settings = load_settings(config, store)
-    host = host or settings.server.host
+    settings = load_settings(config, store).listening_at(host, port)
     with Store(settings.store) as opened:
-        app = create_app(
-            opened,
-            host=host,
-            allowed_hosts=settings.server.allowed_hosts,
-            routers=[Metrics(opened).router],
-            settings=settings,
-        )
-        server, listener = listen(app, host, settings.server.port if port is None else port)
-        serve_until_stopped(server, listener)
+        app = create_app(opened, routers=[Metrics(opened).router], settings=settings)
+        serve_until_stopped(*listen(app, settings.server.host, settings.server.port))

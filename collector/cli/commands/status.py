@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
 from collector.cli.reports import one_line
 from collector.cli.terminal import print_json, print_table, say
-from collector.model.times import iso, to_micros, utc_now
+from collector.model.times import iso_or_none, to_micros, utc_now
 
 if TYPE_CHECKING:
     from collector.settings.schema import SourceSettings
@@ -50,7 +50,7 @@ def command(
 def _as_json(status: "SourceStatus", own: "SourceSettings | None", now: int) -> dict[str, Any]:
     def read_to(position: int | None) -> dict[str, Any]:
         lag = None if position is None else max(now - position, 0) // 1_000_000
-        return {"read_to": _time(position), "lag_seconds": lag}
+        return {"read_to": iso_or_none(position), "lag_seconds": lag}
 
     enabled = status.enabled and (own is None or own.enabled)
     return {
@@ -61,8 +61,8 @@ def _as_json(status: "SourceStatus", own: "SourceSettings | None", now: int) -> 
         "held_by": status.holder,
         **read_to(status.read_to),
         "last_sync": status.last_sync and _sync_json(status.last_sync),
-        "last_success_at": _time(status.last_success_at),
-        "next_run_at": _time(status.next_run_at) if enabled else None,
+        "last_success_at": iso_or_none(status.last_success_at),
+        "next_run_at": iso_or_none(status.next_run_at) if enabled else None,
         "overdue": enabled and not status.holder and now - (status.next_run_at or now) > _LATE,
         "relations": [
             {"name": c.relation, "mode": c.mode, **read_to(c.position)} for c in status.cursors
@@ -74,15 +74,11 @@ def _sync_json(sync: "SyncRow") -> dict[str, Any]:
     return {
         "id": sync.id,
         "status": sync.status,
-        "started_at": _time(sync.started_at),
-        "finished_at": _time(sync.finished_at),
+        "started_at": iso_or_none(sync.started_at),
+        "finished_at": iso_or_none(sync.finished_at),
         "rows": sync.report.get("rows"),
         "error": sync.error,
     }
-
-
-def _time(micros: int | None) -> str | None:
-    return None if micros is None else iso(micros)
 
 
 def _print(sources: list[dict[str, Any]]) -> None:

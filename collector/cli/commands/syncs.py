@@ -2,11 +2,12 @@ from typing import Annotated, Any
 
 import typer
 
+from collector.cli.asking import open_store
 from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
 from collector.cli.reports import print_report
 from collector.cli.terminal import print_json, print_table, say
 from collector.model.errors import UsageError
-from collector.model.times import iso
+from collector.model.times import iso, iso_or_none
 
 _COUNTS = ("read", "lineage", "no_data", "skipped", "problem")
 
@@ -22,7 +23,6 @@ def command(
     format_: FormatOption = Format.TEXT,
 ) -> None:
     """List past syncs, newest first."""
-    from collector.cli.opening import open_store
     from collector.store.maintenance.forgetting import find_source
     from collector.store.state.progress import recent_syncs
 
@@ -36,10 +36,7 @@ def command(
     reports: list[dict[str, Any]] = [
         row.report
         | {"id": row.id, "source": row.source, "status": row.status}
-        | {
-            "started_at": iso(row.started_at),
-            "finished_at": row.finished_at and iso(row.finished_at),
-        }
+        | {"started_at": iso(row.started_at), "finished_at": iso_or_none(row.finished_at)}
         for row in found
     ]
     if format_ is Format.JSON:

@@ -1,10 +1,10 @@
-"""Creating, annotating and deleting edges. Every change is recorded with who and when."""
+"""Changing edges and reporting quality checks. Every change is recorded with who and when."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from collector.graph.errors import Forbidden, NotFound
-from collector.graph.names import Named, find_asset, find_column, no_such_asset
+from collector.graph.names import Named, find, find_asset, find_column, no_such_asset
 from collector.graph.permissions.access import Role
 from collector.graph.permissions.transaction import RESTRICTED, Paging, Transaction
 from collector.graph.questions.edges import as_reply, find_edge
@@ -22,6 +22,7 @@ from collector.model.steps import ColumnFlow, Transformation, Write
 from collector.model.times import iso
 from collector.store.admin import edits as stored
 from collector.store.admin.changes import ChangeRow, recent_changes
+from collector.store.admin.checks import CheckRow, record_check
 from collector.store.merge.flows import Writer
 from collector.store.merge.removal import remove_flows
 from collector.store.merge.static_lineage import merge_static_lineage
@@ -145,6 +146,23 @@ def _record(tx: Transaction, action: str, edge: Edge, detail: str | None) -> Non
     label = f"{edge.source.label} -> {edge.target.label}"
     ends = (edge.source.asset, edge.target.asset)
     tx.record(action, label, ends, edge_id=edge.id, detail=detail or None)
+
+
+def report_quality(
+    tx: Transaction,
+    named: Named,
+    anomalies: int,
+    checker: str | None,
+    checked_at: int | None,
+    detail: str | None,
+) -> replies.Node:
+    """No anomalies means clean. The checker defaults to the caller, and the time to now."""
+    asset = find(tx, named).asset
+    # A time in the future would outrank every later report.
+    at = tx.now if checked_at is None else min(checked_at, tx.now)
+    record_check(tx.db, CheckRow(asset.key, checker or tx.access.who, anomalies, at, detail))
+    tx.record("quality_reported", asset.name.label, [asset.name], detail=f"anomalies: {anomalies}")
+    return tx.node(asset.id)
 
 
 def list_changes(tx: Transaction, edge_id: int | None, paging: Paging) -> replies.Page[Change]:

@@ -11,7 +11,7 @@ from collector.graph.replies.records import NewToken, Token
 from collector.model.errors import UsageError
 from collector.model.keys import storable
 from collector.model.names import search_key
-from collector.model.times import iso
+from collector.model.times import iso, iso_or_none
 from collector.store.admin import tokens as stored
 from collector.store.db import Db
 
@@ -70,5 +70,5 @@ def _described(token: stored.TokenRow) -> Token:
         "patterns": list(token.patterns),
         "created_at": iso(token.created_at),
         "created_by": token.created_by,
-        "revoked_at": None if token.revoked_at is None else iso(token.revoked_at),
+        "revoked_at": iso_or_none(token.revoked_at),
     }

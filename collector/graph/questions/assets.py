@@ -121,10 +121,9 @@ def asset_detail(tx: Transaction, row: AssetRow) -> AssetDetail:
 
 
 def _columns(tx: Transaction, asset: AssetRow, schema: Sequence[TypedColumn]) -> list[Column]:
-    names = [column.name for column in stored.columns_of(tx.db, asset.id)]
-    uses = dict(zip(names, stored.column_uses(tx.db, asset.id), strict=True))
+    uses = stored.column_uses(tx.db, asset.id)
     exact = {column["name"] for column in schema}
-    spelled = {name.casefold(): name for name in names if name not in exact}
+    spelled = {name.casefold(): name for name in uses if name not in exact}
 
     def column(name: str, type_: str | None, position: int | None) -> Column:
         stored_as = name if name in uses else spelled.get(name.casefold(), name)

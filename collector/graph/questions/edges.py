@@ -12,11 +12,10 @@ from collector.graph.questions.neighbourhood import View, neighbourhood
 from collector.graph.replies import lineage as replies
 from collector.graph.replies.questions import Why
 from collector.graph.walking.walks import Visit, walk
-from collector.model.edges import Edge
+from collector.model.edges import Edge, Level
 from collector.model.errors import UsageError
-from collector.store.db import Db
 from collector.store.reads import edge_lists
-from collector.store.reads.edge_lists import EdgeChoice, Level
+from collector.store.reads.edge_lists import EdgeChoice
 from collector.store.reads.filters import CURRENT_EDGES, EVERY_EDGE, EdgeFilter
 from collector.store.reads.links import Direction
 
@@ -87,14 +86,10 @@ class Selection:
     # Edges beyond a view's limit.
     left_out: int = 0
 
-    @property
-    def db(self) -> Db:
-        return self.tx.db
-
     def edges(self, *, by_target: bool = False) -> Iterator[Edge]:
         """A batch in memory at a time: by id, or with each target's edges together."""
         batches = edge_lists.batches_by_target if by_target else edge_lists.batches_by_id
-        for ids in batches(self.db, self.choice, self.tx.access.patterns):
+        for ids in batches(self.tx.db, self.choice, self.tx.access.patterns):
             edges = shown_edges(self.tx, ids, self.choice.wanted.as_of)
             yield from sorted(edges, key=lambda e: e.target.asset_id) if by_target else edges
 

@@ -38,7 +38,7 @@ class _Reach:
     def __init__(
         self, tx: Transaction, place: Place, wanted: EdgeFilter, depth: int, limit: int
     ) -> None:
-        self._ask, self._wanted, self._depth, self._limit = tx, wanted, depth, limit
+        self._tx, self._wanted, self._depth, self._limit = tx, wanted, depth, limit
         self.root = place.point
         self.hits: dict[int, _Hit] = {}
         self.cut: set[int] = set()
@@ -52,7 +52,7 @@ class _Reach:
         self.cut -= self.hits.keys()
 
     def _from_column(self) -> None:
-        db = self._ask.db
+        db = self._tx.db
         reached = self._follow("column", [Visit(self.root)]).reached
         inner = {point: visit for point, visit in reached.items() if visit.depth < self._depth}
         uses = indirect_links(db, inner, Direction.DOWNSTREAM, self._wanted)
@@ -71,7 +71,7 @@ class _Reach:
 
     def _follow(self, usage: Usage, starts: list[Visit]) -> Walk:
         found = walk(
-            self._ask, starts, Direction.DOWNSTREAM, self._wanted, self._depth, self._limit + 1
+            self._tx, starts, Direction.DOWNSTREAM, self._wanted, self._depth, self._limit + 1
         )
         for point, visit in found.reached.items():
             if point in (self.root, (self.root[0], 0)):

@@ -10,11 +10,11 @@ from collector.graph.questions.impact import impact
 from collector.graph.questions.versions import describe_change, schema_versions
 from collector.graph.replies.questions import Insight, Insights
 from collector.graph.words import counted, listed
-from collector.model.edges import Edge
+from collector.model.edges import Edge, Level
 from collector.model.names import search_key
 from collector.model.steps import Transformation
 from collector.model.times import iso
-from collector.store.reads.edge_lists import EdgeChoice, Level, edge_ids
+from collector.store.reads.edge_lists import EdgeChoice, edge_ids
 from collector.store.reads.filters import CURRENT_EDGES
 from collector.store.reads.jobs import incomplete_flows
 from collector.store.reads.links import column_edge_counts

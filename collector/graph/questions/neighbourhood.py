@@ -10,7 +10,7 @@ from collector.graph.walking.walks import Visit, Walk, walk
 from collector.model.errors import UsageError
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.jobs import assets_without_edges, jobs_without_edges, links_of_job
-from collector.store.reads.links import Direction, Link, Point, link_counts, links_from, passing
+from collector.store.reads.links import Direction, Link, Point, links_from, outgoing_counts, passing
 
 USUAL_NODES = 250
 _EDGES_A_NODE = 8
@@ -143,6 +143,5 @@ def _add_links(tx: Transaction, view: View, found: Neighbourhood, walked: set[in
     found.edges_left_out = len(among) - len(found.links)
     found.more_upstream.update(link.near for link in incoming)
     found.more_upstream.subtract(link.far for link in found.links)
-    outgoing = link_counts(tx.db, found.depths, Direction.DOWNSTREAM, view.wanted)
-    found.more_downstream.update(outgoing)
+    found.more_downstream.update(outgoing_counts(tx.db, found.depths, view.wanted))
     found.more_downstream.subtract(link.near for link in found.links)

@@ -9,7 +9,7 @@ from collector.graph.questions.timing import SECOND
 from collector.graph.replies.lineage import Page
 from collector.graph.replies.questions import Coverage
 from collector.graph.replies.records import Source, Sync, SyncProblem
-from collector.model.times import iso
+from collector.model.times import iso, iso_or_none
 from collector.store.admin.edits import set_enabled
 from collector.store.reads import sources as stored
 from collector.store.reads.sources import SourceRow
@@ -60,20 +60,16 @@ def _source(tx: Transaction, row: SourceRow) -> Source:
         "type": row.type,
         "namespace": row.namespace,
         "enabled": row.enabled,
-        "read_to": _time(read_to),
+        "read_to": iso_or_none(read_to),
         "lag_seconds": lag and lag // SECOND,
         "behind": row.enabled and ((lag or 0) > _MOST_LAG or delay > _MOST_DELAY),
-        "next_run_at": _time(row.next_run_at),
+        "next_run_at": iso_or_none(row.next_run_at),
         "last_sync": _sync(tx, syncs[0]) if syncs else None,
         "relations": [
             {"name": relation, "mode": mode, "read_from": iso(start), "read_to": iso(position)}
             for relation, mode, start, position in ([] if tx.access.is_limited else cursors)
         ],
     }
-
-
-def _time(micros: int | None) -> str | None:
-    return None if micros is None else iso(micros)
 
 
 def list_syncs(tx: Transaction, source: str | None, before: int | None, limit: int) -> Page[Sync]:
@@ -95,7 +91,7 @@ def _sync(tx: Transaction, row: progress.SyncRow) -> Sync:
         "source": row.source,
         "status": row.status,
         "started_at": iso(row.started_at),
-        "finished_at": _time(row.finished_at),
+        "finished_at": iso_or_none(row.finished_at),
         "report": _counts_only(row.report) if tx.access.is_limited else row.report,
     }
 
@@ -126,7 +122,7 @@ def list_problems(
                 "message": text(problem.message),
                 "statement_id": text(problem.statement_id),
                 "sql": text(problem.sql),
-                "at": _time(problem.at),
+                "at": iso_or_none(problem.at),
             }
             for found_in, source_name, problem in rows
         ]
@@ -151,8 +147,8 @@ def coverage(tx: Transaction) -> Coverage:
     spans = stored.history_spans(tx.db).values()
     statements, unclear = stored.count_statements(tx.db)
     return {
-        "history_from": _time(min((start for start, _ in spans), default=None)),
-        "history_to": _time(max((end for _, end in spans), default=None)),
+        "history_from": iso_or_none(min((start for start, _ in spans), default=None)),
+        "history_to": iso_or_none(max((end for _, end in spans), default=None)),
         "statements": statements,
         "not_understood": unclear,
         "definitions_not_understood": stored.count_unclear_definitions(tx.db),

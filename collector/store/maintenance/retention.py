@@ -51,7 +51,8 @@ def expire(store: Store, cutoffs: Cutoffs) -> Removed:
         detail, run, problem = (_horizon(db, cutoff) for cutoff in cutoffs[:3])
         closed_temps = _closed_temps(db, detail, cutoffs.temp_lifetime)
         is_new_horizon = detail > _counter(db, _SIGHTINGS_FROM)
-    if is_new_horizon and _has_sync_before(store, detail):
+        has_older_sync = db.execute(select(exists().where(syncs.c.id < detail))).scalar()
+    if is_new_horizon and has_older_sync:
         with store.writing() as db:
             _raise_counter(db, _SIGHTINGS_FROM, detail)
     yield from _delete(store, sightings, [sightings.c.sync_id < detail], _fold)
@@ -72,11 +73,6 @@ def has_all_sightings(db: Db, sync_id: int) -> bool:
 def _horizon(db: Db, cutoff: int) -> int:
     first = select(syncs.c.id).where(syncs.c.started_at >= cutoff).order_by(syncs.c.id).limit(1)
     return db.execute(first).scalar() or _counter(db, syncs.name) + 1
-
-
-def _has_sync_before(store: Store, horizon: int) -> bool:
-    with store.reading() as db:
-        return bool(db.execute(select(exists().where(syncs.c.id < horizon))).scalar())
 
 
 def _counter(db: Db, name: str) -> int:

@@ -205,17 +205,18 @@ def column_names(db: Db, ids: Collection[int]) -> dict[int, str]:
     return dict(db.execute(select(_c.id, _c.name).where(db.among(_c.id, ids))).all())
 
 
-def column_uses(db: Db, asset_id: int) -> list[tuple[int, int, int]]:
-    """For each of `columns_of`: its edges in, its edges out, and its indirect uses."""
+def column_uses(db: Db, asset_id: int) -> dict[str, tuple[int, int, int]]:
+    """By column name: its edges in, its edges out, and its indirect uses."""
     counted = select(func.count()).select_from(edges).where(_LIVE)
     used = select(func.count(_e.id.distinct())).where(_LIVE, indirect_uses.c.edge_id == _e.id)
     found = select(
+        _c.name,
         counted.where(_e.target_asset == _c.asset_id, _e.target_column == _c.id).scalar_subquery(),
         counted.where(_e.source_asset == _c.asset_id, _e.source_column == _c.id).scalar_subquery(),
         used.where(indirect_uses.c.column_id == _c.id).scalar_subquery(),
-    ).select_from(columns)
+    )
     rows = db.execute(found.where(_c.asset_id == asset_id).order_by(_c.id))
-    return [(into, out, indirect) for into, out, indirect in rows]
+    return {name: (into, out, indirect) for name, into, out, indirect in rows}
 
 
 def versions_of(db: Db, asset_ids: Collection[int]) -> dict[int, list[VersionRow]]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 
 from sqlalchemy import ColumnElement, func, or_, select
 
+from collector.model.edges import Level
 from collector.store.db import Db
 from collector.store.reads.filters import (
     EVERY_EDGE,
@@ -22,12 +22,6 @@ from collector.store.tables.views import edge_states
 _e = edge_states.c
 _EDGES_A_BATCH = 2000
 _TARGETS_A_BATCH = 100
-
-
-class Level(StrEnum):
-    ALL = "all"
-    TABLE = "table"
-    COLUMN = "column"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Reading edges with their evidence."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from dataclasses import fields
 from typing import Any
 
 import orjson
@@ -15,16 +16,15 @@ from collector.store.tables.lineage import edges, flow_edges, flows, indirect_us
 from collector.store.tables.progress import sources
 from collector.store.tables.views import edge_states
 
-_PAGE = 2000
-
-
-def all_edges(db: Db) -> Iterator[Edge]:
-    """Every edge that is not deleted, by id, a page in memory at a time."""
-    after = 0
-    page = select(edges.c.id).order_by(edges.c.id).limit(_PAGE)
-    while ids := db.execute(page.where(edges.c.id > after)).scalars().all():
-        yield from load_edges(db, ids)
-        after = ids[-1]
+# A column for each field of `Evidence`. Most have the same name in `flows`.
+_COLUMNS = {
+    **dict(flows.c.items()),
+    "flow_id": flows.c.id,
+    "source": sources.c.name,
+    "user": flows.c.user_name,
+    "job": jobs.c.name,
+}
+_EVIDENCE = select(*(_COLUMNS[field.name].label(field.name) for field in fields(Evidence)))
 
 
 def load_edges(db: Db, ids: Collection[int]) -> list[Edge]:
@@ -77,7 +77,7 @@ def _evidence(db: Db, ids: Collection[int]) -> dict[int, list[Evidence]]:
     for flow_id, edge_id in db.execute(pairs.where(db.among(flow_edges.c.edge_id, ids))):
         edges_by_flow.setdefault(flow_id, []).append(edge_id)
     rows = db.execute(
-        select(flows, sources.c.name.label("source"), jobs.c.name.label("job"))
+        _EVIDENCE.select_from(flows)
         .join(sources, sources.c.id == flows.c.source_id)
         .outerjoin(jobs, jobs.c.id == flows.c.job_id)
         .where(db.among(flows.c.id, edges_by_flow))
@@ -85,34 +85,12 @@ def _evidence(db: Db, ids: Collection[int]) -> dict[int, list[Evidence]]:
     )
     found: dict[int, list[Evidence]] = {}
     for row in rows:
-        evidence = _as_evidence(row)
-        for edge_id in edges_by_flow[row.id]:
+        via = tuple(Passed(*passed) for passed in orjson.loads(row.via)) if row.via else ()
+        values: dict[str, Any] = {**row._asdict(), "via": via}
+        evidence = Evidence(**values)
+        for edge_id in edges_by_flow[row.flow_id]:
             found.setdefault(edge_id, []).append(evidence)
     return found
-
-
-def _as_evidence(row: Any) -> Evidence:
-    return Evidence(
-        flow_id=row.id,
-        source=row.source,
-        provider=row.provider,
-        kind=row.kind,
-        computed_by=row.computed_by,
-        relation=row.relation,
-        origin=row.origin,
-        observed=row.observed,
-        fallback=row.fallback,
-        statement_id=row.statement_id,
-        sql=row.sql,
-        via=tuple(Passed(*passed) for passed in orjson.loads(row.via)) if row.via else (),
-        user=row.user_name,
-        job_id=row.job_id,
-        job=row.job,
-        first_sync=row.first_sync,
-        last_sync=row.last_sync,
-        first_seen=row.first_seen,
-        last_seen=row.last_seen,
-    )
 
 
 def _indirect(db: Db, ids: Collection[int]) -> dict[int, list[Indirect]]:

@@ -73,12 +73,11 @@ def links_from(
     return _links(db, _from_points(db, rows, points, direction))
 
 
-def link_counts(
-    db: Db, points: Collection[Point], direction: Direction, wanted: EdgeFilter
-) -> dict[Point, int]:
-    near = _ends(direction)[:2]
+def outgoing_counts(db: Db, points: Collection[Point], wanted: EdgeFilter) -> dict[Point, int]:
+    near = _e.source_asset, _e.source_column
     rows = select(*near, func.count()).where(*edge_conditions(wanted)).group_by(*near)
-    return {(a, c): n for a, c, n in db.execute(_from_points(db, rows, points, direction))}
+    found = db.execute(_from_points(db, rows, points, Direction.DOWNSTREAM))
+    return {(asset, column): count for asset, column, count in found}
 
 
 def links_with_unknown_columns(
