@@ -14,6 +14,8 @@ GRANT USE SCHEMA ON SCHEMA system.information_schema TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.tables TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.columns TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.views TO `<principal>`;
+GRANT SELECT ON TABLE system.information_schema.routines TO `<principal>`;
+GRANT SELECT ON TABLE system.information_schema.parameters TO `<principal>`;
 
 -- Repeat for each catalog to collect.
 GRANT BROWSE ON CATALOG main TO `<principal>`;

@@ -109,6 +109,8 @@ class Statement(NamedTuple):
     part: str = ""
     # The id of the script that ran it, where another read may give that script whole instead.
     script: str | None = None
+    # That script's text, for the variables and temporary functions that it declares.
+    script_text: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +123,18 @@ class Definition:
     kind: AssetKind | None = AssetKind.VIEW
     database: str | None = None
     schema: str | None = None
+    changed_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Routine:
+    """The CREATE statement of a function, table function or procedure, to be read at its calls."""
+
+    text: str
+    # They complete the short names in `text`.
+    database: str | None = None
+    schema: str | None = None
+    # When it got this body. Without it, the first body that is read holds for all earlier calls.
     changed_at: datetime | None = None
 
 
@@ -206,5 +220,14 @@ class Notice:
 
 
 Record: TypeAlias = (
-    Asset | Statement | Definition | Code | NativeLineage | JobRun | Ignored | Unreadable | Notice
+    Asset
+    | Statement
+    | Definition
+    | Routine
+    | Code
+    | NativeLineage
+    | JobRun
+    | Ignored
+    | Unreadable
+    | Notice
 )

@@ -18,6 +18,7 @@ from collector.model.plugin import (
     Problem,
     ProblemCode,
     Record,
+    Routine,
     Transformation,
     Unreadable,
     WindowTooLarge,
@@ -78,6 +79,12 @@ class Catalog:
         yield from map(_view, rows)
         yield from remarks
 
+    def read_routines(self, region: Region) -> Iterator[Record]:
+        remarks: list[Record] = []
+        for row in self.rows(queries.routines, region, remarks):
+            yield Routine(row["ddl"], row["routine_catalog"], changed_at=row["last_altered"])
+        yield from remarks
+
     def read_derived(self, region: Region) -> Iterator[Record]:
         rows, remarks = self.newest_rows(queries.derived_tables, region)
         for row in rows:
@@ -97,13 +104,13 @@ class Catalog:
         """One row for each table: of several shards, the newest."""
         remarks: list[Record] = []
         newest: dict[AssetName, Row] = {}
-        for row in self._rows(query, region, remarks):
+        for row in self.rows(query, region, remarks):
             name = _reference(row).name
             if name not in newest or row["table_name"] > newest[name]["table_name"]:
                 newest[name] = row
         return list(newest.values()), remarks
 
-    def _rows(
+    def rows(
         self, query: Callable[[str], str], region: Region, remarks: list[Record]
     ) -> Iterator[Row]:
         """The whole region at once; or, if that is refused or too large, each dataset in turn."""

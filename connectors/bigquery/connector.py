@@ -30,6 +30,7 @@ from connectors.checks import Probe, run_probes
 _RETENTION = timedelta(days=180)
 _CATALOG_QUERIES = {
     "COLUMNS": queries.columns,
+    "ROUTINES": queries.routines,
     "VIEWS": queries.views,
     "TABLES": queries.derived_tables,
 }
@@ -54,6 +55,7 @@ class BigQueryConnector:
             Snapshot(region.relation(view), partial(_whole, read, region))
             for view, read in (
                 ("COLUMNS", catalog.read_tables),
+                ("ROUTINES", catalog.read_routines),
                 ("VIEWS", catalog.read_views),
                 ("TABLES", catalog.read_derived),
             )
@@ -102,7 +104,8 @@ class BigQueryConnector:
         return f"queries run in {region.project}"
 
     def _try_catalog(self, query: Callable[[str], str], region: Region) -> str | None:
-        _, remarks = self._catalog.newest_rows(lambda schema: f"{query(schema)}\nLIMIT 1", region)
+        remarks: list[Record] = []
+        list(self._catalog.rows(lambda schema: f"{query(schema)}\nLIMIT 1", region, remarks))
         return getattr(remarks[-1], "message", None) if remarks else None
 
     def _try_locations(self, project: str) -> str | None:

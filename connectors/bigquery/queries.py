@@ -67,6 +67,13 @@ FROM {schema}.VIEWS AS v
 LEFT JOIN {schema}.TABLES AS t ON t.table_schema = v.table_schema AND t.table_name = v.table_name"""
 
 
+def routines(schema: str) -> str:
+    return f"""
+SELECT routine_catalog, routine_schema, ddl, last_altered
+FROM {schema}.ROUTINES
+WHERE ddl IS NOT NULL"""
+
+
 def derived_tables(schema: str) -> str:
     """Materialized views and their replicas, external tables, clones and snapshots."""
     return f"""

@@ -87,6 +87,7 @@ def _statement(row: Struct, markers: Markers) -> Statement:
         error=error.get("message") or error.get("reason") or None,
         job=markers.job,
         run_id=markers.run_id,
+        script_text=(row.get("parent_configuration") or {}).get("query", {}).get("query"),
     )
 
 

@@ -23,6 +23,7 @@ from connectors.databricks import queries
 from connectors.databricks.catalog import Catalog
 from connectors.databricks.history import HIVE, QueryHistory
 from connectors.databricks.native import Lineage
+from connectors.databricks.routines import read_routines
 from connectors.databricks.rows import text_problem
 from connectors.databricks.runs import read_runs
 from connectors.databricks.session import Session
@@ -56,6 +57,7 @@ class DatabricksConnector:
         return [
             Snapshot(queries.TABLES, self._catalog.read_tables),
             Snapshot(queries.COLUMNS, self._catalog.read_columns, partial=True),
+            Snapshot(queries.ROUTINES, partial(read_routines, self._session)),
             Snapshot(queries.VIEWS, partial(read_views, self._session, self._catalog)),
             *self._histories(),
         ]
@@ -86,6 +88,7 @@ class DatabricksConnector:
         yield Probe("login", self._try_login)
         yield Probe(queries.TABLES, self._try_tables)
         yield Probe(queries.COLUMNS, self._try_columns)
+        yield Probe(queries.ROUTINES, self._try_routines)
         yield Probe(queries.VIEWS, self._try_views)
         for feed in self._histories():
             yield Probe(feed.relation, partial(self._try_history, feed))
@@ -101,6 +104,9 @@ class DatabricksConnector:
 
     def _try_columns(self) -> None:
         next(self._catalog.read_columns(None), None)
+
+    def _try_routines(self) -> None:
+        next(read_routines(self._session, None), None)
 
     def _try_views(self) -> str:
         texts, hidden = view_texts(self._session, self._catalog.tables_if_granted())

@@ -17,6 +17,8 @@ COLUMN_LINEAGE = "system.access.column_lineage"
 TABLES = "system.information_schema.tables"
 COLUMNS = "system.information_schema.columns"
 VIEWS = "system.information_schema.views"
+ROUTINES = "system.information_schema.routines"
+PARAMETERS = "system.information_schema.parameters"
 JOBS = "system.lakeflow.jobs"
 JOB_RUNS = "system.lakeflow.job_run_timeline"
 PIPELINES = "system.lakeflow.pipelines"
@@ -194,6 +196,20 @@ SELECT t.table_catalog, t.table_schema, t.table_name, t.table_type, t.table_owne
   unix_micros(t.created) AS created_micros, unix_micros(t.last_altered) AS altered_micros
 FROM {TABLES} AS t
 WHERE {_USER_OBJECT}"""
+
+LIST_ROUTINES = f"""
+SELECT r.routine_catalog, r.routine_schema, r.routine_name, r.routine_type, r.full_data_type,
+  r.external_language, r.routine_definition, unix_micros(r.created) AS created_micros, p.parameters
+FROM {ROUTINES} AS r
+LEFT JOIN (
+  SELECT specific_catalog, specific_schema, specific_name, to_json(collect_list(named_struct(
+    'position', ordinal_position, 'name', parameter_name, 'type', full_data_type
+  ))) AS parameters
+  FROM {PARAMETERS}
+  GROUP BY specific_catalog, specific_schema, specific_name
+) AS p ON p.specific_catalog = r.routine_catalog AND p.specific_schema = r.routine_schema
+  AND p.specific_name = r.specific_name
+WHERE r.routine_catalog NOT IN ('system', '__databricks_internal')"""
 
 LIST_VIEWS = f"""
 SELECT t.table_catalog, t.table_schema, t.table_name, t.view_definition

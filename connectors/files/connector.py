@@ -23,12 +23,14 @@ from collector.model.plugin import (
 from connectors.files.catalog import read_columns, read_views
 from connectors.files.discovery import CodeFile, discover, storable
 from connectors.files.history import History
+from connectors.files.routines import read_routines
 from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
 from connectors.files.tables import Kind
 
 _COLUMNS = "INFORMATION_SCHEMA.COLUMNS"
 _VIEWS = "INFORMATION_SCHEMA.VIEWS"
+_ROUTINES = "INFORMATION_SCHEMA.ROUTINES"
 _CODE = "code files"
 
 
@@ -69,6 +71,8 @@ class FilesConnector:
         feeds: list[Feed] = []
         if columns:
             feeds.append(snapshot(_COLUMNS, lambda: read_columns(columns, Spelling(settings))))
+        if routines := found.exports[Kind.ROUTINES]:
+            feeds.append(snapshot(_ROUTINES, lambda: read_routines(routines, Spelling(settings))))
         if views:
             feeds.append(snapshot(_VIEWS, lambda: read_views(views, Spelling(settings))))
         if found.code:

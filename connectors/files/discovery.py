@@ -108,7 +108,7 @@ def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
             passed_over.append(cause)
     more = len(passed_over) - _MOST_NAMED
     causes = "; ".join(passed_over[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
-    if not (found.code or found.exports.get(Kind.HISTORY) or found.exports.get(Kind.VIEWS)):
+    if not (found.code or found.exports.keys() - {Kind.COLUMNS}):
         because = f" Passed over: {causes}." if causes else ""
         raise InputError(f"{folder} holds no exported history and no SQL files.{because}")
     if passed_over:

@@ -82,10 +82,21 @@ _CATALOG = {
 }
 CATALOG = Fields(_CATALOG)
 
+_ROUTINES = {
+    **{
+        f"routine_{part}": (f"function_{part}", f"procedure_{part}")
+        for part in ("catalog", "schema", "name", "definition")
+    },
+    "external_language": ("function_language", "procedure_language"),
+    **dict.fromkeys(("routine_type", "argument_signature", "full_data_type", "ddl"), ()),
+}
+ROUTINES = Fields({**_ROUTINES, "data_type": (), "deleted": ()})
+
 # Enough to find a header, and to tell which export it belongs to.
 ANY_EXPORT = Fields(
     {
         **_CATALOG,
+        **_ROUTINES,
         "text": TEXT_HEADINGS,
         "id": (*_ID, "job_id"),
         "time": ("end_time", "start_time", "creation_time"),

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from collector.model.plugin import Statement
 from connectors.bigquery.rows import rolled_back
+from connectors.files.headings import BIGQUERY_HISTORY
 from connectors.files.rows import BadRow, Fields, is_null
 from connectors.files.tables import Table
 from connectors.files.warehouses import clean
@@ -14,6 +15,7 @@ from connectors.warehouse import Row, struct
 _FIELDS = Fields(
     {
         **dict.fromkeys(("parent_job_id", "transaction_id", "statement_type"), ()),
+        **{field: BIGQUERY_HISTORY[field] for field in ("job_id", "query")},
         "error_result": ("error_result.reason", "error_reason", "reason"),
     }
 )
@@ -42,8 +44,16 @@ class RelatedJobs:
             statement = rolled_back(statement)
         script = row.get("parent_job_id")
         return statement._replace(
-            part=project or "", script=None if script == statement.id else script
+            part=project or "",
+            script=None if script == statement.id else script,
+            script_text=self._scripts.get(script) if script and script != statement.id else None,
         )
+
+    @cached_property
+    def _scripts(self) -> dict[str, str]:
+        """The text of each job that has children."""
+        rows = self._rows_with("query") if self._parents else ()
+        return {r["job_id"]: str(r["query"]) for r in rows if r.get("job_id") in self._parents}
 
     @cached_property
     def _parents(self) -> set[str]:

@@ -27,6 +27,7 @@ class Kind(Enum):
     HISTORY = "query history"
     COLUMNS = "columns"
     VIEWS = "view definitions"
+    ROUTINES = "routine definitions"
 
 
 class Exported(NamedTuple):
@@ -45,6 +46,8 @@ def open_export(file: TextFile, expected: Kind = Kind.HISTORY) -> Exported:
         return Exported(Kind.COLUMNS, table)
     if {"table_name", "view_definition"} <= present.keys():
         return Exported(Kind.VIEWS, table)
+    if "routine_name" in present and ("routine_definition" in present or "ddl" in present):
+        return Exported(Kind.ROUTINES, table)
     if "text" in present or not table.header:
         return Exported(Kind.HISTORY if table.header else expected, table)
     raise lacks(table, expected)

@@ -18,11 +18,13 @@ from collector.model.plugin import (
     Problem,
     ProblemCode,
     Record,
+    Routine,
     Unreadable,
     WindowTooLarge,
     is_scratch,
     utc_now,
 )
+from connectors.routines import create_statement
 from connectors.snowflake.client import OBJECT_VIEWER, Client, Query
 from connectors.snowflake.objects import kind_of
 from connectors.snowflake.sql import (
@@ -108,6 +110,25 @@ class Catalog:
             else:
                 pipe = spelled(database, schema, row["pipe_name"])
                 yield hidden_definition(name, self.client.grant(f"MONITOR ON PIPE {pipe}"))
+
+    def functions(self, _since: datetime | None) -> Iterator[Record]:
+        return self._routines("FUNCTION")
+
+    def procedures(self, _since: datetime | None) -> Iterator[Record]:
+        return self._routines("PROCEDURE")
+
+    def _routines(self, kind: str) -> Iterator[Record]:
+        """A new body needs CREATE OR REPLACE, so CREATED tells since when it holds."""
+        sql = f"""SELECT t.{kind}_CATALOG AS IN_DATABASE, t.{kind}_SCHEMA AS IN_SCHEMA,
+            t.{kind}_NAME AS NAME, t.ARGUMENT_SIGNATURE, t.DATA_TYPE, t.{kind}_LANGUAGE AS LANG,
+            t.{kind}_DEFINITION AS BODY, {millis_of("t.CREATED")} AS CHANGED
+            FROM {self._view(f"{kind}S")} AS t
+            WHERE {self._live} AND t.{kind}_CATALOG <> 'SNOWFLAKE'"""
+        for row in self.client.rows(Query(sql, needs=self._needs)):
+            name = row["in_database"], row["in_schema"], row["name"]
+            parts = row["argument_signature"], row["data_type"], row["lang"], row["body"]
+            text = create_statement(SNOWFLAKE, kind, name, *parts)
+            yield Routine(text, *name[:2], from_millis(row["changed"]))
 
     @cached_property
     def temporaries(self) -> frozenset[tuple[AssetName, int | None]]:

@@ -119,6 +119,8 @@ class _Round:
         parts: dict[Part, Iterator[_Feed]] = {
             "columns": self._catalog("columns", Catalog.tables),
             "streams": self._streams(),
+            "functions": self._catalog("functions", Catalog.functions),
+            "procedures": self._catalog("procedures", Catalog.procedures),
             "views": self._catalog("views", Catalog.views),
             "materialized_views": self._shown(MATERIALIZED_VIEWS),
             "dynamic_tables": self._shown(DYNAMIC_TABLES),

@@ -40,9 +40,7 @@ NOISE_TYPES = (
     "REMOVE_FILES",
     "REVOKE",
     "ROLLBACK",
-    "SET",
     "SHOW",
-    "UNSET",
     "USE",
     REFRESH_TYPE,
 )
@@ -56,15 +54,17 @@ _NAMES_DASHBOARD = " OR ".join(
     for column in ("QUERY_TAG", "QUERY_TEXT")
     for clue in DASHBOARD_CLUES
 )
-_WANTED = f"""{within("END_TIME")}
-    AND COALESCE(QUERY_TAG, '') <> {literal(OWN_TAG)}
-    AND COALESCE(QUERY_TYPE, '') NOT IN {literals(NOISE_TYPES)}
+# RESULT_SCAN counts back over every statement of its session, so none of those is left out.
+_SCANS = """MAX(IFF(QUERY_TYPE <> 'SELECT' AND CONTAINS(UPPER(QUERY_TEXT), 'RESULT_SCAN'), 1, 0))
+    OVER (PARTITION BY SESSION_ID) AS SCANS"""
+_IN_WINDOW = f"{within('END_TIME')} AND COALESCE(QUERY_TAG, '') <> {literal(OWN_TAG)}"
+_WANTED = f"""SCANS = 1 OR COALESCE(QUERY_TYPE, '') NOT IN {literals(NOISE_TYPES)}
     AND (COALESCE(QUERY_TYPE, '') <> 'SELECT' OR UPPER(EXECUTION_STATUS) <> 'SUCCESS'
         OR {_NAMES_DASHBOARD})"""
 
 
 def read_history(client: Client, window: Window) -> Iterator[Record]:
-    sql = f"SELECT {_COLUMNS} FROM {QUERY_HISTORY} WHERE {_WANTED}"
+    sql = f"SELECT {_COLUMNS}, {_SCANS} FROM {QUERY_HISTORY} WHERE {_IN_WINDOW} QUALIFY {_WANTED}"
     binds = [*map(to_millis, window)]
     return _records(client.rows(Query(sql, binds, GOVERNANCE_VIEWER, _OPTIONAL, sliced=True)))
 
@@ -72,11 +72,11 @@ def read_history(client: Client, window: Window) -> Iterator[Record]:
 def read_recent_history(client: Client, database: str, window: Window) -> Iterator[Record]:
     """The function spans the account, whichever database it is called in."""
     # Its limit applies before WHERE, so a full answer must show even when no row is wanted.
-    sql = f"""SELECT {_COLUMNS}, COUNT(*) OVER () AS LISTED
+    sql = f"""SELECT {_COLUMNS}, {_SCANS}, COUNT(*) OVER () AS LISTED
         FROM TABLE({quoted(database)}.INFORMATION_SCHEMA.QUERY_HISTORY(
             END_TIME_RANGE_START => {TIME}, END_TIME_RANGE_END => {TIME},
             RESULT_LIMIT => {FUNCTION_LIMIT}))
-        QUALIFY LISTED >= {FUNCTION_LIMIT} OR ({_WANTED})"""
+        QUALIFY LISTED >= {FUNCTION_LIMIT} OR ({_IN_WINDOW} AND ({_WANTED}))"""
     binds = [*map(to_millis, window)] * 2
     needs = f"USAGE ON DATABASE {spelled(database)}"
     return _records(_unless_full(client.rows(Query(sql, binds, needs, _OPTIONAL, sliced=True))))

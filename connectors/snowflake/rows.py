@@ -71,7 +71,7 @@ def history_record(row: Mapping[str, Any], *, exported: bool = True) -> Statemen
         statement = statement._replace(problem=problem, fallback=_temporary_target(text, row))
     if kind in WRAPPER_TYPES:
         return statement._replace(text="", problem=None, fallback=(), target=None, target_kind=None)
-    if kind == "SELECT" and not exported and is_idle_read(statement):
+    if kind == "SELECT" and not (exported or get("scans")) and is_idle_read(statement):
         return Ignored()
     return statement
 

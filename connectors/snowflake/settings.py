@@ -51,6 +51,8 @@ Deadline = Annotated[Span, Field(ge=timedelta(seconds=1), le=timedelta(days=1))]
 Authenticator = Literal["snowflake_jwt", "programmatic_access_token", "oauth", "snowflake"]
 Part = Literal[
     "columns",
+    "functions",
+    "procedures",
     "views",
     "materialized_views",
     "dynamic_tables",

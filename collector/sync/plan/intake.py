@@ -12,6 +12,7 @@ from collector.model.records import (
     Job,
     NativeLineage,
     Origin,
+    Routine,
     RunStatus,
     Statement,
 )
@@ -78,7 +79,7 @@ class Intake:
             elif isinstance(record, NativeLineage):
                 execution = key_of(record.id_namespace or self._namespace, record.id)
                 keyed.append((at, execution, self._part(record.part), record))
-            elif isinstance(record, Definition | Code):
+            elif isinstance(record, Definition | Routine | Code):
                 raise TypeError("definitions and code belong in a Snapshot feed")
             else:
                 self._builder.take(record)

@@ -9,7 +9,15 @@ from collector.analysis.sql.masking import shape_of
 from collector.analysis.sql.splitting import split
 from collector.model.flows import Example, Passed, StaticLineage, flow_of
 from collector.model.keys import key_of, storable
-from collector.model.records import Asset, Code, Definition, NativeLineage, Origin, Statement
+from collector.model.records import (
+    Asset,
+    Code,
+    Definition,
+    NativeLineage,
+    Origin,
+    Routine,
+    Statement,
+)
 from collector.model.times import to_micros
 from collector.sync.cache.shapes import ParseKey
 from collector.sync.catalog.matching import match_imported
@@ -38,6 +46,8 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
     for _, record in batch:
         if isinstance(record, Definition | Code | NativeLineage):
             records.append(record)
+        elif isinstance(record, Routine):
+            builder.counts.no_data += 1
         elif isinstance(record, Statement):
             raise TypeError("statements belong in a History or Export feed")
         else:

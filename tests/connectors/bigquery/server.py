@@ -212,12 +212,13 @@ def translate(body):
 def view_of(table, location):
     """The rows of one project, and of one region or dataset."""
     view = table.name.partition(".")[2]
+    listed = "routine" if view == "ROUTINES" else "table"
     where = {
         "_location": location,
-        "project_id" if view == "JOBS" else "table_catalog": table.catalog,
+        "project_id" if view == "JOBS" else f"{listed}_catalog": table.catalog,
     }
     if not table.db.startswith("region-"):
-        where["table_schema"] = table.db
+        where[f"{listed}_schema"] = table.db
     elif table.db != f"region-{location}":
         raise Refusal("notFound", f"Not found: {table.db} in location {location}")
     rows = exp.select("*").from_(view)

@@ -67,7 +67,7 @@ def test_each_project_and_location_has_its_own_history():
         "example.com:bi.region-europe-west2",
     ]
     assert "raw.region-us.INFORMATION_SCHEMA.VIEWS" in relations
-    assert len(relations) == 3 * 6 + 4
+    assert len(relations) == 4 * 6 + 4
 
 
 def test_the_driver_is_loaded_only_when_used():

@@ -28,5 +28,6 @@ VIEWS = {
         "creation_time": TIME,
     },
     "COLUMNS": {**NAME, **texts("column_name data_type is_hidden"), "ordinal_position": "BIGINT"},
+    "ROUTINES": {**texts("routine_catalog routine_schema ddl"), "last_altered": TIME},
     "VIEWS": {**NAME, **texts("view_definition use_standard_sql")},
 }

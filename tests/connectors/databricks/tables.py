@@ -59,6 +59,15 @@ TABLES = {
         "ordinal_position": "INTEGER",
     },
     "information_schema_views": {**NAME, **texts("view_definition")},
+    "information_schema_routines": {
+        **texts("routine_catalog routine_schema routine_name specific_name routine_type"),
+        **texts("full_data_type external_language routine_definition"),
+        **times("created"),
+    },
+    "information_schema_parameters": {
+        **texts("specific_catalog specific_schema specific_name parameter_name full_data_type"),
+        "ordinal_position": "INTEGER",
+    },
     "lakeflow_jobs": {**texts("workspace_id job_id name run_as"), **times("change_time")},
     "lakeflow_job_run_timeline": {**PERIOD, **texts("job_id run_id run_name")},
     "lakeflow_pipelines": {**texts("workspace_id pipeline_id name"), **times("change_time")},

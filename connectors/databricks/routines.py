@@ -1,0 +1,27 @@
+"""Functions and procedures from Unity Catalog's information schema."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import orjson
+
+from collector.model.plugin import DATABRICKS, Routine, from_micros
+from connectors.databricks import queries
+from connectors.databricks.session import Session
+from connectors.routines import create_statement
+
+
+def read_routines(session: Session, _since: datetime | None) -> Iterator[Routine]:
+    for row in session.query(queries.LIST_ROUTINES, [queries.ROUTINES, queries.PARAMETERS]):
+        name = row["routine_catalog"], row["routine_schema"], row["routine_name"]
+        listed = sorted(orjson.loads(row["parameters"] or "[]"), key=lambda p: p["position"])
+        parameters = ", ".join(f"`{p['name'].replace('`', '``')}` {p['type']}" for p in listed)
+        returns = row["full_data_type"]
+        if returns and returns.startswith("("):
+            returns = f"TABLE {returns}"
+        kind, language = row["routine_type"], row["external_language"]
+        text = create_statement(
+            DATABRICKS, kind, name, f"({parameters})", returns, language, row["routine_definition"]
+        )
+        created = row["created_micros"]
+        yield Routine(text, changed_at=None if created is None else from_micros(created))

@@ -1,0 +1,55 @@
+"""Exports of INFORMATION_SCHEMA.ROUTINES, FUNCTIONS and PROCEDURES."""
+
+from collections.abc import Iterable, Iterator
+
+from collector.model.plugin import Record, Routine
+from connectors.files.decoding import unix_lines
+from connectors.files.headings import ROUTINES
+from connectors.files.rows import BadRow, is_null, squash, word
+from connectors.files.spelling import Spelling
+from connectors.files.tables import Table, Tally
+from connectors.routines import create_statement
+from connectors.warehouse import Row
+
+
+def read_routines(tables: Iterable[Table], spelling: Spelling) -> Iterator[Record]:
+    for table in tables:
+        tally = Tally(table)
+        lists_procedures = squash("procedure_name") in map(squash, table.header)
+        for line, row in table.rows(ROUTINES):
+            try:
+                if isinstance(row, BadRow):
+                    raise row
+                routine = _routine(row, "PROCEDURE" if lists_procedures else "FUNCTION", spelling)
+            except BadRow as cause:
+                yield tally.bad(line, cause)
+                continue
+            tally.any_good = True
+            if not row.get("deleted") or is_null(row["deleted"]):
+                yield routine
+        yield from tally.close()
+    yield from spelling.notices()
+
+
+def _routine(row: Row, kind: str, spelling: Spelling) -> Routine:
+    written = word(row.get("routine_catalog")), word(row.get("routine_schema"))
+    (database, schema), name = spelling.context(*written), word(row.get("routine_name"))
+    if not (database and schema and name):
+        raise BadRow("the routine's catalog, schema or name is empty")
+    if ddl := _text(row.get("ddl")):
+        return Routine(ddl, database, schema)
+    returns = word(row.get("full_data_type")) or word(row.get("data_type"))
+    text = create_statement(
+        spelling.rules,
+        word(row.get("routine_type")) or kind,
+        (database, schema, spelling.stored(name, typed=spelling.is_typed(*written))),
+        word(row.get("argument_signature")),
+        f"TABLE {returns}" if returns and returns.startswith("(") else returns,
+        word(row.get("external_language")),
+        _text(row.get("routine_definition")),
+    )
+    return Routine(text, database, schema)
+
+
+def _text(cell: object) -> str | None:
+    return unix_lines(cell) if isinstance(cell, str) and word(cell) else None
