@@ -55,6 +55,7 @@ DATABRICKS = Dialect(
         readers=CLOUD_READERS | {"LOAD": "load_inpath"},
         no_data=CLOUD_NO_DATA,
         inline_flows=True,
+        pipelines=True,
         column_keyword_optional=False,
         bare_loop_columns=True,
         set_changes_settings=True,

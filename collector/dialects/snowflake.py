@@ -36,6 +36,7 @@ SNOWFLAKE = Dialect(
             "INTO": "into",
             "*": "spread",
             "RESAMPLE": "resample",
+            "DYNAMIC_TABLE_REFRESH_BOUNDARY": "refresh_boundary",
         },
     ),
     statements=Statements(
@@ -53,6 +54,7 @@ SNOWFLAKE = Dialect(
     tables=Tables(
         default_schema="PUBLIC",
         fallback_schema="PUBLIC",
+        omitted_schema="PUBLIC",
         use_means_database=True,
         create_sets_current=True,
         self_name="SELF",

@@ -109,6 +109,12 @@ MISREAD = [
         is_wrong=lambda tree: tree.find(exp.Table).name == "TABLE",
     ),
     Sample(
+        "refresh_boundary",
+        SF,
+        "SELECT a AS x FROM DYNAMIC_TABLE_REFRESH_BOUNDARY(t)",
+        is_wrong=lambda tree: tree.find(exp.Anonymous),
+    ),
+    Sample(
         "chained_call",
         BQ,
         "SELECT (a).UPPER() AS x FROM t",

@@ -41,6 +41,9 @@ class Statements:
     table_stages: bool = False
     # CREATE TABLE … FLOW AUTO CDC makes a table together with what fills it.
     inline_flows: bool = False
+    # Pipelines fill its materialized views and streaming tables. Their definitions run in the
+    # order of their dependencies, and a typed column list may be matched by name.
+    pipelines: bool = False
     # CREATE TABLE t CLUSTER BY (a) (a INT)
     options_before_columns: bool = False
     # What a new table calls a query's unnamed columns. The field is their number, from 0.

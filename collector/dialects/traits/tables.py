@@ -10,6 +10,8 @@ class Tables:
     default_schema: str | None = None
     # Where a query looks for a table that the current schema lacks.
     fallback_schema: str | None = None
+    # The schema that `db..t` leaves out. Without one, such a name is an error.
+    omitted_schema: str | None = None
     # USE x and USE DATABASE x change the database, not the schema.
     use_means_database: bool = False
     # A database or schema becomes the current one when it is created.

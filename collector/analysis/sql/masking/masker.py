@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from collector.analysis.sql import metric_yaml
 from collector.analysis.sql.lexer import (
     Kind,
     Token,
@@ -29,6 +30,7 @@ _SECRET_WORDS = frozenset(
     | {"CREDENTIAL", "CREDENTIALS", "ENCRYPTION"}
 )
 _TABLE_LITERAL = re.compile(r"TABLE\s*+\(\s*+(?:[$:'(]|\w++\s*+[|)])")
+_STRING_BODY = re.compile(r"\bAS\s*+'")
 _PREFIXED = re.compile(r"'\?'(?<=[BRXN]'\?')")
 _SETTING = re.compile(r"(?:^|;)\s*+SET\s++(?:`|\w++[.-])")
 _WORDS = Words()
@@ -51,6 +53,8 @@ def is_plain(outline: str, dialect: str) -> bool:
     upper = outline.upper()
     words = _WORDS.of(upper)
     if not DYNAMIC_WORDS.isdisjoint(words) or ("TABLE" in words and _TABLE_LITERAL.search(upper)):
+        return False
+    if "VIEW" in words and _STRING_BODY.search(upper):
         return False
     if ".0" in upper or _PREFIXED.search(upper):
         return False
@@ -119,6 +123,8 @@ class Masker:
             self._follow(script)
             is_built = any(len(name) > 1 for name in script.names)
             self.is_reusable &= not (script.runs or is_built) and keys.isdisjoint(FORMATS)
+        if "VIEW" in keys:
+            self._mask_metric_views()
         first, roles = self._strings.first, find_roles(code, shared.dialect)
         roles.update((token - first, Role.NAME) for token in self._names if token >= first)
         # By where each literal starts.
@@ -198,6 +204,20 @@ class Masker:
         for run in script.runs if self._depth < _MAX_NESTING else ():
             if text := self._built(run.sql):
                 self._mask_embedded(text, run)
+
+    def _mask_metric_views(self) -> None:
+        """A view's body that is a string is YAML. Its names and its masked SQL stay."""
+        code, is_view = self._code, False
+        for index, token in enumerate(code):
+            is_view = token.key == "VIEW" or (is_view and token.key not in (";", "SELECT"))
+            if is_view and token.kind is Kind.STRING and code[index - 1].key == "AS":
+                self.is_reusable = False
+                number = self._strings.first + index
+                if definition := metric_yaml.load(self._strings.value(number), self._masked_sql):
+                    self._values[number] = metric_yaml.dump(definition)
+
+    def _masked_sql(self, text: str) -> str:
+        return "".join(Masker(text, self._shared, self, {}).chunks()).strip()
 
     def _built(self, variant: Variant) -> str:
         self._shared.budget -= sum(part.end - part.start + 1 for part in variant)

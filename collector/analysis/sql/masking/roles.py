@@ -48,6 +48,7 @@ _GENERIC_TYPES = ("STRUCT", "MAP", "ARRAY")
 
 _TRIGGER_WORDS = frozenset(
     {"PIVOT", "UNPIVOT", "ILIKE", "STACK", "NAMED_STRUCT", "OPTIONS", "FILES", "LOCATION", "URL"}
+    | {"RANGE_SESSIONIZE"}
     | _NAMING_FUNCTIONS
     | _SCHEMA_FUNCTIONS
 )
@@ -183,7 +184,7 @@ class _Walk:
         before = self.key(index - 1)
         if frame.opener == "NAMED_STRUCT":
             return frame.argument % 2 == 0
-        if frame.opener in _SCHEMA_FUNCTIONS:
+        if frame.opener in _SCHEMA_FUNCTIONS or frame.opener == "RANGE_SESSIONIZE":
             return frame.argument == 1
         return frame.opener == ":" or (before == "ILIKE" and self.key(index - 2) == "*")
 

@@ -195,36 +195,61 @@ class Evaluation:
             return self._struct(node)
         if name in self._resolver.traits.struct_functions:
             return self._named_struct(name, node.expressions)
-        if name in functions.CHOICES:
-            return self._choice(node.expressions, [])
         if node.this == WITH_CALL:
             return self._with_expression(node)
         if names := self._declared_fields(node, name):
             return structs.typed(self._computed(node), names)
-        if name not in functions.KEEPS_FIELDS or not node.expressions:
+        return self._rearranged(node)
+
+    def _rearranged(self, call: exp.Expr) -> Value | None:
+        """The value of a built-in function that picks, orders or maps structs."""
+        if not self._resolver.traits.has_structs or self._resolver.defined(call):
             return None
-        first, *others = node.expressions
-        value = structs.decided_by(self.value(first), [self._computed(other) for other in others])
-        if name == "ARRAY_AGG":
+        name, given = name_of(call), functions.arguments_of(call)
+        if name in structs.MAPPINGS and given and isinstance(given[-1], exp.Lambda):
+            return self._mapped_array(given[:-1], given[-1])
+        passed = structs.PASSED_ON.get(name)
+        if passed is None or not given:
+            return None
+        results = given[passed]
+        tests = [node for node in given if not any(node is result for result in results)]
+        value = self._choice(results, tests)
+        if name in structs.GIVE_ARRAYS:
             value = value.as_array()
-        elif name in ("ARRAY_FIRST", "ARRAY_LAST"):
+        elif name in structs.GIVE_ELEMENTS:
             value = value.as_element()
-        return value.transformed(
-            (AGGREGATED if name in functions.AGGREGATES else COMPUTED, self._text)
+        return (
+            value.transformed((AGGREGATED, self._text)) if name in functions.AGGREGATES else value
         )
 
-    def _mapped_array(self, call: exp.Transform) -> Value | None:
-        """`transform(a, x -> struct(…))` gives an array of the lambda's structs."""
-        if not isinstance(call.expression, exp.Lambda):
-            return None
-        array = self._computed(call.this)
-        element = structs.decided_by(self._applied(call.expression), [array])
+    def _mapped_array(self, arrays: list[exp.Expr], function: exp.Lambda) -> Value:
+        """`transform(a, x -> struct(x.f))` gives an array of the lambda's results."""
+        values = [self.value(array) for array in arrays]
+        elements = [value.as_element() if value.fields else NOTHING for value in values]
+        whole = [value for value in values if not value.fields]
+        element = structs.decided_by(self._applied(function, elements), whole)
         return element.transformed(self._transform).as_array()
 
-    def _applied(self, function: exp.Lambda) -> Value:
+    def _applied(self, function: exp.Lambda, arguments: Sequence[Value] = ()) -> Value:
         scope = Scope(self._scope)
-        scope.parameters = {parameter.name.lower(): NOTHING for parameter in function.expressions}
+        names = [parameter.name.lower() for parameter in function.expressions]
+        scope.parameters = dict.fromkeys(names, NOTHING) | dict(zip(names, arguments, strict=False))
+        if any(argument.fields for argument in arguments):
+            _restore_columns(function, names)
         return self._resolver.value(function.this, scope, self._text)
+
+    def _concatenated(self, node: exp.DPipe) -> Value | None:
+        """`a || b` also joins arrays of structs."""
+        if not self._resolver.traits.has_structs:
+            return None
+        return self._choice(list(node.flatten(unnest=False)), [])
+
+    def _distinct(self, node: exp.Distinct) -> Value | None:
+        return self.value(node.expressions[0]) if len(node.expressions) == 1 else None
+
+    def _filtered(self, node: exp.Filter) -> Value:
+        self._resolver.use(node.expression, self._scope, IndirectKind.FILTER)
+        return self.value(node.this)
 
     def _declared_fields(self, call: exp.Anonymous, name: str) -> Sequence[str]:
         if name in self._resolver.traits.schema_string_functions:
@@ -297,7 +322,7 @@ class Evaluation:
 
     def visit_call(self, node: exp.Anonymous, transform: Transform) -> None:
         name, arguments = name_of(node), node.expressions
-        if name in ("IDENTIFIER", "WITH") and (value := self._call(node)):
+        if name in _EVALUATED_CALLS and (value := self._call(node)):
             add_flows(self._flows, value.flows, transform)
             return
         if defined := self._resolver.defined(node):
@@ -314,6 +339,12 @@ class Evaluation:
                 arguments = arguments[:at] + arguments[at + 1 :]
         self._pending += [(given, transform) for given in reversed(arguments)]
 
+    def visit_parsed_call(self, node: exp.Expr, transform: Transform) -> None:
+        if value := self._rearranged(node):
+            add_flows(self._flows, value.flows, transform)
+        else:
+            _default_visitor(node)(self, node, transform)
+
     def visit_lambda(self, node: exp.Lambda, transform: Transform) -> None:
         add_flows(self._flows, self._applied(node).flows, transform)
 
@@ -325,10 +356,6 @@ class Evaluation:
             self.visit_aggregate(node.expression, transform)
         else:
             self._sorted(node.expression)
-
-    def visit_filter(self, node: exp.Filter, transform: Transform) -> None:
-        self._resolver.use(node.expression, self._scope, IndirectKind.FILTER)
-        self._pending.append((node.this, transform))
 
     def visit_exists(self, node: exp.Exists, transform: Transform) -> None:
         if isinstance(node.this, exp.Query) and not node.expression:
@@ -350,7 +377,32 @@ OPERATORS: dict[type[exp.Expr], tuple[str, ...]] = {
     **dict.fromkeys((exp.Add, exp.Sub, exp.Mul, exp.Div), ("expression", "this")),
     exp.Between: ("high", "low", "this"),
 }
+# Calls that keep fields, and that sqlglot gives nodes of their own.
+_PARSED_CALLS = (exp.Transform, exp.ArrayFilter, exp.First, exp.Last)
+# Not every origin of their arguments is an origin of these calls.
+_EVALUATED_CALLS = structs.MAPPINGS | {"IDENTIFIER", "WITH"}
 _CLAUSE_ARGUMENTS = {FILTER_ARGUMENT: IndirectKind.FILTER, GROUP_ARGUMENT: IndirectKind.GROUP_BY}
+
+
+def _restore_columns(function: exp.Lambda, parameters: list[str]) -> None:
+    """sqlglot turns each use of a lambda's parameter from a column into a bare identifier."""
+    for name in list(function.this.find_all(exp.Identifier)):
+        around = type(name.parent), name.arg_key
+        if (
+            name.name.lower() in parameters
+            and around[0] is not exp.Column
+            and around not in _LABELS
+        ):
+            name.replace(exp.Column(this=name.copy()))
+
+
+# Where an identifier gives a name, and stands for no value.
+_LABELS = (
+    (exp.Dot, "expression"),
+    (exp.Alias, "alias"),
+    (exp.PropertyEQ, "this"),
+    (exp.Lambda, "expressions"),
+)
 
 
 def _is_bare_word(node: exp.Expr, function: str) -> bool:
@@ -369,7 +421,10 @@ _EVALUATORS: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
     exp.Star: Evaluation._whole_row,
     exp.Bracket: Evaluation._subscript,
     exp.HavingMax: Evaluation._having_max,
-    exp.Transform: Evaluation._mapped_array,
+    **dict.fromkeys(_PARSED_CALLS, Evaluation._rearranged),
+    exp.DPipe: Evaluation._concatenated,
+    exp.Distinct: Evaluation._distinct,
+    exp.Filter: Evaluation._filtered,
     exp.Struct: Evaluation._struct,
     exp.Tuple: Evaluation._struct,
     exp.Array: Evaluation._array,
@@ -391,14 +446,14 @@ _VISITORS: dict[type[exp.Expr], _Visitor] = {
     **dict.fromkeys(_EVALUATORS, Evaluation.visit_evaluated),
     **dict.fromkeys((exp.PropertyEQ, exp.Extract), Evaluation.visit_right_side),
     **dict.fromkeys((exp.If, exp.Case, exp.Cast, exp.TryCast, exp.In), Evaluation.visit_children),
-    exp.Transform: Evaluation.visit_children,
+    **dict.fromkeys((exp.DPipe, exp.Distinct), Evaluation.visit_children),
+    **dict.fromkeys(_PARSED_CALLS, Evaluation.visit_parsed_call),
     exp.Collate: Evaluation.visit_left_side,
     exp.Kwarg: Evaluation.visit_named_argument,
     exp.Dot: Evaluation.visit_dot,
     exp.Anonymous: Evaluation.visit_call,
     exp.WithinGroup: Evaluation.visit_within_group,
     exp.Lambda: Evaluation.visit_lambda,
-    exp.Filter: Evaluation.visit_filter,
     exp.Exists: Evaluation.visit_exists,
 }
 

@@ -209,6 +209,10 @@ class Resolver:
             row = self._rows[name] = _stored_row(name, schema or UNKNOWN_COLUMNS)
         return row
 
+    def forget_columns(self) -> None:
+        """Call it once the statement has changed the columns of a table that it may have read."""
+        self._rows.clear()
+
     def name(self, identifier: exp.Expr) -> str:
         """A column's or an alias's name as the warehouse stores it."""
         args = identifier.args

@@ -9,6 +9,7 @@ from collector.analysis.sql.resolve import (
     arrays,
     generators,
     reshaping,
+    semantic_queries,
     table_functions,
     wildcard_tables,
 )
@@ -209,7 +210,8 @@ def _table(resolver: "Resolver", node: exp.Table, scope: Scope) -> tuple[tuple[s
     if isinstance(this, exp.Var | exp.Literal):
         return (), _files(resolver, this.name)
     if isinstance(this, exp.SemanticView):
-        raise Unreadable("a semantic view does not name its tables", ProblemCode.UNSUPPORTED)
+        _, view = _item(resolver, this.this, scope)
+        return (), semantic_queries.columns(resolver, this, view, scope)
     if isinstance(this, exp.Parameter) and "$" + this.name in scope.ctes:
         return _by_name(resolver, (Part("$" + this.name),), scope)
     parts = _table_parts(node)

@@ -22,6 +22,37 @@ from collector.model.problems import Problem, ProblemCode
 
 UNKNOWN_FIELDS = Problem(ProblemCode.UNKNOWN_COLUMNS, "the fields of a struct are not known")
 
+# The functions that hand on structs, or arrays of them, with the arguments that hold those.
+PASSED_ON = {
+    **dict.fromkeys(
+        (
+            *("ARRAY_AGG", "ANY_VALUE", "COLLECT_LIST", "COLLECT_SET", "ARRAY_CONCAT_AGG"),
+            *("MAX", "MIN", "MAX_BY", "MIN_BY", "MODE", "FIRST", "LAST", "FIRST_VALUE"),
+            *("LAST_VALUE", "NTH_VALUE", "NULLIF", "EXPLODE", "ARRAY_FIRST", "ARRAY_LAST"),
+            *("ARRAY_MAX", "ARRAY_MIN", "GET", "ELEMENT_AT", "TRY_ELEMENT_AT", "REVERSE"),
+            *("ARRAY_REVERSE", "SORT_ARRAY", "ARRAY_SORT", "SHUFFLE", "FLATTEN"),
+            *("ARRAY_REPEAT", "FILTER", "ARRAY_FILTER", "SLICE", "ARRAY_SLICE"),
+            *("ARRAY_DISTINCT", "ARRAY_COMPACT"),
+        ),
+        slice(1),
+    ),
+    **dict.fromkeys(
+        (
+            *("COALESCE", "IFNULL", "NVL", "IFERROR", "GREATEST", "LEAST", "CONCAT"),
+            *("ARRAY_CONCAT", "ARRAY_APPEND", "ARRAY_PREPEND", "ARRAY_UNION"),
+            *("ARRAY_INTERSECT", "ARRAY_EXCEPT", "ARRAY_REMOVE"),
+        ),
+        slice(None),
+    ),
+    **dict.fromkeys(("IF", "IFF", "NVL2"), slice(1, None)),
+    # The first and the third, as in LAG(s, 1, fallback).
+    **dict.fromkeys(("LAG", "LEAD", "ARRAY_INSERT"), slice(0, None, 2)),
+}
+GIVE_ARRAYS = frozenset({"ARRAY_AGG", "ARRAY_REPEAT"})
+GIVE_ELEMENTS = frozenset({"ARRAY_FIRST", "ARRAY_LAST", "ARRAY_MAX", "ARRAY_MIN"})
+# These apply a lambda, their last argument, to the elements of the others.
+MAPPINGS = frozenset({"TRANSFORM", "ARRAY_TRANSFORM", "ZIP_WITH"})
+
 
 def fields_of(
     struct: Value,

@@ -227,7 +227,13 @@ def apply_changes(statement: Statement, cursor: Cursor, outer: Scope) -> None:
 def changes_into(statement: Statement, target: AssetName, cursor: Cursor, outer: Scope) -> None:
     resolver, scope = statement.resolver, Scope(outer)
     cursor.expect("FROM")
-    sources.add_all(resolver, resolver.trees.tables(cursor.until("KEYS")), scope)
+    source = cursor.until("KEYS")
+    if source.peek(1) == "(" and source.take("SNAPSHOT"):
+        # WITH VERSION has the query that says which snapshot is next.
+        if version := source.after("WITH", "VERSION"):
+            resolver.read_query(version, outer)
+        source = source.until("WITH")
+    sources.add_all(resolver, resolver.trees.tables(source), scope)
     row = scope.star()
     cursor.expect("KEYS")
     for key in statement.column_list(cursor):

@@ -48,7 +48,8 @@ def insert(statement: Statement, cursor: Cursor, scope: Scope, shared: Scope | N
         _source(statement, cursor, scope, shared)
         statement.write(Write(directory), ColumnMapping())
         return
-    cursor.take("INTO")
+    if not cursor.take("ONCE", "INTO"):
+        cursor.take("INTO")
     while cursor.peek() in ("ONCE", "TABLE") and cursor.peek(1) not in (".", "(", "BY", "SELECT"):
         cursor.skip()
     target = statement.written(cursor)

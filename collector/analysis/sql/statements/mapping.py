@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from collector.analysis.sql.resolve.values import Row
+from collector.analysis.sql.resolve.values import NOTHING, Row, unresolved
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
@@ -24,6 +24,29 @@ def by_position(row: Row, names: Sequence[str], target: AssetName) -> ColumnMapp
         gaps = [Problem(ProblemCode.COLUMN_COUNT_MISMATCH, message)]
         return ColumnMapping(gaps=gaps if any(value.flows for value in row.values) else [])
     return ColumnMapping(list(zip(names, row.values, strict=True)))
+
+
+def by_name_or_position(row: Row, names: Sequence[str], target: AssetName) -> Row:
+    """The row in the order of `names`, where it is not known how the warehouse matches them.
+
+    For the list `(b, a)` and the query `SELECT a, b`, both columns are ambiguous.
+    """
+    keys = [name.lower() for name in names]
+    if not row.wildcards and len(row.names) != len(names):
+        # Positions cannot match. The further columns are generated or empty.
+        if not row.index.keys() <= set(keys):
+            return row
+        return Row(names, [row.find(name) or NOTHING for name in names])
+    places = {key: at for at, key in enumerate(keys)}
+    values = []
+    for at, key in enumerate(keys):
+        value, named = row.at(at, len(keys)), row.find(key)
+        belongs_at = places.get(row.names[at].lower(), at) if at < row.placed else at
+        if named is not value and (named or belongs_at != at):
+            message = f"column {names[at]} of {target.name} may be filled by name or by position"
+            value = unresolved(ProblemCode.AMBIGUOUS_COLUMN, message)
+        values.append(value)
+    return Row(names, values)
 
 
 def catalog_spelling(statement: Statement, target: AssetName, name: str) -> str:

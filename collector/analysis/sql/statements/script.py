@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import Procedure, Session, State
-from collector.analysis.sql.statements import dispatch, transactions, variables
+from collector.analysis.sql.statements import dispatch, pipelines, transactions, variables
 from collector.analysis.sql.statements.statement import Statement, unread
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.errors import Unreadable, problem_of
@@ -41,11 +41,14 @@ class Script:
         whole, temps = len(self.steps), len(self._temps)
         try:
             tokens = Tokens(text, grammar_of(self.session.dialect.name))
-            cursor = Cursor(tokens, 0, len(tokens.words))
-            while cursor:
-                whole, temps = len(self.steps), len(self._temps)
-                if not cursor.take(";"):
-                    self._statement(cursor)
+            everything = Cursor(tokens, 0, len(tokens.words))
+            has_pipelines = self.session.dialect.statements.pipelines
+            ordered = pipelines.in_dependency_order(everything) if has_pipelines else None
+            for cursor in ordered or [everything]:
+                while cursor:
+                    whole, temps = len(self.steps), len(self._temps)
+                    if not cursor.take(";"):
+                        self._statement(cursor)
         except MemoryError:
             raise
         except Exception as error:

@@ -7,7 +7,13 @@ from collector.analysis.sql.resolve.locations import path_table
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.resolve.values import COPIED, NOTHING, Row, Wildcard
-from collector.analysis.sql.statements import files, mapping
+from collector.analysis.sql.statements import (
+    files,
+    generated_columns,
+    mapping,
+    metric_views,
+    semantic_views,
+)
 from collector.analysis.sql.statements.statement import NAMELESS, ColumnMapping, Statement, unread
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import is_word
@@ -16,6 +22,9 @@ from collector.model.problems import Problem
 from collector.model.steps import AlterColumns, TableSchema, Write
 
 _STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
+_REFRESHED = ("MATERIALIZED", "STREAMING", "LIVE")
+# What may follow a column's name where its type is left out.
+_NO_TYPE = ("", "COMMENT", "MASK", "NOT")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +58,7 @@ def create(statement: Statement, cursor: Cursor, creation: Creation) -> None:
     except Exception:
         _give_up(statement, write)
         raise
+    generated_columns.write(statement, target, _column_definitions(statement, cursor))
     if before:
         session.define(target, before, temporary=write.temporary)
 
@@ -109,10 +119,18 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
     names = _declared_columns(statement, options)
     if creation.kind is AssetKind.STREAM:
         _stream(statement, options, write)
+    elif "SEMANTIC" in creation.modifiers and semantic_views.is_defined_in(cursor):
+        with statement.session.inside(write.target):
+            row = semantic_views.columns(statement, cursor)
+        fill_new(statement, write, row, [])
+    elif body := metric_views.yaml_in(options):
+        fill_new(statement, write, metric_views.columns(statement, body), names)
     elif query is not None and options.after("TEMPLATE") is None:
         is_stored = creation.kind is not AssetKind.TABLE or "DYNAMIC" in creation.modifiers
         with statement.session.inside(write.target) if is_stored else nullcontext():
             row = resolver.read_query(_without_trailer(query), Scope())
+        if names and _may_match_by_name(statement, options, creation):
+            row = mapping.by_name_or_position(row, names, write.target)
         fill_new(statement, write, row, names)
         _backfill(statement, options, write.target)
     elif original := _original(options):
@@ -174,13 +192,33 @@ def _original(options: Cursor) -> Cursor | None:
     return None if found is None or found.peek(-2) in ("PARTITION BY", "CLUSTER BY", ",") else found
 
 
-def _declared_columns(statement: Statement, options: Cursor) -> list[str]:
+def _column_list(statement: Statement, options: Cursor) -> Cursor | None:
     listed = options.copy()
     listed.take("COPY", "GRANTS")
     if listed.peek() != "(" and statement.dialect.statements.options_before_columns:
-        while listed and not (listed.peek() == "(" and listed.peek(-1) in (")", "'", "GRANTS")):
+        while listed.peek() not in ("", "AS", "SELECT", "TABLES") and not (
+            listed.peek() == "(" and listed.peek(-1) in (")", "'", "GRANTS")
+        ):
             listed.skip()
-    names = statement.column_definitions(listed.bracket()) if listed.peek() == "(" else []
+    return listed.bracket() if listed.peek() == "(" and not listed.sees_query() else None
+
+
+def _column_definitions(statement: Statement, options: Cursor) -> list[Cursor]:
+    listed = _column_list(statement, options)
+    return listed.split() if listed else []
+
+
+def _may_match_by_name(statement: Statement, options: Cursor, creation: Creation) -> bool:
+    """Whether a pipeline fills it, and its column list has types."""
+    if not statement.dialect.statements.pipelines or creation.modifiers.isdisjoint(_REFRESHED):
+        return False
+    definitions = _column_definitions(statement, options)
+    return any(item.peek(1) not in _NO_TYPE and item.peek() != "CONSTRAINT" for item in definitions)
+
+
+def _declared_columns(statement: Statement, options: Cursor) -> list[str]:
+    listed = _column_list(statement, options)
+    names = statement.column_definitions(listed) if listed else []
     if names and (partitions := options.after("PARTITIONED BY")):
         # Delta alone leaves a partition column where it was declared.
         using = options.after("USING") or options.after("STORED", "AS")
@@ -224,7 +262,7 @@ def fill_new(statement: Statement, write: Write, row: Row, names: list[str]) -> 
         filled = mapping.by_position(row, names, write.target)
         _define(statement, replace(write, schema=TableSchema(tuple(names))), filled)
         return
-    row = _as_defined(statement, write.target, numbered(statement, row))
+    row = _as_defined(statement, write, numbered(statement, row))
     named = tuple(name or f"{NAMELESS}{at + 1}" for at, name in enumerate(row.names))
     copied = _copied_tables(row)
     is_bridged = write.temporary or is_scratch(write.target)
@@ -239,14 +277,15 @@ def fill_new(statement: Statement, write: Write, row: Row, names: list[str]) -> 
     _define(statement, replace(write, schema=schema, passthrough=copied), filled)
 
 
-def _as_defined(statement: Statement, target: AssetName, row: Row) -> Row:
+def _as_defined(statement: Statement, write: Write, row: Row) -> Row:
     """Takes a stored view's column names from the catalog, which also expands its `*`."""
-    known = (
-        statement.session.columns_of(target) if statement.session.context.is_definition else None
-    )
+    session = statement.session
+    known = session.columns_of(write.target) if session.context.is_definition else None
     if known is None or not known.complete:
         return row
     if not row.wildcards:
+        if statement.dialect.statements.pipelines and write.kind is AssetKind.MATERIALIZED_VIEW:
+            row = mapping.by_name_or_position(row, known.columns, write.target)
         # A view's column list is not stored with its query.
         has_own_names = any(row.position(column) is None for column in known.columns)
         return (

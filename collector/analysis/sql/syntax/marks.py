@@ -34,6 +34,12 @@ def made(*words: str) -> list[Token]:
     return [Token(_TYPES.get(word, TokenType.VAR), word) for word in words]
 
 
+def plain_call(name: Token) -> Token:
+    """A function's name, marked so that sqlglot leaves the call as written."""
+    kind = TokenType.IDENTIFIER if name.token_type is TokenType.IDENTIFIER else TokenType.VAR
+    return Token(kind, name.text + CALL_SUFFIX, name.line, name.col, name.start, name.end)
+
+
 def placed_select(at: int) -> Token:
     """A SELECT whose tree will remember this index, as sqlglot keeps a keyword's comments."""
     return Token(TokenType.SELECT, "SELECT", comments=[f"{_PLACE}{at}"])

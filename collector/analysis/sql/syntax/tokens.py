@@ -10,6 +10,8 @@ from sqlglot.tokenizer_core import TokenType
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.grammar import Grammar
 from collector.analysis.sql.syntax.preprocessing import before_unclosed, prepared, shorten_values
+from collector.analysis.sql.syntax.project_ids import with_quoted_project_ids
+from collector.dialects import DIALECTS
 from collector.model.problems import ProblemCode
 
 MAX_DEPTH = 250
@@ -52,6 +54,8 @@ class Tokens:
     def __init__(self, text: str, grammar: Grammar) -> None:
         self.grammar = grammar
         text = prepared(text, grammar.name)
+        if DIALECTS[grammar.name].lexing.hyphens_in_names:
+            text = with_quoted_project_ids(text, grammar.name)
         self.text, cuts = shorten_values(text, grammar.name)
         is_closed = self._tokenize(cuts)
         if not is_closed:

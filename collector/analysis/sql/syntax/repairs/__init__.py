@@ -5,6 +5,7 @@ The compiled parser cannot be subclassed, so this is where it learns missing syn
 
 from functools import cache
 
+from collector.analysis.sql.syntax.repairs.chained_calls import ChainedCallRepairs
 from collector.analysis.sql.syntax.repairs.common import COMMON_RULES, Repairs
 from collector.analysis.sql.syntax.repairs.expressions import ExpressionRepairs
 from collector.analysis.sql.syntax.repairs.tables import TableRepairs
@@ -15,7 +16,7 @@ from collector.dialects import DIALECTS
 def repairs_of(dialect: str) -> type[Repairs]:
     """The common repairs, and those that the dialect names."""
 
-    class Chosen(TableRepairs, ExpressionRepairs):
+    class Chosen(TableRepairs, ExpressionRepairs, ChainedCallRepairs):
         pass
 
     named = DIALECTS[dialect].grammar.repairs.items()

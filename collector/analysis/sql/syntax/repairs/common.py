@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 from sqlglot.tokenizer_core import Token, TokenType
 
 from collector.analysis.sql.syntax.cursor import Cursor
-from collector.analysis.sql.syntax.marks import CALL_SUFFIX, PLAIN_CALL, made, placed_select
+from collector.analysis.sql.syntax.marks import PLAIN_CALL, made, placed_select, plain_call
 from collector.analysis.sql.syntax.tokens import LITERALS, NAME, NUMBER, STRING, Tokens, is_word
 from collector.dialects import DIALECTS
 
 _JOINS_AHEAD = 24
+_NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
 _CONSTANTS = frozenset({*LITERALS, ",", "-", "+", "NULL", "TRUE", "FALSE", "(", ")"})
 _KEYWORD_CALLS = frozenset(
     {"LEFT", "RIGHT", "INSERT", "GET", "DATE", "TIME", "DATETIME", "TIMESTAMP", "RANGE"}
@@ -114,13 +115,10 @@ class Repairs:
 
     def _keep_call_plain(self, at: int) -> None:
         token, word = self._items[at], self._words[at]
-        kind = TokenType.IDENTIFIER if token.token_type is TokenType.IDENTIFIER else TokenType.VAR
         is_member = word == NAME and self._word(at - 1) == "."
-        is_name = token.token_type is kind or (word in _KEYWORD_CALLS and not self._is_type(at))
+        is_name = token.token_type in _NAMES or (word in _KEYWORD_CALLS and not self._is_type(at))
         if is_member or (is_name and token.text.upper() in self._tokens.grammar.rebuilt_calls):
-            text = token.text + CALL_SUFFIX
-            plain = Token(kind, text, token.line, token.col, token.start, token.end)
-            self._replace(at, at + 1, [plain])
+            self._replace(at, at + 1, [plain_call(token)])
 
     def _is_type(self, at: int) -> bool:
         is_sized = self._word(at + 2) == NUMBER and self._word(at + 3) == ")"

@@ -29,11 +29,6 @@ class ExpressionRepairs(Repairs):
         if self._word(at + 1) == "*" and self._word(at - 1) in ("(", "[", ","):
             self._replace(at, at + 2, [])
 
-    def chained_call(self, at: int) -> None:
-        """sqlglot forgets that `(a).UPPER()` reads a column. Any operator has the same origins."""
-        if self._word(at - 1) == ")" and self._word(at + 2) == "(":
-            self._replace(at, at + 1, made("||"))
-
     def safe(self, at: int) -> None:
         """The prefix SAFE changes only a function's errors."""
         end = at + 1

@@ -6,6 +6,7 @@ from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.marks import made
 from collector.analysis.sql.syntax.repairs.common import AFTER_A_TABLE, Repairs
 from collector.analysis.sql.syntax.tokens import NAME, NUMBER, is_word
+from collector.dialects import DIALECTS
 
 _SET_OPERATORS = ("UNION", "INTERSECT", "EXCEPT", "MINUS", "ALL", "DISTINCT")
 _JOIN_KINDS = ("INNER", "LEFT", "RIGHT", "FULL", "OUTER")
@@ -27,8 +28,16 @@ class TableRepairs(Repairs):
             self._replace(at, clause.at, [])
 
     def empty_schema(self, at: int) -> None:
-        if self._word(at + 1) == ".":
-            self._replace(at + 1, at + 1, made("PUBLIC"))
+        """`db..t.a` names a column of a table in the dialect's omitted schema."""
+        schema = DIALECTS[self._tokens.grammar.name].tables.omitted_schema
+        if schema and self._word(at + 1) == ".":
+            self._replace(at + 1, at + 1, made(schema))
+
+    def refresh_boundary(self, at: int) -> None:
+        """`DYNAMIC_TABLE_REFRESH_BOUNDARY(t)` changes when `t` is read, not what it gives."""
+        if self._word(at + 1) == "(":
+            end = self._tokens.closer[at + 1]
+            self._replace(at, end + 1, self._repaired(at + 2, end))
 
     def resample(self, at: int) -> None:
         """RESAMPLE adds rows between those of its table."""
