@@ -184,7 +184,9 @@ class _Walk:
         before = self.key(index - 1)
         if frame.opener == "NAMED_STRUCT":
             return frame.argument % 2 == 0
-        if frame.opener in _SCHEMA_FUNCTIONS or frame.opener == "RANGE_SESSIONIZE":
+        if frame.opener == "RANGE_SESSIONIZE":
+            return frame.argument < 2
+        if frame.opener in _SCHEMA_FUNCTIONS:
             return frame.argument == 1
         return frame.opener == ":" or (before == "ILIKE" and self.key(index - 2) == "*")
 

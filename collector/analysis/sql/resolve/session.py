@@ -203,7 +203,10 @@ class Session:
     def stored(self, parts: Sequence[Part]) -> list[str]:
         if self.dialect.folds_shards:
             return list(self.dialect.parts(AssetName(".".join(part.text for part in parts))))
-        return [self.fold(part) or "PUBLIC" for part in parts]
+        stored = [self.fold(part) or self.dialect.tables.omitted_schema or "" for part in parts]
+        if not all(stored):
+            raise Unreadable("a part of a name is empty")
+        return stored
 
     def _temp_named(self, stored: list[str]) -> AssetName | None:
         qualifier = ".".join(stored[:-1]).lower()

@@ -43,12 +43,12 @@ _CHANGE_FEEDS = {
     "CHANGES": ("_CHANGE_TYPE", "_CHANGE_TIMESTAMP"),
     "TABLE_CHANGES": ("_change_type", "_commit_version", "_commit_timestamp"),
 }
-_SAME_COLUMNS = frozenset({"GAP_FILL", "EXTERNAL_OBJECT_TRANSFORM"})
+_SAME_COLUMNS = frozenset({"GAP_FILL", "EXTERNAL_OBJECT_TRANSFORM", "FEATURES_AT_TIME"})
 # These give their input's columns among others that we cannot list.
 _ADD_COLUMNS = frozenset(
     {"PREDICT", "EXPLAIN_PREDICT", "GENERATE_TEXT", "GENERATE_EMBEDDING", "TRANSLATE"}
     | {"GENERATE_TEXT_EMBEDDING", "GENERATE_TABLE", "UNDERSTAND_TEXT", "DETECT_ANOMALIES"}
-    | {"RANGE_SESSIONIZE"}
+    | {"PROCESS_DOCUMENT", "TRANSCRIBE", "ANNOTATE_IMAGE", "RECOMMEND", "RECONSTRUCTION_LOSS"}
 )
 
 
@@ -81,6 +81,11 @@ def columns(
     scalars = merged([value for _, value in given if isinstance(value, Value)])
     if tables and (name in _CHANGE_FEEDS or name in _SAME_COLUMNS):
         return _with_constants(tables[0], _CHANGE_FEEDS.get(name, ()))
+    if tables and name == "RANGE_SESSIONIZE":
+        column = constant_text(argument(call, 1 - len(piped)), resolver.session.variables)
+        if column:
+            session_range = resolver.lookup.in_row(tables[0], column).transformed(transform)
+            return Row.joined([tables[0], Row(["session_range"], [session_range])])
     gap = Problem(ProblemCode.UNKNOWN_COLUMNS, f"the columns of function {name} are not known")
     unlisted = Wildcard(extra=Value({gap: AS_IS}), gap=gap, kind=WildcardKind.ALIASED)
     if tables and name in _ADD_COLUMNS:

@@ -2,7 +2,13 @@
 
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
-from collector.analysis.sql.statements import schemas, stages, tables
+from collector.analysis.sql.statements import (
+    generated_columns,
+    metric_views,
+    schemas,
+    stages,
+    tables,
+)
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.tokens import STRING, is_word
@@ -11,7 +17,7 @@ from collector.model.steps import AlterColumns, Drop, Rename, Swap, TableSchema,
 
 _MODIFIERS = frozenset(
     {"MATERIALIZED", "DYNAMIC", "EXTERNAL", "ICEBERG", "SNAPSHOT", "STREAMING", "HYBRID", "EVENT"}
-    | {"TEMP", "TEMPORARY"}
+    | {"TEMP", "TEMPORARY", "SEMANTIC"}
 )
 # What ADD and DROP may be followed by that is no column: by its first word, or by its second.
 _NO_COLUMN = frozenset(
@@ -91,7 +97,11 @@ def alter(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         write = Write(
             name, kind=AssetKind.VIEW, replaces=True, temporary=statement.session.is_temp(name)
         )
-        tables.fill_new(statement, write, statement.resolver.read_query(cursor, scope), [])
+        if cursor.peek() == STRING:
+            row = metric_views.columns(statement, cursor)
+        else:
+            row = statement.resolver.read_query(cursor, scope)
+        tables.fill_new(statement, write, row, [])
     elif cursor.take("REPLACE", "COLUMNS"):
         old = statement.session.columns_of(name) or UNKNOWN_COLUMNS
         new = tuple(statement.column_definitions(cursor.bracket()))
@@ -158,8 +168,10 @@ def _alter_columns(statement: Statement, name: AssetName, cursor: Cursor) -> Non
         if not says_column and _is_no_column(statement, item):
             return
         for column in item.bracket().split() if item.peek() == "(" else [item]:
-            if change := _column_change(statement, name, action, column):
+            if change := _column_change(statement, name, action, column.copy()):
                 _apply(statement, change)
+                if change.added:
+                    generated_columns.write(statement, name, [column])
 
 
 def _is_no_column(statement: Statement, item: Cursor) -> bool:
