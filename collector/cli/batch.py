@@ -1,6 +1,7 @@
 """`parse --batch`: JSON Lines in and out, in order, as they come."""
 
 import codecs
+import json
 import os
 import queue
 import threading
@@ -12,19 +13,17 @@ from typing import BinaryIO
 from collector.cli.batch_line import failed, is_blank
 from collector.model.errors import UsageError
 from collector.model.problems import Problem
-from collector.model.text import encoding_of
 from collector.workers.workers import Imported, Workers
 
 _CHUNK = 1 << 20
 _CHUNKS_AHEAD = 2
-_START = 64
 
 
 def _chunks(descriptor: int) -> Iterator[bytes]:
     """What is there to be read, as UTF-8. PowerShell writes UTF-16."""
     chunks = iter(partial(os.read, descriptor, _CHUNK), b"")
     first = next(chunks, b"")
-    encoding = encoding_of([first[:_START]], unicode_only=True) or "utf-8"
+    encoding = json.detect_encoding(first)
     whole = chain([first], chunks)
     if encoding.startswith("utf-8"):
         # Left as it is, so that a wrong byte is reported on its own line.

@@ -1,4 +1,4 @@
-"""The one place that tells which encoding bytes are in."""
+"""Which encoding a text file is in."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ _WORD = re.compile(rb"[@-\xff]+")
 _MOST_CHUNKS = 8
 
 
-def encoding_of(chunks: Iterable[bytes], *, unicode_only: bool = False) -> str | None:
+def encoding_of(chunks: Iterable[bytes]) -> str | None:
     """The name of the codec that reads these bytes, or None if they are not text."""
     sample = _sample(chunks)
     if not sample:
@@ -20,12 +20,7 @@ def encoding_of(chunks: Iterable[bytes], *, unicode_only: bool = False) -> str |
     # It takes longer to load than most commands take to run.
     import chardet
 
-    found = chardet.detect(
-        sample,
-        include_encodings=_UNICODE if unicode_only else _UNICODE + _CODE_PAGES,
-        no_match_encoding="utf-8" if unicode_only else "cp1252",
-        compat_names=False,
-    )
+    found = chardet.detect(sample, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 

@@ -10,11 +10,9 @@ from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from collector.exchange.openlineage.fields import parse_json
-from collector.model.text import encoding_of
 
 _SPACE = re.compile(r"[\s\ufeff\x1a\x1e]*")
 _LINES_TO_TELL_BY = 3
-_START = 64
 
 
 class Entry(NamedTuple):
@@ -44,9 +42,8 @@ def entries_in(stream: io.BufferedReader) -> Iterator[Entry]:
 def _as_text(stream: io.BufferedReader) -> IO[str]:
     is_zipped = stream.peek(2).startswith(b"\x1f\x8b")
     data = gzip.GzipFile(fileobj=stream) if is_zipped else stream
-    encoding = encoding_of([data.peek(_START)[:_START]], unicode_only=True) or "utf-8"
     # A wrong byte is kept, to be reported with its line.
-    return io.TextIOWrapper(data, encoding, "surrogateescape")
+    return io.TextIOWrapper(data, json.detect_encoding(data.peek(4)), "surrogateescape")
 
 
 def _entries(lines: Iterator[str]) -> Iterator[Entry]:
