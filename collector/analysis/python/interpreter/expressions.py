@@ -270,8 +270,7 @@ class Expressions(ABC):
     def assign(self, target: ast.expr, value: Value) -> None:
         match target:
             case ast.Name(name):
-                is_nameless = isinstance(value, External) and (not value.path or value is SPREAD)
-                if is_nameless and isinstance(value, External):
+                if isinstance(value, External) and (not value.path or value is SPREAD):
                     value = External(f"?.{name}", value.conn, self.memory.new_id())
                 self.memory.assign(self.scope, name, value)
             case ast.Tuple(parts) | ast.List(parts):

@@ -164,15 +164,9 @@ def _table(job: JobState, on: External, call: Call) -> Value:
     if call.name == "forpath":
         return queries.read(job, queries.path_named(job, name, conn, is_local=False), conn)
     if on.path.endswith(".Table") and "google.cloud.bigquery" in job.dialect.python.client_modules:
-        return _new_table(job, on, name)
+        # BigQuery's `Table(name)` only describes one, until it is given to the client.
+        return job.memory.external(on.path + "()", on.conn, {"(name)": name})
     return queries.read_table(job, name, conn)
-
-
-def _new_table(job: JobState, on: External, name: Value) -> Value:
-    """BigQuery's `Table(name)` only describes one, until it is given to the client."""
-    table = External(on.path + "()", on.conn, job.memory.new_id())
-    job.memory.set((table.id, "(name)"), name)
-    return table
 
 
 def _create_table(job: JobState, on: External, call: Call) -> Value:
@@ -196,11 +190,9 @@ def _list_rows(job: JobState, on: External, call: Call) -> Value:
 
 def _dataset(job: JobState, on: External, call: Call) -> Value:
     """BigQuery's `client.dataset(name).table(name)` spells a table's name."""
-    dataset = External(on.path + "()", on.conn, job.memory.new_id())
     at = int(call.name == "datasetreference")
     name = _in_schema(call.get(at, "dataset_id"), call.get(1 - at, "project"))
-    job.memory.set((dataset.id, "(dataset)"), name)
-    return dataset
+    return job.memory.external(on.path + "()", on.conn, {"(dataset)": name})
 
 
 def _use(job: JobState, on: External, call: Call) -> Value:
@@ -354,10 +346,7 @@ def _bigquery_job(job: JobState, on: External, call: Call) -> Value:
 
 
 def _config(job: JobState, on: External, call: Call) -> Value:
-    config = External(on.path + "()", id=job.memory.new_id())
-    for name, value in call.keywords.items():
-        job.memory.set((config.id, name), value)
-    return config
+    return job.memory.external(on.path + "()", DEFAULT_CONN, call.keywords)
 
 
 _Handler = Callable[[JobState, External, Call], Value]

@@ -91,9 +91,8 @@ def _of_spark(job: JobState, frame: Frame, name: str) -> Value:
     if name == "rdd":
         return job.unfollowed(frame, "an RDD")
     if name == "schema" and not frame.wildcards and all(column.name for column in frame.columns):
-        schema = External(name, frame.conn, job.memory.new_id())
-        job.memory.set((schema.id, "names"), job.memory.box(tuple(c.name for c in frame.columns)))
-        return schema
+        names = job.memory.box(tuple(column.name for column in frame.columns))
+        return job.memory.external(name, frame.conn, {"names": names})
     if name in ("schema", "dtypes", "stat", "sparkSession", "session", "isStreaming", "_jdf"):
         return External(name, frame.conn)
     return spark_frames.column(job, frame, name)

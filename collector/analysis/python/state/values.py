@@ -185,6 +185,13 @@ class Memory:
                 scope = scope.parent
         self.set((scope.id, name), value)
 
+    def external(self, path: str, conn: int, attributes: Mapping[str, Value]) -> External:
+        """A library's object whose attributes are remembered."""
+        made = External(path, conn, self.new_id())
+        for name, value in attributes.items():
+            self.set((made.id, name), value)
+        return made
+
     def box(self, contents: Value) -> Box:
         box = Box(self.new_id())
         self.fill(box, contents)

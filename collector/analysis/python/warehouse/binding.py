@@ -10,11 +10,11 @@ from collector.analysis.python.state.columns import (
     Named,
     Snippet,
     TableColumn,
+    named,
     only,
     through,
     used,
 )
-from collector.analysis.python.state.columns import named as named_column
 from collector.analysis.python.state.frames import Frame
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import External, Value, is_constant, is_text
@@ -41,7 +41,7 @@ def unknown(job: JobState) -> Expr:
 def as_column(job: JobState, value: Value) -> Expr:
     """An argument in which a string names a column."""
     if is_text(value):
-        return named_column(value)
+        return named(value)
     if isinstance(value, Expr):
         return value
     return Expr() if is_constant(value) else unknown(job)
