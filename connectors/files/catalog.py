@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from collector.model.plugin import (
     Asset,
@@ -22,10 +22,11 @@ from connectors.files.decoding import unix_lines
 from connectors.files.headings import CATALOG
 from connectors.files.rows import BadRow, Numbered, is_null, word
 from connectors.files.spelling import Spelling
-from connectors.files.tables import Table, Tally, place
+from connectors.files.tables import Table, place, read_rows
+from connectors.warehouse import Row
 
 _KINDS = {"VIEW": AssetKind.VIEW, "MATERIALIZED VIEW": AssetKind.MATERIALIZED_VIEW}
-_NESTED = BadRow("a list or an object stands where a name or a number should")
+_NESTED = "a list or an object stands where a name or a number should"
 _REMEMBERED_CELLS = 50_000
 _Parts = tuple[str, str, str]
 
@@ -38,7 +39,7 @@ class _Listed:
     kind: AssetKind = AssetKind.TABLE
     owner: str | None = None
     # An INSERT maps by position, so a list that may be wrong is worse than none.
-    doubtful: bool = False
+    bad_rows: int = 0
 
     def add(self, column: Column, position: int | None) -> None:
         if position is None:
@@ -64,38 +65,36 @@ class _Listing:
         self._entry = lru_cache(_REMEMBERED_CELLS)(self._read_table)
         self._column = lru_cache(_REMEMBERED_CELLS)(self._read_column)
         self.tables: dict[_Parts, _Listed] = {}
-        self.rows_lost = False
+        self.bad_rows = 0
 
     def read(self, table: Table) -> Iterator[Record]:
-        numbered = "ordinal_position" in CATALOG.places(table.header)
-        tally = Tally(table)
-        for line, row in _current_rows(table, self._spelling):
-            entry = None
-            try:
-                if isinstance(row, BadRow):
-                    raise row
-                get = row.get
-                entry, typed = self._entry(
-                    get("table_catalog"),
-                    get("table_schema"),
-                    get("table_name"),
-                    get("table_type"),
-                    get("table_owner"),
-                )
-                column = self._column(get("column_name"), get("data_type"), typed)
-                position = _position(get("ordinal_position"))
-                if position is not None or not numbered:
-                    entry.add(column, position)
-                # BigQuery's pseudo columns have none, and `*` leaves them out.
-                elif not column.name.startswith("_"):
-                    raise BadRow("ordinal_position is empty")
-                tally.any_good = True
-            except (BadRow, TypeError) as cause:
-                self.rows_lost |= entry is None
-                if entry is not None:
-                    entry.doubtful = True
-                yield tally.bad(line, cause if isinstance(cause, BadRow) else _NESTED)
-        yield from tally.close()
+        add = partial(self._add, "ordinal_position" in CATALOG.places(table.header))
+        for record in read_rows(table, _current_rows(table, self._spelling), add):
+            self.bad_rows += isinstance(record, Unreadable)
+            yield record
+
+    def _add(self, numbered: bool, line: int, row: Row) -> Sequence[Record]:
+        entry, get = None, row.get
+        try:
+            entry, typed = self._entry(
+                get("table_catalog"),
+                get("table_schema"),
+                get("table_name"),
+                get("table_type"),
+                get("table_owner"),
+            )
+            column = self._column(get("column_name"), get("data_type"), typed)
+            position = _position(get("ordinal_position"))
+            if position is not None or not numbered:
+                entry.add(column, position)
+            # BigQuery's pseudo columns have none, and `*` leaves them out.
+            elif not column.name.startswith("_"):
+                raise BadRow("ordinal_position is empty")
+        except (BadRow, TypeError) as cause:
+            if entry is not None:
+                entry.bad_rows += 1
+            raise (cause if isinstance(cause, BadRow) else BadRow(_NESTED)) from None
+        return ()
 
     def _read_table(
         self, database: object, schema: object, name: object, kind: object, owner: object
@@ -118,8 +117,10 @@ def read_columns(tables: Sequence[Table], spelling: Spelling) -> Iterator[Record
     listing = _Listing(spelling)
     for table in tables:
         yield from listing.read(table)
+    # A row whose table could not be told may belong to any table with a gap.
+    rows_lost = listing.bad_rows > sum(entry.bad_rows for entry in listing.tables.values())
     for name, entry in _by_asset(listing.tables, spelling).items():
-        doubtful = entry.doubtful or entry.has_twins() or (listing.rows_lost and entry.has_gaps())
+        doubtful = entry.bad_rows or entry.has_twins() or (rows_lost and entry.has_gaps())
         if doubtful:
             message = f"The columns listed for {name.name} do not add up, and are not used."
             yield Notice("doubtful_columns", message)
@@ -130,25 +131,18 @@ def read_columns(tables: Sequence[Table], spelling: Spelling) -> Iterator[Record
 
 def read_views(tables: Iterable[Table], spelling: Spelling) -> Iterator[Record]:
     for table in tables:
-        tally = Tally(table)
-        for line, row in _current_rows(table, spelling):
-            try:
-                if isinstance(row, BadRow):
-                    raise row
-                written = row.get("table_catalog"), row.get("table_schema"), row.get("table_name")
-                parts, _ = _table_of(*written, spelling)
-            except BadRow as cause:
-                yield tally.bad(line, cause)
-                continue
-            tally.any_good = True
-            name, text = spelling.rules.table(*parts), row.get("view_definition")
-            if isinstance(text, str) and word(text):
-                yield Definition(name, unix_lines(text), database=parts[0], schema=parts[1])
-            else:
-                hidden = f"the export has no text for {name.name}: export it as the view's owner"
-                yield Unreadable(Problem(ProblemCode.HIDDEN_DEFINITION, hidden), place(table, line))
-        yield from tally.close()
+        yield from read_rows(table, _current_rows(table, spelling), partial(_view, table, spelling))
     yield from spelling.notices()
+
+
+def _view(table: Table, spelling: Spelling, line: int, row: Row) -> list[Record]:
+    written = row.get("table_catalog"), row.get("table_schema"), row.get("table_name")
+    parts, _ = _table_of(*written, spelling)
+    name, text = spelling.rules.table(*parts), row.get("view_definition")
+    if isinstance(text, str) and word(text):
+        return [Definition(name, unix_lines(text), database=parts[0], schema=parts[1])]
+    hidden = f"the export has no text for {name.name}: export it as the view's owner"
+    return [Unreadable(Problem(ProblemCode.HIDDEN_DEFINITION, hidden), place(table, line))]
 
 
 def _current_rows(table: Table, spelling: Spelling) -> Iterator[Numbered]:
@@ -203,6 +197,6 @@ def _by_asset(listed: dict[_Parts, _Listed], spelling: Spelling) -> dict[AssetNa
         # Two spellings whose positions dovetail are one table, with a row typed in another case.
         if twin is not entry and twin.columns.keys().isdisjoint(entry.columns):
             twin.columns |= entry.columns
-            twin.doubtful |= entry.doubtful
+            twin.bad_rows += entry.bad_rows
             del listed[parts]
     return {spelling.rules.table(*parts): listed[parts] for parts in sorted(listed)}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
 
@@ -24,7 +24,7 @@ from connectors.files.rows import BadRow, Numbered, squash, word
 from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
 from connectors.files.structs import unflattened
-from connectors.files.tables import Table, Tally, place
+from connectors.files.tables import Table, place, read_rows
 from connectors.files.times import AmbiguousDate, DateOrder, TimeReader, date_order, named_zone
 from connectors.files.undated import in_likely_order
 from connectors.files.warehouses import PLAIN_LAYOUT, clean, layout_of
@@ -96,26 +96,7 @@ class _HistoryFile:
 
     def records(self) -> Iterator[Record]:
         yield from self._other_warehouse()
-        tally = Tally(self._table)
-        for line, row in self._rows():
-            try:
-                if isinstance(row, BadRow):
-                    raise row
-                record = self._record(row)
-            except BadRow as cause:
-                yield tally.bad(line, cause)
-                continue
-            except AmbiguousDate as date:
-                raise InputError(
-                    f"{place(self._table, line)}: {date} may be day first or month first. Export "
-                    "times as 2026-03-01 10:00:00, or give --date-order (`date_order` in settings)."
-                ) from None
-            tally.any_good = True
-            if type(record) is Statement and record.target_kind:
-                yield from self._history.dashboards.beside(record, row)
-            else:
-                yield record
-        yield from tally.close()
+        yield from read_rows(self._table, self._rows(), self._read)
         if self._guessed_sessions:
             yield Notice(
                 "no_sessions",
@@ -127,6 +108,18 @@ class _HistoryFile:
         rows = self._table.rows(self._layout.fields)
         flattened = any("." in field for field in self._present)
         return unflattened(rows) if flattened else rows
+
+    def _read(self, line: int, row: Row) -> Iterable[Record]:
+        try:
+            record = self._record(row)
+        except AmbiguousDate as date:
+            raise InputError(
+                f"{place(self._table, line)}: {date} may be day first or month first. Export "
+                "times as 2026-03-01 10:00:00, or give --date-order (`date_order` in settings)."
+            ) from None
+        if type(record) is Statement and record.target_kind:
+            return self._history.dashboards.beside(record, row)
+        return (record,)
 
     def _record(self, row: Row) -> Statement | NativeLineage | Ignored:
         layout, read_time = self._layout, self._times.read

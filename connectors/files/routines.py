@@ -1,34 +1,29 @@
 """Exports of INFORMATION_SCHEMA.ROUTINES, FUNCTIONS and PROCEDURES."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from collector.model.plugin import Record, Routine
 from connectors.files.decoding import unix_lines
 from connectors.files.headings import ROUTINES
 from connectors.files.rows import BadRow, is_null, squash, word
 from connectors.files.spelling import Spelling
-from connectors.files.tables import Table, Tally
+from connectors.files.tables import Table, read_rows
 from connectors.routines import create_statement
 from connectors.warehouse import Row
 
 
 def read_routines(tables: Iterable[Table], spelling: Spelling) -> Iterator[Record]:
     for table in tables:
-        tally = Tally(table)
         lists_procedures = squash("procedure_name") in map(squash, table.header)
-        for line, row in table.rows(ROUTINES):
-            try:
-                if isinstance(row, BadRow):
-                    raise row
-                routine = _routine(row, "PROCEDURE" if lists_procedures else "FUNCTION", spelling)
-            except BadRow as cause:
-                yield tally.bad(line, cause)
-                continue
-            tally.any_good = True
-            if not row.get("deleted") or is_null(row["deleted"]):
-                yield routine
-        yield from tally.close()
+        read = partial(_unless_dropped, "PROCEDURE" if lists_procedures else "FUNCTION", spelling)
+        yield from read_rows(table, table.rows(ROUTINES), read)
     yield from spelling.notices()
+
+
+def _unless_dropped(kind: str, spelling: Spelling, line: int, row: Row) -> list[Routine]:
+    routine = _routine(row, kind, spelling)
+    return [routine] if not row.get("deleted") or is_null(row["deleted"]) else []
 
 
 def _routine(row: Row, kind: str, spelling: Spelling) -> Routine:

@@ -1,16 +1,16 @@
 """Opens a file of rows, and tells which export it is."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from collector.model.plugin import InputError, Notice, Problem, ProblemCode, Unreadable
+from collector.model.plugin import InputError, Notice, Problem, ProblemCode, Record, Unreadable
 from connectors.files.decoding import TextFile, unix_lines
 from connectors.files.delimited import DelimitedTable
 from connectors.files.headings import ANY_EXPORT, TEXT_HEADINGS
 from connectors.files.json_rows import JsonTable, json_start
 from connectors.files.rows import BadRow, Fields, NoTable, Numbered
+from connectors.warehouse import Row
 
 _HEAD = 1 << 18
 
@@ -30,12 +30,7 @@ class Kind(Enum):
     ROUTINES = "routine definitions"
 
 
-class Exported(NamedTuple):
-    kind: Kind
-    table: Table
-
-
-def open_export(file: TextFile, expected: Kind = Kind.HISTORY) -> Exported:
+def open_export(file: TextFile, expected: Kind = Kind.HISTORY) -> tuple[Kind, Table]:
     """Raises `NoTable`, in the terms of what was `expected`, for a file that is no export."""
     head = file.head(_HEAD)
     if not head.strip():
@@ -43,13 +38,13 @@ def open_export(file: TextFile, expected: Kind = Kind.HISTORY) -> Exported:
     table = _open_table(file, unix_lines(head))
     present = ANY_EXPORT.places(table.header)
     if {"table_name", "column_name"} <= present.keys():
-        return Exported(Kind.COLUMNS, table)
+        return Kind.COLUMNS, table
     if {"table_name", "view_definition"} <= present.keys():
-        return Exported(Kind.VIEWS, table)
+        return Kind.VIEWS, table
     if "routine_name" in present and ("routine_definition" in present or "ddl" in present):
-        return Exported(Kind.ROUTINES, table)
+        return Kind.ROUTINES, table
     if "text" in present or not table.header:
-        return Exported(Kind.HISTORY if table.header else expected, table)
+        return Kind.HISTORY if table.header else expected, table
     raise lacks(table, expected)
 
 
@@ -75,22 +70,27 @@ def place(table: Table, line: int) -> str:
     return f"{table.file.path}, line {line}"
 
 
-@dataclass
-class Tally:
-    """A bad row is reported and the rest go on, but a file of nothing else is a wrong file."""
+def read_rows(
+    table: Table, rows: Iterable[Numbered], read: Callable[[int, Row], Iterable[Record]]
+) -> Iterator[Record]:
+    """A bad row is reported and the rest go on, but a file of nothing else is a wrong file.
 
-    table: Table
-    any_good: bool = False
-    _first_bad: str | None = None
-
-    def bad(self, line: int, cause: BadRow) -> Unreadable:
-        where = place(self.table, line)
-        self._first_bad = self._first_bad or f"{where}: {cause}"
-        return Unreadable(Problem(ProblemCode.BAD_INPUT, str(cause)), where)
-
-    def close(self) -> Iterator[Notice]:
-        if not self.any_good:
-            if self._first_bad:
-                raise InputError(f"{self._first_bad}. No row of the file could be read.")
-            yield Notice("no_rows", f"{self.table.file.path} has no rows.")
-        yield from self.table.file.notices()
+    `read` is given each row with its line, and may raise `BadRow`.
+    """
+    any_good, first_bad = False, None
+    for line, row in rows:
+        try:
+            if isinstance(row, BadRow):
+                raise row
+            records = read(line, row)
+        except BadRow as cause:
+            first_bad = first_bad or f"{place(table, line)}: {cause}"
+            yield Unreadable(Problem(ProblemCode.BAD_INPUT, str(cause)), place(table, line))
+        else:
+            any_good = True
+            yield from records
+    if not any_good:
+        if first_bad:
+            raise InputError(f"{first_bad}. No row of the file could be read.")
+        yield Notice("no_rows", f"{table.file.path} has no rows.")
+    yield from table.file.notices()
