@@ -49,6 +49,7 @@ SNOWFLAKE = Dialect(
         options_before_columns=True,
         quoted_function_bodies=True,
         ddl_commits=True,
+        failure_ends_transaction=False,
         declare_sections=True,
     ),
     tables=Tables(

@@ -86,6 +86,10 @@ class Example(NamedTuple):
     via: tuple[Passed, ...] = ()
 
 
+# The `record` of a sighting which says that its execution was rolled back, whoever reported it.
+ROLLED_BACK = -1
+
+
 class Sighting(NamedTuple):
     """One row of history. `flow` is None when it moved nothing between real tables."""
 

@@ -19,6 +19,7 @@ from collector.store.state.sessions import (
     save_analyses,
     save_sessions,
     save_texts,
+    withdraw_executions,
 )
 
 
@@ -44,6 +45,8 @@ class Changes:
     temps: list[StoredTemp] = field(default_factory=list)
     pending: list[PendingStatement] = field(default_factory=list)
     texts: dict[int, str] = field(default_factory=dict)
+    # The executions whose stored state a ROLLBACK takes back.
+    rolled_back: list[int] = field(default_factory=list)
     # Some rows were read before, so their state may be stored already.
     rereads: bool = False
 
@@ -64,6 +67,7 @@ def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
     static = merge_static_lineage(db, writer, changes.static_lineage)
     merged.new_edges += static.new_edges
     merged.flow_ids = [*merged.flow_ids, *static.flow_ids]
+    withdraw_executions(db, changes.rolled_back)
     save_sessions(db, writer, changes.temps, changes.pending, may_exist=changes.rereads)
     save_texts(db, writer, changes.texts)
     add_ddl_versions(db, writer, changes.ddl)

@@ -29,10 +29,6 @@ _CUT = Problem(ProblemCode.TRUNCATED, "Snowflake cut parts out of an oversized a
 _UNNAMED = Problem(
     ProblemCode.UNRESOLVED_NAME, "an access record gives no usable name of an object"
 )
-_CONTAINER_MOVED = Problem(
-    ProblemCode.UNSUPPORTED,
-    "the tables of a renamed or swapped schema or database are not followed",
-)
 _CLONE = re.compile(r"\sclone\s", re.IGNORECASE)
 
 
@@ -61,8 +57,6 @@ class AccessRow:
         operation = domain_of(change.get("operationType"))
         swapped = _unwrapped(properties.get("swapTargetName"))
         other = swapped or (operation == "ALTER" and _unwrapped(properties.get("objectName")))
-        if other and domain_of(change.get("objectDomain")) in ("SCHEMA", "DATABASE"):
-            self._refusals.append(_CONTAINER_MOVED)
         name = self._name(change) if other or operation == "DROP" else None
         if name is None:
             return None

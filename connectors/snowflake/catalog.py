@@ -26,7 +26,7 @@ from collector.model.plugin import (
 )
 from connectors.routines import create_statement
 from connectors.snowflake.client import OBJECT_VIEWER, Client, Query
-from connectors.snowflake.objects import kind_of
+from connectors.snowflake.objects import kind_of, object_name
 from connectors.snowflake.sql import (
     ACCOUNT_USAGE,
     TIME,
@@ -98,6 +98,17 @@ class Catalog:
             else:
                 changed_at = from_millis(row["changed"])
                 yield Definition(name, text, _view_kind(text), database, schema, changed_at)
+
+    def stages(self, _since: datetime | None) -> Iterator[Record]:
+        sql = f"""SELECT t.STAGE_CATALOG, t.STAGE_SCHEMA, t.STAGE_NAME, t.STAGE_URL,
+            t.STAGE_OWNER, {millis_of("t.LAST_ALTERED")} AS CHANGED
+            FROM {self._view("STAGES")} AS t WHERE {self._live}
+            AND NOT CONTAINS(UPPER(COALESCE(t.STAGE_TYPE, '')), 'TEMPORARY')"""
+        for row in self.client.rows(Query(sql, needs=self._needs)):
+            parts = row["stage_catalog"], row["stage_schema"], row["stage_name"]
+            if name := object_name(AssetKind.STAGE, parts):
+                owner, changed_at = row["stage_owner"], from_millis(row["changed"])
+                yield Asset(name, AssetKind.STAGE, None, owner, changed_at, row["stage_url"])
 
     def pipes(self, _since: datetime | None) -> Iterator[Record]:
         sql = f"""SELECT t.PIPE_CATALOG, t.PIPE_SCHEMA, t.PIPE_NAME, t.DEFINITION

@@ -118,6 +118,7 @@ class _Round:
     def feeds(self) -> Iterator[_Feed]:
         parts: dict[Part, Iterator[_Feed]] = {
             "columns": self._catalog("columns", Catalog.tables),
+            "stages": self._catalog("stages", Catalog.stages),
             "streams": self._streams(),
             "functions": self._catalog("functions", Catalog.functions),
             "procedures": self._catalog("procedures", Catalog.procedures),

@@ -56,6 +56,7 @@ Part = Literal[
     "views",
     "materialized_views",
     "dynamic_tables",
+    "stages",
     "pipes",
     "streams",
     "query_history",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from collector.model.flows import Disagreement, Example, Sighting
+from collector.model.flows import ROLLED_BACK, Disagreement, Example, Sighting
 from collector.store.db import Db
 from collector.store.merge.disagreements import compare
 from collector.store.merge.execution_counts import Reporters, adjust_execution_counts, reporters
@@ -111,15 +111,15 @@ class _Changes:
         self._tallies[reporters(e.flow_id for e in earlier)] -= 1
         is_new = True
         for old in list(earlier):
-            if old.record != s.record:
+            if old.record != s.record and s.record != ROLLED_BACK:
                 if old.flow_id and entry.flow_id:
                     self.pairs.append((old.flow_id, entry.flow_id, s.statement_id))
-            elif old.flow_id == entry.flow_id:
+            elif old[:2] == entry[:2]:
                 is_new = False
                 self._narrowed.append({"execution": s.execution, **entry._asdict()})
             elif s.corrects or self._edges_of(old.flow_id) <= self._edges_of(entry.flow_id):
                 earlier.remove(old)
-                self.withdrawn.append((s.execution, s.record, old.flow_id))
+                self.withdrawn.append((s.execution, old.record, old.flow_id))
         if is_new:
             earlier.append(entry)
         self._tallies[reporters(e.flow_id for e in earlier)] += 1

@@ -65,6 +65,12 @@ def save_sessions(
             db.insert(table, stamped)
 
 
+def withdraw_executions(db: Db, executions: Collection[int]) -> None:
+    """Forgets what rolled-back statements put into temporary tables."""
+    for table in (temp_versions, pending_statements) if executions else ():
+        db.execute(table.delete().where(db.among(table.c.execution, executions)))
+
+
 def load_texts(db: Db, keys: Collection[int]) -> dict[int, str]:
     found = select(texts.c.key, texts.c.value).where(db.among(texts.c.key, keys))
     return dict(db.execute(found).all())

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from collector.model.flows import Example, Flow, Passed, RunReport, Sighting, flow_of
-from collector.model.records import Job, Origin, RunStatus
+from collector.model.records import Job, Origin, RunStatus, Statement
 from collector.sync.plan.builder import ANY_STATEMENT, DECISIVE_STATEMENT, Plan, PlanBuilder
 from collector.sync.plan.fixed_point import replay_until_stable
 from collector.sync.plan.intake import Intake, shape_job
@@ -15,6 +15,7 @@ from collector.sync.plan.rereading import FirstDates
 from collector.sync.plan.rows import Row, Timed, as_fallback
 from collector.sync.plan.rules import HISTORY_RULES
 from collector.sync.sessions.state import PARSED, StoredSessions
+from collector.sync.sessions.transactions import Rollbacks, find_rollbacks
 from collector.sync.sources import Source
 
 # A batch is mostly new above this many unparsed shapes for each row.
@@ -23,13 +24,15 @@ _MOSTLY_NEW = 0.2
 
 def plan_history(
     builder: PlanBuilder,
-    batch: Iterable[Timed],
+    batch: Sequence[Timed],
     origin: Origin,
     temp_lifetime: int,
     coming: Sequence[Timed],
 ) -> Plan:
     cache, intake = builder.cache, Intake(builder, origin)
     rows, script_marks = intake.rows(batch)
+    rollbacks = _rollbacks(builder, batch, temp_lifetime)
+    rows = _without_rolled_back(builder, rows, rollbacks)
     first_dates = FirstDates(cache.stored, rows, builder.now)
     rows = first_dates.rows(rows)
 
@@ -37,7 +40,7 @@ def plan_history(
     is_mostly_new = sum(not shape.parses for shape in shapes) > len(rows) * _MOSTLY_NEW
     if coming and is_mostly_new:
         cache.parse_ahead(rows, intake.peek(coming))
-    sessions = StoredSessions(cache.stored, temp_lifetime)
+    sessions = StoredSessions(cache.stored, temp_lifetime, rolled_back=rollbacks.executions)
     replay = replay_until_stable(cache, rows, sessions, HISTORY_RULES)
 
     counted = [played for played in replay.played if played.counts]
@@ -47,9 +50,34 @@ def plan_history(
     _add_state(builder, replay, counted)
     sightings, latest = _sightings(builder, counted)
     builder.changes.sightings = first_dates.sightings(sightings) + script_marks
+    _add_rollbacks(builder, rollbacks)
     builder.changes.examples = _examples(builder, latest)
     plan = builder.finish(replay.played)
     return replace(plan, ddl=replay.catalog.ddl, is_mostly_new=is_mostly_new)
+
+
+def _rollbacks(builder: PlanBuilder, batch: Sequence[Timed], lifetime: int) -> Rollbacks:
+    cache, source = builder.cache, builder.source
+    statements = [(at, r) for at, r in batch if isinstance(r, Statement) and r.session]
+    return find_rollbacks(
+        cache.stored, statements, cache.dialect, source.name, source.namespace, lifetime
+    )
+
+
+def _without_rolled_back(builder: PlanBuilder, rows: list[Row], rollbacks: Rollbacks) -> list[Row]:
+    if not rollbacks.executions:
+        return rows
+    standing = [row for row in rows if row.execution not in rollbacks.executions]
+    builder.counts.skipped["rolled_back"] += len(rows) - len(standing)
+    return standing
+
+
+def _add_rollbacks(builder: PlanBuilder, rollbacks: Rollbacks) -> None:
+    changes = builder.changes
+    changes.sightings += rollbacks.sightings
+    changes.rolled_back = rollbacks.withdrawn
+    changes.temps += rollbacks.state
+    changes.texts |= rollbacks.texts
 
 
 def _add_state(builder: PlanBuilder, replay: Replay, counted: Sequence[Played]) -> None:

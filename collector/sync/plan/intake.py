@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from operator import attrgetter
 
 from collector.analysis.sql.masking import shape_of
-from collector.model.flows import RunReport, Sighting
+from collector.model.flows import ROLLED_BACK, RunReport, Sighting
 from collector.model.keys import key_of, storable
 from collector.model.records import (
     Code,
@@ -129,6 +129,8 @@ class Intake:
         for execution, found in entries.items():
             for part, _, left in found:
                 known[execution, part] = min(left, known.get((execution, part), left))
+        if known:
+            keyed = [each for each in keyed if (each[1], ROLLED_BACK) not in known]
         reopened = _reopened(keyed, known) if known else ()
 
         rows: dict[tuple[int, int], Row] = {}

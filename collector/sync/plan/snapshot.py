@@ -9,6 +9,8 @@ from collector.analysis.sql.masking import shape_of
 from collector.analysis.sql.splitting import split
 from collector.model.flows import Example, Passed, StaticLineage, flow_of
 from collector.model.keys import key_of, storable
+from collector.model.lookups import url_in
+from collector.model.names import AssetKind, AssetName
 from collector.model.records import (
     Asset,
     Code,
@@ -63,6 +65,7 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
         row.at, row.order = at, order_of(at, row.id)
     replay = replay_until_stable(builder.cache, [*parents], StoredSessions.none(), SNAPSHOT_RULES)
 
+    builder.changes.defined_assets += builder.storable_assets(_stages(replay.played))
     texts = {p.outcome.shape.text_key: p.row.text for p in replay.played if p.outcome.temps}
     for played in replay.played:
         row, outcome, _, _ = played
@@ -70,6 +73,18 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
         if outcome.writes or outcome.dropped:
             builder.changes.static_lineage.append(_lineage(builder, played, parents[row], texts))
     return builder.finish(replay.played)
+
+
+def _stages(played: Iterable[Played]) -> Iterator[Asset]:
+    """The stages that nothing else tells of, and to which the code gives one URL."""
+    urls: dict[AssetName, set[str | None]] = {}
+    for each in played:
+        for table, answer in each.outcome.schemas:
+            if table.name.is_stage and not (table.catalog or table.ddl):
+                urls.setdefault(table.name, set()).add(url_in(answer))
+    for stage, (url, *others) in urls.items():
+        if url and not others:
+            yield Asset(stage, AssetKind.STAGE, location=url)
 
 
 def _rows(

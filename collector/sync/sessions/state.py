@@ -1,7 +1,7 @@
 """What each session's temporary tables held over time: as stored, and during a replay."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
@@ -65,8 +65,16 @@ _Versions = dict[tuple[int, int], list[Version]]
 class StoredSessions:
     """The stored versions that rows from `since` to `until` can see. Each scope is read once."""
 
-    def __init__(self, stored: StateReader, lifetime: int, since: int = 0, until: int = 0) -> None:
+    def __init__(
+        self,
+        stored: StateReader,
+        lifetime: int,
+        since: int = 0,
+        until: int = 0,
+        rolled_back: Container[int] = (),
+    ) -> None:
         self._stored = stored
+        self._rolled_back = rolled_back
         self.lifetime = lifetime
         self._since, self._until = since, until
         self._loaded: set[int] = set()
@@ -81,13 +89,14 @@ class StoredSessions:
     def covering(self, since: int, until: int) -> "StoredSessions":
         if until <= self._until:
             return self
-        return StoredSessions(self._stored, self.lifetime, since, until)
+        return StoredSessions(self._stored, self.lifetime, since, until, self._rolled_back)
 
     def copies(self, scopes: set[int]) -> dict[int, _Versions]:
         """The caller's own lists, for those of the scopes that have any versions."""
         wanted = scopes - self._loaded
         self._loaded |= wanted
         rows = self._stored.temps(wanted, self._since - self.lifetime, self._until)
+        rows = [row for row in rows if row.execution not in self._rolled_back]
         load_contents(self._stored, {row.content for row in rows if row.content}, self._contents)
         for row in rows:
             content = self._contents.get(row.content or 0)

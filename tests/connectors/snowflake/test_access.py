@@ -113,12 +113,12 @@ def test_renames_and_swaps_are_read_in_both_formats(wrap):
     assert one == mirror
 
 
-def test_a_schema_swap_is_reported_and_not_taken_for_tables():
+def test_a_schema_swap_is_left_to_its_statement_and_not_taken_for_tables():
     properties = {"swapTargetName": "SHOP.BLUE"}
     native = record(
         ddl=accessed("SHOP.MART", "Schema", operationType="ALTER", properties=properties)
     )
-    assert (native.steps, native.problems[0].code) == ((), "unsupported_statement")
+    assert native == Ignored()
 
 
 def test_a_drop_is_passed_on():

@@ -125,6 +125,21 @@ def test_a_swap_told_three_times_counts_once(account, collector):
     assert report["disagreements"]["executions"] == 0
 
 
+def test_a_stage_is_joined_to_its_url_and_a_rollback_is_read(account, collector):
+    stage = {"stage_catalog": "SHOP", "stage_schema": "RAW", "stage_name": "LANDING"}
+    account.seed("STAGES", stage | {"stage_url": "s3://lake/pg/", "stage_type": "External Named"})
+    account.ran("copy into raw.orders from @raw.landing/orders/", "COPY")
+    account.ran("alter session set autocommit = false", "ALTER_SESSION")
+    account.ran("insert into mart.daily select amount from raw.orders")
+    account.ran("rollback", "ROLLBACK")
+    collector.sync()
+
+    assert set(collector.edges()) == {
+        "@raw.landing > raw.orders",
+        "s3://lake/pg/orders > raw.orders",
+    }
+
+
 def test_a_pipe_a_stream_and_a_dynamic_table_join_up(account, collector):
     where = {"pipe_catalog": "SHOP", "pipe_schema": "RAW", "pipe_name": "P"}
     account.seed("PIPES", where | {"definition": "copy into orders from @landing/orders/"})

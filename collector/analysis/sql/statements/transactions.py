@@ -3,33 +3,41 @@
 from collections.abc import Iterable
 
 from collector.analysis.sql.syntax.cursor import Cursor
+from collector.analysis.sql.transaction_effects import Effect, begins, effect_of
 from collector.dialects import Dialect
 from collector.model.steps import Branches, Step, Write
 
-_AFTER_BEGIN = ("", ";", "TRANSACTION", "WORK", "NAME", "TRAN")
-_DDL = ("CREATE", "ALTER", "DROP", "UNDROP", "GRANT", "REVOKE", "COMMENT")
+_HEAD_WORDS = 40
 
 
 def opens(statement: Cursor) -> bool:
-    if statement.peek() in ("BEGIN", "START"):
-        return statement.peek(1) in _AFTER_BEGIN
-    return statement.peek() == "BEGIN TRANSACTION"
+    return begins(_head(statement))
+
+
+def _head(statement: Cursor) -> list[str]:
+    end = min(statement.end, statement.at + _HEAD_WORDS)
+    # Some tokens are two words, such as BEGIN TRANSACTION.
+    return " ".join(statement.tokens.words[statement.at : end]).split()
 
 
 class Transaction:
     def __init__(self, dialect: Dialect) -> None:
-        self._enders = ("COMMIT", "ROLLBACK", *(_DDL if dialect.statements.ddl_commits else ()))
+        self._dialect = dialect
+        self._autocommit = True
         # The steps of the branch in which it began, and how many there were then.
         self._start: tuple[list[Step], int] | None = None
 
     def follow(self, statement: Cursor, steps: list[Step]) -> None:
         """`steps` are those of the statement's branch so far."""
-        if self._start is None:
-            self._start = (steps, len(steps)) if opens(statement) else None
-        elif statement.peek() in self._enders:
+        effect = effect_of(_head(statement), self._dialect)
+        if effect is Effect.BEGIN or (effect is Effect.WRITE and not self._autocommit):
+            self._start = self._start or (steps, len(steps))
+        elif effect in (Effect.AUTOCOMMIT_ON, Effect.AUTOCOMMIT_OFF):
+            self._start, self._autocommit = None, effect is Effect.AUTOCOMMIT_ON
+        elif self._start and effect in (Effect.COMMIT, Effect.ROLLBACK):
             (branch, count), self._start = self._start, None
             # In another branch, such as a handler, the ROLLBACK may not run.
-            if statement.peek() == "ROLLBACK" and branch is steps:
+            if effect is Effect.ROLLBACK and branch is steps:
                 steps[count:] = _without_changes(steps[count:])
 
 
