@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem
+from collector.model.routines import Earlier
 
 
 class Transformation(StrEnum):
@@ -183,6 +184,7 @@ class Context:
     defaults_assumed: bool = False
     # Snowflake's QUOTED_IDENTIFIERS_IGNORE_CASE.
     fold_quoted: bool = False
+    earlier: Earlier | None = None
 
 
 def altered(schema: TableSchema, change: AlterColumns, *, exact_case: bool) -> TableSchema:

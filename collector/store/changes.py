@@ -13,6 +13,7 @@ from collector.store.merge.ledger import Merged, merge_sightings
 from collector.store.merge.runs import merge_runs
 from collector.store.merge.static_lineage import merge_static_lineage
 from collector.store.state.progress import ProblemRow, add_problems
+from collector.store.state.routines import RoutineVersion, save_routines
 from collector.store.state.sessions import (
     PendingStatement,
     StoredTemp,
@@ -32,6 +33,7 @@ class Changes:
     # Assets known from their definitions. They never overwrite the source's catalog entry.
     defined_assets: list[Asset] = field(default_factory=list)
     ddl: list[tuple[AssetName, DdlVersion]] = field(default_factory=list)
+    routines: list[RoutineVersion] = field(default_factory=list)
 
     # Executions in time order, and the latest statement of each flow by the flow's key.
     sightings: list[Sighting] = field(default_factory=list)
@@ -71,6 +73,7 @@ def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
     save_sessions(db, writer, changes.temps, changes.pending, may_exist=changes.rereads)
     save_texts(db, writer, changes.texts)
     add_ddl_versions(db, writer, changes.ddl)
+    save_routines(db, writer, changes.routines)
     merge_runs(db, writer, changes.runs)
     sync = str(writer.sync_id)
     add_problems(db, writer, {key_of(sync, *key): row for key, row in changes.problems.items()})

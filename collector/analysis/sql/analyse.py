@@ -1,6 +1,6 @@
 """The SQL reader's entry point."""
 
-from collector.analysis.sql.resolve.session import Session
+from collector.analysis.sql.resolve.session import PythonReader, Session
 from collector.analysis.sql.statements.script import Script
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import Analysis, Catalog, Context
@@ -10,9 +10,12 @@ MAX_CHARACTERS = 16_000_000
 _HEAD = 10_000
 
 
-def analyse(text: str, context: Context, catalog: Catalog) -> Analysis:
+def analyse(
+    text: str, context: Context, catalog: Catalog, read_python: PythonReader | None = None
+) -> Analysis:
     """The steps of one or more statements of a session. What cannot be read is a problem."""
     script = Script(Session(context, catalog))
+    script.session.read_python = read_python
     if len(text) > MAX_CHARACTERS:
         script.run(text[:_HEAD])
         message = f"the text has over {MAX_CHARACTERS:,} characters"

@@ -52,6 +52,10 @@ class Statements:
     column_keyword_optional: bool = True
     # RENAME TO a short name keeps the table's schema. Otherwise it moves to the current one.
     rename_keeps_schema: bool = False
+    # Routines of one name are told apart by their parameters' types.
+    routine_overloads: bool = False
+    # RESULT_SCAN reads the result of an earlier statement of the session.
+    result_scan: bool = False
     # A SQL function's body is a string.
     quoted_function_bodies: bool = False
 

@@ -38,6 +38,7 @@ from collector.store.tables.history import (
     analyses,
     ledger,
     pending_statements,
+    routine_versions,
     runs,
     sightings,
     temp_versions,
@@ -181,7 +182,7 @@ def _forget_source(db: Db, source_id: int, keep_source: bool) -> None:
     flow_ids = set(db.execute(select(flows.c.id).where(flows.c.source_id == source_id)).scalars())
     _leave_execution_counts(db, flow_ids)
     remove_flows(db, flow_ids)
-    for table in (ledger, cursors, temp_versions, pending_statements, problems):
+    for table in (ledger, cursors, routine_versions, temp_versions, pending_statements, problems):
         db.execute(table.delete().where(table.c.source_id == source_id))
     db.execute(sightings.delete().where(db.among(sightings.c.sync_id, sync_ids)))
     _forget_runs(db, runs.c.source_id == source_id)
@@ -216,7 +217,7 @@ def _forget_sync(db: Db, sync: _SyncToForget) -> None:
     _rewind_cursors(db, sync)
     _withdraw_static_lineage(db, sync)
     _withdraw_rows(db, sync)
-    for table in (temp_versions, pending_statements, problems):
+    for table in (routine_versions, temp_versions, pending_statements, problems):
         db.execute(table.delete().where(table.c.sync_id == sync.id))
     _forget_runs(db, runs.c.sync_id == sync.id)
     _forget_listings(db, sync.source_id, sync.id, successor=sync.next_with_catalog)

@@ -8,6 +8,7 @@ from collector.store.merge.catalog import TableHistory, table_at, tables_ending_
 from collector.store.merge.ledger import Entry, ledger_entries, sighting_times
 from collector.store.state import sessions
 from collector.store.state.members import Member, tables_starting
+from collector.store.state.routines import RoutineVersion, load_routines, routine_words
 from collector.store.state.sessions import PendingStatement, StoredTemp
 from collector.store.store import Store
 
@@ -28,6 +29,12 @@ class StateReader:
 
     def table_at(self, path: AssetName) -> AssetName | None:
         return self._read(table_at, path)
+
+    def routine_words(self, namespace: str) -> set[str]:
+        return self._read(routine_words, namespace) or set()
+
+    def routines(self, words: Collection[str]) -> list[RoutineVersion]:
+        return self._read(load_routines, words) or []
 
     def ledger(self, executions: Collection[int]) -> dict[int, list[Entry]]:
         return self._read(ledger_entries, executions) or {}

@@ -82,6 +82,21 @@ pending_statements = Table(
     number("sync_id", index=True),
 )
 
+# A function or procedure as it was defined from `at` on.
+routine_versions = Table(
+    "routine_versions",
+    metadata,
+    number("key", primary_key=True),
+    number("at", primary_key=True),
+    text("namespace"),
+    # The last part of its name, in the form in which calls are looked up.
+    text("word", index=True),
+    # JSON, the fields of `RoutineDefinition`.
+    text("definition"),
+    number("source_id"),
+    number("sync_id"),
+)
+
 # Long values that many rows share. `sync_id` is the last sync that wrote a row naming it.
 texts = Table("texts", metadata, id_column("key"), text("value"), number("sync_id"))
 

@@ -13,6 +13,7 @@ from collector.model import steps
 from collector.model.keys import storable_json
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem
+from collector.model.routines import EarlierQuery, RoutineDefinition, SessionMemory
 from collector.model.steps import ColumnFlow, IndirectKind, IndirectUse, Transformation, Write
 
 _TAGGED: dict[str, type] = {
@@ -29,6 +30,9 @@ _TAGGED: dict[str, type] = {
     "branches": steps.Branches,
     "write": Write,
     "kind": AssetKind,
+    "memory": SessionMemory,
+    "routine": RoutineDefinition,
+    "query": EarlierQuery,
 }
 _TAGS = {kind: tag for tag, kind in _TAGGED.items()}
 

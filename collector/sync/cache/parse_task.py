@@ -38,7 +38,13 @@ def analysis_of(text: str, context: Context, catalog: Catalog, language: str) ->
     if language == "sql":
         from collector.analysis.sql.analyse import analyse
 
-        return analyse(text, context, catalog)
+        return analyse(text, context, catalog, _read_python)
+    return _read_python(text, context, catalog, language)
+
+
+def _read_python(
+    text: str, context: Context, catalog: Catalog, language: str = "python"
+) -> Analysis:
     from collector.analysis.python.analyse import analyse as analyse_python
 
     return analyse_python(text, context, catalog, language)

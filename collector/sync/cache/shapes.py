@@ -12,10 +12,12 @@ from collector.analysis.sql.masking import mentioned_names
 from collector.model.keys import key_of
 from collector.model.names import AssetKind, AssetName, last_part
 from collector.model.problems import Problem
+from collector.model.routines import Earlier
 from collector.model.steps import Analysis, Context, Step, TableSchema
 from collector.store.state.reader import StateReader
 from collector.sync.cache.codec import decode, encode
 from collector.sync.cache.parse_task import ParseResult
+from collector.sync.cache.uses import Uses, uses_of
 
 # Dates and random suffixes in names do not make a statement another job.
 _SERIAL = re.compile(r"\d{6,}")
@@ -38,6 +40,8 @@ class ParseKey(NamedTuple):
     problems: tuple[Problem, ...] = ()
     is_definition: bool = False
     language: str = "sql"
+    # Set during a replay alone, and never stored: it may hold the values of variables.
+    earlier: Earlier | None = None
 
     @property
     def is_sql(self) -> bool:
@@ -72,6 +76,7 @@ class Shape:
     text_key: int
     parses: list[CachedParse] = field(default_factory=list)
     _words: set[str] | None = None
+    _uses: Uses | None = None
 
     @property
     def words(self) -> set[str]:
@@ -80,7 +85,17 @@ class Shape:
             named = (*self.parse_key.hints, *filter(None, [self.parse_key.target]))
             self._words = set(mentioned_names(self.parse_key.text))
             self._words |= {last_part(name.name) for name in named}
+            if earlier := self.parse_key.earlier:
+                texts = [r.text for r in earlier.routines] + [q.text for q in earlier.queries]
+                values = (value for _, value in earlier.variables)
+                self._words.update(*map(mentioned_names, filter(None, (*texts, *values))))
         return self._words
+
+    @property
+    def uses(self) -> Uses:
+        if self._uses is None:
+            self._uses = uses_of(self.parse_key.text, self.words)
+        return self._uses
 
     @property
     def may_make_temp(self) -> bool:

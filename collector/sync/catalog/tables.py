@@ -137,6 +137,11 @@ class KnownTables:
             self._by_last_part[part].append(table)
         return self._tables[name]
 
+    def has_named(self, part: str) -> bool:
+        """Whether a catalog lists, or DDL has made, a table with this last part."""
+        self.load([part])
+        return any(table.listed or table.ddl for table in self._by_last_part[part])
+
     def named(self, words: Set[str], context: Context) -> list[Table]:
         """The loaded tables that a text with these words is likely to mean."""
         namesakes = [found for word in sorted(words) if (found := self._by_last_part.get(word))]

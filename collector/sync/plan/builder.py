@@ -1,6 +1,6 @@
 """A batch's plan, and the part of building it that history and snapshots share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from collector.analysis.sql.masking import mask, mask_message, without_credentials
@@ -12,6 +12,7 @@ from collector.model.records import Asset, Ignored, Job, JobRun, Notice, RunStat
 from collector.model.times import to_micros
 from collector.store.changes import Changes
 from collector.store.state.progress import ProblemRow
+from collector.sync.catalog.routines import Dated
 from collector.sync.catalog.tables import Ddl
 from collector.sync.plan.outcomes import Outcome
 from collector.sync.plan.replay import Played
@@ -35,6 +36,7 @@ class Plan:
     counts: Counts = field(default_factory=Counts)
     # All of the batch's DDL, for the next batch. `changes` lacks that of excluded tables.
     ddl: Ddl = ()
+    routines: Sequence[Dated] = ()
     # Many of its shapes had never been parsed.
     is_mostly_new: bool = False
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from collector.model.flows import Example, Flow, Passed, RunReport, Sighting, flow_of
 from collector.model.records import Job, Origin, RunStatus, Statement
 from collector.sync.plan.builder import ANY_STATEMENT, DECISIVE_STATEMENT, Plan, PlanBuilder
+from collector.sync.plan.calls import remember_last_rows
 from collector.sync.plan.fixed_point import replay_until_stable
 from collector.sync.plan.intake import Intake, shape_job
 from collector.sync.plan.outcomes import Outcome
@@ -53,7 +54,12 @@ def plan_history(
     _add_rollbacks(builder, rollbacks)
     builder.changes.examples = _examples(builder, latest)
     plan = builder.finish(replay.played)
-    return replace(plan, ddl=replay.catalog.ddl, is_mostly_new=is_mostly_new)
+    return replace(
+        plan,
+        ddl=replay.catalog.ddl,
+        routines=replay.earlier.routines.added,
+        is_mostly_new=is_mostly_new,
+    )
 
 
 def _rollbacks(builder: PlanBuilder, batch: Sequence[Timed], lifetime: int) -> Rollbacks:
@@ -84,6 +90,8 @@ def _add_state(builder: PlanBuilder, replay: Replay, counted: Sequence[Played]) 
     """What later batches start from: DDL, temporary tables and pending statements."""
     changes, names = builder.changes, builder.cache.names
     changes.ddl = [(t.stored_name, v) for t, v in replay.catalog.ddl if names.may_store(t.name)]
+    changes.routines = builder.cache.routines.rows(replay.earlier.routines.added)
+    remember_last_rows(replay)
     changes.temps, contents = replay.sessions.to_store()
     fillers = {played.outcome.shape for played in counted if played.outcome.temps}
     changes.texts = {shape.text_key: shape.parse_key.text for shape in fillers} | contents

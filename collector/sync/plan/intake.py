@@ -155,6 +155,7 @@ class Intake:
             text, provenance, reporter = "", self._native, self._record or 1
             parse_key = ParseKey("", steps=record.steps, problems=record.problems)
         id_ = storable(record.id)
+        script = record.script_text if isinstance(record, Statement) else None
         return Row(
             id_,
             at,
@@ -170,6 +171,7 @@ class Intake:
             record.job and self._builder.cache.names.job(record.job),
             record.run_id,
             gaps,
+            script_text=script and storable(script),
         )
 
     def _parse_key(self, statement: Statement, text: str) -> ParseKey:

@@ -48,4 +48,5 @@ class Planner:
     def accept(self, plan: Plan) -> None:
         """Call it once the plan is stored, so that the next batch builds on it."""
         if self._cache:
+            self._cache.routines.add(plan.routines)
             self._cache.next_batch(plan.changes, plan.ddl)

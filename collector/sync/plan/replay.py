@@ -11,6 +11,7 @@ from collector.sync.cache.parse_queue import Wanted
 from collector.sync.cache.parse_task import ParseTask
 from collector.sync.cache.shapes import Shape
 from collector.sync.catalog.tables import CatalogDraft, Ddl, Table
+from collector.sync.plan.earlier import EarlierRows
 from collector.sync.plan.outcomes import Outcome
 from collector.sync.plan.rereading import adds_to_earlier_result, has_expired
 from collector.sync.plan.row_view import RowView
@@ -65,6 +66,7 @@ class Replay:
             cache.tables, inputs.earlier_ddl, inputs.created, inputs.created_at
         )
         self.sessions = Sessions(stored)
+        self.earlier = EarlierRows(cache, self.sessions, inputs.rows)
         self.played: list[Played] = []
 
     @property
@@ -85,6 +87,7 @@ class Replay:
         for row, shape in zip(rows, shapes, strict=True):
             if row.scope in sessions.scopes:
                 shape = self._in_session(row, shape)
+            shape = self.earlier.shape_for(row, shape)
             view = RowView(catalog, sessions, row)
             outcome = cache.outcome(shape, view)
             if outcome is None and parse_round >= _PARALLEL_ROUNDS:

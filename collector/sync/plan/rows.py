@@ -44,6 +44,10 @@ class Row:
     earlier_temps: int | None = None
     # It comes from the store, and is not among the rows that this sync read.
     recalled: bool = False
+    # The text of the script that ran it.
+    script_text: str | None = None
+    # It is a CALL whose procedure's statements have rows of their own.
+    has_children: bool = False
 
 
 def parsed_by_us(provider: str, relation: str, origin: Origin, *, ran: bool) -> Provenance:

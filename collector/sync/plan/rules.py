@@ -7,6 +7,7 @@ from collector.model.flows import Dropped
 from collector.model.names import AssetKind
 from collector.model.steps import AlterColumns, TableSchema, Write
 from collector.sync.catalog.tables import Table
+from collector.sync.plan.calls import skip_calls_with_children
 from collector.sync.plan.fixed_point import Rule
 from collector.sync.plan.outcomes import Outcome
 from collector.sync.plan.pending import load_pending_rows
@@ -170,6 +171,7 @@ HISTORY_RULES = (
     Rule(infer_columns_before_alters, most_times=1),
     Rule(date_new_tables, most_times=1),
     Rule(order_same_instant, most_times=5),
+    Rule(skip_calls_with_children),
     Rule(recall_pending),
     Rule(reread_hidden_tables),
 )

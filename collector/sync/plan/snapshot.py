@@ -7,10 +7,12 @@ from typing import NamedTuple
 from collector.analysis.python.cells import language_of
 from collector.analysis.sql.masking import shape_of
 from collector.analysis.sql.splitting import split
+from collector.analysis.stored_routines import definitions_in
 from collector.model.flows import Example, Passed, StaticLineage, flow_of
 from collector.model.keys import key_of, storable
 from collector.model.lookups import url_in
 from collector.model.names import AssetKind, AssetName
+from collector.model.problems import Problem, ProblemCode
 from collector.model.records import (
     Asset,
     Code,
@@ -19,10 +21,12 @@ from collector.model.records import (
     Origin,
     Routine,
     Statement,
+    Unreadable,
 )
 from collector.model.times import to_micros
 from collector.sync.cache.shapes import ParseKey
 from collector.sync.catalog.matching import match_imported
+from collector.sync.catalog.routines import Dated
 from collector.sync.plan.builder import Plan, PlanBuilder
 from collector.sync.plan.fixed_point import replay_until_stable
 from collector.sync.plan.replay import Played
@@ -49,7 +53,7 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
         if isinstance(record, Definition | Code | NativeLineage):
             records.append(record)
         elif isinstance(record, Routine):
-            builder.counts.no_data += 1
+            _take_routine(builder, record)
         elif isinstance(record, Statement):
             raise TypeError("statements belong in a History or Export feed")
         else:
@@ -59,6 +63,10 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
     )
     if origin is Origin.CATALOG and (store := builder.cache.stored.store):
         records = match_imported(store, records)
+
+    for record in records:
+        if isinstance(record, Code) and record.language == "sql":
+            _take_routines_of(builder, record)
 
     parents = dict(pair for record in records for pair in _rows(builder, record, origin))
     for at, row in enumerate(parents, builder.now + 1):
@@ -85,6 +93,35 @@ def _stages(played: Iterable[Played]) -> Iterator[Asset]:
     for stage, (url, *others) in urls.items():
         if url and not others:
             yield Asset(stage, AssetKind.STAGE, location=url)
+
+
+def _take_routine(builder: PlanBuilder, record: Routine) -> None:
+    cache, text = builder.cache, storable(record.text)
+    declared = next(definitions_in(text, cache.dialect, record.database, record.schema), None)
+    if declared is None:
+        problem = Problem(ProblemCode.PARSE_ERROR, "a routine's text is no CREATE statement")
+        builder.take(Unreadable(problem, builder.shown(text, 100)))
+        return
+    builder.counts.no_data += 1
+    declared = declared._replace(routine=cache.without_secrets(declared.routine))
+    changed_at = to_micros(record.changed_at) if record.changed_at else None
+    _keep(builder, cache.routines.listed(declared, changed_at, builder.now))
+
+
+def _take_routines_of(builder: PlanBuilder, code: Code) -> None:
+    """Files come in no order, so a routine that one defines is made known to all of them."""
+    cache, upper = builder.cache, code.text.upper()
+    if any(word in upper for word in _ROUTINES):
+        found = definitions_in(storable(code.text), cache.dialect, code.database, code.schema)
+        last = {d.routine.identity: d.routine for d in found if not d.routine.temporary}
+        for routine in last.values():
+            if routine.text:
+                _keep(builder, cache.routines.in_code(cache.without_secrets(routine)))
+
+
+def _keep(builder: PlanBuilder, versions: list[Dated]) -> None:
+    builder.cache.routines.add(versions)
+    builder.changes.routines += builder.cache.routines.rows(versions)
 
 
 def _rows(

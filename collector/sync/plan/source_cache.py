@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from collector.dialects import DIALECTS, STRICTEST
+from collector.model.routines import RoutineDefinition
 from collector.store.changes import Changes
 from collector.store.state.reader import StateReader
 from collector.sync.cache.parse_queue import ParseQueue, Wanted
 from collector.sync.cache.parse_task import ParseTask
 from collector.sync.cache.shapes import ParseKey, Shape, ShapeCache
 from collector.sync.catalog.names import NameMapper
+from collector.sync.catalog.routines import KnownRoutines
 from collector.sync.catalog.tables import CatalogDraft, Ddl, KnownTables
 from collector.sync.plan.outcomes import Outcome, outcome_of
 from collector.sync.plan.row_view import RowView
@@ -57,6 +59,7 @@ class SourceCache:
             settings.exclude,
         )
         self.tables = KnownTables(stored, source.name, self.names)
+        self.routines = KnownRoutines(stored, source.namespace)
         self.shapes = ShapeCache(stored, self.dialect.name, info.fold_quoted)
         self.queue = ParseQueue(workers, check_stop)
         # Each shape's latest outcomes, newest first.
@@ -72,6 +75,9 @@ class SourceCache:
         shapes = list(map(self.shapes.get, keys))
         self.tables.load(word for shape in self.shapes.load() for word in shape.words)
         return shapes
+
+    def without_secrets(self, routine: RoutineDefinition) -> RoutineDefinition:
+        return routine._replace(text=routine.text and self.source.without_secrets(routine.text))
 
     def outcome(self, shape: Shape, view: RowView) -> Outcome | None:
         """None when the shape has yet to be parsed against the columns that this row sees."""

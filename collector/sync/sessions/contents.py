@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from collector.model.keys import key_of
+from collector.model.routines import SessionMemory
 from collector.model.steps import Use, Write
 from collector.store.state.reader import StateReader
 from collector.sync.cache.codec import decode, encode
@@ -19,7 +20,7 @@ class Content:
     key: int
     text: str
     # All of it, or what was added to `base`. Either way it has the table's kind and columns.
-    part: Write | Use
+    part: Write | Use | SessionMemory
     part_key: int
     base: "Content | None" = None
     _whole: Write | None = field(default=None, init=False)
@@ -59,7 +60,7 @@ def load_contents(stored: StateReader, keys: Collection[int], known: dict[int, C
         found, wanted = stored.texts(wanted), set()
         for key, text in found.items():
             value = decode(text)
-            base, part = value if isinstance(value, tuple) else (None, value)
+            base, part = value if type(value) is tuple else (None, value)
             known[key] = Content(key, text, part, key if base is None else content_of(part).key)
             if base is not None:
                 bases[known[key]] = base

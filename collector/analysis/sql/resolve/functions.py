@@ -1,10 +1,11 @@
 """What the resolver needs to know of functions, by upper-case name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from sqlglot import exp
 
+from collector.analysis.sql.resolve.overloads import Signature
 from collector.analysis.sql.resolve.values import Reads, Value
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.marks import CALL_SUFFIX
@@ -17,25 +18,20 @@ class Body:
     query: Cursor
     parameters: tuple[str, ...]
     columns: tuple[str, ...]
+    # The database and schema that complete its short names.
+    defaults: tuple[str | None, str | None]
 
 
 @dataclass(frozen=True, slots=True)
 class Function:
-    """A function that the text defines: what its body reads, apart from its arguments."""
+    """A user-defined function: what its body reads, apart from its arguments."""
 
     reads: Reads
     value: Value
     body: Body | None = None
-    # Its database and schema in lower case, unless it is temporary.
-    qualifier: tuple[str, ...] = ()
+    signature: Signature = field(default_factory=Signature)
     # The field names of the struct, or array of structs, that it is declared to return.
     fields: tuple[str, ...] = ()
-
-    def is_called_by(self, call: exp.Expr) -> bool:
-        """Whether the call's qualifier fits: `b.f()` does not call `a.f`, but `f()` does."""
-        written = _qualifier_of(call)
-        size = min(len(written), len(self.qualifier))
-        return not written or (size > 0 and written[-size:] == self.qualifier[-size:])
 
 
 def _words(text: str) -> frozenset[str]:
@@ -95,7 +91,7 @@ def _own_name(written: str) -> str:
     return written.removesuffix(CALL_SUFFIX).rpartition(".")[2].upper()
 
 
-def _qualifier_of(call: exp.Expr) -> tuple[str, ...]:
+def qualifier_of(call: exp.Expr) -> tuple[str, ...]:
     around, before = call.parent, []
     if isinstance(around, exp.Dot) and call.arg_key == "expression":
         before = [name.name for name in around.this.find_all(exp.Identifier, bfs=False)]

@@ -12,12 +12,12 @@ from collector.analysis.sql.resolve.functions import (
     Function,
     constant_text,
     identifier_argument,
-    name_of,
 )
 from collector.analysis.sql.resolve.lookup import Lookup
 from collector.analysis.sql.resolve.scope import Precedence, Scope, Source
 from collector.analysis.sql.resolve.select_shape import bare_names
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS, Session
+from collector.analysis.sql.resolve.user_functions import called_function
 from collector.analysis.sql.resolve.values import AS_IS, Flows, Reads, Row, Text, Value, Wildcard
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
@@ -130,10 +130,8 @@ class Resolver:
         return lru_cache(maxsize=1)(bare_names)
 
     def defined(self, call: exp.Expr) -> Function | None:
-        """The function that a call means, if an earlier statement of the text defined it."""
-        functions = self.session.functions
-        found = functions.get(name_of(call)) if functions else None
-        return found if found and found.is_called_by(call) else None
+        """The user-defined function that a call means, if its definition is known."""
+        return called_function(self.session, call) if self.session.functions else None
 
     def use(self, node: exp.Expr | None, scope: Scope, kind: IndirectKind) -> None:
         """Records an expression's columns as indirect inputs, such as those of WHERE or ON."""

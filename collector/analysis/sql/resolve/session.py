@@ -1,20 +1,23 @@
 """What earlier statements of a text have changed: defaults, tables and variables."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import TypeVar
 
 from collector.analysis.sql.resolve.functions import Function
 from collector.analysis.sql.resolve.locations import location
+from collector.analysis.sql.resolve.overloads import Argument, Signature, fitting, in_reach
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.dialects import DIALECTS
 from collector.model.lookups import search, session_stage, url_in
 from collector.model.names import AssetName, is_scratch, search_key
 from collector.model.problems import ProblemCode
-from collector.model.steps import Catalog, Context, TableSchema
+from collector.model.routines import Earlier
+from collector.model.steps import Analysis, Catalog, Context, TableSchema
 
 UNKNOWN_COLUMNS = TableSchema((), complete=False)
 # A template's placeholder in a name: {{ x }}, ${x} or {x}.
@@ -25,7 +28,17 @@ TEMPLATE_FIELD = re.compile(r"\{\{|\$\{|\{\w+\}")
 class Procedure:
     # With the text of each one's default, where that is certain.
     parameters: dict[str, str | None]
+    # Empty if it is not known.
     body: str | Cursor
+    name: AssetName
+    signature: Signature
+    language: str = "SQL"
+    # It runs under its caller's database and schema, not its own.
+    as_caller: bool = False
+
+
+_Routine = TypeVar("_Routine", Function, Procedure)
+PythonReader = Callable[[str, Context, Catalog], Analysis]
 
 
 @dataclass(slots=True)
@@ -50,9 +63,15 @@ class Session:
     def __init__(self, context: Context, catalog: Catalog) -> None:
         self.context = context
         self.dialect = DIALECTS[context.dialect]
-        self.state = State(context.database, context.schema)
-        self.functions: dict[str, Function] = {}
-        self.procedures: dict[str, Procedure] = {}
+        earlier = context.earlier or Earlier()
+        self.state = State(context.database, context.schema, variables=dict(earlier.variables))
+        # Both by the last part of the name, in upper case.
+        self.functions: dict[str, list[Function]] = {}
+        self.procedures: dict[str, list[Procedure]] = {}
+        # The definitions from outside the text, until they have been read.
+        self.unread_routines = earlier.routines
+        self.queries = list(earlier.queries)
+        self.read_python: PythonReader | None = None
         self._catalog = catalog
         # The view, task or dynamic table whose body is being read.
         self._owner: AssetName | None = None
@@ -60,6 +79,14 @@ class Session:
     @property
     def variables(self) -> dict[str, str | None]:
         return self.state.variables
+
+    def called(
+        self, namesakes: Sequence[_Routine], qualifier: Sequence[str], arguments: Sequence[Argument]
+    ) -> list[_Routine]:
+        """The routines that a call may mean."""
+        defaults = self.state.database, self.state.schema
+        found = in_reach(namesakes, qualifier, defaults, self.dialect)
+        return fitting(found, arguments) if self.dialect.statements.routine_overloads else found
 
     def column(self, text: str, quoted: bool) -> str:
         return self.dialect.column(text, quoted=quoted and not self.context.fold_quoted)
@@ -276,6 +303,16 @@ class Session:
             yield
         finally:
             self.state.database, self.state.schema, self._owner = before
+
+    @contextmanager
+    def under(self, database: str | None, schema: str | None) -> Iterator[None]:
+        """Resolves short names with the defaults of another statement."""
+        before = self.state.database, self.state.schema
+        self.state.database, self.state.schema = database, schema
+        try:
+            yield
+        finally:
+            self.state.database, self.state.schema = before
 
     def join(self, arms: Sequence[State]) -> None:
         """Merges the states after IF or CASE branches. What differs between them is unknown."""

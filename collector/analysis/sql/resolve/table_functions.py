@@ -13,6 +13,7 @@ from collector.analysis.sql.resolve.functions import (
     name_of,
 )
 from collector.analysis.sql.resolve.locations import location
+from collector.analysis.sql.resolve.results import scanned
 from collector.analysis.sql.resolve.scope import Scope, body_scope
 from collector.analysis.sql.resolve.values import (
     AS_IS,
@@ -70,6 +71,8 @@ def columns(
         text := constant_text(argument(call, 0, "SQL"), resolver.session.variables)
     ):
         return resolver.read_text(text)
+    if name == "RESULT_SCAN" and (result := scanned(resolver, call)) is not None:
+        return result
     if name in _OUTSIDE_READERS:
         return unknown(resolver, _unknown_input(name))
     given = [*(("", row) for row in piped), *_arguments(resolver, call, scope, transform)]
@@ -92,10 +95,11 @@ def columns(
         return Row(tables[0].names, tables[0].values, [unlisted])
     if name == "VECTOR_SEARCH" and len(tables) == 2:
         return Row(["query", "base"], [tables[1].whole(), tables[0].whole()], [unlisted], 2)
-    if tables or defined:
+    if tables or (defined and defined.reads.problems):
         return Row.unlisted(unlisted)
-    if not scalars.flows:
+    if not defined:
         return unknown(resolver, _unknown_input(name))
+    # A function in another language sees nothing but its arguments.
     return Row.unlisted(Wildcard(extra=scalars, gap=gap, kind=WildcardKind.FIELDS))
 
 
@@ -127,7 +131,9 @@ def _called(resolver: "Resolver", name: str, body: Body, given: list[_Given]) ->
         if isinstance(held, Row):
             tables[named or parameter] = held
         values[named or parameter] = held.whole() if isinstance(held, Row) else held
-    row = resolver.read_elsewhere(body.query, body_scope(resolver.dialect, name, values, tables))
+    scope = body_scope(resolver.dialect, name, values, tables)
+    with resolver.session.under(*body.defaults):
+        row = resolver.read_elsewhere(body.query, scope)
     return row.renamed(body.columns)
 
 

@@ -6,6 +6,7 @@ from collector.analysis.sql.statements import (
     generated_columns,
     metric_views,
     schemas,
+    signatures,
     stages,
     tables,
 )
@@ -63,9 +64,8 @@ def drop(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         schemas.drop(statement, cursor, what)
     elif cursor.take("STAGE"):
         stages.drop(statement, cursor)
-    elif cursor.take("FUNCTION") or cursor.take("TABLE", "FUNCTION"):
-        cursor.take("IF", "EXISTS")
-        statement.session.functions.pop(statement.function_name(cursor), None)
+    elif cursor.peek() in ("FUNCTION", "PROCEDURE") or cursor.take("TABLE"):
+        signatures.drop_routine(statement, cursor)
 
 
 def undrop(statement: Statement, cursor: Cursor, scope: Scope) -> None:

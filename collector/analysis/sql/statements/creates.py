@@ -70,7 +70,7 @@ def create(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     elif what == "FUNCTION":
         routines.function(statement, cursor, temporary=not modifiers.isdisjoint(_TEMPORARY))
     elif what == "PROCEDURE":
-        routines.procedure(statement, cursor)
+        routines.procedure(statement, cursor, temporary=not modifiers.isdisjoint(_TEMPORARY))
     elif what == "MODEL":
         _model(statement, cursor, scope, if_absent)
     elif what == "FLOW":

@@ -1,24 +1,25 @@
 """Tasks, pipes, functions and procedures: objects whose body is more SQL."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from textwrap import dedent
+from typing import NamedTuple
 
 from collector.analysis.sql.resolve.functions import Body, Function
 from collector.analysis.sql.resolve.resolver import Resolver
 from collector.analysis.sql.resolve.scope import Scope, body_scope
-from collector.analysis.sql.resolve.session import Procedure
+from collector.analysis.sql.resolve.session import Procedure, Session
+from collector.analysis.sql.resolve.user_functions import unread
 from collector.analysis.sql.resolve.values import NOTHING, Reads, Row, Wildcard
-from collector.analysis.sql.statements import variables
+from collector.analysis.sql.statements import signatures, variables
 from collector.analysis.sql.statements.constants import constant
 from collector.analysis.sql.statements.statement import Statement
-from collector.analysis.sql.syntax.cursor import Cursor
+from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.tokens import STRING
-from collector.model.names import search_key
-from collector.model.problems import Problem
-
-
-def _procedure_name(statement: Statement, cursor: Cursor) -> str:
-    return search_key(statement.session.new(statement.name_parts(cursor)).name)
+from collector.model.names import AssetName
+from collector.model.problems import Problem, ProblemCode
+from collector.model.steps import Context, TableSchema
 
 
 def task(statement: Statement, cursor: Cursor) -> None:
@@ -33,86 +34,129 @@ def task(statement: Statement, cursor: Cursor) -> None:
     statement.runs = body.bracket() if body and body.is_one_bracket() else body
 
 
-def _parameters(statement: Statement, cursor: Cursor) -> variables.Values:
-    """The parameters' names, each with its default."""
-    found = {}
-    for item in cursor.bracket().split() if cursor.peek() == "(" else ():
-        if item.peek(2):
-            item.take_any(("IN", "OUT", "INOUT"))
-        name, default = item.identifier().text.lower(), item.after("DEFAULT")
-        found[name] = constant(default.until("COMMENT"), statement.session) if default else None
-    return found
-
-
-def _is_sql(cursor: Cursor) -> bool:
+def _language(cursor: Cursor) -> str:
     language = cursor.after("LANGUAGE")
-    return language is None or language.peek() == "SQL"
+    return "SQL" if language is None else language.peek()
 
 
-def procedure(statement: Statement, cursor: Cursor) -> None:
-    """Keeps the body, which runs only if the same text calls it."""
-    _keep_procedure(statement, _procedure_name(statement, cursor), cursor)
+def procedure(statement: Statement, cursor: Cursor, *, temporary: bool) -> None:
+    """Keeps the body, which runs only where it is called."""
+    _keep_procedure(statement, statement.name_parts(cursor), cursor, temporary=temporary)
 
 
 def anonymous_procedure(statement: Statement, cursor: Cursor) -> None:
     """Takes Snowflake's `WITH name AS PROCEDURE …`, up to its CALL."""
     cursor.expect("WITH")
-    name = _procedure_name(statement, cursor)
+    parts = statement.name_parts(cursor)
     cursor.expect("AS", "PROCEDURE")
-    _keep_procedure(statement, name, cursor.until("CALL"))
+    _keep_procedure(statement, parts, cursor.until("CALL"), temporary=True)
 
 
-def _keep_procedure(statement: Statement, name: str, cursor: Cursor) -> None:
-    parameters, is_sql = _parameters(statement, cursor), _is_sql(cursor)
+def _keep_procedure(
+    statement: Statement, parts: list[Part], cursor: Cursor, *, temporary: bool
+) -> None:
+    session, start = statement.session, cursor.at
+    name, signature, defaults = signatures.declared(statement, parts, cursor, temporary=temporary)
     while cursor and cursor.peek() not in ("BEGIN", "DECLARE") and not cursor.sees("AS", STRING):
         cursor.skip()
+    head = Cursor(cursor.tokens, start, cursor.at)
     body: str | Cursor = cursor.string() if cursor.take("AS") else cursor.copy()
     if not isinstance(body, str) and body:
         statement.stores = body
-    if is_sql and body:
-        statement.session.procedures[name] = Procedure(parameters, body)
+    as_caller = (temporary and len(parts) == 1) or head.after("CALLER") is not None
+    defined = Procedure(defaults, body, session.new(parts), signature, _language(head), as_caller)
+    signatures.keep(session.procedures, name, defined)
 
 
 def call(statement: Statement, cursor: Cursor, scope: Scope) -> None:
-    """The statements of a procedure defined elsewhere have history rows of their own."""
+    """The statements of a procedure that is not known have history rows of their own."""
     session = statement.session
     cursor.expect("CALL")
-    called = session.procedures.get(_procedure_name(statement, cursor))
+    name, qualifier = signatures.name_and_qualifier(statement.name_parts(cursor))
     arguments = cursor.bracket().split() if cursor.peek() == "(" else []
-    if called:
+    given = [signatures.argument(item.copy()) for item in arguments]
+    found = session.called(session.procedures.get(name, ()), qualifier, given)
+    if len(found) > 1:
+        cause = f"several procedures are called {name}, and the call does not tell which is meant"
+        statement.problems.append(Problem(ProblemCode.UNRESOLVED_NAME, cause))
+    elif found and (found[0].language != "SQL" or not found[0].body):
+        _call_other_language(statement, found[0])
+    elif found:
+        [called] = found
         statement.calls, statement.declares = called, dict(called.parameters)
         statement.runs = called.body if isinstance(called.body, str) else called.body.copy()
-        for parameter, argument in zip(called.parameters, arguments, strict=False):
-            named = argument.after("=>")
-            name = argument.identifier().text.lower() if named else parameter
-            statement.declares[name] = constant(named or argument, session)
+        for parameter, item, argument in zip(called.parameters, arguments, given, strict=False):
+            value = item.after("=>") or item.copy()
+            statement.declares[argument.name or parameter] = constant(value, session)
     # An argument may be an OUT parameter, and the result may go INTO a variable.
-    for given in (*arguments, cursor):
-        variables.forget(session, given)
+    for item in (*arguments, cursor):
+        if not any(word == "$" for word in item.tokens.words[item.at : item.end]):
+            variables.forget(session, item)
+
+
+def running(session: Session, called: Procedure) -> AbstractContextManager[None]:
+    """Resolves short names as they are in the procedure's body."""
+    return nullcontext() if called.as_caller else session.inside(called.name)
+
+
+def _call_other_language(statement: Statement, called: Procedure) -> None:
+    session, body = statement.session, called.body
+    # A body that could not be stored is masked like any other string.
+    if (
+        called.language == "PYTHON"
+        and isinstance(body, str)
+        and session.read_python
+        and body != "?"
+    ):
+        with running(session, called):
+            context = Context(
+                session.context.dialect,
+                session.state.database,
+                session.state.schema,
+                fold_quoted=session.context.fold_quoted,
+                earlier=session.context.earlier,
+            )
+            analysis = session.read_python(dedent(body), context, _SessionTables(session))
+        statement.steps += analysis.steps
+        statement.problems += analysis.problems
+        return
+    cause = f"the body of procedure {called.name.name} cannot be read: "
+    if body:
+        problem = Problem(ProblemCode.UNSUPPORTED, f"{cause}it is in {called.language.title()}")
+    else:
+        problem = Problem(ProblemCode.HIDDEN_DEFINITION, f"{cause}its definition does not show it")
+    statement.problems.append(problem)
+
+
+class _SessionTables(NamedTuple):
+    session: Session
+
+    def get(self, name: AssetName, /) -> TableSchema | None:
+        return self.session.columns_of(name)
 
 
 def function(statement: Statement, cursor: Cursor, *, temporary: bool) -> None:
-    """Works out once what a SQL function's body reads, for its calls in the same text."""
-    session = statement.session
-    home = session.dialect.parts(session.new(statement.name_parts(cursor.copy())))[:-1]
-    qualifier = () if temporary and session.dialect.temp_prefix else tuple(map(str.lower, home))
-    name = statement.function_name(cursor)
-    parameters, fields = tuple(_parameters(statement, cursor)), _result_fields(statement, cursor)
-    body = cursor.after("RETURN") or cursor.after("AS")
-    session.functions.pop(name, None)
-    if body and _is_sql(cursor):
+    """Works out once what a function's body reads, for all of its calls."""
+    session, parts = statement.session, statement.name_parts(cursor)
+    name, signature, _ = signatures.declared(statement, parts, cursor, temporary=temporary)
+    fields, body = _result_fields(statement, cursor), cursor.after("RETURN") or cursor.after("AS")
+    # A function in another language reads no table.
+    defined = Function(Reads(), NOTHING)
+    if body and _language(cursor) == "SQL":
         try:
             if body.peek() == STRING and statement.dialect.statements.quoted_function_bodies:
                 body = Cursor.first_statement(body.string(), cursor.tokens.grammar)
             names = _result_columns(statement, cursor.after("RETURNS", "TABLE"))
-            defined = _defined(statement, name, Body(body.until("OPTIONS"), parameters, names))
+            with nullcontext() if temporary else session.inside(session.new(parts)):
+                defaults = session.state.database, session.state.schema
+                query = Body(body.until("OPTIONS"), signature.parameters, names, defaults)
+                defined = _defined(statement, name, query)
         except Unreadable as error:
-            defined = _unread(error.problem)
-    elif fields:
-        defined = Function(Reads(), NOTHING)
-    else:
-        return
-    session.functions[name] = replace(defined, qualifier=qualifier, fields=fields)
+            defined = unread(error.problem)
+    elif cursor.after("LANGUAGE", "SQL") is not None:
+        cause = f"the body that function {name} had at the time is not known"
+        defined = unread(Problem(ProblemCode.HIDDEN_DEFINITION, cause))
+    signatures.keep(session.functions, name, replace(defined, signature=signature, fields=fields))
 
 
 def _result_fields(statement: Statement, cursor: Cursor) -> tuple[str, ...]:
@@ -146,9 +190,3 @@ def _defined(statement: Statement, name: str, body: Body) -> Function:
     if not text.sees_query() or (text.peek() == "(" and not text.is_one_bracket()):
         return Function(resolver.reads, resolver.read_value(text, scope))
     return Function(resolver.reads, resolver.read_query(text, scope).whole(), body)
-
-
-def _unread(problem: Problem) -> Function:
-    reads = Reads()
-    reads.problems.append(problem)
-    return Function(reads, NOTHING)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import Procedure, Session, State
-from collector.analysis.sql.statements import dispatch, pipelines, transactions, variables
+from collector.analysis.sql.statements import dispatch, pipelines, routines, transactions, variables
 from collector.analysis.sql.statements.statement import Statement, unread
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.errors import Unreadable, problem_of
@@ -13,11 +13,13 @@ from collector.analysis.sql.syntax.grammar import grammar_of
 from collector.analysis.sql.syntax.tokens import Tokens, is_word
 from collector.model.names import AssetName, last_part
 from collector.model.problems import Problem, ProblemCode
+from collector.model.routines import EarlierQuery
 from collector.model.steps import Branches, Drop, Step, Write
 
 MAX_NESTING = 60
 MAX_RUNS = 2000
 
+_NO_QUERY = EarlierQuery("", "")
 _Arm = tuple[tuple[Step, ...], State]
 
 
@@ -37,7 +39,18 @@ class Script:
         # A body that is only being stored is walked to find its end, not read.
         self._skimming = False
 
+    def _define_earlier_routines(self) -> None:
+        session = self.session
+        definitions, session.unread_routines = session.unread_routines, ()
+        queries = [*session.queries]
+        for routine in definitions:
+            with session.under(routine.database, routine.schema):
+                self.run(routine.text or "")
+        session.queries = queries
+
     def run(self, text: str) -> None:
+        if self.session.unread_routines:
+            self._define_earlier_routines()
         whole, temps = len(self.steps), len(self._temps)
         try:
             tokens = Tokens(text, grammar_of(self.session.dialect.name))
@@ -92,6 +105,7 @@ class Script:
             return
         self._transaction.follow(own, self.steps)
         statement = Statement(self.session, own)
+        as_query = _as_query(self.session, own)
         try:
             if fault := own.tokens.fault(own.at):
                 dispatch.read_head(statement, own)
@@ -104,6 +118,7 @@ class Script:
             raise
         except Exception as error:
             statement.fail(problem_of(error))
+        self.session.queries.append(as_query)
         self.steps += statement.steps
         self.problems += statement.problems
         self._temps += (
@@ -151,9 +166,10 @@ class Script:
                 self._body(body)
             elif statement.calls not in self._running:
                 self._running.append(statement.calls)
-                with self._locals.block():
+                with self._locals.block(), routines.running(self.session, statement.calls):
                     self._locals.declare(statement.declares)
                     self._body(body)
+                self.session.queries.append(_NO_QUERY)
                 self._running.pop()
 
     def _body(self, body: str | Cursor) -> None:
@@ -195,6 +211,8 @@ class Script:
 
     def _branch(self, arms: list[_Arm]) -> None:
         self.session.join([state for _, state in arms])
+        # Which statement ran last depends on the branch.
+        self.session.queries = []
         if any(steps for steps, _ in arms):
             self.steps.append(Branches(tuple(steps for steps, _ in arms)))
 
@@ -323,6 +341,15 @@ def _read_in(block: Cursor) -> set[str]:
         if words[at - 1] in ("FROM", "JOIN", "USING"):
             names.add(last_part(items[at].text))
     return names
+
+
+def _as_query(session: Session, own: Cursor) -> EarlierQuery:
+    """The statement as a later RESULT_SCAN finds it."""
+    if not (session.dialect.statements.result_scan and own.sees_query()):
+        return _NO_QUERY
+    items, state = own.tokens.items, session.state
+    text = own.tokens.text[items[own.at].start : items[own.end - 1].end + 1]
+    return EarlierQuery("", text, state.database, state.schema)
 
 
 def _take_statement(cursor: Cursor) -> Cursor:

@@ -78,9 +78,6 @@ class Statement:
             [Part(cursor.joined_name())] if self.dialect.lexing.hyphens_in_names else cursor.path()
         )
 
-    def function_name(self, cursor: Cursor) -> str:
-        return self.name_parts(cursor)[-1].text.rpartition(".")[2].upper()
-
     def table(self, cursor: Cursor) -> AssetName:
         """The name of a table that exists."""
         parts = self.name_parts(cursor)
