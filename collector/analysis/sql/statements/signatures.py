@@ -51,8 +51,9 @@ def _told_apart(statement: Statement, types: list[str]) -> tuple[str, ...]:
 
 
 def keep(routines: dict[str, list[_Routine]], name: str, routine: _Routine) -> None:
-    others = [r for r in routines.get(name, []) if not routine.signature.replaces(r.signature)]
-    routines[name] = [*others, routine]
+    namesakes = routines.get(name, [])
+    routines[name] = [r for r in namesakes if not routine.signature.replaces(r.signature)]
+    routines[name].append(routine)
 
 
 def drop_routine(statement: Statement, cursor: Cursor) -> None:
