@@ -27,7 +27,11 @@ def print_report(report: Mapping[str, Any]) -> None:
     _count("edges new", edges["new"])
     _count("edges refreshed", edges["refreshed"])
     if edges["bridged"]:
-        _count("edges bridged", edges["bridged"], "they named a table that proved to be temporary")
+        _count(
+            "edges bridged",
+            edges["bridged"],
+            "a table proved temporary, or a write was rolled back",
+        )
     if report["assets"]:
         _count("catalog entries", report["assets"])
     _print_problems(report["problems"])

@@ -2,7 +2,7 @@ import pytest
 
 from collector.model.plugin import AssetKind
 from collector.sync.preview import preview
-from tests.harness import Warehouse, at, edges, facts, pairs
+from tests.harness import Warehouse, at, edges, facts, pairs, sync_configured
 
 GIVEN = {"db.a.t": ["x"], "db.a.u": ["y"], "db.b.t": ["x"], "db.ab.t": ["x"]}
 
@@ -87,6 +87,31 @@ def test_dropped_schema_supersedes_the_edges_of_its_tables(dialect, in_one_sync,
 
     stale = {target.lower() for (_, target), edge in edges(store).items() if edge["superseded"]}
     assert stale == {"db.old.t", "db.old.t.x"}
+
+
+def test_table_that_an_earlier_sync_saw_renamed_is_not_cloned(warehouse, store):
+    warehouse.ran("create table built as select x from db.raw.a", at(days=1))
+    warehouse.ran("alter table built rename to kept")
+    warehouse.sync(store, now=at(days=2))
+    warehouse.ran("create schema z clone s", at(days=15))
+    warehouse.sync(store)
+
+    assert {pair for pair in pairs(store) if ">DB.Z" in pair} == {
+        "KEPT>DB.Z.KEPT",
+        "KEPT.X>DB.Z.KEPT.X",
+    }
+
+
+def test_setup_script_that_replaces_its_schema_supersedes_nothing_when_read_again(store, tmp_path):
+    script = "create or replace schema db.s; create table db.s.t as select x from db.raw.a"
+    (tmp_path / "setup.sql").write_text(script)
+    keys = {"type": "files", "path": str(tmp_path), "dialect": "snowflake"}
+    sync_configured(store, "code", keys)
+    before = facts(store)
+    sync_configured(store, "code", keys)
+
+    assert facts(store) == before
+    assert [edge["superseded"] for edge in before.values()] == [False, False]
 
 
 SALES = {

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from sqlalchemy import func, select
+from sqlalchemy import Column, ColumnElement, func, select
 
 from collector.model.names import AssetKind, AssetName
 from collector.store.db import Db
@@ -10,6 +10,11 @@ from collector.store.tables.catalog import assets, schema_versions
 from collector.store.tables.lineage import edges, flow_edges, flows, supersessions
 
 _KINDS = (AssetKind.TABLE, AssetKind.VIEW, AssetKind.MATERIALIZED_VIEW, AssetKind.STREAM)
+# A rename is stored as a copy, so only its text tells that the old name is gone. The sources of a
+# script, or of a temporary table that is renamed, are still there.
+_IS_RENAME = (
+    flows.c.sql.ilike("alter% rename to %") & ~flows.c.sql.like("%;_%") & flows.c.via.is_(None)
+)
 
 
 @dataclass(slots=True)
@@ -38,18 +43,26 @@ def tables_starting(db: Db, prefix: str) -> dict[AssetName, Member]:
     by_id = {row.id: Member(row.kind != AssetKind.TABLE, not row.external) for row in rows}
     if not by_id:
         return {}
-    span = func.min(f.first_seen), func.max(f.last_seen)
-    e = edges.c
-    for end, column in ((e.source_asset, e.source_column), (e.target_asset, e.target_column)):
+    span, e = (func.min(f.first_seen), func.max(f.last_seen)), edges.c
+
+    def spans(end: Column[int], *conditions: ColumnElement[bool]) -> list[tuple[Member, list[int]]]:
+        # Code may never have run, so it shows no table to exist.
         used = (
             select(end, *span)
             .join(flow_edges, flow_edges.c.edge_id == e.id)
             .join(flows, f.id == flow_edges.c.flow_id)
-            .where(db.among(end, by_id), column == 0)
+            .where(db.among(end, by_id), e.source_column == 0, f.observed, *conditions)
         )
-        for id_, *times in db.execute(used.group_by(end)):
-            by_id[id_].seen += times
-            by_id[id_].written |= end is e.target_asset
+        return [(by_id[id_], times) for id_, *times in db.execute(used.group_by(end))]
+
+    for member, times in spans(e.source_asset):
+        # It was there before it was read, and the statement may be the one that renamed it.
+        member.seen += [time - 1 for time in times]
+    for member, times in spans(e.source_asset, _IS_RENAME):
+        member.dropped += times
+    for member, times in spans(e.target_asset):
+        member.seen += times
+        member.written = True
     defined = select(v.asset_id, func.min(v.at), func.max(v.at)).where(
         db.among(v.asset_id, by_id), v.columns.is_not(None)
     )
