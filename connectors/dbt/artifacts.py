@@ -66,6 +66,8 @@ class Owner(_Part):
 
 class Config(_Part):
     materialized: str | None = None
+    hard_deletes: str | None = None
+    snapshot_meta_column_names: dict[str, str | None] = Field(default_factory=dict)
     meta: dict[str, Any] = Field(default_factory=dict)
 
 

@@ -24,6 +24,7 @@ from connectors.dbt.project import Project, kind_of
 _EXPOSURE_NAMESPACE = "dbt"
 # `compile` and `docs generate` also write results, with "success" for models that did not run.
 _BUILDING_COMMANDS = (None, "run", "build", "seed", "snapshot", "retry")
+_SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
 _STATUSES = {
     "success": RunStatus.SUCCEEDED,
     "error": RunStatus.FAILED,
@@ -51,10 +52,25 @@ def assets(project: Project, catalog: Catalog | None) -> Iterator[Record]:
 def _columns(project: Project, entry: CatalogEntry) -> tuple[Column, ...] | None:
     """The manifest lists only documented columns, so they come from the catalog alone."""
     listed = sorted(entry.columns.values(), key=lambda column: column.index)
-    structs = {c.name for c in listed if (c.type or "").upper().startswith(("STRUCT", "ARRAY"))}
-    # BigQuery's catalog lists a struct's fields beside it.
-    top = [c for c in listed if "." not in c.name or c.name.partition(".")[0] not in structs]
+    names = {column.name for column in listed}
+    # BigQuery's catalog lists `device.os` beside `device`. Snowflake's lists no fields.
+    has_fields = not project.rules.quotes_keep_case
+    top = [c for c in listed if not (has_fields and names & set(_outer_names(c.name)))]
     return tuple(Column(project.column(c.name), c.type) for c in top) or None
+
+
+def _outer_names(column: str) -> Iterator[str]:
+    return (column[:place] for place, sign in enumerate(column) if sign == ".")
+
+
+def _query(node: Node) -> str:
+    """A snapshot's table has the columns of its query, and then those that dbt keeps itself."""
+    if node.resource_type != "snapshot" or not node.compiled_code:
+        return node.compiled_code
+    own = [*_SNAPSHOT_COLUMNS, *(["dbt_is_deleted"] * (node.config.hard_deletes == "new_record"))]
+    renamed = node.config.snapshot_meta_column_names
+    added = ", ".join(f"null as {renamed.get(name) or name}" for name in own)
+    return f"select *, {added} from (\n{node.compiled_code.strip().rstrip(';')}\n) sbq"
 
 
 def models(project: Project) -> Iterator[Record]:
@@ -68,7 +84,7 @@ def models(project: Project) -> Iterator[Record]:
             continue
         kind = kind_of(node)
         declared, unknown = project.declared(node, target, kind)
-        text = node.compiled_code
+        text = _query(node)
         if text and node.language == "sql":
             # A short name follows the profile, which the manifest does not record.
             database = project.rules.parts(target)[0] if len(databases) == 1 else None

@@ -26,7 +26,7 @@ def from_template(shared, name):
 def test_spark_reading_bigquery_in_reverse_order(shared, one_store, send):
     send(one_store, *reversed(captured(shared, "spark-bigquery-*")))
 
-    table, files = "bigquery-public-data.samples.shakespeare", "file:/tmp/outputs/1729097570970"
+    table, files = "bigquery-public-data.samples.shakespeare", "file:/tmp/outputs"
     assert {ends: edge["transformation"] for ends, edge in edges(one_store).items()} == {
         (table, files): None,
         (f"{table}.word", f"{files}.word"): "identity",

@@ -166,10 +166,13 @@ def test_sparks_own_tables_are_not_put_in_a_warehouse_that_it_reads(one_store, s
     assert pairs(one_store) == {"A>B", "A.ID>B.N"}
 
 
-def test_given_column_lineage_outranks_the_sql(one_store, send):
-    send(one_store, with_sql("insert into x (n) select m from a", ["a"], [X_FROM_A]))
+@pytest.mark.parametrize(("tool", "column_edge"), [("SPARK", "A.ID>X.ID"), ("DBT", "A.M>X.N")])
+def test_only_sparks_column_lineage_outranks_the_sql(one_store, send, tool, column_edge):
+    said = {"sql": {"query": "insert into x (n) select m from a"}, "jobType": {"integration": tool}}
 
-    assert pairs(one_store) == {"A>X", "A.ID>X.ID"}
+    send(one_store, event(["a"], [X_FROM_A], on_job=said))
+
+    assert pairs(one_store) == {"A>X", column_edge}
 
 
 def test_sql_that_cannot_be_read_leaves_the_table_edges(api, send):

@@ -2,5 +2,7 @@
 
 # Events with this producer come from a store like ours, so their names are already as stored.
 PRODUCER = "urn:lineage-collector"
+# Events from `collector.tracking`.
+TRACKING_PRODUCER = "urn:lineage-collector:tracking"
 # A run facet of our own. It says which of an exported event's edges no real run has shown.
 OWN_FACET = "lineageCollector"

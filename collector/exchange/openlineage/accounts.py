@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from collector.exchange.openlineage import hiding
 from collector.exchange.openlineage.facts import PASSED, Dataset, Facts, Topic, Trait
+from collector.exchange.openlineage.jobs import ANY_TOOL, job_of
 from collector.exchange.openlineage.naming import Names, is_temporary
 from collector.exchange.openlineage.queries import Analyses, sql_of, warehouse_of_query
 from collector.exchange.openlineage.writes import Moved, moved_by, part_of
@@ -17,7 +19,6 @@ from collector.store.admin.checks import CheckRow
 from collector.store.naming.directory import Directory
 from collector.sync.plan.builder import FINAL, STILL_RUNNING
 
-_ANY_TOOL = "openlineage"
 # At one instant, the later of these outranks the earlier.
 _FINAL_STATES = {
     "COMPLETE": RunStatus.SUCCEEDED,
@@ -54,20 +55,13 @@ class Account:
     touched: set[AssetName] = field(default_factory=set)
 
 
-def job_of(facts: Facts) -> Job | None:
-    if not facts.value(Topic.JOB):
-        return None
-    namespace, name = facts.value(Topic.JOB)
-    kind, owner = facts.text(Topic.TOOL) or _ANY_TOOL, facts.text(Topic.OWNER)
-    return Job(name, kind, namespace, owner=owner, parent=facts.text(Topic.PARENT))
-
-
 def account_of(
     run_id: str | None, facts: Facts, sender: Sender, directory: Directory, analyses: Analyses
 ) -> Account:
-    names, job, sql = Names(directory, facts), job_of(facts), sql_of(facts)
+    names, job, sql = Names(directory, facts), job_of(facts, run_id), sql_of(facts)
     query_id, warehouse = _query_id(facts, names)
-    account = Account(job, Example(query_id or run_id, sql[-1] if sql else None, sender.who))
+    shown = sql[-1] if sql and hiding.is_lexed(hiding.clues_in(facts, sql[1])) else None
+    account = Account(job, Example(query_id or run_id, shown or None, sender.who))
     account.problems += [
         Problem(ProblemCode.BAD_INPUT, k[0]) for k, _ in facts.about(Topic.PROBLEM)
     ]
@@ -87,11 +81,24 @@ def account_of(
         account.first, account.last = _span(facts, "COMPLETE" if has_run else None)
         account.assets = _described(facts, names, account.last)
     if has_run and run_id:
-        account.execution = key_of(warehouse, query_id) if warehouse else key_of(_ANY_TOOL, run_id)
+        account.execution = key_of(warehouse, query_id) if warehouse else key_of(ANY_TOOL, run_id)
     account.checks = _checks(facts, names, job)
     account.uses = _uses(facts, names, account, reads=has_run or facts.has(Trait.DECLARES))
     account.touched.update(names.all(Topic.INPUT), names.all(Topic.OUTPUT), names.found.values())
     return account
+
+
+def told_to_parent(facts: Facts, account: Account) -> Facts:
+    """What the run and its own children have accounted for, which its parent need not guess."""
+    told = Facts()
+    for topic in (Topic.CHILD_INPUT, Topic.CHILD_OUTPUT):
+        for dataset in facts.datasets(topic):
+            told.say(topic, dataset, 0)
+    for write in account.flow.writes if account.flow else ():
+        told.say(Topic.CHILD_OUTPUT, (write.target.namespace, write.target.name), 0)
+        for source in write.sources:
+            told.say(Topic.CHILD_INPUT, (source.namespace, source.name), 0)
+    return told
 
 
 def _query_id(facts: Facts, names: Names) -> tuple[str, str | None]:
@@ -133,8 +140,8 @@ def _flow(
     if not (moved.writes or moved.dropped):
         return None
     provenance = Provenance(
-        facts.text(Topic.TOOL) or _ANY_TOOL,
-        facts.text(Topic.PRODUCER) or _ANY_TOOL,
+        facts.text(Topic.TOOL) or ANY_TOOL,
+        facts.text(Topic.PRODUCER) or ANY_TOOL,
         EvidenceKind.EVENT,
         ComputedBy.COLLECTOR if moved.parsed else ComputedBy.PRODUCER,
         Origin.EVENT,
@@ -184,7 +191,7 @@ def _checks(facts: Facts, names: Names, job: Job | None) -> list[CheckRow]:
         name = names.asset(*dataset)
         times[name] = max(said.at, times.get(name, 0))
         failures.setdefault(name, []).extend([] if PASSED in said.value else [label])
-    checker = (job.name if job else _ANY_TOOL)[:200]
+    checker = (job.name if job else ANY_TOOL)[:200]
     return [
         CheckRow(asset_key(name), checker, len(failed), times[name], _failed(failed))
         for name, failed in failures.items()

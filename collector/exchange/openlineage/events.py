@@ -19,7 +19,7 @@ from collector.model.names import AssetKind
 from collector.store.naming.namespaces import bare_uri
 
 EVENT_TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
-_TOOL_IN_PRODUCER = re.compile(r"(?:/integration/|/apache/)(spark|airflow|dbt|flink)\b")
+_TOOL_IN_PRODUCER = re.compile(r"/(?:integration|apache|trinodb)/(spark|airflow|dbt|flink|trino)\b")
 _KINDS = {kind.name: kind for kind in AssetKind} | {"MODEL": AssetKind.ML_MODEL}
 _LONGEST_MESSAGE = 2_000
 _LONGEST_WORD = 200
@@ -95,6 +95,8 @@ class _Reader:
         with self._leniently():
             if facets["parent"]:
                 self._say(Topic.PARENT, facets["parent"]["job"]["name"].name())
+            if run_id := facets["parent"]["run"]["runId"]:
+                self._say(Topic.PARENT_RUN, run_id.uuid())
         with self._leniently():
             message = mask_message(facets["errorMessage"]["message"].text(), self._keep_literals)
             self._say(Topic.ERROR, message[:_LONGEST_MESSAGE])
@@ -126,18 +128,22 @@ class _Reader:
         sql, stated = facet["query"].text(), facet["dialect"].text().lower()[:_LONGEST_WORD]
         if not sql.strip():
             return
-        facts = self.facts
-        clues = [stated, *facts.value(Topic.TOOL), *facts.value(Topic.QUERY_ID)[1:]]
-        clues += [d.namespace for side in (Topic.INPUT, Topic.OUTPUT) for d in facts.datasets(side)]
-        dialect = hiding.dialect_from(clues)
-        texts = hiding.shape(sql, dialect), hiding.shown(sql, dialect, self._keep_literals)
-        self._say(Topic.SQL, dialect or "", stated, *texts, of=(SURE if dialect else UNSURE,))
+        clues = hiding.clues_in(self.facts, stated)
+        dialect, is_lexed = hiding.dialect_from(clues), hiding.is_lexed(clues)
+        shape = shown = ""
+        if is_lexed or hiding.reads_alike(sql):
+            shape = hiding.shape(sql, dialect)
+            # Where no event has told the dialect yet, a later one may.
+            if is_lexed or not any(clues):
+                shown = hiding.shown(sql, dialect, self._keep_literals)
+        value = dialect or "", stated, shape, shown
+        self.facts.say(Topic.SQL, (SURE if dialect else UNSURE,), self.at, value)
 
     def _expression(self, text: str, target: Dataset) -> str:
-        if not text:
+        clues = [hiding.engine_of(self.facts), target.namespace]
+        if not (text and (hiding.reads_alike(text) or hiding.is_lexed(clues))):
             return ""
-        dialect = hiding.dialect_from([*self.facts.value(Topic.TOOL), target.namespace])
-        return hiding.shown_expression(text, dialect)
+        return hiding.shown_expression(text, hiding.dialect_from(clues))
 
     def read_dataset(self, field: Field, side: Topic) -> Dataset:
         dataset, facets = dataset_of(field), field["facets"]

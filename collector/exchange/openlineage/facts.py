@@ -26,6 +26,10 @@ class Topic(StrEnum):
     JOB = "job"  # -> namespace, name
     OWNER = "owner"  # -> the job's owner
     PARENT = "parent"  # -> the parent job's name
+    PARENT_RUN = "parent_run"  # -> the parent run's id
+    CHILD_INPUT = "child_input"  # asset that a child run read, by its stored name ->
+    CHILD_OUTPUT = "child_output"  # asset whose inputs a child run gave ->
+    RULES = "rules"  # -> the version of the rules that its events were read by
     TOOL = "tool"  # -> spark, airflow, dbt and so on
     PRODUCER = "producer"  # -> URI
     TRAIT = "trait"  # a Trait ->
@@ -58,6 +62,9 @@ class Trait(StrEnum):
 
 SURE, UNSURE = "sure", "unsure"
 PASSED = "passed"
+# Raise it when the same events would give better lineage, so that they are no duplicates.
+RULES_VERSION = "2"
+_MASKED = (Topic.SQL, Topic.ERROR, Topic.COLUMN)
 
 
 class Said(NamedTuple):
@@ -82,6 +89,15 @@ class Facts:
     def absorb(self, other: "Facts") -> bool:
         changes = [self.say(topic, key, *said) for topic, key, said in other._rows()]
         return any(changes)
+
+    def upgrade(self) -> bool:
+        """Lets texts that older rules masked give way to the same event's. False if up to date."""
+        if self.text(Topic.RULES) == RULES_VERSION:
+            return False
+        for known in (self._topics.get(topic, {}) for topic in _MASKED):
+            known.update({key: said._replace(at=said.at - 1) for key, said in known.items()})
+        self._topics[Topic.RULES] = {(): Said(0, (RULES_VERSION,))}
+        return True
 
     def about(self, topic: Topic) -> list[tuple[Texts, Said]]:
         return sorted(self._topics.get(topic, {}).items())

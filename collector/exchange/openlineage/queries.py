@@ -10,7 +10,7 @@ from collector.exchange.openlineage.facts import SURE, UNSURE, Facts, Topic
 from collector.exchange.openlineage.naming import Names
 from collector.model.flows import Dropped
 from collector.model.names import AssetKind, AssetName, last_part, search_key
-from collector.model.problems import Problem, ProblemCode
+from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
 from collector.model.steps import Analysis, IndirectUse, TableSchema, Write
 from collector.settings.schema import Parsing
 from collector.store.merge.catalog import tables_ending_in
@@ -91,6 +91,12 @@ class Parsed:
     temporary: set[AssetName] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
 
+    @property
+    def names_every_table(self) -> bool:
+        return all(problem.code in COLUMN_PROBLEMS for problem in self.problems) and all(
+            write.all_sources for write in self.writes
+        )
+
 
 def sql_of(facts: Facts) -> tuple[str, ...]:
     return facts.value(Topic.SQL, SURE) or facts.value(Topic.SQL, UNSURE)
@@ -156,6 +162,9 @@ class Query:
         return spellings
 
     def read(self, analyses: Analyses) -> Parsed:
+        if not self._text:
+            message = "the SQL is in a dialect whose quoting is not known, so it was not read"
+            return Parsed(problems=[Problem(ProblemCode.UNSUPPORTED, message)])
         tables = {
             AssetName(name.name): schema
             for name, schema in self._schemas.items()
@@ -194,7 +203,13 @@ class Query:
             return self._names.asset(*reversed(name.within("")))
         if name in self._spellings:
             return self._spellings[name]
-        return name.within(self._home) if self._home and self._dialect.is_complete(name) else None
+        if self._home is None:
+            return None
+        # A view's name is not among the datasets, which list the tables beneath it.
+        databases = {self._dialect.parts(declared)[0] for declared in self._declared}
+        if len(parts := self._dialect.parts(name)) == 2 and len(databases) == 1:
+            name = self._dialect.table(*databases, *parts)
+        return name.within(self._home) if self._dialect.is_complete(name) else None
 
     def _column(self, asset: AssetName, column: str) -> str:
         if self._names.namespaces.dialect(asset.namespace) is self._dialect:

@@ -7,12 +7,10 @@ from functools import cached_property
 from typing import Any, Self
 
 from collector.exchange.openlineage import storing
-from collector.exchange.openlineage.accounts import Sender, account_of, job_of
+from collector.exchange.openlineage.batches import Batch
 from collector.exchange.openlineage.events import Event, read_event
-from collector.exchange.openlineage.facts import Facts, Topic
 from collector.exchange.openlineage.fields import BadEvent
 from collector.exchange.openlineage.queries import Analyses, Parser
-from collector.exchange.openlineage.storing import UpdatedRun
 from collector.graph.errors import Forbidden
 from collector.graph.permissions.access import Access
 from collector.model.times import Clock, span_micros, to_micros, utc_now
@@ -34,16 +32,6 @@ _POSTS_A_SYNC = timedelta(hours=1)
 class Receipt:
     # Why each refused event was refused, by its place among those given.
     refused: dict[int, BadEvent | Forbidden] = field(default_factory=dict)
-    duplicates: int = 0
-
-
-@dataclass(slots=True)
-class _Batch:
-    """Events by their place, and what one look at the store made of them."""
-
-    events: dict[int, Event]
-    updated: list[UpdatedRun] = field(default_factory=list)
-    forbidden: list[int] = field(default_factory=list)
     duplicates: int = 0
 
 
@@ -89,44 +77,36 @@ class Receiver:
                 receipt.refused.update(dict.fromkeys(batch.forbidden, refusal))
         return receipt
 
-    def _take(self, read: dict[int, Event], access: Access | None) -> _Batch:
-        analyses, namespaces = Analyses(self._parser), self._namespaces
+    def _take(self, read: dict[int, Event], access: Access | None) -> Batch:
+        analyses = Analyses(self._parser)
+        batch = self._commit(read, (), analyses, access)
+        # A symlink changes the meaning of the runs that named its path before it came.
+        with self._store.reading() as db:
+            earlier = events.runs_naming(db, batch.new_locations)
+        for start in range(0, len(earlier), EVENTS_A_TRANSACTION):
+            self._commit({}, earlier[start : start + EVENTS_A_TRANSACTION], analyses, access)
+        return batch
+
+    def _commit(
+        self,
+        read: dict[int, Event],
+        run_ids: Sequence[str],
+        analyses: Analyses,
+        access: Access | None,
+    ) -> Batch:
+        namespaces = self._namespaces
         while True:
-            batch = _Batch(read)
             with self._store.writing() as db:
                 directory = Directory(db, namespaces)
-                self._work_out(batch, directory, analyses, access)
+                batch = Batch(directory, analyses, self._source, access)
+                batch.work_out(read, run_ids)
                 if not analyses.wanted:
                     self._write(db, batch, directory)
                     return batch
             # Parsing may take long, so it is done between two tries, with the lock given up.
             analyses.catch_up()
 
-    def _work_out(
-        self, batch: _Batch, directory: Directory, analyses: Analyses, access: Access | None
-    ) -> None:
-        places: dict[int, list[int]] = {}
-        for place, event in batch.events.items():
-            places.setdefault(event.key, []).append(place)
-        stored = events.load_runs(directory.db, places)
-        named = (e.facts.datasets(Topic.INPUT, Topic.OUTPUT) for e in batch.events.values())
-        directory.load(dataset.name for datasets in named for dataset in datasets)
-        sender = Sender(self._source, access.who if access else None)
-        for key, own in places.items():
-            packed, execution = stored.get(key, (None, None))
-            facts = Facts.unpacked(packed) if packed else Facts()
-            job, run_id = job_of(facts), batch.events[own[0]].run_id
-            new = sum(facts.absorb(batch.events[place].facts) for place in own)
-            if new:
-                account = account_of(run_id, facts, sender, directory, analyses)
-                if access and not all(map(access.sees, account.touched)):
-                    batch.forbidden += own
-                    continue
-                run = UpdatedRun(key, run_id, facts.packed(), account, new, job, execution)
-                batch.updated.append(run)
-            batch.duplicates += len(own) - new
-
-    def _write(self, db: Db, batch: _Batch, directory: Directory) -> None:
+    def _write(self, db: Db, batch: Batch, directory: Directory) -> None:
         if not batch.updated:
             return
         now = to_micros(self._clock())
@@ -137,7 +117,7 @@ class Receiver:
             writer, saved = events.sync_numbered(db, self._source, own, now)
         report = storing.report_so_far(writer.sync_id, self._source, saved)
         report.skipped["already_seen"] += batch.duplicates
-        storing.store_runs(db, writer, directory, batch.updated, report)
+        storing.store_runs(db, writer, directory, [*batch.updated.values()], report)
         storing.finish(db, writer, report)
         self.report = report
 

@@ -35,10 +35,10 @@ class UpdatedRun:
     run_id: str | None
     facts: bytes
     account: Account
-    # How many events said something new.
+    # How many events said something new. 0 when only other runs changed what it means.
     events: int
     # Where its earlier facts were stored.
-    earlier_job: Job | None
+    earlier_jobs: set[Job]
     earlier_execution: int | None
 
 
@@ -52,9 +52,10 @@ def store_runs(
     uses = {
         (asset_key(n), writes, job_id[a.job]) for a in accounts if a.job for n, writes in a.uses
     }
+    for run in runs:
+        _forget_earlier_names(db, run)
     events.save_uses(db, writer, uses)
     for run in runs:
-        _forget_earlier_name(db, run)
         for check in run.account.checks:
             # A time in the future would outrank every later report.
             record_check(db, check._replace(checked_at=min(check.checked_at, writer.now)))
@@ -78,6 +79,8 @@ def _changes(runs: Sequence[UpdatedRun], directory: Directory, report: Report) -
     )
     report.assets += len(changes.assets)
     for run in runs:
+        if not run.events:
+            continue
         _count(run, report)
         for row in _problems(run.account):
             report.note_problem(row)
@@ -100,11 +103,12 @@ def _sightings(updated: UpdatedRun) -> list[Sighting]:
     return found
 
 
-def _forget_earlier_name(db: Db, updated: UpdatedRun) -> None:
-    """Spark may name a run's job otherwise once it knows the output."""
-    earlier, job = updated.earlier_job, updated.account.job
-    if earlier and job and updated.run_id and job_key(earlier) != job_key(job):
-        events.remove_run(db, job_key(earlier), updated.run_id)
+def _forget_earlier_names(db: Db, updated: UpdatedRun) -> None:
+    """A run's job may be named otherwise once its output or its SQL is known."""
+    job = updated.account.job
+    if job and updated.run_id:
+        for key in set(map(job_key, updated.earlier_jobs)) - {job_key(job)}:
+            events.remove_run(db, key, updated.run_id)
 
 
 def _described(directory: Directory, told: list[Asset]) -> list[Asset]:

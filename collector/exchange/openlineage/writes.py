@@ -1,13 +1,16 @@
-"""Which input fed which output: by the producer's facets, then its SQL, then its two lists."""
+"""Which input fed which output: by the SQL, then the producer's facets, then its two lists."""
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from collector.dialects import STRICTEST
+from collector.exchange.openlineage import PRODUCER, TRACKING_PRODUCER
 from collector.exchange.openlineage.facts import Facts, Topic
 from collector.exchange.openlineage.naming import Names, is_temporary
+from collector.exchange.openlineage.outputs import Output, outputs_of
 from collector.exchange.openlineage.queries import (
     Analyses,
     Parsed,
@@ -19,12 +22,8 @@ from collector.model.names import AssetKind, AssetName, is_scratch, last_part
 from collector.model.problems import Problem
 from collector.model.steps import (
     Analysis,
-    ColumnFlow,
-    IndirectKind,
-    IndirectUse,
     Rename,
     Step,
-    Transformation,
     Write,
 )
 from collector.sync.plan.statement import NoSession, plan_statement
@@ -44,34 +43,31 @@ class Moved:
     parsed: bool = False
 
 
-@dataclass(slots=True)
-class _Output:
-    """What the facets say of one output."""
+class Children(NamedTuple):
+    """The assets at the ends of the edges that a run's child runs gave."""
 
-    sources: list[AssetName] = field(default_factory=list)
-    columns: list[ColumnFlow] = field(default_factory=list)
-    indirect: list[IndirectUse] = field(default_factory=list)
-    is_explicit: bool = False
-    change: str = ""
-    renamed_from: AssetName | None = None
-    kind: AssetKind | None = None
-
-    @property
-    def moves_rows(self) -> bool:
-        return self.change != "DROP" and self.renamed_from is None
+    inputs: set[AssetName]
+    outputs: set[AssetName]
 
 
 def moved_by(facts: Facts, names: Names, analyses: Analyses) -> Moved:
-    outputs = _outputs(facts, names)
+    outputs = outputs_of(facts, names)
     parsed = Query(facts, names).read(analyses) if _needs_sql(facts, outputs) else Parsed()
-    from_sql = [w for w in parsed.writes if _is_open(outputs.get(w.target, _Output()), w)]
+    if parsed.names_every_table and _sql_outranks_facets(facts):
+        parsed.writes = _overrule_facets(parsed.writes, outputs, facts)
+    from_sql = [w for w in parsed.writes if _is_open(outputs.get(w.target, Output()), w)]
     renames = [Rename(o.renamed_from, name) for name, o in outputs.items() if o.renamed_from]
     dropped = [name for name, output in outputs.items() if output.change == "DROP"]
     # A script may drop a table and then make it again.
     dropped += [name for name in parsed.dropped if all(w.target != name for w in parsed.writes)]
     written = {n: o for n, o in outputs.items() if o.moves_rows and n not in parsed.temporary}
     inputs = [name for name in names.all(Topic.INPUT) if name not in parsed.temporary]
-    problems = [*parsed.problems, *_share_out(inputs, written, from_sql)]
+    problems = list(parsed.problems)
+    if parsed.names_every_table:
+        inputs, unread = _without_base_tables(inputs, from_sql, written, names)
+        problems += unread
+    children = Children(names.stored(Topic.CHILD_INPUT), names.stored(Topic.CHILD_OUTPUT))
+    problems += _share_out(inputs, written, from_sql, children)
     steps: list[Step] = [*_makers_first([_write(*pair) for pair in written.items()]), *renames]
     words = [last_part(rename.old.name) for rename in renames]
     tables = NoSession(known_schemas(facts, names, words) if renames else {})
@@ -106,55 +102,86 @@ def part_of(moved: Moved, facts: Facts, names: Names, *, derived: bool) -> Moved
     return Moved(kept) if derived else replace(moved, writes=kept)
 
 
-def _outputs(facts: Facts, names: Names) -> dict[AssetName, _Output]:
-    outputs = {name: _Output() for name in names.all(Topic.OUTPUT)}
-    for key, _ in facts.about(Topic.FEEDS):
-        outputs[names.asset(*key[:2])].sources.append(names.asset(*key[2:]))
-    for key, said in facts.about(Topic.COLUMN):
-        target, source = names.asset(*key[:2]), names.asset(*key[2:4])
-        ends = source, names.column(source, key[4]), names.column(target, key[5])
-        kind, expression = said.value
-        outputs[target].columns.append(ColumnFlow(*ends, Transformation(kind), expression or None))
-    for key, _ in facts.about(Topic.INDIRECT):
-        source = names.asset(*key[2:4])
-        use = IndirectUse(source, names.column(source, key[4]), IndirectKind(key[5]))
-        outputs[names.asset(*key[:2])].indirect.append(use)
-    for name in names.all(Topic.EXPLICIT):
-        outputs[name].is_explicit = True
-    for key, said in facts.about(Topic.CHANGE):
-        output = outputs[names.asset(*key)]
-        output.change, *before = said.value
-        if output.change == "RENAME" and before:
-            output.renamed_from = names.asset(*before)
-    for key, said in facts.about(Topic.KIND):
-        if described := outputs.get(names.asset(*key)):
-            described.kind = AssetKind(said.value[0])
-    return outputs
-
-
-def _needs_sql(facts: Facts, outputs: dict[AssetName, _Output]) -> bool:
+def _needs_sql(facts: Facts, outputs: dict[AssetName, Output]) -> bool:
     if not sql_of(facts):
         return False
     if outputs:
-        return any(output.moves_rows and not output.columns for output in outputs.values())
+        filled = [output for output in outputs.values() if output.moves_rows]
+        return any(not output.columns or _sql_outranks_facets(facts) for output in filled)
     job = facts.value(Topic.JOB)[1]
     return not (facts.value(Topic.PARENT) and _STATEMENT_OF_PARENT.search(job))
 
 
-def _is_open(output: _Output, parsed: Write) -> bool:
+def _sql_outranks_facets(facts: Facts) -> bool:
+    """Spark's come from its plan, which sees through temporary views. Ours are a person's."""
+    return facts.text(Topic.TOOL) != "spark" and facts.text(Topic.PRODUCER) not in (
+        PRODUCER,
+        TRACKING_PRODUCER,
+    )
+
+
+def _overrule_facets(
+    writes: list[Write], outputs: dict[AssetName, Output], facts: Facts
+) -> list[Write]:
+    """Clears the facets of what the SQL writes. They only fill in columns that it left out."""
+    is_airflow = facts.text(Topic.TOOL) == "airflow"
+    given = {w.target: o.columns for w in writes if (o := outputs.get(w.target))}
+    traced = {(write.target, flow.target_column) for write in writes for flow in write.columns}
+    # With no table in the SQL, the rows came from the program, and the facets may know from where.
+    for target in {write.target for write in writes if write.sources} & given.keys():
+        if not (output := outputs[target]).is_explicit:
+            output.sources, output.columns, output.indirect = [], [], []
+
+    def completed(write: Write) -> Write:
+        # Only in a table that is being created do the select list's names hold.
+        if write.all_columns or (is_airflow and not write.replaces):
+            return write
+        more = (
+            flow
+            for flow in given.get(write.target, ())
+            if flow.source in write.sources and (write.target, flow.target_column) not in traced
+        )
+        return replace(write, columns=(*write.columns, *more))
+
+    return list(map(completed, writes))
+
+
+def _without_base_tables(
+    inputs: list[AssetName], from_sql: list[Write], outputs: dict[AssetName, Output], names: Names
+) -> tuple[list[AssetName], list[Problem]]:
+    """A warehouse lists the tables beneath a view as inputs, where the SQL names the view."""
+    read = {source for write in from_sql for source in write.sources}
+    written = {write.target for write in from_sql}
+    if not read or not written.issuperset(outputs):
+        return inputs, []
+    warehouses = {name.namespace for name in read if name.implied_kind is AssetKind.TABLE}
+    unread = [n for n in inputs if n.namespace in warehouses and n not in read | written]
+    kept = [name for name in inputs if name not in unread]
+    stored = filter(None, map(names.directory.stored, read))
+    if not unread or not read.issubset(inputs) or any(a.kind == AssetKind.VIEW for a in stored):
+        return kept, []
+    listed = ", ".join(name.label for name in unread[:5])
+    return kept, [Problem(UNCLEAR_INPUTS, f"the event lists {listed}, which its SQL does not read")]
+
+
+def _is_open(output: Output, parsed: Write) -> bool:
     """Whether the producer left it to the SQL to say what the output is made of."""
     agrees = not output.is_explicit or set(parsed.sources) <= set(output.sources)
     return output.moves_rows and not output.columns and agrees
 
 
 def _share_out(
-    inputs: list[AssetName], outputs: dict[AssetName, _Output], from_sql: list[Write]
+    inputs: list[AssetName],
+    outputs: dict[AssetName, Output],
+    from_sql: list[Write],
+    children: Children,
 ) -> list[Problem]:
     """Adds the listed inputs to the outputs that nothing more exact speaks for."""
-    told = {write.target for write in from_sql}
+    told = {write.target for write in from_sql} | (children.outputs & outputs.keys())
     told |= {name for name, output in outputs.items() if output.sources or output.is_explicit}
     explained = {source for write in from_sql for source in (write.target, *write.sources)}
     explained.update(source for output in outputs.values() for source in output.sources)
+    explained |= children.inputs | children.outputs
     unexplained = [name for name in inputs if name not in explained]
     if len(told | outputs.keys()) == 1:
         for output in outputs.values():
@@ -162,7 +189,9 @@ def _share_out(
         return []
     untold = [name for name in outputs if name not in told]
     shared = inputs if len(inputs) == 1 else unexplained
-    if untold and inputs and not 0 < len(shared) * len(untold) <= _MOST_PAIRS:
+    # Outputs that share a facet were written by separate statements, each with its own inputs.
+    are_apart = len(shared) > 1 and sum(outputs[name].shares_facet for name in untold) > 1
+    if untold and inputs and (are_apart or not 0 < len(shared) * len(untold) <= _MOST_PAIRS):
         listed = ", ".join(name.label for name in untold[:5])
         return [Problem(UNCLEAR_INPUTS, f"the event does not say which inputs feed {listed}")]
     for name in untold:
@@ -171,7 +200,7 @@ def _share_out(
     return []
 
 
-def _write(target: AssetName, output: _Output) -> Write:
+def _write(target: AssetName, output: Output) -> Write:
     return Write(
         target,
         tuple(dict.fromkeys(output.sources)),

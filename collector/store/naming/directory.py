@@ -8,6 +8,7 @@ from sqlalchemy import exists, func, select
 
 from collector.dialects import DIALECTS, Dialect
 from collector.model.names import AssetKind, AssetName, last_part, search_key
+from collector.model.records import Asset
 from collector.store.db import Db
 from collector.store.merge.catalog import table_at
 from collector.store.naming.namespaces import Namespaces
@@ -54,6 +55,21 @@ class Directory:
         self.namespaces = Namespaces(db, configured)
         self._assets: dict[str, list[StoredAsset]] = {}
         self._columns: dict[AssetName, dict[str, list[str]]] = {}
+        # Tables by their locations, which this transaction has yet to store.
+        self._locations: dict[AssetName, AssetName] = {}
+
+    def add_locations(self, tables: Iterable[Asset]) -> list[AssetName]:
+        """Returns the locations that were not known to be a table's."""
+        found = {AssetName(t.location).within(""): t.name for t in tables if t.location}
+        new = {path: name for path, name in found.items() if table_at(self.db, path) is None}
+        self._locations |= new
+        return list(new)
+
+    def _table_at(self, path: AssetName) -> AssetName | None:
+        parts = path.name.split("/")
+        folders = (path._replace(name="/".join(parts[:n])) for n in range(len(parts), 0, -1))
+        added = (self._locations[folder] for folder in folders if folder in self._locations)
+        return table_at(self.db, path) or next(added, None)
 
     def load(self, names: Iterable[str]) -> None:
         """One query for many names, ahead of their use."""
@@ -81,7 +97,7 @@ class Directory:
         )
         if in_warehouse or own.implied_kind is not AssetKind.PATH:
             return in_warehouse or own
-        return table_at(self.db, own) or next(iter(linked), own)
+        return self._table_at(own) or next(iter(linked), own)
 
     def _plain(self, given: AssetName) -> AssetName:
         name, namespace = given.name.strip(), self.namespaces.meant(given.namespace)

@@ -7,15 +7,17 @@ from typing import Any
 from sqlalchemy import ColumnElement, select
 
 from collector.model.keys import key_of
+from collector.model.names import AssetName
 from collector.store.db import Db
 from collector.store.merge.flows import Writer
 from collector.store.merge.interning import ids_by_key
 from collector.store.merge.removal import remove_idle_jobs
 from collector.store.state.progress import register_source, start_sync
+from collector.store.tables.catalog import assets
 from collector.store.tables.exchange import event_runs, job_uses
-from collector.store.tables.history import runs
-from collector.store.tables.lineage import jobs
-from collector.store.tables.progress import EVENT_SOURCE, syncs
+from collector.store.tables.history import runs, sightings
+from collector.store.tables.lineage import edges, flow_edges, flows, jobs
+from collector.store.tables.progress import EVENT_SOURCE, FROM_EVENTS, syncs
 
 
 def load_runs(db: Db, keys: Collection[int]) -> dict[int, tuple[bytes, int | None]]:
@@ -23,6 +25,26 @@ def load_runs(db: Db, keys: Collection[int]) -> dict[int, tuple[bytes, int | Non
     r = event_runs.c
     found = db.execute(select(r.key, r.facts, r.execution).where(db.among(r.key, keys)))
     return {key: (facts, execution) for key, facts, execution in found}
+
+
+def runs_naming(db: Db, folders: Collection[AssetName]) -> list[str]:
+    """The ids of the runs whose events gave an edge to or from a path within these folders."""
+    a, e, s = assets.c, edges.c, sightings.c
+    paths: set[int] = set()
+    for name, namespace in folders:
+        within = (a.name == name) | a.name.startswith(f"{name}/", autoescape=True)
+        paths.update(db.execute(select(a.id).where(a.namespace == namespace, within)).scalars())
+    if not paths:
+        return []
+    touching = (
+        select(flow_edges.c.flow_id)
+        .join(edges, e.id == flow_edges.c.edge_id)
+        .join(flows, flows.c.id == flow_edges.c.flow_id)
+        .where(db.among(e.source_asset, paths) | db.among(e.target_asset, paths))
+        .where(flows.c.source_id.in_(FROM_EVENTS))
+    )
+    found = select(s.run_id).where(s.flow_id.in_(touching), s.run_id.is_not(None)).distinct()
+    return sorted(db.execute(found).scalars())
 
 
 def save_runs(db: Db, writer: Writer, rows: Collection[tuple[int, bytes, int | None]]) -> None:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from collector.analysis.sql.analyse import analyse
 from collector.model.plugin import (
     Asset,
     Code,
@@ -14,6 +15,7 @@ from collector.model.plugin import (
     ProblemCode,
     Unreadable,
 )
+from collector.model.steps import Context
 from connectors.dbt import DbtConnector
 
 
@@ -103,7 +105,7 @@ def test_an_owner_is_read_from_free_form_meta(tmp_path, stated, owner):
 
 
 def test_the_catalog_gives_columns_in_order_without_the_fields_of_structs(tmp_path):
-    listed = [("ship.city", 3, "STRING"), ("ship", 2, "STRUCT<city STRING>"), ("id", 1, "INT64")]
+    listed = [("ship.city", 3, "STRING"), ("ship", 2, "RECORD"), ("id", 1, "INT64")]
     columns = {name: {"name": name, "index": i, "type": type_} for name, i, type_ in listed}
     (tmp_path / "catalog.json").write_text(json.dumps({"nodes": {"m": {"columns": columns}}}))
     [asset] = read(tmp_path, {"nodes": {"m": model("t")}}, "bigquery", Asset)
@@ -141,3 +143,14 @@ def test_a_wrong_manifest_is_refused_with_the_cause(tmp_path, content, cause):
         connect(tmp_path).feeds()
     assert cause in str(refusal.value)
     assert [(c.ok, c.detail) for c in connect(tmp_path).check()] == [(False, str(refusal.value))]
+
+
+def test_a_snapshot_has_the_columns_that_dbt_adds(tmp_path):
+    config = {"hard_deletes": "new_record", "snapshot_meta_column_names": {"dbt_valid_to": "until"}}
+    node = model("t", resource_type="snapshot", compiled_code="select 1 as a;", config=config)
+    [code] = read(tmp_path, {"nodes": {"m": node}}, kind=Code)
+    [write] = analyse(
+        code.text, Context("snowflake", target=code.target, target_replaced=True), {}
+    ).steps
+    added = "DBT_SCD_ID DBT_UPDATED_AT DBT_VALID_FROM UNTIL DBT_IS_DELETED"
+    assert write.schema.columns == ("A", *added.split())
