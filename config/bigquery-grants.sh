@@ -4,6 +4,7 @@
 #   PROJECT=acme-lineage PROJECTS="acme-etl acme-bi" CATALOG_PROJECTS=acme-raw sh bigquery-grants.sh
 #
 # The variables match the source's keys. Add DATA_LINEAGE=true for `data_lineage: true`.
+# With `discover_projects: true`, a project is read once it has the roles of PROJECTS.
 set -eu
 
 : "${PROJECT:?set PROJECT to the project that runs the queries}"

@@ -23,6 +23,7 @@ sources:
     # impersonate_service_account: lineage@acme-lineage.iam.gserviceaccount.com
 
     # The defaults:
+    # discover_projects: false  # true: also read every other project that is visible
     # maximum_bytes_billed: 107374182400  # 100 GiB a query
     # timeout: 10m
     # longest_job: 48h

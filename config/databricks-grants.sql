@@ -11,14 +11,20 @@ GRANT SELECT ON TABLE system.access.table_lineage TO `<principal>`;
 GRANT SELECT ON TABLE system.access.column_lineage TO `<principal>`;
 
 GRANT USE SCHEMA ON SCHEMA system.information_schema TO `<principal>`;
+GRANT SELECT ON TABLE system.information_schema.schemata TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.tables TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.columns TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.views TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.routines TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.parameters TO `<principal>`;
 
--- Repeat for each catalog to collect.
+-- Repeat for each catalog to collect. It must also be bound to the warehouse's workspace.
+-- No grant shows a view's definition: only its owner sees it. Other views take their edges from
+-- native lineage. For their expressions too, add the principal to the group that owns them.
 GRANT BROWSE ON CATALOG main TO `<principal>`;
+
+-- Run as a workspace admin. Not needed with `hive_metastore: false`, or without that catalog.
+GRANT USAGE, READ_METADATA ON CATALOG hive_metastore TO `<principal>`;
 
 -- Not needed with `query_history: false`. The SQL text is redacted unless the principal is also
 -- in the account group databricks_pii_access, which shows all users' SQL with its literals.

@@ -24,6 +24,7 @@ sources:
     # The defaults:
     # query_history: true
     # job_runs: true
+    # hive_metastore: true
     # timeout: 10m
     # longest_statement: 48h
     # use_cloud_fetch: false

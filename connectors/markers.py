@@ -45,6 +45,11 @@ _NONE = Markers()
 _OWN = Markers(is_own=True)
 _LONGEST_COMMENT = 20_000
 _LONGEST_VALUE = 500
+_DATAFORM_ACTION = (
+    "dataform_repository_id",
+    "dataform_workflow_execution_action_id_schema",
+    "dataform_workflow_execution_action_id_name",
+)
 
 _KEY = re.compile(r'_id"|uid"|sourceUrl"')
 # Skips code and quoted text of all three dialects, up to and including the next comment.
@@ -138,9 +143,12 @@ def _job(facts: Mapping[str, str]) -> tuple[Job | None, str | None]:
     invocation = _first(facts, "invocation_id", "dbt_invocation_id")
     if node and (facts.get("app") == "dbt" or invocation or _is_dbt_id(node)):
         return Job(node, "dbt", owner=owner), invocation
-    dag, task = _first(facts, "dag_id", "airflow-dag"), _first(facts, "task_id", "airflow-task")
-    if dag:
-        run_id = _first(facts, "dag_run_id", "run_id", "airflow-run")
+    if action := [facts[key] for key in _DATAFORM_ACTION if facts.get(key)]:
+        job = Job(".".join(action), "dataform", owner=owner)
+        return job, _first(facts, "dataform_workflow_execution_id")
+    if dag := _first(facts, "dag_id", "airflow_dag_id", "airflow-dag"):
+        task = _first(facts, "task_id", "airflow_task_id", "airflow-task")
+        run_id = _first(facts, "dag_run_id", "airflow_run_id", "run_id", "airflow-run")
         return Job(f"{dag}.{task}" if task else dag, "airflow", owner=owner), run_id
     if facts.get("data_source_id") == "scheduled_query" and facts.get("dts_config_id"):
         job = Job(f"scheduled_query.{facts['dts_config_id']}", "scheduled_query", owner=owner)

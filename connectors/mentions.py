@@ -19,6 +19,9 @@ _TABLE = re.compile(
     rf"({_PART}(?:\.{_PART})*+)",
     re.IGNORECASE,
 )
+_CALL = re.compile(rf"({_PART}(?:\.{_PART})*+)(\s*+\()?")
+_AFTER_A_COMMA = re.compile(rf",\s*+({_PART}(?:\.{_PART})++)")
+_FROM = re.compile(r"\bFROM\b", re.IGNORECASE)
 _CTE = re.compile(r"\b(\w++)\s++AS\s*+\(", re.IGNORECASE)
 _CREATED = re.compile(r"\b(?:TABLE|VIEW|EXISTS)\s++(\w++)\s++AS\b", re.IGNORECASE)
 _FROM_A_VALUE = re.compile(
@@ -40,3 +43,17 @@ def tables_in(text: str) -> set[str]:
     code = _FROM_A_VALUE.sub(" ", _code(text))
     ctes = {name.lower() for name in set(_CTE.findall(code)) - set(_CREATED.findall(code))}
     return {name for name in _TABLE.findall(code) if name.lower() not in ctes}
+
+
+def calls_in(text: str) -> set[str]:
+    """The dotted names that stand before a parenthesis."""
+    return {path for path, opens in _CALL.findall(_code(text)) if opens and "." in path}
+
+
+def listed_after_from(text: str) -> set[str]:
+    """Dotted names that may be tables after a comma: `b.t` in `FROM a.t AS x, b.t, x.items`."""
+    code = _code(text)
+    start = _FROM.search(code)
+    paths = _AFTER_A_COMMA.findall(code, start.end()) if start else []
+    aliases = {path.rpartition(".")[2].lower() for path in _PATH.findall(code)} if paths else ()
+    return {path for path in paths if path.partition(".")[0].lower() not in aliases}

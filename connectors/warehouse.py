@@ -1,9 +1,18 @@
 """What the warehouse connectors have in common. Retries and halving are the sync's."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from collector.model.plugin import AssetName, ConnectorError, Record, RunStatus, Statement
+from collector.model.plugin import (
+    AssetName,
+    ConnectorError,
+    InputError,
+    LoginError,
+    Record,
+    RunStatus,
+    Statement,
+)
 from connectors.markers import Markers
 
 # By column name, in lower case.
@@ -24,6 +33,11 @@ class UnknownColumn(ConnectorError):
     """The relation lacks a column that the query names."""
 
 
+def concerns_one_query(error: ConnectorError) -> bool:
+    """Whether other queries may still work, and asking this one again would not help."""
+    return not error.transient and not isinstance(error, LoginError | InputError)
+
+
 def struct(value: object) -> Struct:
     return value if isinstance(value, Mapping) else {}
 
@@ -32,8 +46,24 @@ def string_map(value: object) -> dict[str, str]:
     """Labels or tags, from a map or from a list of keys and values."""
     pairs: Iterable[tuple[object, object]] = struct(value).items()
     if isinstance(value, list | tuple):
-        pairs = ((pair.get("key"), pair.get("value")) for pair in map(struct, value))
+        pairs = map(_key_and_value, value)
     return {str(key): "" if item is None else str(item) for key, item in pairs if key}
+
+
+def _key_and_value(entry: object) -> tuple[object, object]:
+    if isinstance(entry, list | tuple) and len(entry) == 2:
+        return entry[0], entry[1]
+    return struct(entry).get("key"), struct(entry).get("value")
+
+
+def pauses(seconds: float, *, longest: float) -> Iterator[float]:
+    """Yields the seconds left: at once, and then after ever longer pauses, until none are."""
+    end, pause = time.monotonic() + seconds, longest / 50
+    yield seconds
+    while (left := end - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        pause = min(2 * pause, longest)
+        yield end - time.monotonic()
 
 
 def first_line(message: object) -> str:

@@ -21,18 +21,39 @@ class Window(NamedTuple):
     end: datetime
 
 
+class Stored:
+    """The lineage that earlier reads of a snapshot gave, for a feed that is dear to read again.
+
+    An id is a definition's name, or the `id` and `part` of native lineage joined.
+    """
+
+    def __init__(self, has: Callable[[str], bool] = lambda _id: False) -> None:
+        self.has = has
+        self.kept: set[str] = set()
+        # Set by a feed that could read only a part. Nothing is then withdrawn.
+        self.keeps_all = False
+
+    def keep(self, id_: str) -> bool:
+        """Whether there is such lineage. If so it stays current, though this read leaves it out."""
+        if found := self.has(id_):
+            self.kept.add(id_)
+        return found
+
+
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     """A relation read whole: a catalog, the current definitions, another tool's lineage.
 
     `read` gets the time at which its last complete read began, or None. A feed that uses it to
     leave out what is unchanged sets `partial`, so that silence is not taken as withdrawal.
+    Or it gives `update`, which a sync calls in place of `read`, and which says what to keep.
     """
 
     relation: str
     read: Callable[[datetime | None], Iterable[Record]]
     partial: bool = False
     origin: Origin = Origin.COLLECTED
+    update: Callable[[datetime | None, Stored], Iterable[Record]] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from collector.model.connector import (
     Snapshot,
     SourceInfo,
     Span,
+    Stored,
     Window,
     WindowTooLarge,
 )
@@ -96,6 +97,7 @@ __all__ = [
     "Span",
     "Statement",
     "Step",
+    "Stored",
     "Swap",
     "Transformation",
     "Unreadable",

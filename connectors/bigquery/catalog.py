@@ -27,6 +27,7 @@ from collector.model.plugin import (
 from connectors.bigquery import queries
 from connectors.bigquery.client import Client
 from connectors.bigquery.errors import Refused, Role
+from connectors.bigquery.functions import Definitions, name_key
 from connectors.bigquery.references import Reference
 from connectors.bigquery.settings import BigQuerySettings, Region
 from connectors.warehouse import Row
@@ -48,6 +49,7 @@ class Catalog:
     def __init__(self, client: Client, settings: BigQuerySettings) -> None:
         self._client, self._settings = client, settings
         self._tables: dict[AssetName, Table] = {}
+        self.definitions = Definitions()
         self._listed: dict[Region, list[Table]] = {}
         self._views: dict[str, dict[AssetName, None]] = {}
 
@@ -67,7 +69,12 @@ class Catalog:
         for table in tables:
             name = table.asset.name
             self._tables[name] = table
-            if table.asset.kind is AssetKind.VIEW:
+            if table.asset.kind is AssetKind.TABLE:
+                self.definitions.tables.add(name_key(name))
+            elif table.asset.kind is AssetKind.MATERIALIZED_VIEW:
+                self.definitions.add_view(name, "", materialized=True)
+            else:
+                self.definitions.add_view(name, "")
                 self._views.setdefault(BIGQUERY.parts(name)[-1], {})[name] = None
             yield table.asset
         yield from remarks
@@ -76,12 +83,14 @@ class Catalog:
 
     def read_views(self, region: Region) -> Iterator[Record]:
         rows, remarks = self.newest_rows(queries.views, region)
-        yield from map(_view, rows)
+        for record in map(_view, rows):
+            yield self._remembered(record)
         yield from remarks
 
     def read_routines(self, region: Region) -> Iterator[Record]:
         remarks: list[Record] = []
         for row in self.rows(queries.routines, region, remarks):
+            self.definitions.add_routine(row["ddl"], row["routine_catalog"])
             yield Routine(row["ddl"], row["routine_catalog"], changed_at=row["last_altered"])
         yield from remarks
 
@@ -91,7 +100,8 @@ class Catalog:
             if row["base_name"]:
                 yield self._copy(row)
             elif row["table_type"] in ("MATERIALIZED VIEW", "EXTERNAL"):
-                yield _definition(row, row["ddl"], _KINDS.get(row["table_type"], AssetKind.TABLE))
+                kind = _KINDS.get(row["table_type"], AssetKind.TABLE)
+                yield self._remembered(_definition(row, row["ddl"], kind))
         yield from remarks
 
     def unread_locations(self, project: str) -> list[str]:
@@ -139,6 +149,11 @@ class Catalog:
                 f"granted. To read it whole: {grant}"
             )
             remarks.append(Notice("catalog_by_dataset", message))
+
+    def _remembered(self, record: Definition | Unreadable) -> Record:
+        if isinstance(record, Definition) and record.kind is not AssetKind.TABLE:
+            self.definitions.add_view(record.name, record.text)
+        return record
 
     def _visible_datasets(self, region: Region) -> list[str]:
         try:

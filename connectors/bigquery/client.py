@@ -1,19 +1,23 @@
 """Calls to BigQuery, each with a deadline, a byte cap and our own label."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from functools import cached_property
 from typing import Any
+from uuid import uuid4
 
+from collector.model.plugin import InputError, LoginError
 from connectors.bigquery.credentials import load_credentials
 from connectors.bigquery.errors import Remedies, Role, translated
 from connectors.bigquery.settings import BigQuerySettings, Region
 from connectors.checks import import_driver
 from connectors.markers import OWN_TAG
-from connectors.warehouse import LONGEST_REQUEST_SECONDS, PAGE_ROWS, Row
+from connectors.warehouse import LONGEST_REQUEST_SECONDS, PAGE_ROWS, Row, pauses
 
 Parameters = Mapping[str, datetime | Sequence[str]]
+
+_CANCEL_SECONDS = 10.0
 
 
 class Client:
@@ -52,28 +56,79 @@ class Client:
     def query(
         self, sql: str, region: Region, role: Role, parameters: Parameters | None = None
     ) -> Iterator[Row]:
-        """Streams the rows. The driver's own retries are off, since sync retries the slice."""
+        """Streams the rows. The driver never runs a query again, since sync retries the slice."""
+        job = self._run(sql, region, role, parameters or {})
         with self.needing(role):
-            config = self._driver.QueryJobConfig(
-                labels={OWN_TAG: "true"},
-                job_timeout_ms=int(self._deadline * 1000),
-                query_parameters=[self._parameter(*pair) for pair in (parameters or {}).items()],
-            )
-            if self._settings.maximum_bytes_billed:
-                config.maximum_bytes_billed = self._settings.maximum_bytes_billed
-            rows = self._client.query_and_wait(
-                sql,
-                job_config=config,
-                location=region.job_location,
-                api_timeout=self.request_timeout,
-                wait_timeout=self._deadline,
-                retry=None,
-                job_retry=None,
-                page_size=PAGE_ROWS,
+            rows = job.result(
+                page_size=PAGE_ROWS, retry=None, job_retry=None, timeout=self.request_timeout
             )
             names = [field.name for field in rows.schema]
             for row in rows:
                 yield dict(zip(names, row, strict=True))
+
+    def estimate(
+        self, sql: str, region: Region, role: Role, parameters: Parameters | None = None
+    ) -> int | None:
+        """The bytes that a query would scan, from a dry run, which is free."""
+        with self.needing(role):
+            job = self._submit(sql, region, parameters or {}, None, dry_run=True)
+        scanned: int | None = job.total_bytes_processed
+        return scanned
+
+    def _run(self, sql: str, region: Region, role: Role, parameters: Parameters) -> Any:
+        """The job, once it is done.
+
+        The driver's `query_and_wait` has the server hold a request for as long as the socket
+        waits, and learns the job's id only from the answer. With an id of our own, a job can be
+        cancelled even when that answer is lost.
+        """
+        job_id = f"{OWN_TAG}-{uuid4()}"
+        limits = {"job_timeout_ms": int(self._deadline * 1000)}
+        if cap := self._settings.maximum_bytes_billed:
+            limits["maximum_bytes_billed"] = cap
+        try:
+            with self.needing(role):
+                job = self._submit(sql, region, parameters, job_id, **limits)
+                for left in pauses(self._deadline, longest=2.0):
+                    patience = min(max(left, 1.0), self.request_timeout)
+                    if job.done(retry=self._retry(patience), timeout=patience):
+                        return job
+                raise TimeoutError
+        except BaseException as error:
+            if not isinstance(error, LoginError | InputError) or error.transient:
+                self._cancel(job_id, region)
+            raise
+
+    def _submit(
+        self, sql: str, region: Region, parameters: Parameters, job_id: str | None, **options: int
+    ) -> Any:
+        config = self._driver.QueryJobConfig(
+            labels={OWN_TAG: "true"},
+            query_parameters=[self._parameter(*pair) for pair in parameters.items()],
+            **options,
+        )
+        return self._client.query(
+            sql,
+            job_config=config,
+            job_id=job_id,
+            location=region.job_location,
+            timeout=self.request_timeout,
+            retry=None,
+            job_retry=None,
+        )
+
+    def _cancel(self, job_id: str, region: Region) -> None:
+        """Should this fail too, the job's own timeout ends it."""
+        with suppress(Exception):
+            self._client.cancel_job(
+                job_id,
+                location=region.job_location,
+                retry=None,
+                timeout=min(self.request_timeout, _CANCEL_SECONDS),
+            )
+
+    def _retry(self, seconds: float) -> Any:
+        return self._driver.DEFAULT_RETRY.with_timeout(seconds)
 
     def job_configuration(self, region: Region, job_id: str) -> Row:
         """One of many small calls, so it retries by itself before it fails the slice."""
@@ -82,11 +137,10 @@ class Client:
                 job_id,
                 project=region.project,
                 location=region.job_location,
-                retry=self._driver.DEFAULT_RETRY.with_timeout(self.request_timeout),
+                retry=self._retry(self.request_timeout),
                 timeout=self.request_timeout,
             )
-        # The accessor fails for a job whose configuration is redacted.
-        return dict(job._properties.get("configuration") or {})
+        return dict(job.to_api_repr().get("configuration") or {})
 
     def datasets(self, project: str) -> dict[str, str]:
         """The location of each dataset that the credential may see, in lower case."""
@@ -94,10 +148,20 @@ class Client:
             listed = self._client.list_datasets(
                 project, retry=None, timeout=self.request_timeout, page_size=1000
             )
-            # The driver has no accessor for the location, which the listing does carry.
+            # The driver's items have no accessor for the location, which the listing does carry.
             return {
-                item.dataset_id: item._properties.get("location", "").lower() for item in listed
+                item["datasetReference"]["datasetId"]: item.get("location", "").lower()
+                for page in listed.pages
+                for item in page.raw_page.get("datasets", ())
             }
+
+    def projects(self) -> list[str]:
+        """Those on which the credential has any role."""
+        with self.needing(Role("bigquery.jobUser", self._settings.project)):
+            listed = self._client.list_projects(
+                retry=None, timeout=self.request_timeout, page_size=1000
+            )
+            return sorted(project.project_id for project in listed)
 
     def close(self) -> None:
         if client := self.__dict__.pop("_client", None):

@@ -1,6 +1,7 @@
 """The feeds and checks of a `bigquery` source."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from typing import ClassVar
@@ -8,6 +9,7 @@ from typing import ClassVar
 from collector.model.plugin import (
     BIGQUERY,
     Check,
+    ConnectorError,
     ConnectorSettings,
     Feed,
     History,
@@ -17,9 +19,10 @@ from collector.model.plugin import (
     Window,
     utc_now,
 )
-from connectors.bigquery import queries
+from connectors.bigquery import projects, queries
 from connectors.bigquery.catalog import Catalog, unread_locations_message
 from connectors.bigquery.client import Client
+from connectors.bigquery.cost import describe_cost
 from connectors.bigquery.data_lineage import DataLineage
 from connectors.bigquery.errors import Role
 from connectors.bigquery.history import JobHistory
@@ -42,6 +45,7 @@ class BigQueryConnector:
     def __init__(self, settings: BigQuerySettings) -> None:
         self._settings = settings
         self._client = Client(settings)
+        self._projects = projects.Projects(self._client, settings)
         self._catalog = Catalog(self._client, settings)
         self._data_lineage = DataLineage(self._client, settings, self._catalog)
 
@@ -49,8 +53,16 @@ class BigQueryConnector:
     def info(self) -> SourceInfo:
         return SourceInfo("bigquery", BIGQUERY.name, BIGQUERY.default_namespace)
 
-    def feeds(self) -> list[Feed]:
-        catalog, regions = self._catalog, self._settings.catalog_regions
+    def feeds(self) -> Iterator[Feed]:
+        if self._settings.discover_projects:
+            yield Snapshot(projects.RELATION, self._projects.read)
+            # That feed reports a failure, and the configured projects are read all the same.
+            with suppress(ConnectorError):
+                self._projects.discover()
+        yield from self._project_feeds()
+
+    def _project_feeds(self) -> list[Feed]:
+        catalog, regions = self._catalog, self._projects.catalog_regions
         feeds: list[Feed] = [
             Snapshot(region.relation(view), partial(_whole, read, region))
             for view, read in (
@@ -63,7 +75,7 @@ class BigQueryConnector:
         ]
         feeds += [
             History(region.relation("JOBS"), self._history(region).read, retention=_RETENTION)
-            for region in self._settings.history_regions
+            for region in self._projects.history_regions
         ]
         # The API forgets a link after 30 days, so its silence withdraws nothing.
         feeds += [
@@ -84,17 +96,19 @@ class BigQueryConnector:
         return JobHistory(self._client, self._settings, region, self._catalog)
 
     def _probes(self) -> Iterator[Probe]:
-        regions = self._settings.catalog_regions
         yield Probe("login", self._try_login)
+        yield Probe(projects.RELATION, self._try_projects)
+        regions = self._projects.catalog_regions
         for region in regions:
             for view, query in _CATALOG_QUERIES.items():
                 yield Probe(region.relation(view), partial(self._try_catalog, query, region))
         for project in dict.fromkeys(region.project for region in regions):
             yield Probe(f"locations of {project}", partial(self._try_locations, project))
-        for region in self._settings.history_regions:
+        for region in self._projects.history_regions:
             yield Probe(region.relation("JOBS"), partial(self._try_history, region))
         for region in regions if self._settings.data_lineage else ():
             yield Probe(_api(region), partial(self._try_data_lineage, region))
+        yield Probe("bytes billed", self._try_cost)
 
     def _try_login(self) -> str:
         region = Region(self._settings.project, self._settings.location[0])
@@ -102,6 +116,13 @@ class BigQueryConnector:
             self._client.query("SELECT 1 AS one", region, Role("bigquery.jobUser", region.project))
         )
         return f"queries run in {region.project}"
+
+    def _try_projects(self) -> str | None:
+        if not self._settings.discover_projects:
+            return self._projects.offer()
+        notices = self._projects.discover()
+        found = {r.project for r in self._projects.catalog_regions + self._projects.history_regions}
+        return ". ".join([f"projects: {len(found)}", *(notice.message for notice in notices)])
 
     def _try_catalog(self, query: Callable[[str], str], region: Region) -> str | None:
         remarks: list[Record] = []
@@ -121,6 +142,17 @@ class BigQueryConnector:
         if self._settings.job_details and job["job_type"] != "QUERY":
             self._client.job_configuration(region, job["job_id"])
         return None
+
+    def _try_cost(self) -> str:
+        now, estimate = utc_now(), self._client.estimate
+        catalog = [
+            partial(estimate, query(r.schema), r, Role("bigquery.metadataViewer", r.project))
+            for r in self._projects.catalog_regions
+            for query in _CATALOG_QUERIES.values()
+        ]
+        day = Window(now - timedelta(days=1), now)
+        history = [partial(self._history(r).estimate, day) for r in self._projects.history_regions]
+        return describe_cost(catalog, history, self._settings.maximum_bytes_billed)
 
     def _try_data_lineage(self, region: Region) -> None:
         self._data_lineage.search(region, Reference(region.project, "lineage_check", "none"))

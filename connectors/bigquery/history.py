@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from itertools import islice
 
 from collector.model.plugin import (
     AssetName,
+    NativeLineage,
     Notice,
     Record,
     Statement,
@@ -13,8 +15,9 @@ from collector.model.plugin import (
 )
 from connectors.bigquery import queries
 from connectors.bigquery.catalog import Catalog
-from connectors.bigquery.client import Client
+from connectors.bigquery.client import Client, Parameters
 from connectors.bigquery.errors import Refused, Role
+from connectors.bigquery.functions import function_reads
 from connectors.bigquery.references import reference, references
 from connectors.bigquery.rows import history_record, job_markers, rolled_back
 from connectors.bigquery.settings import BigQuerySettings, Region
@@ -25,6 +28,9 @@ from connectors.warehouse import Dashboards, Row, UnknownColumn
 _BATCH = 500
 _PARALLEL_CALLS = 8
 _TRANSACTIONS_A_QUERY = 10_000
+
+# Records with the transaction of each.
+_Held = list[tuple[str, Statement | NativeLineage]]
 
 
 class JobHistory:
@@ -39,15 +45,15 @@ class JobHistory:
 
     def read(self, window: Window) -> Iterator[Record]:
         rows, dashboards = self.rows(window), Dashboards(job_markers)
-        in_transactions: list[tuple[str, Statement]] = []
+        in_transactions: _Held = []
         while batch := list(islice(rows, _BATCH)):
             self._add_configurations(batch)
             for row in batch:
-                record = self._record(row)
-                if isinstance(record, Statement) and row["transaction_id"]:
-                    in_transactions.append((row["transaction_id"], record))
-                else:
-                    yield from dashboards.beside(record, row)
+                for record in self._records(row):
+                    if row["transaction_id"] and isinstance(record, Statement | NativeLineage):
+                        in_transactions.append((row["transaction_id"], record))
+                    else:
+                        yield from dashboards.beside(record, row)
         yield from self._settled(in_transactions, window)
         if refusal := self._refusal:
             self._refusal = None
@@ -59,7 +65,7 @@ class JobHistory:
 
     def rows(self, window: Window, *, long_jobs: bool = True) -> Iterator[Row]:
         earlier = window.start - self._settings.longest_job if long_jobs else window.start
-        bounds = {"created_from": earlier, "window_start": window.start, "window_end": window.end}
+        bounds = _bounds(window, earlier)
         sql = queries.jobs(self._region.schema, with_views=self._has_views_column)
         try:
             yield from self._client.query(sql, self._region, self._role, bounds)
@@ -68,6 +74,20 @@ class JobHistory:
                 raise
             self._has_views_column = False
             yield from self.rows(window, long_jobs=long_jobs)
+
+    def estimate(self, window: Window) -> int | None:
+        """The bytes that reading this slice would scan."""
+        sql = queries.jobs(self._region.schema, with_views=False)
+        bounds = _bounds(window, window.start - self._settings.longest_job)
+        return self._client.estimate(sql, self._region, self._role, bounds)
+
+    def _records(self, row: Row) -> Iterator[Record]:
+        record = self._record(row)
+        yield record
+        if isinstance(record, Statement) and (
+            reads := function_reads(row, record, self._catalog.definitions)
+        ):
+            yield reads
 
     def _record(self, row: Row) -> Record:
         record = history_record(row)
@@ -111,7 +131,7 @@ class JobHistory:
                 self._refusal = error
             return None
 
-    def _settled(self, held: list[tuple[str, Statement]], window: Window) -> Iterator[Statement]:
+    def _settled(self, held: _Held, window: Window) -> Iterator[Record]:
         transactions = list(dict.fromkeys(transaction for transaction, _ in held))
         sql, longest = queries.rolled_back(self._region.schema), self._settings.longest_job
         undone: set[str] = set()
@@ -127,8 +147,15 @@ class JobHistory:
                 },
             )
             undone.update(row["transaction_id"] for row in rows)
-        for transaction, statement in held:
-            yield rolled_back(statement) if transaction in undone else statement
+        for transaction, record in held:
+            if transaction not in undone:
+                yield record
+            elif isinstance(record, Statement):
+                yield rolled_back(record)
+
+
+def _bounds(window: Window, created_from: datetime) -> Parameters:
+    return {"created_from": created_from, "window_start": window.start, "window_end": window.end}
 
 
 def _needs_configuration(row: Row) -> bool:

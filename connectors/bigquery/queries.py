@@ -34,6 +34,10 @@ WHERE creation_time >= @created_from AND creation_time < @window_end
   )"""
 
 
+def any_job(schema: str) -> str:
+    return f"SELECT job_id FROM {schema}.JOBS WHERE creation_time >= CURRENT_TIMESTAMP()"
+
+
 def rolled_back(schema: str) -> str:
     """Transactions that were rolled back, or that failed and never committed."""
     return f"""

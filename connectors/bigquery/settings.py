@@ -1,6 +1,7 @@
 """The keys of a `bigquery` source."""
 
 import re
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Annotated, NamedTuple, Self
 from urllib.parse import urlsplit
@@ -10,11 +11,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_va
 from collector.model.plugin import ConnectorSettings, SettingsPath, Span
 from connectors.checks import is_loopback
 
+PROJECT_ID = re.compile(r"(?:[a-z0-9][a-z0-9.-]*:)?[a-z][a-z0-9-]*")
 _CREDENTIALS = ("credentials_file", "credentials_json", "access_token", "use_default_credentials")
 
 
 def _project(text: str) -> str:
-    if not re.fullmatch(r"(?:[a-z0-9][a-z0-9.-]*:)?[a-z][a-z0-9-]*", text):
+    if not PROJECT_ID.fullmatch(text):
         raise ValueError("must be a project id, such as acme-etl or example.com:acme-etl")
     return text
 
@@ -78,6 +80,7 @@ class BigQuerySettings(ConnectorSettings):
     project: Project
     projects: Projects = ()
     catalog_projects: Projects = ()
+    discover_projects: bool = False
     location: Locations = ("us",)
 
     credentials_file: SettingsPath | None = None
@@ -111,11 +114,11 @@ class BigQuerySettings(ConnectorSettings):
 
     @property
     def history_regions(self) -> list[Region]:
-        return self._regions(self.projects or (self.project,))
+        return self.regions(self.projects or (self.project,))
 
     @property
     def catalog_regions(self) -> list[Region]:
-        return self._regions((self.projects or (self.project,)) + self.catalog_projects)
+        return self.regions((self.projects or (self.project,)) + self.catalog_projects)
 
-    def _regions(self, projects: tuple[str, ...]) -> list[Region]:
+    def regions(self, projects: Iterable[str]) -> list[Region]:
         return list(dict.fromkeys(Region(p, place) for p in projects for place in self.location))

@@ -1,8 +1,9 @@
 """Tables and columns from Unity Catalog's information schema."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 import orjson
@@ -12,16 +13,18 @@ from collector.model.plugin import (
     Asset,
     AssetName,
     Column,
+    ConnectorError,
     Notice,
     Record,
-    WindowTooLarge,
+    Unreadable,
     from_micros,
     utc_now,
 )
 from connectors.databricks import queries
-from connectors.databricks.objects import is_internal, object_kind
+from connectors.databricks.listing import list_catalog, list_metastore
+from connectors.databricks.objects import HIVE, is_internal, is_user_schema, object_kind
 from connectors.databricks.session import Session
-from connectors.warehouse import NotGranted, Row
+from connectors.warehouse import Row, concerns_one_query
 
 _EVER = datetime(1970, 1, 1, tzinfo=UTC)
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -34,32 +37,63 @@ class Table(NamedTuple):
 
 
 class Catalog:
+    """Keeps the list of tables, or the error that it ended in: other feeds need it again."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._tables: dict[AssetName, Table] | None = None
+        self._failure: ConnectorError | None = None
+        self._missed: list[Unreadable] = []
+        self._known_catalogs: set[str] = set()
 
     def tables(self) -> Mapping[AssetName, Table]:
+        if self._failure:
+            raise self._failure
         if self._tables is None:
-            listed = map(_table, self._session.query(queries.LIST_TABLES, [queries.TABLES]))
+            try:
+                listing = list_metastore(self._session, queries.LIST_TABLES, [queries.TABLES])
+            except ConnectorError as error:
+                self._failure = error if concerns_one_query(error) else None
+                raise
+            listed, self._missed = map(_table, listing.rows), listing.missed
             self._tables = {t.asset.name: t for t in listed if not is_internal(t.asset.name)}
+            self._known_catalogs |= {row["table_catalog"].lower() for row in listing.rows}
         return self._tables
 
-    def tables_if_granted(self) -> Mapping[AssetName, Table]:
+    def tables_if_listed(self) -> Mapping[AssetName, Table]:
         try:
             return self.tables()
-        except NotGranted:
-            return {}
+        except ConnectorError as error:
+            if concerns_one_query(error):
+                return {}
+            raise
 
     def read_tables(self, _since: datetime | None) -> Iterator[Record]:
-        self._tables = None
+        self._tables = self._failure = None
         yield from (table.asset for table in self.tables().values())
+        yield from self._missed
         if not self._tables:
             yield Notice("empty_catalog", f"No table is visible. Remedy: {self.browse_grant()}")
+
+    def unlisted(self, names: Iterable[AssetName]) -> Iterator[Notice]:
+        """Says once which catalogs lineage names and the information schema does not list."""
+        named = {DATABRICKS.parts(name)[0] for name in names if _is_table(name)}
+        named = {catalog for catalog in named - {HIVE} if is_user_schema(catalog, "")}
+        if named and self.tables_if_listed() and (unknown := named - self._known_catalogs):
+            self._known_catalogs |= unknown
+            yield Notice(
+                "catalog_not_visible",
+                f"Lineage names tables in {', '.join(sorted(unknown))}, which the information "
+                "schema does not list, so their columns and views are unknown and `SELECT *` "
+                "over them is not expanded. It lists only the catalogs that are bound to this "
+                "workspace and granted. Bind each to this workspace, or connect through one that "
+                f"sees them all, and run: {self.browse_grant()}",
+            )
 
     def browse_grant(self) -> str:
         return f"GRANT BROWSE ON CATALOG <catalog> TO {self._session.quoted_principal()};"
 
-    def read_columns(self, last_read: datetime | None) -> Iterator[Asset]:
+    def read_columns(self, last_read: datetime | None) -> Iterator[Record]:
         """Those of changed tables; once a day all, since a new grant changes no table's time."""
         is_fresh = last_read is not None and last_read.date() == utc_now().date()
         since = last_read - _CLOCK_SKEW if last_read and is_fresh else _EVER
@@ -69,21 +103,25 @@ class Catalog:
                 catalog, schema, _ = DATABRICKS.parts(name)
                 changed.setdefault(catalog, set()).add(schema)
         for catalog, schemas in changed.items():
-            try:
-                yield from self._with_columns({"catalog": catalog, "since": since})
-            except WindowTooLarge:
-                for schema in sorted(schemas):
-                    yield from self._with_columns(
-                        {"catalog": catalog, "schema": schema, "since": since}
-                    )
+            listing = list_catalog(partial(self._column_rows, since), catalog, sorted(schemas))
+            yield from self._with_columns(listing.rows)
+            yield from listing.missed
 
-    def _with_columns(self, parameters: dict[str, str | datetime]) -> Iterator[Asset]:
-        sql = queries.list_columns(one_schema="schema" in parameters)
-        for row in self._session.query(sql, [queries.COLUMNS, queries.TABLES], parameters):
+    def _column_rows(self, since: datetime, **within: str) -> list[Row]:
+        sql = queries.list_columns(one_schema="schema" in within)
+        relations = [queries.COLUMNS, queries.TABLES]
+        return list(self._session.query(sql, relations, {**within, "since": since}))
+
+    def _with_columns(self, rows: Iterable[Row]) -> Iterator[Asset]:
+        for row in rows:
             if table := self.tables().get(listed_name(row)):
                 listed = sorted(orjson.loads(row["columns"]), key=lambda c: c.get("position") or 0)
                 columns = tuple(Column(column["name"], column.get("type")) for column in listed)
                 yield replace(table.asset, columns=columns)
+
+
+def _is_table(name: AssetName) -> bool:
+    return not name.is_location and len(DATABRICKS.parts(name)) == 3
 
 
 def listed_name(row: Row) -> AssetName:

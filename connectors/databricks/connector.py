@@ -21,14 +21,18 @@ from collector.model.plugin import (
 from connectors.checks import Probe, run_probes
 from connectors.databricks import queries
 from connectors.databricks.catalog import Catalog
-from connectors.databricks.history import HIVE, QueryHistory
+from connectors.databricks.history import QueryHistory
+from connectors.databricks.hive import Hive
 from connectors.databricks.native import Lineage
+from connectors.databricks.objects import HIVE
 from connectors.databricks.routines import read_routines
 from connectors.databricks.rows import text_problem
 from connectors.databricks.runs import read_runs
+from connectors.databricks.scans import ScanLimit
 from connectors.databricks.session import Session
 from connectors.databricks.settings import DatabricksSettings
-from connectors.databricks.views import HIDDEN, read_views, view_texts
+from connectors.databricks.views import OWNERS_ONLY, Views, hidden_message
+from connectors.warehouse import concerns_one_query
 
 # No system table says when a row arrived, and none has a bound on its delay.
 _DELAY = timedelta(hours=24)
@@ -42,6 +46,8 @@ class DatabricksConnector:
         self._settings = settings
         self._session = Session(settings)
         self._catalog = Catalog(self._session)
+        self._views = Views(self._session, self._catalog)
+        self._hive = Hive(self._session)
 
     @property
     def info(self) -> SourceInfo:
@@ -54,11 +60,13 @@ class DatabricksConnector:
         )
 
     def feeds(self) -> list[Feed]:
+        hive = Snapshot(HIVE, self._hive.read, update=self._hive.read)
         return [
             Snapshot(queries.TABLES, self._catalog.read_tables),
             Snapshot(queries.COLUMNS, self._catalog.read_columns, partial=True),
             Snapshot(queries.ROUTINES, partial(read_routines, self._session)),
-            Snapshot(queries.VIEWS, partial(read_views, self._session, self._catalog)),
+            *([hive] if self._settings.hive_metastore else []),
+            Snapshot(queries.VIEWS, self._views.read, update=self._views.read),
             *self._histories(),
         ]
 
@@ -70,17 +78,17 @@ class DatabricksConnector:
 
     def _histories(self) -> list[History]:
         session, settings = self._session, self._settings
-        lineage, longest = Lineage(session, settings), settings.longest_statement
+        lineage = Lineage(session, settings, self._catalog)
+        job_runs, pipeline_runs = (
+            partial(read_runs, session, kind, ScanLimit(settings.longest_statement))
+            for kind in ("job", "pipeline")
+        )
         feeds = (
             (settings.query_history, queries.HISTORY, QueryHistory(session, settings).read),
             (True, queries.TABLE_LINEAGE, lineage.read_tables),
             (True, queries.COLUMN_LINEAGE, lineage.read_columns),
-            (settings.job_runs, queries.JOB_RUNS, partial(read_runs, session, "job", longest)),
-            (
-                settings.job_runs,
-                queries.PIPELINE_RUNS,
-                partial(read_runs, session, "pipeline", longest),
-            ),
+            (settings.job_runs, queries.JOB_RUNS, job_runs),
+            (settings.job_runs, queries.PIPELINE_RUNS, pipeline_runs),
         )
         return [History(relation, read, _DELAY, _RETENTION) for on, relation, read in feeds if on]
 
@@ -89,6 +97,8 @@ class DatabricksConnector:
         yield Probe(queries.TABLES, self._try_tables)
         yield Probe(queries.COLUMNS, self._try_columns)
         yield Probe(queries.ROUTINES, self._try_routines)
+        if self._settings.hive_metastore:
+            yield Probe(HIVE, self._try_hive)
         yield Probe(queries.VIEWS, self._try_views)
         for feed in self._histories():
             yield Probe(feed.relation, partial(self._try_history, feed))
@@ -108,14 +118,23 @@ class DatabricksConnector:
     def _try_routines(self) -> None:
         next(read_routines(self._session, None), None)
 
+    def _try_hive(self) -> str:
+        """A sync goes on without it, so a refusal is no failure."""
+        try:
+            schemas = self._hive.schemas()
+            tables = self._hive.tables(schemas[0]) if schemas else None
+        except ConnectorError as error:
+            if not concerns_one_query(error):
+                raise
+            return f"not read: {error} {self._hive.remedy()}"
+        if tables is None:
+            return "no schema is visible"
+        return f"schemas: {len(schemas)}; tables and views in {schemas[0]}: {len(tables)}"
+
     def _try_views(self) -> str:
-        texts, hidden = view_texts(self._session, self._catalog.tables_if_granted())
-        if hidden:
-            raise ConnectorError(
-                f"hidden definitions: {len(hidden)}, such as that of {hidden[0].name}",
-                remedy=HIDDEN.message,
-            )
-        return f"definitions: {len(texts)}"
+        texts, hidden, _ = self._views.texts()
+        detail = f"definitions: {len(texts)}"
+        return f"{detail}. {hidden_message(hidden)}. {OWNERS_ONLY}" if hidden else detail
 
     def _try_history(self, feed: History) -> None:
         now = utc_now()

@@ -23,6 +23,10 @@ class Unavailable(ConnectorError):
     """HTTP 503, which a warehouse may answer for minutes while it starts."""
 
 
+class TagsRefused(ConnectorError):
+    """Query tags are a preview. A workspace without it fails each statement that has one."""
+
+
 def insecure(host: str) -> LoginError:
     return LoginError(f"no secure connection to {host}", remedy="check the host and ca_file")
 
@@ -37,6 +41,8 @@ def translate(error: Exception, host: str, *, logging_in: bool) -> ConnectorErro
     if "http-code" in context or not type(error).__module__.startswith("databricks"):
         return _of_transport(cause, context.get("http-code"), host, logging_in)
     message = first_line(error)
+    if "CONFIG_NOT_AVAILABLE" in message and "query_tags" in message.lower():
+        return TagsRefused(message)
     if _NO_ACCESS.search(message) and not logging_in:
         return NotGranted(message)
     if _NO_COLUMN.search(message):

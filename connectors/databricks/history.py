@@ -18,14 +18,14 @@ from collector.model.plugin import (
     utc_now,
 )
 from connectors.databricks import queries
-from connectors.databricks.objects import object_name
+from connectors.databricks.objects import HIVE, object_name
 from connectors.databricks.rows import history_record, statement_markers
-from connectors.databricks.session import OWN_COMMENT, Session
+from connectors.databricks.scans import ScanLimit
+from connectors.databricks.session import OWN_COMMENT, Parameters, Session
 from connectors.databricks.settings import DatabricksSettings
 from connectors.mentions import paths_in
 from connectors.warehouse import Dashboards, Row
 
-HIVE = "hive_metastore"
 _OTHER_HIVE = Problem(
     "other_workspace",
     f"the statement uses the {HIVE} of another workspace, whose tables are not this one's. "
@@ -37,18 +37,12 @@ class QueryHistory:
     def __init__(self, session: Session, settings: DatabricksSettings) -> None:
         self._session, self._settings = session, settings
         self._warned: set[Problem] = set()
+        self._limit = ScanLimit(settings.longest_statement)
 
     def read(self, window: Window) -> Iterator[Record]:
-        sql = queries.history(
-            self._session.columns(queries.HISTORY, queries.NEWER_HISTORY_COLUMNS) or frozenset(),
-            self._session.columns(queries.TABLE_LINEAGE, queries.NEWER_LINEAGE_COLUMNS),
-        )
-        bounds = queries.bounds(window, self._settings.longest_statement)
         hidden: set[Problem] = set()
         dashboards = Dashboards(statement_markers)
-        for row in self._session.query(
-            sql, [queries.HISTORY], {**bounds, "own_comment": OWN_COMMENT}
-        ):
+        for row in self._rows(window):
             record = history_record(_decoded(row))
             if not isinstance(record, Statement):
                 yield record
@@ -59,6 +53,17 @@ class QueryHistory:
         for problem in hidden - self._warned:
             yield Notice(problem.code, f"{problem.message}. Native lineage is not affected.")
         self._warned |= hidden
+
+    def _rows(self, window: Window) -> Iterator[Row]:
+        sql = queries.history(
+            self._session.columns(queries.HISTORY, queries.NEWER_HISTORY_COLUMNS) or frozenset(),
+            self._session.columns(queries.TABLE_LINEAGE, queries.NEWER_LINEAGE_COLUMNS),
+        )
+        bounds = queries.bounds(window, self._settings.longest_statement)
+        with self._limit.reading(window):
+            for started in self._limit.start_times(window, window.end):
+                given: Parameters = {**bounds, **started, "own_comment": OWN_COMMENT}
+                yield from self._session.query(sql, [queries.HISTORY], given)
 
     def _placed(self, statement: Statement, row: Row) -> Statement:
         """With the tables that its lineage rows name, and the configured defaults."""

@@ -1,6 +1,7 @@
 """Unity Catalog's own table and column lineage."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -19,9 +20,11 @@ from collector.model.plugin import (
     from_micros,
 )
 from connectors.databricks import queries
+from connectors.databricks.catalog import Catalog
 from connectors.databricks.entities import Entity, legacy_source, read_entity
 from connectors.databricks.objects import VIEW_TYPES, is_internal, object_kind, object_name
-from connectors.databricks.session import Session
+from connectors.databricks.scans import ScanLimit
+from connectors.databricks.session import Parameters, Session
 from connectors.databricks.settings import DatabricksSettings
 from connectors.warehouse import Row
 
@@ -40,32 +43,57 @@ class Source(NamedTuple):
 
 
 class Lineage:
-    def __init__(self, session: Session, settings: DatabricksSettings) -> None:
-        self._session, self._settings = session, settings
+    def __init__(self, session: Session, settings: DatabricksSettings, catalog: Catalog) -> None:
+        self._session, self._settings, self._catalog = session, settings, catalog
+        self._limit = ScanLimit(settings.longest_statement)
 
     def read_tables(self, window: Window) -> Iterator[Record]:
         has = self._has(queries.TABLE_LINEAGE) or frozenset()
-        sql = queries.table_lineage(has, self._can_join_history())
-        return self._read(sql, queries.TABLE_LINEAGE, window)
+        named: set[AssetName] = set()
+        for record in self._read(
+            partial(queries.table_lineage, has), queries.TABLE_LINEAGE, window
+        ):
+            if isinstance(record, NativeLineage):
+                writes = (step for step in record.steps if isinstance(step, Write))
+                named.update(name for write in writes for name in (write.target, *write.sources))
+            yield record
+        yield from self._catalog.unlisted(named)
 
     def read_columns(self, window: Window) -> Iterator[Record]:
         has = self._has(queries.COLUMN_LINEAGE) or frozenset()
-        tables_have = self._has(queries.TABLE_LINEAGE)
-        sql = queries.column_lineage(has, self._can_join_history(), tables_have)
-        return self._read(sql, queries.COLUMN_LINEAGE, window)
+        query = partial(queries.column_lineage, has, tables_have=self._has(queries.TABLE_LINEAGE))
+        return self._read(query, queries.COLUMN_LINEAGE, window)
 
     def _has(self, relation: str) -> frozenset[str] | None:
         return self._session.columns(relation, queries.NEWER_LINEAGE_COLUMNS)
 
-    def _can_join_history(self) -> bool:
+    def _has_history(self) -> bool:
         return (
             self._settings.query_history
             and self._session.columns(queries.HISTORY, queries.NEWER_HISTORY_COLUMNS) is not None
         )
 
-    def _read(self, sql: str, relation: str, window: Window) -> Iterator[Record]:
+    def _read(
+        self, query: Callable[[bool], str], relation: str, window: Window
+    ) -> Iterator[NativeLineage | Ignored]:
+        """The query history says which statements failed. It is joined, or else read in parts."""
         bounds = queries.bounds(window, self._settings.longest_statement)
-        return map(_record, self._session.query(sql, [relation], bounds))
+        has_history, statements = self._has_history(), {}
+        joins = has_history and not self._limit.is_lowered
+        with self._limit.reading(window):
+            if has_history and not joins:
+                statements = self._statements(window, bounds)
+            for row in self._session.query(query(joins), [relation], bounds):
+                yield _record(row | statements.get(row["execution"], {}))
+
+    def _statements(self, window: Window, bounds: Parameters) -> dict[str, Row]:
+        return {
+            row["statement_id"]: row
+            for started in self._limit.start_times(window, window.end + queries.margin(window))
+            for row in self._session.query(
+                queries.STATEMENT_STATES, [queries.HISTORY], {**bounds, **started}
+            )
+        }
 
 
 def _record(row: Row) -> NativeLineage | Ignored:
@@ -76,21 +104,9 @@ def _record(row: Row) -> NativeLineage | Ignored:
     if target is None or is_internal(target):
         return Ignored()
     listed = _sources(row["sources"])
-    sources = _surely_direct(listed)
-    write = Write(
-        target,
-        tuple(dict.fromkeys(source.name for source in sources)),
-        tuple(
-            dict.fromkeys(
-                ColumnFlow(source.name, source.column, source.into)
-                for source in sources
-                if source.column and source.into
-            )
-        ),
-        kind=object_kind(row["target_type"]) if row["target"] else AssetKind.DASHBOARD,
-        all_sources=len(sources) == len(listed),
-        all_columns=False,
-    )
+    sources = surely_direct(listed)
+    kind = object_kind(row["target_type"]) if row["target"] else AssetKind.DASHBOARD
+    write = write_of(target, kind, sources, all_sources=len(sources) == len(listed))
     # Whoever reads a view may leave rows into it, and is not its writer for that.
     writer = Entity() if row["target_type"] in VIEW_TYPES else entity
     return NativeLineage(
@@ -103,6 +119,20 @@ def _record(row: Row) -> NativeLineage | Ignored:
         job=writer.job,
         run_id=writer.run_id,
         problems=() if write.all_sources else (_MAYBE_INDIRECT,),
+    )
+
+
+def write_of(
+    target: AssetName, kind: AssetKind, sources: Sequence[Source], *, all_sources: bool
+) -> Write:
+    flows = (ColumnFlow(s.name, s.column, s.into) for s in sources if s.column and s.into)
+    return Write(
+        target,
+        tuple(dict.fromkeys(source.name for source in sources)),
+        tuple(dict.fromkeys(flows)),
+        kind=kind,
+        all_sources=all_sources,
+        all_columns=False,
     )
 
 
@@ -129,7 +159,7 @@ def _sources(listed: str) -> list[Source]:
     return sorted((source for source in sources if not is_internal(source.name)), key=repr)
 
 
-def _surely_direct(sources: list[Source]) -> list[Source]:
+def surely_direct(sources: list[Source]) -> list[Source]:
     """Older rows lack `direct_access`. Beside a view, such a source may be one beneath it."""
     views = {source.name for source in sources if source.is_view}
     return [source for source in sources if source.direct or views <= {source.name}]

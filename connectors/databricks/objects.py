@@ -4,6 +4,7 @@ import re
 
 from collector.model.plugin import DATABRICKS, AssetKind, AssetName
 
+HIVE = "hive_metastore"
 VIEW_TYPES = ("VIEW", "METRIC_VIEW")
 
 _INTERNAL = re.compile(
@@ -32,3 +33,11 @@ def object_kind(table_type: str | None) -> AssetKind:
 def is_internal(name: AssetName) -> bool:
     """Such as a materialized view's backing table, which sits in the user's own schema."""
     return not name.is_location and _INTERNAL.search(name.name) is not None
+
+
+def is_user_schema(catalog: str, schema: str) -> bool:
+    return catalog not in ("system", "__databricks_internal") and schema != "information_schema"
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"

@@ -5,6 +5,7 @@ with and without pyarrow. `has` holds those of a relation's newer columns that t
 """
 
 import re
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 from collector.model.plugin import Window
@@ -14,6 +15,7 @@ from connectors.markers import DASHBOARD_CLUES
 HISTORY = "system.query.history"
 TABLE_LINEAGE = "system.access.table_lineage"
 COLUMN_LINEAGE = "system.access.column_lineage"
+SCHEMAS = "system.information_schema.schemata"
 TABLES = "system.information_schema.tables"
 COLUMNS = "system.information_schema.columns"
 VIEWS = "system.information_schema.views"
@@ -38,15 +40,18 @@ _USER_OBJECT = (
 )
 
 
+def margin(window: Window) -> timedelta:
+    return max(window.end - window.start, _LEAST_MARGIN)
+
+
 def bounds(window: Window, longest: timedelta) -> dict[str, date]:
     """The window, and two wider spans in which other rows of the same work may lie.
 
     The near span, for joins, shrinks with the window, or halving would not make a query smaller.
     """
-    margin = max(window.end - window.start, _LEAST_MARGIN)
     times = {
-        "near_start": window.start - margin,
-        "near_end": window.end + margin,
+        "near_start": window.start - margin(window),
+        "near_end": window.end + margin(window),
         "window_start": window.start,
         "window_end": window.end,
         "wide_start": window.start - longest,
@@ -87,7 +92,7 @@ SELECT h.workspace_id, h.statement_id, h.session_id, h.execution_status, h.state
   unix_micros(h.end_time) AS end_micros, to_json(h.compute) AS compute,
   to_json(h.query_source) AS query_source, {tags} AS query_tags, {touched} AS touched
 FROM {HISTORY} AS h{join}
-WHERE h.start_time >= :wide_start AND h.start_time < :window_end
+WHERE h.start_time >= :started_from AND h.start_time < :started_before
   AND h.end_time >= :window_start AND h.end_time < :window_end
   AND (
     coalesce(h.statement_type, '') NOT IN ({_READS})
@@ -97,6 +102,11 @@ WHERE h.start_time >= :wide_start AND h.start_time < :window_end
       AND NOT startswith(h.statement_text, :own_comment)
   )"""
 
+
+STATEMENT_STATES = f"""
+SELECT statement_id, session_id, execution_status FROM {HISTORY}
+WHERE start_time >= :started_from AND start_time < :started_before AND end_time >= :near_start
+  AND coalesce(statement_type, '') NOT IN ({_READS})"""
 
 OWN_WORKSPACE = f"""
 SELECT workspace_id FROM {HISTORY}
@@ -191,6 +201,8 @@ WHERE {_events("window", "l.")}
 GROUP BY 1, 2"""
 
 
+LIST_SCHEMAS = f"SELECT catalog_name, schema_name FROM {SCHEMAS}"
+
 LIST_TABLES = f"""
 SELECT t.table_catalog, t.table_schema, t.table_name, t.table_type, t.table_owner, t.storage_path,
   unix_micros(t.created) AS created_micros, unix_micros(t.last_altered) AS altered_micros
@@ -218,6 +230,9 @@ WHERE {_USER_OBJECT}"""
 
 
 def list_columns(*, one_schema: bool) -> str:
+    schemas = "c.table_schema <> 'information_schema'"
+    if one_schema:
+        schemas = "c.table_schema = :schema AND t.table_schema = :schema"
     return f"""
 SELECT c.table_catalog, c.table_schema, c.table_name, to_json(collect_list(named_struct(
   'position', c.ordinal_position, 'name', c.column_name, 'type', c.full_data_type
@@ -226,19 +241,28 @@ FROM {COLUMNS} AS c
 JOIN {TABLES} AS t ON t.table_catalog = c.table_catalog AND t.table_schema = c.table_schema
   AND t.table_name = c.table_name
 WHERE c.table_catalog = :catalog AND t.table_catalog = :catalog
-  AND {"c.table_schema = :schema" if one_schema else "c.table_schema <> 'information_schema'"}
+  AND {schemas}
   AND coalesce(t.last_altered, :since) >= :since
 GROUP BY 1, 2, 3"""
 
 
-def view_sources(has: Has) -> str:
-    """What views read, as recorded on the days when they were made or changed."""
+def view_sources(relation: str, has: Has, days: Sequence[date]) -> str:
+    """What views read, as recorded on these days. As literals, they prune the partitions."""
+    listed = ", ".join(f"DATE '{day}'" for day in days)
+    columns, groups = "", "1, 2"
+    if relation == COLUMN_LINEAGE:
+        columns = "l.source_column_name AS source_column, l.target_column_name AS target_column,"
+        groups += ", 3, 4"
     return f"""
-SELECT DISTINCT target_table_full_name AS target, source_table_full_name AS source
-FROM {TABLE_LINEAGE}
-WHERE event_date >= :first_day AND array_contains(split(:days, ','), CAST(event_date AS STRING))
-  AND target_type IN ('VIEW', 'MATERIALIZED_VIEW') AND source_table_full_name <> ''
-  AND {_not_indirect(has)}"""
+SELECT l.target_table_full_name AS target, l.source_table_full_name AS source, {columns}
+  max(l.source_type) AS source_type, max(CASE WHEN {_flag(has)} THEN 'yes' END) AS direct,
+  unix_micros(max(l.event_time)) AS event_micros
+FROM {relation} AS l
+WHERE l.event_date >= DATE '{min(days)}' AND l.event_date <= DATE '{max(days)}'
+  AND l.event_date IN ({listed})
+  AND l.target_type IN ('VIEW', 'MATERIALIZED_VIEW', 'METRIC_VIEW')
+  AND l.source_table_full_name <> '' AND l.target_table_full_name <> '' AND {_not_indirect(has)}
+GROUP BY {groups}"""
 
 
 def _runs(timeline: str, owners: str, key: str, run: str, run_name: str, owner: str) -> str:

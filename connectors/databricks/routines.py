@@ -5,14 +5,18 @@ from datetime import datetime
 
 import orjson
 
-from collector.model.plugin import DATABRICKS, Routine, from_micros
+from collector.model.plugin import DATABRICKS, Record, Routine, from_micros
 from connectors.databricks import queries
+from connectors.databricks.listing import list_metastore
 from connectors.databricks.session import Session
 from connectors.routines import create_statement
 
 
-def read_routines(session: Session, _since: datetime | None) -> Iterator[Routine]:
-    for row in session.query(queries.LIST_ROUTINES, [queries.ROUTINES, queries.PARAMETERS]):
+def read_routines(session: Session, _since: datetime | None) -> Iterator[Record]:
+    relations = [queries.ROUTINES, queries.PARAMETERS]
+    listing = list_metastore(session, queries.LIST_ROUTINES, relations, of="r.routine")
+    yield from listing.missed
+    for row in listing.rows:
         name = row["routine_catalog"], row["routine_schema"], row["routine_name"]
         listed = sorted(orjson.loads(row["parameters"] or "[]"), key=lambda p: p["position"])
         parameters = ", ".join(f"`{p['name'].replace('`', '``')}` {p['type']}" for p in listed)

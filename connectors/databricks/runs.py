@@ -1,7 +1,6 @@
 """Runs of jobs and pipelines, with their names and how they ended."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 from collector.model.plugin import (
     JobRun,
@@ -14,6 +13,7 @@ from collector.model.plugin import (
 )
 from connectors.databricks import queries
 from connectors.databricks.entities import workspace_job
+from connectors.databricks.scans import ScanLimit
 from connectors.databricks.session import Session
 from connectors.warehouse import Row
 
@@ -35,10 +35,11 @@ _QUERIES = {
 }
 
 
-def read_runs(session: Session, kind: str, longest: timedelta, window: Window) -> Iterator[Record]:
+def read_runs(session: Session, kind: str, limit: ScanLimit, window: Window) -> Iterator[Record]:
     sql, relations = _QUERIES[kind]
-    for row in session.query(sql, relations, queries.bounds(window, longest)):
-        yield _run(kind, row)
+    with limit.reading(window):
+        for row in session.query(sql, relations, queries.bounds(window, limit.reach(window))):
+            yield _run(kind, row)
 
 
 def _run(kind: str, row: Row) -> JobRun | Unreadable:

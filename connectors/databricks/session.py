@@ -1,7 +1,6 @@
-"""One connection to a SQL warehouse. Every statement has a deadline and carries our tag."""
+"""One connection to a SQL warehouse. Every statement has a deadline and is marked as ours."""
 
 import re
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
@@ -10,11 +9,19 @@ from typing import Any, TypeVar
 
 from collector.model.plugin import ConnectorError, InputError, LoginError, WindowTooLarge
 from connectors.checks import import_driver
-from connectors.databricks.errors import Unavailable, translate
+from connectors.databricks.errors import TagsRefused, Unavailable, translate
 from connectors.databricks.oauth import fetch_token
+from connectors.databricks.objects import quoted
 from connectors.databricks.settings import DatabricksSettings
 from connectors.markers import OWN_TAG
-from connectors.warehouse import LONGEST_REQUEST_SECONDS, PAGE_ROWS, NotGranted, Row, UnknownColumn
+from connectors.warehouse import (
+    LONGEST_REQUEST_SECONDS,
+    PAGE_ROWS,
+    NotGranted,
+    Row,
+    UnknownColumn,
+    pauses,
+)
 
 Parameters = Mapping[str, str | date]
 _T = TypeVar("_T")
@@ -33,6 +40,7 @@ class Session:
         self._request_timeout = min(self._deadline, LONGEST_REQUEST_SECONDS)
         self._connection: Any = None
         self._principal = settings.client_id
+        self._tags: dict[str, str | None] | None = {"app": OWN_TAG}
         self._columns: dict[str, frozenset[str] | None] = {}
 
     def query(
@@ -68,7 +76,7 @@ class Session:
         return self._principal
 
     def quoted_principal(self) -> str:
-        return "`" + self.principal().replace("`", "``") + "`"
+        return quoted(self.principal())
 
     def connect(self) -> None:
         if self._connection is None:
@@ -98,8 +106,11 @@ class Session:
         cursor = self._connection.cursor(arraysize=PAGE_ROWS)
         try:
             with self._translated():
-                self._once_started(lambda: self._submit(cursor, sql, parameters))
-                self._wait(cursor)
+                try:
+                    self._execute(cursor, sql, parameters)
+                except TagsRefused:
+                    self._tags = None
+                    self._execute(cursor, sql, parameters)
                 names = [column[0] for column in cursor.description]
                 while page := cursor.fetchmany(PAGE_ROWS):
                     yield from (dict(zip(names, row, strict=True)) for row in page)
@@ -107,14 +118,19 @@ class Session:
             with suppress(Exception):
                 cursor.close()
 
+    def _execute(self, cursor: Any, sql: str, parameters: Parameters) -> None:
+        with self._translated():
+            self._once_started(lambda: self._submit(cursor, sql, parameters))
+            self._wait(cursor)
+
     def _submit(self, cursor: Any, sql: str, parameters: Parameters) -> None:
         named = set(re.findall(r":(\w+)", sql))
         used = {name: value for name, value in parameters.items() if name in named}
         with self._translated():
-            cursor.execute_async(f"{OWN_COMMENT} {sql}", used or None, query_tags={"app": OWN_TAG})
+            cursor.execute_async(f"{OWN_COMMENT} {sql}", used or None, query_tags=self._tags)
 
     def _wait(self, cursor: Any) -> None:
-        for _ in self._pauses(longest=1.0):
+        for _ in pauses(self._deadline, longest=1.0):
             if not cursor.is_query_pending():
                 cursor.get_async_execution_result()
                 return
@@ -123,19 +139,10 @@ class Session:
         raise WindowTooLarge("Databricks did not answer in time", remedy="raise timeout")
 
     def _once_started(self, call: Callable[[], _T]) -> _T:
-        for _ in self._pauses(longest=15.0):
+        for _ in pauses(self._deadline, longest=15.0):
             with suppress(Unavailable):
                 return call()
         raise LoginError("the SQL warehouse stayed unavailable (HTTP 503)", remedy="raise timeout")
-
-    def _pauses(self, longest: float) -> Iterator[None]:
-        """Yields at once, and then after ever longer pauses, until the deadline."""
-        end, pause = time.monotonic() + self._deadline, longest / 50
-        yield
-        while (left := end - time.monotonic()) > 0:
-            time.sleep(min(pause, left))
-            pause = min(2 * pause, longest)
-            yield
 
     @contextmanager
     def _translated(self, *, logging_in: bool = False) -> Iterator[None]:

@@ -1,12 +1,13 @@
-"""View definitions.
+"""View definitions, and native lineage in their place where Databricks hides them.
 
 A short name in a view means what it meant in the session that made the view, which need not be
 the view's own catalog or schema. Nothing that can be read in bulk holds those defaults, so they
 are worked out from the view's native lineage or from the catalog, or else left unknown.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import date, datetime, timedelta
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from collector.model.plugin import (
     DATABRICKS,
@@ -14,80 +15,145 @@ from collector.model.plugin import (
     AssetKind,
     AssetName,
     Definition,
+    NativeLineage,
     Notice,
     Problem,
     ProblemCode,
     Record,
+    Stored,
     Unreadable,
+    utc_now,
 )
 from connectors.databricks import queries
 from connectors.databricks.catalog import Catalog, Table, listed_name
-from connectors.databricks.objects import is_internal, object_name
+from connectors.databricks.listing import list_metastore
+from connectors.databricks.native import write_of
+from connectors.databricks.objects import is_internal
 from connectors.databricks.session import Session
+from connectors.databricks.view_lineage import ViewLineage
 from connectors.mentions import tables_in
 
-HIDDEN = Problem(
-    ProblemCode.HIDDEN_DEFINITION,
+OWNERS_ONLY = (
     "Databricks shows a view's definition to its owner. To read it, add the principal to the "
-    "group that owns the view",
+    "group that owns the view"
+)
+_HIDDEN = Problem(
+    ProblemCode.HIDDEN_DEFINITION, f"no native lineage was found for it. {OWNERS_ONLY}"
 )
 # A pipeline refreshes these, or they are defined in YAML: their edges are in native lineage.
 _NOT_FROM_TEXT = ("STREAMING_TABLE", "METRIC_VIEW")
+# Tells a view's native lineage from its definition.
+_NATIVE = " native"
+_LATEST_ROWS = timedelta(hours=24)
 
 Parts = tuple[str, ...]
 Defaults = tuple[str | None, str | None]
 
 
-def read_views(session: Session, catalog: Catalog, _since: datetime | None) -> Iterator[Record]:
-    tables = catalog.tables_if_granted()
-    texts, hidden = view_texts(session, tables)
-    short = {name: names for name, text in texts.items() if (names := _short_names(text))}
-    sources = _native_sources(session, (tables[name] for name in short if name in tables))
-    everywhere = _by_ending(tables) if short else {}
-    for name, text in texts.items():
-        defaults: Defaults = (None, None)
-        if name in short:
-            native = _defaults(short[name], _by_ending(sources.get(name, ())))
-            defaults = native if native[0] else _if_own(_defaults(short[name], everywhere), name)
-        view = tables[name].asset if name in tables else Asset(name, AssetKind.VIEW)
-        yield Definition(name, text, view.kind, *defaults, changed_at=view.changed_at)
-    yield from (Unreadable(HIDDEN, name.name) for name in hidden)
-    if hidden:
-        yield Notice(HIDDEN.code, f"Hidden definitions: {len(hidden)}. {HIDDEN.message}.")
+class ViewTexts(NamedTuple):
+    texts: dict[AssetName, str]
+    hidden: list[AssetName]
+    missed: list[Unreadable]
 
 
-def view_texts(
-    session: Session, tables: Mapping[AssetName, Table]
-) -> tuple[dict[AssetName, str], list[AssetName]]:
-    """The definitions that can be read, and the views whose definition is hidden."""
-    texts, hidden = {}, []
-    for row in session.query(queries.LIST_VIEWS, [queries.VIEWS]):
-        name, text = listed_name(row), (row["view_definition"] or "").strip()
-        table_type = tables[name].type if name in tables else "VIEW"
-        if is_internal(name) or table_type in _NOT_FROM_TEXT:
-            continue
-        if text and text.upper() != "<REDACTED>":
-            texts[name] = text
-        elif table_type == "VIEW":
-            hidden.append(name)
-    return texts, hidden
+class Views:
+    def __init__(self, session: Session, catalog: Catalog) -> None:
+        self._session, self._catalog = session, catalog
+
+    def texts(self) -> ViewTexts:
+        tables, texts = self._catalog.tables_if_listed(), {}
+        listing = list_metastore(self._session, queries.LIST_VIEWS, [queries.VIEWS])
+        missed = tuple(f"{schema.where}." for schema in listing.missed)
+        views = [n for n, t in tables.items() if t.type == "VIEW" and not n.name.startswith(missed)]
+        for row in listing.rows:
+            name, text = listed_name(row), (row["view_definition"] or "").strip()
+            if is_internal(name) or (name in tables and tables[name].type in _NOT_FROM_TEXT):
+                continue
+            if text and text.upper() != "<REDACTED>":
+                texts[name] = text
+            elif name not in tables:
+                views.append(name)
+        return ViewTexts(texts, [name for name in views if name not in texts], listing.missed)
+
+    def read(self, last_read: datetime | None, stored: Stored | None = None) -> Iterator[Record]:
+        stored = stored or Stored()
+        tables, (texts, hidden, missed) = self._catalog.tables_if_listed(), self.texts()
+        stored.keeps_all = bool(missed)
+        short = {name: names for name, text in texts.items() if (names := _short_names(text))}
+        textless = hidden + [n for n, t in tables.items() if t.type == "METRIC_VIEW"]
+        for_defaults = _due(short, tables, last_read, stored, "")
+        for_edges = _due(textless, tables, last_read, stored, _NATIVE)
+
+        lineage = ViewLineage(self._session)
+        sources = lineage.sources(for_defaults | for_edges, any_day=() if last_read else for_edges)
+        columns = lineage.columns({name: sources[name] for name in for_edges if name in sources})
+
+        everywhere = _by_ending(tables) if short else {}
+        for name, text in texts.items():
+            defaults: Defaults = (None, None)
+            if name in short:
+                if (name not in for_defaults or lineage.notices) and stored.keep(name.name):
+                    continue
+                recorded = {source.name for _, source in sources.get(name, ())}
+                native = _defaults(short[name], _by_ending(recorded))
+                defaults = (
+                    native if native[0] else _if_own(_defaults(short[name], everywhere), name)
+                )
+            view = tables[name].asset if name in tables else Asset(name, AssetKind.VIEW)
+            yield Definition(name, text, view.kind, *defaults, changed_at=view.changed_at)
+        for name in textless:
+            if rows := sources.get(name):
+                read = sorted({*(source for _, source in rows), *columns.get(name, ())}, key=repr)
+                write = write_of(name, AssetKind.VIEW, read, all_sources=False)
+                yield NativeLineage(name.name, (write,), max(at for at, _ in rows), _NATIVE)
+            elif not stored.keep(name.name + _NATIVE) and _is_plain_view(name, tables):
+                yield Unreadable(_HIDDEN, name.name)
+        yield from missed
+        if hidden:
+            yield Notice(_HIDDEN.code, f"{hidden_message(hidden)}. {OWNERS_ONLY}.")
+        yield from lineage.notices
+
+
+def hidden_message(hidden: list[AssetName]) -> str:
+    return (
+        f"Hidden definitions: {len(hidden)}, such as that of {hidden[0].name}. Such views take "
+        "their edges from native lineage, without expressions"
+    )
+
+
+def _is_plain_view(name: AssetName, tables: Mapping[AssetName, Table]) -> bool:
+    return name not in tables or tables[name].type == "VIEW"
+
+
+def _due(
+    views: Collection[AssetName],
+    tables: Mapping[AssetName, Table],
+    last_read: datetime | None,
+    stored: Stored,
+    part: str,
+) -> dict[AssetName, Table]:
+    """The views whose native lineage this sync looks up, since for all it may scan a year.
+
+    A changed view is due at once, and so are those of a newly granted catalog. One that has no
+    lineage yet is due once a day, and every view once a week.
+    """
+    listed, now = {name: tables[name] for name in views if name in tables}, utc_now()
+    if last_read is None or last_read.isocalendar()[:2] != now.isocalendar()[:2]:
+        return listed
+    known = {name for name in listed if stored.has(name.name + part)}
+    catalogs = {DATABRICKS.parts(name)[0] for name in known}
+    since, is_new_day = last_read - _LATEST_ROWS, last_read.date() != now.date()
+    return {
+        name: view
+        for name, view in listed.items()
+        if (view.asset.changed_at or view.created or now) >= since
+        or (name not in known and (is_new_day or DATABRICKS.parts(name)[0] not in catalogs))
+    }
 
 
 def _short_names(text: str) -> set[Parts]:
     names = {tuple(name.lower().split(".")) for name in tables_in(text)}
     return {parts for parts in names if len(parts) < 3}
-
-
-def _native_sources(session: Session, views: Iterable[Table]) -> dict[AssetName, list[AssetName]]:
-    times = [time for view in views for time in (view.created, view.asset.changed_at) if time]
-    days = sorted({(time + timedelta(hours=late)).date() for time in times for late in (0, 6)})
-    has = session.columns(queries.TABLE_LINEAGE, queries.NEWER_LINEAGE_COLUMNS) if days else None
-    sources: dict[AssetName, list[AssetName]] = {}
-    if has is not None:
-        on: dict[str, str | date] = {"first_day": days[0], "days": ",".join(map(str, days))}
-        for row in session.query(queries.view_sources(has), [queries.TABLE_LINEAGE], on):
-            sources.setdefault(object_name(row["target"]), []).append(object_name(row["source"]))
-    return sources
 
 
 def _by_ending(names: Iterable[AssetName]) -> dict[Parts, list[Parts]]:

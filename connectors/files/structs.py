@@ -52,7 +52,13 @@ def table_struct(field: str, value: object) -> Any:
 
 
 def labels(field: str, value: object) -> dict[str, str]:
-    return string_map(nested(field, value))
+    """Also as Spark prints a map, `{a -> b, c -> d}`, and as tags are set, `a:b,c:d`."""
+    found = nested(field, value)
+    if isinstance(found, str):
+        between = " -> " if " -> " in found else ":"
+        pairs = (entry.partition(between) for entry in found.strip("{}").split(","))
+        found = {key.strip(): text.strip() for key, sign, text in pairs if sign}
+    return string_map(found)
 
 
 def unflattened(rows: Iterable[Numbered]) -> Iterator[Numbered]:

@@ -59,6 +59,22 @@ def test_a_marker_inside_a_literal_is_no_marker(text):
         ),
         ({"airflow-dag": "load", "airflow-task": "orders"}, Job("load.orders", "airflow"), None),
         (
+            {"airflow_dag_id": "load", "airflow_task_id": "orders", "airflow_run_id": "r1"},
+            Job("load.orders", "airflow"),
+            "r1",
+        ),
+        (
+            {
+                "dataform_repository_id": "shop",
+                "dataform_workflow_execution_action_id_schema": "mart",
+                "dataform_workflow_execution_action_id_name": "daily",
+                "dataform_workflow_execution_id": "17-ab",
+            },
+            Job("shop.mart.daily", "dataform"),
+            "17-ab",
+        ),
+        ({"dataform_repository_id": "shop"}, Job("shop", "dataform"), None),
+        (
             {"data_source_id": "scheduled_query", "dts_config_id": "c1", "dts_run_id": "r2"},
             Job("scheduled_query.c1", "scheduled_query"),
             "r2",

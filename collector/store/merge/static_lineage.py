@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from collector.model.flows import StaticLineage
 from collector.store.db import Db
@@ -62,12 +62,26 @@ def _date(item: StaticLineage, own: Any, others: list[Any], writer: Writer) -> i
     return int(max([writer.now, *(at + 1 for at in replaced_at)]))
 
 
-def withdraw_unread(db: Db, writer: Writer, relation: str) -> None:
-    """After a complete read, marks what it did not include as not current. The edges stay."""
+def current_owners(db: Db, source_id: int, relation: str) -> set[int]:
+    """The `owner_key` of all current lineage from one relation."""
+    return {
+        row.subject
+        for row in db.execute(select(flows.c.subject).where(_current(source_id, relation)))
+    }
+
+
+def withdraw_unread(db: Db, writer: Writer, relation: str, kept: Collection[int] = ()) -> None:
+    """After a complete read, marks what it did not include as not current. The edges stay.
+
+    `kept` has the `owner_key` of what the read left out as unchanged.
+    """
     unread = flows.update().where(
-        flows.c.source_id == writer.source_id,
-        flows.c.relation == relation,
-        flows.c.standing,
-        flows.c.last_sync != writer.sync_id,
+        _current(writer.source_id, relation), flows.c.last_sync != writer.sync_id
     )
+    if kept:
+        unread = unread.where(~db.among(flows.c.subject, kept))
     db.execute(unread.values(standing=False))
+
+
+def _current(source_id: int, relation: str) -> ColumnElement[bool]:
+    return (flows.c.source_id == source_id) & (flows.c.relation == relation) & flows.c.standing

@@ -17,13 +17,15 @@ from collector.model.connector import (
     Feed,
     History,
     Snapshot,
+    Stored,
     Window,
     WindowTooLarge,
 )
+from collector.model.keys import key_of
 from collector.model.records import Ignored, NativeLineage, Record, Statement
 from collector.model.times import from_micros, iso, to_micros
 from collector.store.db import Db
-from collector.store.merge.static_lineage import withdraw_unread
+from collector.store.merge.static_lineage import current_owners, withdraw_unread
 from collector.store.state.progress import Cursor, cursors_of, save_cursor
 from collector.store.store import Store
 from collector.sync.commit import Committer, Then
@@ -68,16 +70,23 @@ class FeedReader:
                 self._export(feed, cursor, report)
 
     def _snapshot(self, feed: Snapshot, cursor: Cursor | None, report: RelationReport) -> None:
-        writer = self.committer.writer
+        writer, stored = self.committer.writer, Stored()
+        last_read = from_micros(cursor.position) if cursor else None
+        owner_key = partial(key_of, self.source.name, feed.relation)
+        read = partial(feed.read, last_read)
+        if feed.update:
+            with self.store.reading() as db:
+                owners = current_owners(db, writer.source_id, feed.relation)
+            stored = Stored(lambda id_: owner_key(id_) in owners)
+            read = partial(feed.update, last_read, stored)
 
         def finish(db: Db) -> None:
-            if not feed.partial:
-                withdraw_unread(db, writer, feed.relation)
+            if not feed.partial and not stored.keeps_all:
+                withdraw_unread(db, writer, feed.relation, set(map(owner_key, stored.kept)))
             start = cursor.start if cursor else writer.now
             self._save(Cursor(feed.relation, "snapshot", start, writer.now), db)
 
-        last_read = from_micros(cursor.position) if cursor else None
-        with self._spool(partial(feed.read, last_read), report, by_time=False) as spool:
+        with self._spool(read, report, by_time=False) as spool:
             self._store(spool, feed, report, finish)
 
     def _export(self, feed: Export, cursor: Cursor | None, report: RelationReport) -> None:

@@ -16,6 +16,7 @@ from tests.connectors.bigquery.views import VIEWS
 from tests.connectors.contract.standin import PAGE_ROWS, SECRET
 from tests.connectors.serving import Database, json_reply
 
+HOLD_OVERRUN_SECONDS = 0.3
 STATUSES = {"accessDenied": 403, "rateLimitExceeded": 403, "quotaExceeded": 403, "notFound": 404}
 TYPES = {"varchar": "STRING", "timestamp with time zone": "TIMESTAMP", "struct": "RECORD"}
 
@@ -30,8 +31,8 @@ class Refusal(Exception):
 class Trouble:
     """Strikes `times` requests whose SQL or path holds `where`.
 
-    `what` is a Refusal, a Refusal of the job after it started (`late`), or one of expire, cut
-    and stall.
+    `what` is a Refusal, a Refusal of the job after it started (`late`), or one of expire, cut,
+    stall and lose (the job starts, and the answer that says so is lost).
     """
 
     where: str
@@ -46,6 +47,12 @@ class Job:
     fields: list = field(default_factory=list)
     rows: list = field(default_factory=list)
     trouble: Trouble | None = None
+    done_at: float = 0
+
+    def is_running(self):
+        return self.done_at > time.monotonic() or bool(
+            self.trouble and self.trouble.what == "stall"
+        )
 
 
 class Server:
@@ -58,7 +65,9 @@ class Server:
         self.tokens = {SECRET}
         self.refuses_logins = False
         self.troubles, self.struck = [], 0
-        self.received, self.calls = [], Counter()
+        self.received, self.dry_runs, self.cancelled, self.calls = [], [], [], Counter()
+        self.query_seconds, self.bytes_scanned = 0, 0
+        self.projects = []
         self.jobs, self.configurations, self.datasets, self.links = {}, {}, {}, []
 
     def answer(self, request):
@@ -88,16 +97,28 @@ class Server:
     def _route(self, path, query, body):
         if path.endswith(":searchLinks"):
             return self._search_links(path, body)
+        if path.endswith("/projects"):
+            return self._list_projects(path)
         _, _, _, _, project, collection, *rest = path.split("/")
         match collection, rest:
             case "queries", []:
-                return self._query(project, body)
+                # jobs.query answers when the job is done, or else just after `timeoutMs`.
+                job = self._start(project, f"own_{len(self.received)}", body)
+                if job.done_at > time.monotonic():
+                    time.sleep(body.get("timeoutMs", 10_000) / 1000 + HOLD_OVERRUN_SECONDS)
+                return self._page(job, 0)
+            case "jobs", []:
+                return self._insert(project, body)
             case "queries", [job]:
                 return self._page(self.jobs[job], int(query.get("pageToken", 0)))
             case "jobs", [job, "cancel"]:
                 self.calls["cancel"] += 1
+                if job not in self.jobs:
+                    raise Refusal("notFound", f"Not found: Job {job}")
+                self.cancelled.append(job)
                 return json_reply({"job": self._own_job(self.jobs[job])})
             case "jobs", [job] if job in self.jobs:
+                self._strike("poll ")
                 return json_reply(self._own_job(self.jobs[job]))
             case "jobs", [job]:
                 return self._users_job(path, project, job, query["location"])
@@ -118,9 +139,31 @@ class Server:
             raise trouble.what
         return trouble
 
-    def _query(self, project, body):
-        self.received.append(body)
-        name = f"own_{len(self.received)}"
+    def _insert(self, project, resource):
+        configuration, reference = resource["configuration"], resource["jobReference"]
+        body = {**configuration, **configuration["query"], "location": reference["location"]}
+        job = self._start(project, reference["jobId"], body)
+        answer = self._own_job(job)
+        if body.get("dryRun"):
+            answer["statistics"] = {"query": {"totalBytesProcessed": str(self.bytes_scanned)}}
+        is_lost = job.trouble is not None and job.trouble.what == "lose"
+        return json_reply(answer)._replace(cut=is_lost)
+
+    def _list_projects(self, path):
+        self._strike(f"list {path}")
+        listed = [
+            {
+                "id": name,
+                "numericId": "1",
+                "friendlyName": name,
+                "projectReference": {"projectId": name},
+            }
+            for name in self.projects
+        ]
+        return json_reply({"projects": listed})
+
+    def _start(self, project, name, body):
+        (self.dry_runs if body.get("dryRun") else self.received).append(body)
         job = Job({"projectId": project, "jobId": name, "location": body["location"]})
         job.trouble = self._strike(body["query"])
         try:
@@ -133,12 +176,13 @@ class Server:
             raise Refusal("invalidQuery", str(error)) from None
         job.fields = [describe(*column) for column in columns]
         job.rows = [encode_record(row, job.fields) for row in rows]
+        job.done_at = time.monotonic() + self.query_seconds
         self.jobs[name] = job
-        return self._page(job, 0)
+        return job
 
     def _page(self, job, start):
         trouble = job.trouble.what if job.trouble else None
-        if trouble == "stall" or isinstance(trouble, Refusal):
+        if job.is_running() or isinstance(trouble, Refusal):
             time.sleep(0.05)
             return json_reply({"jobReference": job.reference, "jobComplete": False})
         page = {
@@ -155,7 +199,7 @@ class Server:
 
     def _own_job(self, job):
         trouble = job.trouble.what if job.trouble else None
-        status = {"state": "RUNNING" if trouble == "stall" else "DONE"}
+        status = {"state": "RUNNING" if job.is_running() else "DONE"}
         if isinstance(trouble, Refusal):
             status |= {"errorResult": trouble.error, "errors": [trouble.error]}
         return {"jobReference": job.reference, "status": status, "configuration": {"query": {}}}

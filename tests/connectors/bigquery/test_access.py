@@ -170,6 +170,41 @@ def test_a_query_past_its_deadline_is_cancelled(bigquery):
     assert bigquery.calls["cancel"] == 1
 
 
+def test_a_query_may_take_longer_than_one_request(bigquery, monkeypatch):
+    monkeypatch.setattr("connectors.bigquery.client.LONGEST_REQUEST_SECONDS", 1.0)
+    bigquery.add_job("j1", INSERT)
+    bigquery.query_seconds = 1.2
+    assert [record.id for record in read(bigquery.settings(), "JOBS")] == ["j1"]
+    assert not bigquery.cancelled
+
+
+def test_a_job_is_cancelled_though_the_answer_that_it_started_is_lost(bigquery):
+    bigquery.troubles.append(Trouble("JOBS", "lose"))
+    with pytest.raises(ConnectorError, match="was lost"):
+        read(bigquery.settings(), "JOBS")
+    assert bigquery.cancelled == list(bigquery.jobs) != []
+
+
+def test_a_poll_that_fails_once_does_not_abandon_the_job(bigquery):
+    bigquery.add_job("j1", INSERT)
+    bigquery.query_seconds = 0.1
+    bigquery.troubles.append(Trouble("poll ", Refusal("backendError", status=503), times=1))
+    assert len(read(bigquery.settings(), "JOBS")) == 1
+    assert (bigquery.strikes(), len(bigquery.received)) == (1, 1)
+
+
+def test_check_says_what_a_sync_would_bill_and_whether_the_cap_allows_it(bigquery):
+    bigquery.bytes_scanned = 2**29
+    with connector_for(bigquery.settings()) as connector:
+        *_, cost = connector.check()
+    assert cost.ok
+    assert "2.0 GiB (2,147,483,648 bytes) for the catalog, and 512.0 MiB" in cost.detail
+    assert len(bigquery.dry_runs) == 5
+
+    [failed] = failed_checks({**bigquery.settings(), "maximum_bytes_billed": 2**28}).values()
+    assert f"maximum_bytes_billed to {2**29}" in failed.remedy
+
+
 def test_every_query_is_capped(bigquery):
     read({**bigquery.settings(), "maximum_bytes_billed": 5000}, "")
     assert {(q["maximumBytesBilled"], q["jobTimeoutMs"]) for q in bigquery.received} == {

@@ -27,6 +27,7 @@ def test_googles_analyzer_accepts_every_query():
     ours = {
         "jobs": queries.jobs(schema, with_views=True),
         "jobs without views": queries.jobs(schema, with_views=False),
+        "any job": queries.any_job(schema),
         "rolled back": queries.rolled_back(schema),
         "columns": queries.columns(schema),
         "views": queries.views(schema),

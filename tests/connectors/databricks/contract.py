@@ -88,6 +88,9 @@ class Databricks(Server):
     def add_table(self, name, columns, **more):
         keys = ("table_catalog", "table_schema", "table_name")
         named = dict(zip(keys, name.split("."), strict=True))
+        schema = {"catalog_name": named["table_catalog"], "schema_name": named["table_schema"]}
+        if tuple(schema.values()) not in self.db.run("FROM information_schema_schemata")[1]:
+            self.db.insert("information_schema_schemata", [schema])
         times = dict.fromkeys(("created", "last_altered"), more.pop("at", None) or utc_now())
         self.db.insert(
             "information_schema_tables", [{**named, **times, "table_type": "MANAGED", **more}]
@@ -102,6 +105,14 @@ class Databricks(Server):
     def add_view(self, name, columns, select, **more):
         named = self.add_table(name, columns, **{"table_type": "VIEW", **more})
         self.db.insert("information_schema_views", [{**named, "view_definition": select}])
+
+    def add_hive(self, name, columns, facts="Type: MANAGED", *, listed=None):
+        """`listed` are the columns that the metastore holds, where they differ from the table's."""
+        schema, table = name.split(".")
+        fields = [f" |-- {column}: integer (nullable = true)" for column in columns]
+        lines = [f"Database: {schema}", f"Table: {table}", "Owner: etl", facts, "Schema: root"]
+        text = "\n".join([*lines, *(fields if listed is None else listed)])
+        self.hive.setdefault(schema, {})[table] = text, columns
 
     def add_statement(self, *args, **kwargs):
         self.db.insert("query_history", [history_row(*args, **kwargs)])

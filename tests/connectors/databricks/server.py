@@ -1,9 +1,11 @@
 """A SQL warehouse's Thrift service, and its workspace's token service. Queries run in DuckDB."""
 
 import base64
+import re
 import uuid
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 import duckdb
@@ -22,6 +24,11 @@ CLIENT_ID = "5a1e-lineage"
 USER = "lineage@example.com"
 HTTP_PATH = "/sql/1.0/warehouses/ab12"
 OK = t.TStatus(t.TStatusCode.SUCCESS_STATUS)
+NO_QUERY_TAGS = (
+    "[CONFIG_NOT_AVAILABLE.WITHOUT_SUGGESTION] Configuration query_tags is not available."
+)
+NO_HIVE = "[UC_HIVE_METASTORE_DISABLED_EXCEPTION] The operation attempted to use Hive Metastore"
+TOO_MUCH = "System Table query returned too much data. Use more selective predicates"
 
 
 @dataclass
@@ -59,6 +66,11 @@ class Server:
         self.troubles, self.struck = [], 0
         self.received, self.paths, self.calls = [], set(), Counter()
         self.operations = {}
+        self.has_query_tags = True
+        # The `information` of each table, by schema. None where legacy access is switched off.
+        self.hive = {}
+        # A scan of the query history or of runs that spans more returns too much data.
+        self.longest_scan = timedelta.max
 
     def answer(self, request):
         self.paths.add(request.path)
@@ -117,7 +129,7 @@ class Call:
         self.server.received.append(request)
         handle, operation = new_handle(), Operation()
         self.server.operations[handle.guid] = operation
-        match self.server.strike(request.statement):
+        match self._refusal(request) or self.server.strike(request.statement):
             case int(status):
                 self.status = status
             case "expire":
@@ -131,9 +143,44 @@ class Call:
         started = t.TOperationHandle(handle, t.TOperationType.EXECUTE_STATEMENT, True)
         return t.TExecuteStatementResp(status=OK, operationHandle=started)
 
+    def _refusal(self, request):
+        server = self.server
+        if "query_tags" in request.confOverlay and not server.has_query_tags:
+            return NO_QUERY_TAGS
+        if "hive_metastore" in request.statement and server.hive is None:
+            return NO_HIVE
+        return TOO_MUCH if scanned(request) > server.longest_scan else None
+
+    def _shown(self, command):
+        """The result of a SHOW or DESCRIBE command, as column names and rows."""
+        hive, words = self.server.hive, command.replace("`", "").split()
+        match words:
+            case ["SHOW", "SCHEMAS", "IN", "hive_metastore"]:
+                return ["databaseName"], [(schema,) for schema in hive]
+            case ["SHOW", "TABLE", "EXTENDED", "IN", name, "LIKE", "'*'"]:
+                schema = name.removeprefix("hive_metastore.")
+                rows = [(schema, table, False, text) for table, (text, _) in hive[schema].items()]
+                return ["database", "tableName", "isTemporary", "information"], rows
+            case ["DESCRIBE", "TABLE", name]:
+                _, schema, table = name.split(".")
+                rows = [(column, "int", None) for column in hive[schema][table][1]]
+                rows += [("# Partition Information", "", ""), rows[-1]]
+                return ["col_name", "data_type", "comment"], rows
+            case ["SHOW", "CATALOGS"]:
+                sql = "SELECT DISTINCT catalog_name FROM information_schema_schemata"
+                return ["catalog"], [*self.server.db.run(sql)[1], ("hive_metastore",)]
+            case ["SHOW", "SCHEMAS", "IN", catalog]:
+                sql = "SELECT schema_name FROM information_schema_schemata WHERE catalog_name = ?"
+                return ["databaseName"], self.server.db.run(sql, [catalog])[1]
+        raise sqlglot.ParseError(command)
+
     def _run(self, request, operation):
         try:
-            operation.columns, operation.rows = self.server.db.run(translate(request))
+            if command := re.search(r"\*/ ((?:SHOW|DESCRIBE) .*)", request.statement):
+                names, operation.rows = self._shown(command[1])
+                operation.columns = [(name, duckdb.sqltype("VARCHAR")) for name in names]
+            else:
+                operation.columns, operation.rows = self.server.db.run(translate(request))
         except (duckdb.Error, sqlglot.ParseError) as error:
             is_column = "Referenced column" in str(error)
             operation.error = f"[{'UNRESOLVED_COLUMN' if is_column else 'INVALID'}] {error}"
@@ -186,6 +233,17 @@ class Call:
     def CloseSession(self, request):
         self.server.calls["close"] += 1
         return t.TCloseSessionResp(status=OK)
+
+
+def scanned(request):
+    """The time between a query's bounds on when statements started or periods ended."""
+    given = {p.name: p.value.stringValue for p in request.parameters or ()}
+    bounds = re.search(
+        r"(start_time|period_end_time) >= :(\w+) AND \S*\1 < :(\w+)", request.statement
+    )
+    if not bounds:
+        return timedelta(0)
+    return datetime.fromisoformat(given[bounds[3]]) - datetime.fromisoformat(given[bounds[2]])
 
 
 def new_handle():

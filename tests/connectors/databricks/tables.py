@@ -48,6 +48,7 @@ TABLES = {
         ),
         "query_tags": "MAP(VARCHAR, VARCHAR)",
     },
+    "information_schema_schemata": texts("catalog_name schema_name"),
     "information_schema_tables": {
         **NAME,
         **texts("table_type table_owner storage_path"),

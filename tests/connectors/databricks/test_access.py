@@ -18,7 +18,7 @@ from collector.model.plugin import Asset, ConnectorError, LoginError, WindowTooL
 from collector.model.times import utc_now
 from tests.connectors.contract.standin import SECRET
 from tests.connectors.databricks.contract import DENIED, HISTORY_READ, hours_ago, serve
-from tests.connectors.databricks.server import HTTP_PATH, USER, Trouble
+from tests.connectors.databricks.server import HTTP_PATH, TOO_MUCH, USER, Trouble
 from tests.connectors.records import connector_for, failed_checks, only, read
 from tests.loopback import free_port
 
@@ -121,6 +121,16 @@ def test_tls_is_verified_against_the_given_certificates(tmp_path):
             assert "ca_file" in failed_checks(untrusting)["login"].remedy
 
 
+def test_a_workspace_without_query_tags_is_read_without_them(databricks):
+    databricks.has_query_tags = False
+    databricks.add_table("main.raw.orders", ["id"])
+    databricks.add_statement("s1", INSERT)
+
+    assert [record.id for record in read(databricks.settings(), "history")] == ["s1"]
+    assert sum(query.tagged for query in databricks.queries()) == 1
+    assert not failed_checks(databricks.settings())
+
+
 def test_a_starting_warehouse_is_waited_for(databricks):
     databricks.add_statement("s1", INSERT)
     databricks.starting = 2
@@ -199,12 +209,13 @@ def test_check_finds_what_databricks_hides_without_an_error(databricks):
     databricks.add_view("main.stg.hidden", ["id"], None)
     databricks.add_statement("s1", "<Redacted>")
     failed = failed_checks(databricks.settings())
-    assert "owns the view" in failed["system.information_schema.views"].remedy
+    assert "system.information_schema.views" not in failed
     assert "databricks_pii_access" in failed["system.query.history"].remedy
 
 
 def test_the_grant_script_covers_exactly_what_is_read(databricks):
     databricks.add_table("main.raw.orders", ["id"])
+    databricks.troubles.append(Trouble("t.storage_path", TOO_MUCH, times=1))
     read(databricks.settings(), "")
     script = (Path(__file__).parents[3] / "config/databricks-grants.sql").read_text()
 

@@ -24,6 +24,8 @@ PYTHON = os.environ.get("LINEAGE_TEST_SPARK")
 @pytest.mark.skipif(not PYTHON, reason="set LINEAGE_TEST_SPARK to a Python that has pyspark")
 def test_spark_accepts_every_query(databricks, tmp_path):
     databricks.add_view("main.stg.v", ["id"], "select id from raw.orders")
+    databricks.add_view("main.stg.hidden", ["id"], None)
+    databricks.add_lineage("s0", "main.raw.orders", "main.stg.hidden", target_type="VIEW")
     databricks.add_statement("s1", "insert into hive_metastore.a.b select 1")
     failed_checks(databricks.settings())
     read(databricks.settings(), "")
@@ -36,6 +38,7 @@ def test_spark_accepts_every_query(databricks, tmp_path):
     sent = {
         request.statement: [(p.name, p.type, p.value.stringValue) for p in request.parameters or ()]
         for request in databricks.received
+        if "*/ SHOW " not in request.statement
     }
     wrong = ("SELECT nothing FROM system.query.history", [])
 

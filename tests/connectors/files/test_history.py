@@ -148,6 +148,35 @@ def test_tags_and_comments_name_jobs_and_dashboards(tmp_path):
     assert (asset.label, asset.name) == ("KPI", reading.target)
 
 
+AIRFLOW = {"airflow_dag_id": "load", "airflow_task_id": "t", "airflow_run_id": "manual__10:00"}
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        json.dumps(AIRFLOW),
+        repr(list(AIRFLOW.items())),
+        "{" + ", ".join(map(" -> ".join, AIRFLOW.items())) + "}",
+        ",".join(map(":".join, AIRFLOW.items())),
+    ],
+    ids=["JSON", "data frame", "Spark", "as set"],
+)
+def test_airflows_query_tags_name_the_job_however_the_map_is_written(tmp_path, tags):
+    row = {"statement_id": "q", "statement_text": SQL, "query_tags": tags}
+    [statement] = read(save(tmp_path, as_csv([row])), "databricks")
+    assert (statement.job, statement.run_id) == (Job("load.t", "airflow"), "manual__10:00")
+
+
+def test_dataforms_labels_name_the_job(tmp_path):
+    labels = [
+        {"key": "dataform_repository_id", "value": "shop"},
+        {"key": "dataform_workflow_execution_action_id_name", "value": "daily"},
+    ]
+    row = {"job_id": "j", "query": SQL, "labels": json.dumps(labels)}
+    [statement] = read(save(tmp_path, as_csv([row])), "bigquery")
+    assert statement.job == Job("shop.daily", "dataform")
+
+
 def test_databricks_command_line_tool_has_headings_of_its_own(tmp_path):
     row = {"query_id": "q", "query_text": SQL, "query_start_time_ms": 1773511509000}
     [statement] = read(save(tmp_path, json.dumps({"res": [row]})), "databricks")

@@ -1,0 +1,82 @@
+"""Which projects are read: those in the settings and, on request, all that are visible."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+
+from collector.model.plugin import ConnectorError, Notice, Record
+from connectors.bigquery import queries
+from connectors.bigquery.client import Client
+from connectors.bigquery.errors import Role
+from connectors.bigquery.settings import PROJECT_ID, BigQuerySettings, Region
+from connectors.warehouse import concerns_one_query
+
+RELATION = "projects.list"
+_MOST_NAMED = 10
+
+
+class Projects:
+    def __init__(self, client: Client, settings: BigQuerySettings) -> None:
+        self._client, self._settings = client, settings
+        self.history_regions = settings.history_regions
+        self.catalog_regions = settings.catalog_regions
+        self._notices: list[Notice] | None = None
+
+    def read(self, _since: datetime | None) -> Iterator[Record]:
+        yield from self.discover()
+
+    def discover(self) -> list[Notice]:
+        """Adds the visible projects. Any role makes one visible, so some may refuse to be read."""
+        if self._notices is None:
+            others, regions = self.unconfigured(self._visible()), self._settings.regions
+            history = [region for region in regions(others) if _works(self._try_history, region)]
+            catalogs = regions(
+                project for project in others if _works(self._client.datasets, project)
+            )
+            self.history_regions = self.history_regions + history
+            self.catalog_regions = self.catalog_regions + catalogs
+            refused = list(dict.fromkeys(r.project for r in regions(others) if r not in history))
+            self._notices = [self._no_history(refused)] if refused else []
+        return self._notices
+
+    def offer(self) -> str | None:
+        """For `lineage check`: what `discover_projects` would add."""
+        try:
+            others = self.unconfigured(self._visible())
+        except ConnectorError:
+            # Nothing that is configured depends on this listing.
+            return None
+        if not others:
+            return None
+        return f"also visible: {_some(others)}. To read them, set discover_projects: true"
+
+    def unconfigured(self, projects: list[str]) -> list[str]:
+        configured = {region.project for region in self._settings.catalog_regions}
+        return [project for project in projects if project not in configured]
+
+    def _visible(self) -> list[str]:
+        return [project for project in self._client.projects() if PROJECT_ID.fullmatch(project)]
+
+    def _try_history(self, region: Region) -> bool:
+        """A dry run is free, and is refused as the query would be."""
+        role = Role("bigquery.resourceViewer", region.project)
+        self._client.estimate(queries.any_job(region.schema), region, role)
+        return True
+
+    def _no_history(self, projects: list[str]) -> Notice:
+        grant = self._client.grant(Role("bigquery.resourceViewer", projects[0]))
+        message = f"The jobs of {_some(projects)} may not be read. To read them, for each: {grant}"
+        return Notice("project_not_read", message)
+
+
+def _works(call: Callable[..., object], argument: Region | str) -> bool:
+    try:
+        return bool(call(argument))
+    except ConnectorError as error:
+        if concerns_one_query(error):
+            return False
+        raise
+
+
+def _some(projects: list[str]) -> str:
+    more = len(projects) - _MOST_NAMED
+    return ", ".join(projects[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
