@@ -44,8 +44,8 @@ class TypedCatalog:
         dialect, key, found = self._dialect, search_key(prefix), set()
         for typed in (t for k, same in self._by_key.items() if k.startswith(key) for t in same):
             stored = _stored(typed, dialect, self._defaults).name
-            # As in SQL, a name that is typed in one case and without quotes is folded.
-            folded = dialect.parse(stored).name if dialect.quote not in typed else stored
+            # As in SQL, a name that is typed in one case is folded, but for its quoted parts.
+            folded = dialect.parse(typed if dialect.quote in typed else stored).name
             is_exact = stored not in (stored.lower(), stored.upper()) and stored.startswith(prefix)
             name = stored if is_exact else folded
             if name.startswith(prefix):

@@ -2,7 +2,7 @@ import pytest
 
 from collector.model.plugin import AssetKind
 from collector.sync.preview import preview
-from tests.harness import Warehouse, at, edges, facts, pairs, sync_configured
+from tests.harness import NAMESPACE, Warehouse, at, edges, facts, pairs, sync_configured
 
 GIVEN = {"db.a.t": ["x"], "db.a.u": ["y"], "db.b.t": ["x"], "db.ab.t": ["x"]}
 
@@ -55,6 +55,12 @@ def test_schema_without_known_tables_is_a_problem(sql):
     assert problem["code"] == "unsupported_statement"
 
 
+def test_given_names_keep_the_case_of_their_quoted_parts():
+    result = preview("create schema z clone a", "snowflake", "db", "s", {'db.a."Mixed"': ["x"]})
+
+    assert table_edges(result) == {"DB.A.Mixed>DB.Z.Mixed"}
+
+
 def test_clone_takes_the_tables_of_its_time(warehouse, store):
     for name in ("listed", "dropped", "later"):
         warehouse.table(f"db.s.{name}", "x")
@@ -102,12 +108,16 @@ def test_table_that_an_earlier_sync_saw_renamed_is_not_cloned(warehouse, store):
     }
 
 
-def test_setup_script_that_replaces_its_schema_supersedes_nothing_when_read_again(store, tmp_path):
+def test_setup_script_that_replaces_its_schema_supersedes_nothing_when_read_again(
+    warehouse, store, tmp_path
+):
     script = "create or replace schema db.s; create table db.s.t as select x from db.raw.a"
     (tmp_path / "setup.sql").write_text(script)
-    keys = {"type": "files", "path": str(tmp_path), "dialect": "snowflake"}
+    keys = {"type": "files", "path": str(tmp_path), "dialect": "snowflake", "namespace": NAMESPACE}
     sync_configured(store, "code", keys)
     before = facts(store)
+    warehouse.table("t", "x")
+    warehouse.sync(store)
     sync_configured(store, "code", keys)
 
     assert facts(store) == before

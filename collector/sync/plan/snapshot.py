@@ -8,7 +8,7 @@ from collector.analysis.python.cells import language_of
 from collector.analysis.sql.masking import shape_of
 from collector.analysis.sql.splitting import split
 from collector.analysis.stored_routines import definitions_in
-from collector.model.flows import Example, Passed, StaticLineage, flow_of
+from collector.model.flows import Dropped, Example, Passed, StaticLineage, flow_of
 from collector.model.keys import key_of, storable
 from collector.model.lookups import url_in
 from collector.model.names import AssetKind, AssetName
@@ -29,6 +29,7 @@ from collector.sync.catalog.matching import match_imported
 from collector.sync.catalog.routines import Dated
 from collector.sync.plan.builder import Plan, PlanBuilder
 from collector.sync.plan.fixed_point import replay_until_stable
+from collector.sync.plan.outcomes import Outcome
 from collector.sync.plan.replay import Played
 from collector.sync.plan.rows import Row, Timed, as_fallback, parsed_by_us, told_to_us
 from collector.sync.plan.rules import SNAPSHOT_RULES
@@ -78,7 +79,7 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
     for played in replay.played:
         row, outcome, _, _ = played
         builder.count(row, outcome, row.job)
-        if outcome.writes or outcome.dropped:
+        if outcome.writes or _dropped(outcome):
             builder.changes.static_lineage.append(_lineage(builder, played, parents[row], texts))
     return builder.finish(replay.played)
 
@@ -179,6 +180,11 @@ def _split_file(text: str, dialect: str) -> Iterator[tuple[int, str]]:
             yield line, part
 
 
+def _dropped(outcome: Outcome) -> tuple[Dropped, ...]:
+    """What DROP SCHEMA finds grows with the catalog, and would end the file's own, older edges."""
+    return () if any(table.is_search for table, _ in outcome.depends) else outcome.dropped
+
+
 def _lineage(
     builder: PlanBuilder, played: Played, parent: _Parent, texts: dict[int, str]
 ) -> StaticLineage:
@@ -192,7 +198,7 @@ def _lineage(
         tuple(Passed(id_, builder.shown(texts[key]) or None) for id_, key in via),
     )
     identity = f"{parent.id} {row.parse_key.job_id}"
-    flow = flow_of(source.name, identity, provenance, outcome.writes, outcome.dropped, row.job)
+    flow = flow_of(source.name, identity, provenance, outcome.writes, _dropped(outcome), row.job)
     changed_at = to_micros(parent.changed_at) if parent.changed_at else None
     key = key_of(source.name, builder.relation, parent.id)
     return StaticLineage(key, flow, example, changed_at)
