@@ -12,7 +12,6 @@ from collector.analysis.python.state.values import (
     MISSING,
     SPREAD,
     UNKNOWN,
-    UNKNOWN_TEXT,
     Call,
     Class,
     External,
@@ -24,6 +23,7 @@ from collector.analysis.python.state.values import (
     is_constant,
     method_key,
 )
+from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT
 
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 

@@ -13,7 +13,6 @@ from collector.analysis.python.state.values import (
     FOREIGN_CONN,
     MISSING,
     UNKNOWN,
-    UNKNOWN_TEXT,
     Call,
     External,
     Value,
@@ -22,6 +21,7 @@ from collector.analysis.python.state.values import (
     is_text,
 )
 from collector.analysis.python.warehouse import queries, writes
+from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT
 from collector.dialects import DIALECTS, Dialect
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem

@@ -24,7 +24,6 @@ from collector.analysis.python.state.values import (
     DEFAULT_CONN,
     MISSING,
     UNKNOWN,
-    UNKNOWN_TEXT,
     Box,
     Call,
     External,
@@ -34,6 +33,7 @@ from collector.analysis.python.state.values import (
 )
 from collector.analysis.python.warehouse import queries, writes
 from collector.analysis.python.warehouse.binding import as_operand
+from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT
 from collector.model.names import AssetKind
 from collector.model.problems import ProblemCode
 

@@ -13,7 +13,6 @@ from collector.analysis.python.state.values import (
     MAX_ITEMS,
     SPREAD,
     UNKNOWN,
-    UNKNOWN_TEXT,
     Box,
     Call,
     Value,
@@ -21,6 +20,7 @@ from collector.analysis.python.state.values import (
     is_constant,
     is_text,
 )
+from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT
 
 MAX_TEXT = 2_000_000
 

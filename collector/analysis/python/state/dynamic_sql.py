@@ -1,29 +1,21 @@
-"""SQL of which some parts are known only when the job runs.
-
-Each unknown part is replaced by UNKNOWN_NAME, so that the SQL parses. Whatever lineage then
-contains that name is dropped.
-"""
+"""A job's SQL of which some parts, or some temporary views, are known only when it runs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from collector.analysis.python.state.values import UNKNOWN_TEXT
 from collector.analysis.sql.masking import mask, shape_of
 from collector.analysis.sql.resolve.session import Session
 from collector.analysis.sql.syntax.cursor import Part
-from collector.model.names import AssetName
-from collector.model.steps import Branches, Step, TableSchema, Write
-
-UNKNOWN_NAME = "zzunknownzz"
-_AS_VALUE = re.compile(
-    rf"(?i)((?:[=<>]|\b(?:IN\s*\(|LIKE|BETWEEN|LIMIT|OFFSET|INTERVAL|WHERE|AND|OR))\s*+)"
-    rf"{UNKNOWN_TEXT}(?![\w.{UNKNOWN_TEXT}])"
+from collector.analysis.sql.unknown_parts import (
+    UNKNOWN_NAME,
+    UNKNOWN_TEXT,
+    has_unknown_name,
+    named,
+    with_stand_ins,
 )
-_ALONE = re.compile(rf"(?<=\s){UNKNOWN_TEXT}(?=[\s;)]|$)")
-_CLAUSES = re.compile(r"(?i)\b(SELECT|FROM|JOIN|WHERE|BY|UNION)\b")
-_LOOK_BACK = 2000
+from collector.model.names import AssetName
+
 _AS_TABLE = re.compile(
     r"(?i)\b(?:FROM|JOIN|INTO|TABLE|VIEW|USING|UPDATE|EXISTS|OVERWRITE)\s++[\w.`\"$-]++"
 )
@@ -40,63 +32,16 @@ def filled(sql: str, dialect: str) -> Filled:
     """SQL that parses, with UNKNOWN_NAME in place of each unknown part."""
     if UNKNOWN_TEXT not in sql:
         return Filled(sql, matters=False, hides_columns=False)
-    marked = sql.replace(UNKNOWN_TEXT, UNKNOWN_NAME)
+    marked = named(sql)
     if not has_unknown_name(shape_of(marked, dialect)):
         return Filled(marked, matters=False, hides_columns=False)
-    # Inside a quoted path, "day=0" would pass for a name, so a comment keeps UNKNOWN_NAME.
-    marked = _AS_VALUE.sub(rf"\g<1>0/*{UNKNOWN_NAME}*/", sql)
-    marked = _ALONE.sub(_without_further_conditions, marked).replace(UNKNOWN_TEXT, UNKNOWN_NAME)
+    marked = with_stand_ins(sql)
     return Filled(marked, True, has_unknown_name(_AS_TABLE.sub("", shape_of(marked, dialect))))
 
 
-def _without_further_conditions(unknown: re.Match[str]) -> str:
-    """In `WHERE paid {more}`, nothing that may follow changes what the columns come from."""
-    before = unknown.string[max(0, unknown.start() - _LOOK_BACK) : unknown.start()]
-    clause = _CLAUSES.split(before)[-2:]
-    is_in_where = clause[0].upper() == "WHERE" and clause[-1].count("(") >= clause[-1].count(")")
-    return f"/*{UNKNOWN_NAME}*/" if is_in_where else unknown[0]
-
-
 def shown(sql: str, dialect: str) -> str:
-    masked = mask(sql.replace(UNKNOWN_TEXT, UNKNOWN_NAME), dialect)
+    masked = mask(named(sql), dialect)
     return masked.replace(UNKNOWN_NAME, "{…}").rstrip(";")
-
-
-def has_unknown_name(thing: object) -> bool:
-    return UNKNOWN_NAME in str(thing).lower()
-
-
-def known_steps(steps: Iterable[Step], *, hides_columns: bool) -> Iterator[Step]:
-    """The steps without the tables and columns that contain UNKNOWN_NAME."""
-    for step in steps:
-        if isinstance(step, Branches):
-            arms = (tuple(known_steps(arm, hides_columns=hides_columns)) for arm in step.arms)
-            yield Branches(tuple(arms))
-        elif isinstance(step, Write) and not has_unknown_name(step.target):
-            yield _known_write(step, hides_columns=hides_columns)
-        elif not has_unknown_name(step):
-            yield step
-
-
-def _known_write(write: Write, *, hides_columns: bool) -> Write:
-    is_plain = not hides_columns and not has_unknown_name(write.passthrough)
-    schema = write.schema
-    if schema and hides_columns:
-        schema = TableSchema((), complete=False)
-    return replace(
-        write,
-        sources=tuple(source for source in write.sources if not has_unknown_name(source)),
-        columns=tuple(
-            flow for flow in write.columns if not (hides_columns or has_unknown_name(flow))
-        ),
-        indirect=tuple(
-            use for use in write.indirect if not (hides_columns or has_unknown_name(use))
-        ),
-        passthrough=write.passthrough if is_plain else (),
-        schema=schema,
-        all_sources=False,
-        all_columns=False,
-    )
 
 
 class JobSession(Session):

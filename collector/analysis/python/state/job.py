@@ -11,7 +11,6 @@ from collector.analysis.python.state.values import (
     FOREIGN_CONN,
     MISSING,
     UNKNOWN,
-    UNKNOWN_TEXT,
     Box,
     Changes,
     External,
@@ -20,6 +19,7 @@ from collector.analysis.python.state.values import (
     is_constant,
 )
 from collector.analysis.sql.resolve.session import State
+from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import Branches, Catalog, Context, Step
 

@@ -12,8 +12,6 @@ from typing import TypeAlias, TypeGuard
 
 Value: TypeAlias = object
 
-# Stands in a string for a part that is known only when the job runs.
-UNKNOWN_TEXT = "\ue000"
 # Connection ids: the source's default connection, and any connection to another database.
 DEFAULT_CONN, FOREIGN_CONN = 0, -1
 Key: TypeAlias = tuple[int, str]

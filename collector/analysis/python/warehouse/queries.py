@@ -21,7 +21,6 @@ from collector.analysis.python.state.values import (
     DEFAULT_CONN,
     FOREIGN_CONN,
     MISSING,
-    UNKNOWN_TEXT,
     External,
     Value,
     is_text,
@@ -30,6 +29,7 @@ from collector.analysis.sql.resolve.locations import location, path_table
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.statements.script import Script
 from collector.analysis.sql.syntax.errors import Unreadable
+from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT, has_unknown_name, known_steps
 from collector.model.names import AssetName
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
 from collector.model.steps import ColumnFlow, Step, Transformation, Write
@@ -221,9 +221,9 @@ def analysed(job: JobState, sql: str) -> tuple[list[Step], Write | None, list[Pr
     if (
         text.matters
         or has_unresolved_names
-        or (job.had_dynamic_sql and dynamic_sql.has_unknown_name((steps, problems)))
+        or (job.had_dynamic_sql and has_unknown_name((steps, problems)))
     ):
-        steps = list(dynamic_sql.known_steps(steps, hides_columns=text.hides_columns))
+        steps = list(known_steps(steps, hides_columns=text.hides_columns))
         problems = [Problem(ProblemCode.DYNAMIC_SQL, _DYNAMIC)]
         if has_unresolved_names and not text.matters:
             problems = [Problem(ProblemCode.UNRESOLVED_NAME, _UNSEEN_VIEW)]
@@ -235,9 +235,9 @@ def analysed(job: JobState, sql: str) -> tuple[list[Step], Write | None, list[Pr
 
 def _forget_unknown_names(job: JobState, steps: list[Step]) -> None:
     state = job.session.state
-    if dynamic_sql.has_unknown_name(state.schema):
+    if has_unknown_name(state.schema):
         state.schema = None
-    if dynamic_sql.has_unknown_name(state.database):
+    if has_unknown_name(state.database):
         state.database = state.schema = None
     for step in steps:
         if isinstance(step, Write) and step.schema:

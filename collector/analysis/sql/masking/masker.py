@@ -19,10 +19,23 @@ from collector.analysis.sql.masking import credentials
 from collector.analysis.sql.masking.dynamic_sql import DYNAMIC_WORDS, DynamicSql, EmbeddedSql
 from collector.analysis.sql.masking.lists import collapsed
 from collector.analysis.sql.masking.roles import Role, find_roles, may_have_roles
-from collector.analysis.sql.masking.string_values import FORMATS, Strings, Variables, Variant
+from collector.analysis.sql.masking.string_values import (
+    FORMATS,
+    UNKNOWN,
+    Strings,
+    Variables,
+    Variant,
+)
+from collector.analysis.sql.unknown_parts import (
+    UNKNOWN_NAME,
+    UNKNOWN_TEXT,
+    has_unknown_name,
+    with_stand_ins,
+)
 from collector.dialects import DIALECTS
 
 _MAX_NESTING = 8
+_NAMES = (Kind.WORD, Kind.QUOTED)
 # Built SQL is read once for each value that it may have, up to this many times the text's size.
 _MAX_WORK = 100
 _SECRET_WORDS = frozenset(
@@ -196,14 +209,23 @@ class Masker:
         return token.text if value == token.text else self._style.number
 
     def _follow(self, script: DynamicSql) -> None:
-        for variant in dict.fromkeys(script.names):
+        for variant in dict.fromkeys(name for name in script.names if UNKNOWN not in name):
             name = self._built(variant)
             # A credential that is spread over several literals cannot be cut out of them.
             if len(variant) == 1 or (name and credentials.storable_name(name) == name):
                 self._names.update(part.token for part in variant)
         for run in script.runs if self._depth < _MAX_NESTING else ():
-            if text := self._built(run.sql):
+            text = self._built(run.sql)
+            if text and (UNKNOWN not in run.sql or self._has_fixed_names(text)):
                 self._mask_embedded(text, run)
+
+    def _has_fixed_names(self, text: str) -> bool:
+        """Whether its unknown parts are all values or conditions. If not, one may be a quote."""
+        sql = with_stand_ins(text.replace(UNKNOWN_NAME, UNKNOWN_TEXT))
+        return not any(
+            token.kind is Kind.UNFINISHED or (token.kind in _NAMES and has_unknown_name(token.text))
+            for token in tokens(sql, self._dialect)
+        )
 
     def _mask_metric_views(self) -> None:
         """A view's body that is a string is YAML. Its names and its masked SQL stay."""

@@ -48,7 +48,7 @@ _GENERIC_TYPES = ("STRUCT", "MAP", "ARRAY")
 
 _TRIGGER_WORDS = frozenset(
     {"PIVOT", "UNPIVOT", "ILIKE", "STACK", "NAMED_STRUCT", "OPTIONS", "FILES", "LOCATION", "URL"}
-    | {"RANGE_SESSIONIZE"}
+    | {"RANGE_SESSIONIZE", "REFERENCE"}
     | _NAMING_FUNCTIONS
     | _SCHEMA_FUNCTIONS
 )
@@ -167,6 +167,8 @@ class _Walk:
         before = self.key(index - 1)
         if self._follows_table_word(index, frame) or before == ".":
             return Role.NAME
+        if frame.opener == "SYSTEM$REFERENCE":
+            return Role.NAME if frame.argument == 1 else None
         option = self._option(index)
         if frame.opener in ("OPTIONS", "FILES") and not self._is_option_key(index):
             return Role.NAME if option in _PATH_OPTIONS else None

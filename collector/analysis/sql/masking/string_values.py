@@ -2,18 +2,22 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, product
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from math import prod
 from typing import NamedTuple, TypeAlias
 
 from collector.analysis.sql.lexer import Kind, Token, value_of
+from collector.analysis.sql.unknown_parts import UNKNOWN_NAME
 
 _MAX_VARIANTS = 16
 _MAX_FRAGMENTS = 2000
 _MAX_VARIABLES = 2000
 _MAX_DEPTH = 24
-_JOINERS = frozenset({"||", ",", ":", "$", "@"})
+_SIGILS = frozenset({":", "$", "@"})
 _PASSING = frozenset({"CONCAT", "UPPER", "LOWER", "TRIM"})
+# The functions that give one of their arguments, with the first that they may give.
+_CHOOSING = {"IF": 1, "IFF": 1, "COALESCE": 0, "IFNULL": 0, "NVL": 0}
 FORMATS = frozenset({"FORMAT", "FORMAT_STRING", "PRINTF"})
 _PLACEHOLDER = re.compile(r"%[-+ #0-9.']*+[A-Za-z%]")
 
@@ -26,7 +30,9 @@ class Fragment(NamedTuple):
     end: int
 
 
-# One value that an expression may have. An expression that is not all literals has none.
+# A part that no literal gives, such as the `day` of `'… > ' || day`.
+UNKNOWN = Fragment(-1, 0, len(UNKNOWN_NAME))
+# One value that an expression may have. An expression without literals has none.
 Variant: TypeAlias = tuple[Fragment, ...]
 Variables: TypeAlias = Mapping[str, list[Variant]]
 
@@ -61,6 +67,8 @@ class Strings:
         self._values: dict[int, str] = {}
 
     def value(self, token: int) -> str:
+        if token == UNKNOWN.token:
+            return UNKNOWN_NAME
         if self._outer and token < self.first:
             return self._outer.value(token)
         if token not in self._values:
@@ -77,7 +85,7 @@ class Strings:
         earlier = [
             old
             for old in self.variables.get(name, ())
-            if not any(new[: len(old)] == old for new in variants)
+            if not any(_continues(new, old) for new in variants)
         ]
         if variants and (name in self.variables or len(self.variables) < _MAX_VARIABLES):
             self.variables = {**self.variables, name: [*variants, *earlier][:_MAX_VARIANTS]}
@@ -100,6 +108,28 @@ class Strings:
     def evaluate(self, span: range, depth: int = 0) -> list[Variant]:
         if depth > _MAX_DEPTH or not span:
             return []
+        parts = [self._term(term, depth) for term in self._split(span, ("||", ","))]
+        return _joined([part or [(UNKNOWN,)] for part in parts]) if any(parts) else []
+
+    def _split(self, span: range, separators: Sequence[str]) -> list[range]:
+        """The stretches between these words, outside brackets and CASE expressions."""
+        found, start, cases = [], span.start, 0
+        for index in self.outermost(span):
+            key = self._tokens[index].key
+            cases += (key == "CASE") - (key == "END" and cases > 0)
+            if key in separators and not cases:
+                found.append(range(start, index))
+                start = index + 1
+        return [*found, range(start, span.stop)]
+
+    def _any_of(self, spans: Sequence[range], depth: int) -> list[Variant]:
+        return [variant for span in spans for variant in self.evaluate(span, depth)][:_MAX_VARIANTS]
+
+    def _term(self, span: range, depth: int) -> list[Variant]:
+        if span and self._tokens[span.start].key == "CASE":
+            clauses = self._split(span[1:-1], ("WHEN", "THEN", "ELSE"))
+            arms = [c for c in clauses if self._tokens[c.start - 1].key in ("THEN", "ELSE")]
+            return self._any_of(arms, depth + 1)
         parts: list[list[Variant]] = []
         for index in self.outermost(span):
             token = self._tokens[index]
@@ -112,7 +142,7 @@ class Strings:
                 parts.append(self._call(index, span, depth + 1))
             elif token.kind is Kind.WORD and index + 1 not in self._closers:
                 parts.append(self.variables.get(token.key, []))
-            elif token.kind is not Kind.WORD and token.key not in _JOINERS:
+            elif token.kind is not Kind.WORD and token.key not in _SIGILS:
                 return []
             if parts and not parts[-1]:
                 return []
@@ -122,6 +152,10 @@ class Strings:
         before = self._tokens[opening - 1]
         if opening == span.start or before.kind is not Kind.WORD or before.key in _PASSING:
             return self.evaluate(self.inside(opening), depth)
+        if before.key in _CHOOSING:
+            return self._any_of(
+                self.arguments(self.inside(opening))[_CHOOSING[before.key] :], depth
+            )
         if before.key not in FORMATS:
             return []
         templates, *values = (self.evaluate(a, depth) for a in self.arguments(self.inside(opening)))
@@ -143,8 +177,16 @@ class Strings:
         return parts
 
 
+def _continues(new: Variant, old: Variant) -> bool:
+    """Whether masking `new` also settles `old`. One with an unknown part may be masked whole."""
+    return new[: len(old)] == old and (UNKNOWN in old or UNKNOWN not in new)
+
+
 def _joined(parts: list[list[Variant]]) -> list[Variant]:
-    choices = islice(product(*parts), _MAX_VARIANTS)
+    choices: Iterable[Sequence[Variant]] = product(*parts)
+    if prod(map(len, parts)) > _MAX_VARIANTS:
+        # Too many to combine, so each value of each part is taken once.
+        choices = ([part[n % len(part)] for part in parts] for n in range(max(map(len, parts))))
     return [
         tuple(fragment for part in choice for fragment in part)
         for choice in choices

@@ -117,7 +117,8 @@ def _execute(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     if not cursor.take("EXECUTE", "IMMEDIATE"):
         # A task, alert or notebook that is started has history rows of its own.
         return
-    text = runnable(cursor.until("INTO", "USING"), statement.session)
+    found = runnable(cursor.until("INTO", "USING"), statement.session)
+    text, statement.runs_in_part = found or (None, False)
     if text is not None and (arguments := cursor.after("USING")):
         text = bound(text, arguments, statement.session)
     statement.runs = text
@@ -126,6 +127,10 @@ def _execute(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     if statement.runs is None:
         cause = "EXECUTE IMMEDIATE runs text that is built as it goes"
         raise cursor.tokens.error(cursor.at - 1, cause, ProblemCode.DYNAMIC_SQL)
+    if statement.runs_in_part:
+        cause = "EXECUTE IMMEDIATE adds a value or condition that is not known"
+        error = cursor.tokens.error(cursor.at - 1, cause, ProblemCode.DYNAMIC_SQL)
+        statement.problems.append(error.problem)
 
 
 def _fetch(statement: Statement, cursor: Cursor, scope: Scope) -> None:

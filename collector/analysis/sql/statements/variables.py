@@ -7,7 +7,7 @@ from typing import TypeAlias
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import Session
 from collector.analysis.sql.statements.alters import set_defaults, use
-from collector.analysis.sql.statements.constants import constant
+from collector.analysis.sql.statements.constants import constant, template
 from collector.analysis.sql.statements.statement import Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import is_word
@@ -15,7 +15,7 @@ from collector.model.problems import ProblemCode
 
 _ASSIGNS = ("DEFAULT", ":=", "=")
 
-# By lower-case name, with the text that each holds where that is certain.
+# By lower-case name, with what is known of the text that each holds.
 Values: TypeAlias = dict[str, str | None]
 
 
@@ -56,7 +56,7 @@ def given(session: Session, cursor: Cursor) -> Values:
         names = [item.path()[-1].text.lower() for item in cursor.bracket().split()]
         cursor.expect("=")
         values = cursor.bracket().split() if cursor.peek() == "(" else []
-        texts = [constant(value, session) for value in values]
+        texts = [template(value, session) for value in values]
         if len(names) != len(texts):
             return dict.fromkeys(names)
         return dict(zip(names, texts, strict=True))
@@ -64,7 +64,7 @@ def given(session: Session, cursor: Cursor) -> Values:
     while cursor.take(","):
         names.append(cursor.identifier().text.lower())
     cursor.until(*_ASSIGNS)
-    text = constant(cursor, session) if cursor.take_any(_ASSIGNS) else None
+    text = template(cursor, session) if cursor.take_any(_ASSIGNS) else None
     return dict.fromkeys(names, text)
 
 
