@@ -23,6 +23,9 @@ execute immediate $$ execute immediate 'insert into u select a, 7731 from identi
 set n = 't'; execute immediate $$insert into u select a, 'hunter' from identifier($n)$$
 begin let v := 'hunter'; let q := 'insert into u select a, ''' || v || ''' from t'; execute immediate :q; end
 begin let q := 'insert into u select a, '''; q := q || 'hunter'; q := q || ''' from t'; execute immediate :q; end
+begin execute immediate 'insert into u select a, ''hunter'' from t where b = ''hunter' || d || 'hunter'' and a > 7731'; end
+begin execute immediate 'insert into u select a, b from t where b = ' || quote || 'hunter' || quote; end
+begin execute immediate 'insert into u select a, b from t where a > ' || n || iff(f, ' and b = ''hunter''', ''); end
 create procedure p(n text, v text) returns int language sql as $$ begin let q := 'insert into u select a, 7731 from ' || n; execute immediate :q; end $$; call p('t', 'hunter')
 create procedure p() returns int language javascript as $$ var key = "hunter" $$
 create function f(x int) returns int as 'x + 7731'; insert into u select f(a), b from t
@@ -69,6 +72,8 @@ assert function > 0 as 'hunter'
 create temp function f(x int64) returns int64 language js as "return 'hunter'"; insert into u select f(a), b from t
 '''
 _DATABRICKS = r"""
+create view v with metrics language yaml as $${source: t, comment: hunter, filter: "b = 'hunter'", measures: [{name: m, expr: sum(a * 7731), synonyms: [hunter]}]} # hunter$$
+alter view v as $$ hunter: [ $$
 insert into u select a, concat(r'hunter\', "hunter", 7731L, 7731.5BD) from t /* a /* hunter */ hunter */
 insert into u select 1a, b from 2026_sales version as of 7731
 insert into u select a, b from t@20260101000000000

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import TypeAlias, TypeGuard
 
+from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT
+
 Value: TypeAlias = object
 
 # Connection ids: the source's default connection, and any connection to another database.

@@ -78,9 +78,9 @@ class DynamicSql:
     def _immediate(self, span: range) -> None:
         """What follows EXECUTE IMMEDIATE."""
         top = list(self._strings.outermost(span))
-        stop = next((i for i in top if self._key(i) in ("USING", "INTO", "END")), span.stop)
+        sql = self._strings.split(span, ("USING", "INTO", "END"))[0]
         using = next((i for i in top if self._key(i) == "USING"), span.stop)
-        self._run(range(span.start, stop), self._bound(range(using + 1, span.stop)))
+        self._run(sql, self._bound(range(using + 1, span.stop)))
 
     def _bound(self, using: range) -> Variables:
         """The values of a USING clause: by position, as `?1`, and by alias or variable name."""

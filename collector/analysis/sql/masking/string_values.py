@@ -108,18 +108,18 @@ class Strings:
     def evaluate(self, span: range, depth: int = 0) -> list[Variant]:
         if depth > _MAX_DEPTH or not span:
             return []
-        parts = [self._term(term, depth) for term in self._split(span, ("||", ","))]
+        parts = [self._term(term, depth) for term in self.split(span, ("||", ","))]
         return _joined([part or [(UNKNOWN,)] for part in parts]) if any(parts) else []
 
-    def _split(self, span: range, separators: Sequence[str]) -> list[range]:
+    def split(self, span: range, separators: Sequence[str]) -> list[range]:
         """The stretches between these words, outside brackets and CASE expressions."""
         found, start, cases = [], span.start, 0
         for index in self.outermost(span):
             key = self._tokens[index].key
-            cases += (key == "CASE") - (key == "END" and cases > 0)
             if key in separators and not cases:
                 found.append(range(start, index))
                 start = index + 1
+            cases += (key == "CASE") - (key == "END" and cases > 0)
         return [*found, range(start, span.stop)]
 
     def _any_of(self, spans: Sequence[range], depth: int) -> list[Variant]:
@@ -127,7 +127,7 @@ class Strings:
 
     def _term(self, span: range, depth: int) -> list[Variant]:
         if span and self._tokens[span.start].key == "CASE":
-            clauses = self._split(span[1:-1], ("WHEN", "THEN", "ELSE"))
+            clauses = self.split(span[1:-1], ("WHEN", "THEN", "ELSE"))
             arms = [c for c in clauses if self._tokens[c.start - 1].key in ("THEN", "ELSE")]
             return self._any_of(arms, depth + 1)
         parts: list[list[Variant]] = []
