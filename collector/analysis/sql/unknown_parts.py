@@ -23,6 +23,8 @@ _IN_STAGE_PATH = re.compile(
     rf"""(@[\w."$%]++/(?:[^\s'/{UNKNOWN_TEXT}]*+/)*+)[^\s'{UNKNOWN_TEXT}]*+{UNKNOWN_TEXT}[^\s');]*+"""
 )
 _CLAUSES = re.compile(r"(?i)\b(SELECT|FROM|JOIN|WHERE|BY|UNION)\b")
+_INSERT = re.compile(r"(?i)\s*+INSERT\s++INTO\s++[^\s(]++\s*+\(")
+_STAR = re.compile(r"(?i)\*\s*+(?:,|FROM\b|EXCEPT\b|EXCLUDE\b)")
 _LOOK_BACK = 2000
 # Inside a quoted path, "day=0" would pass for a name, so a comment keeps UNKNOWN_NAME.
 _COMMENT = f"/*{UNKNOWN_NAME}*/"
@@ -36,15 +38,23 @@ def with_stand_ins(sql: str) -> str:
     """0 for an unknown value, nothing for further conditions, and UNKNOWN_NAME for the rest."""
     sql = _IN_STAGE_PATH.sub(r"\1", sql)
     sql = _AS_VALUE.sub(rf"\g<1>0{_COMMENT}", sql)
-    sql = _AS_OPERAND.sub(lambda part: f"{part[1]}0{_COMMENT}" if _in_where(part) else part[0], sql)
+    sql = _AS_OPERAND.sub(_operand, sql)
     # In `WHERE paid {more}`, nothing that may follow changes what the columns come from.
-    return named(_ALONE.sub(lambda part: _COMMENT if _in_where(part) else part[0], sql))
+    return named(_ALONE.sub(lambda part: _COMMENT if _clause_of(part) == "WHERE" else part[0], sql))
 
 
-def _in_where(part: re.Match[str]) -> bool:
+def _operand(part: re.Match[str]) -> str:
+    """A select item is one value if INSERT lists its columns, as a wrong count would show."""
+    clause, sql = _clause_of(part), part.string
+    is_item = clause == "SELECT" and _INSERT.match(sql) and not _STAR.search(sql)
+    return f"{part[1]}0{_COMMENT}" if is_item or clause == "WHERE" else part[0]
+
+
+def _clause_of(part: re.Match[str]) -> str:
+    """The first word of the clause that holds it. Empty after a subquery."""
     before = part.string[max(0, part.start() - _LOOK_BACK) : part.start()]
     clause = _CLAUSES.split(before)[-2:]
-    return clause[0].upper() == "WHERE" and clause[-1].count("(") >= clause[-1].count(")")
+    return clause[0].upper() if clause[-1].count("(") >= clause[-1].count(")") else ""
 
 
 def has_unknown_name(thing: object) -> bool:

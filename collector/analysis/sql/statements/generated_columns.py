@@ -6,6 +6,7 @@ from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.model.names import AssetName
+from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import Write
 
 _OPTIONS = (
@@ -17,6 +18,10 @@ _OPTIONS = (
     "MASKING",
     "PRIMARY KEY",
     "UNIQUE",
+)
+_IN_TEMP = Problem(
+    ProblemCode.UNKNOWN_COLUMNS,
+    "rows added to a temporary table are not traced through its generated columns",
 )
 
 
@@ -41,6 +46,8 @@ def write(statement: Statement, table: AssetName, definitions: list[Cursor]) -> 
             else:
                 if value.flows:
                     filled.columns.append((statement.column(item.copy()), value))
+        if filled.columns and statement.session.is_temp(table):
+            filled.gaps.append(_IN_TEMP)
         if filled.columns or filled.gaps:
             statement.write(Write(table), filled)
 

@@ -1,10 +1,14 @@
 """The repair for BigQuery's chained function calls."""
 
+from typing import TypeAlias
+
 from sqlglot.tokenizer_core import Token, TokenType
 
 from collector.analysis.sql.syntax.marks import made, plain_call
 from collector.analysis.sql.syntax.repairs.common import Repairs
 from collector.analysis.sql.syntax.tokens import NAME, STRING, is_word
+
+_Kinds: TypeAlias = tuple[TokenType, ...]
 
 _OPENING = (TokenType.L_PAREN, TokenType.L_BRACKET)
 _CLOSING = (TokenType.R_PAREN, TokenType.R_BRACKET)
@@ -14,6 +18,8 @@ _BEFORE_AN_EXPRESSION = frozenset(
     | {"ON", "HAVING", "QUALIFY", "LIKE", "BETWEEN", "INTERVAL", "FROM", "AS", "ZONE", "LIMIT"}
     | {"GROUP BY", "ORDER BY", "PARTITION BY", "BY", "MEASURES"}
 )
+# These belong to the token after them, as in `DATE '2026-01-01'` and `@day`.
+_PREFIXES = ("@", "DATE", "DATETIME", "TIME", "TIMESTAMP", "NUMERIC", "BIGNUMERIC", "JSON")
 _MODIFIERS = (("AS", "STRUCT"), ("AS", "VALUE"), ("HAVING", "MAX"), ("HAVING", "MIN"))
 _AFTER_ARGUMENTS = (")", "ORDER BY", "LIMIT", "IGNORE", "RESPECT", "HAVING", "WHERE", "GROUP BY")
 
@@ -39,7 +45,7 @@ class ChainedCallRepairs(Repairs):
         """False in `dataset.function(a)`: a name needs brackets to be a chain's input."""
         while self._word(dot - 1) == NAME and self._word(dot - 2) == ".":
             dot -= 2
-        return self._word(dot - 1) in (")", "]", STRING)
+        return self._word(dot - 1) in (")", "]", STRING) or self._word(dot - 2) == "@"
 
 
 def _start_of_input(tokens: list[Token]) -> int:
@@ -47,22 +53,32 @@ def _start_of_input(tokens: list[Token]) -> int:
     at = len(tokens) - 1
     while at > 0:
         if tokens[at].token_type in _CLOSING:
-            at = _opener(tokens, at)
+            at = _opener(tokens, at, _OPENING, _CLOSING)
+            if typed := _start_of_type(tokens, at):
+                return typed
             if not _takes_bracket(tokens, at):
                 break
             at -= 1
         elif tokens[at - 1].token_type is TokenType.DOT:
             at -= 2
         else:
-            break
+            return at - (tokens[at - 1].text.upper() in _PREFIXES)
     return max(at, 0)
 
 
-def _opener(tokens: list[Token], closer: int) -> int:
+def _start_of_type(tokens: list[Token], bracket: int) -> int:
+    """Where the type of `ARRAY<INT64>[1]` or `STRUCT<a INT64>(1)` starts, else 0."""
+    if bracket < 1 or tokens[bracket - 1].token_type is not TokenType.GT:
+        return 0
+    at = _opener(tokens, bracket - 1, (TokenType.LT,), (TokenType.GT,)) - 1
+    return at if at > 0 and tokens[at].text.upper() in ("ARRAY", "STRUCT") else 0
+
+
+def _opener(tokens: list[Token], closer: int, opening: _Kinds, closing: _Kinds) -> int:
     depth = 0
     for at in range(closer, 0, -1):
         kind = tokens[at].token_type
-        depth += (kind in _CLOSING) - (kind in _OPENING)
+        depth += (kind in closing) - (kind in opening)
         if not depth:
             return at
     return 0
