@@ -9,6 +9,7 @@ from collector.analysis.sql.resolve.overloads import Signature
 from collector.analysis.sql.resolve.values import Reads, Value
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.marks import CALL_SUFFIX
+from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +129,8 @@ def constant_text(node: exp.Expr | None, variables: dict[str, str | None]) -> st
     if isinstance(node, exp.Literal | exp.RawString):
         return node.name
     if isinstance(node, exp.Parameter | exp.Placeholder | exp.Column):
-        return variables.get(node.name.lower())
+        text = variables.get(node.name.lower())
+        return None if text is None or UNKNOWN_TEXT in text else text
     if isinstance(node, exp.Paren):
         return constant_text(node.this, variables)
     if isinstance(node, exp.DPipe) or (node and name_of(node) == "CONCAT"):

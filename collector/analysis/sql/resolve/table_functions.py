@@ -95,6 +95,8 @@ def columns(
         return Row(tables[0].names, tables[0].values, [unlisted])
     if name == "VECTOR_SEARCH" and len(tables) == 2:
         return Row(["query", "base"], [tables[1].whole(), tables[0].whole()], [unlisted], 2)
+    if name in ("VECTOR_SEARCH", "SEARCH") and len(tables) == 1 and not defined:
+        return Row(["base"], [tables[0].whole()], [unlisted], 1)
     if tables or (defined and defined.reads.problems):
         return Row.unlisted(unlisted)
     if not defined:

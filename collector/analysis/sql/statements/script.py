@@ -5,12 +5,20 @@ from contextlib import contextmanager
 
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import Procedure, Session, State
-from collector.analysis.sql.statements import dispatch, pipelines, routines, transactions, variables
+from collector.analysis.sql.statements import (
+    constants,
+    dispatch,
+    pipelines,
+    routines,
+    transactions,
+    variables,
+)
 from collector.analysis.sql.statements.statement import Statement, unread
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.errors import Unreadable, problem_of
 from collector.analysis.sql.syntax.grammar import grammar_of
 from collector.analysis.sql.syntax.tokens import Tokens, is_word
+from collector.analysis.sql.unknown_parts import known_steps
 from collector.model.names import AssetName, last_part
 from collector.model.problems import Problem, ProblemCode
 from collector.model.routines import EarlierQuery
@@ -132,7 +140,10 @@ class Script:
         if statement.stores:
             self._skim(statement.stores, cursor)
         elif statement.runs is not None:
+            first = len(self.steps)
             self._run_body(statement, statement.runs, cursor)
+            if statement.runs_in_part:
+                self.steps[first:] = known_steps(self.steps[first:], hides_columns=False)
 
     def _is_last_query(self, own: Cursor, cursor: Cursor) -> bool:
         """Whether this is the query whose result goes to the context's target."""
@@ -210,7 +221,9 @@ class Script:
             self.steps = around
 
     def _branch(self, arms: list[_Arm]) -> None:
-        self.session.join([state for _, state in arms])
+        states = [state for _, state in arms]
+        constants.reconcile(states, self.session)
+        self.session.join(states)
         # Which statement ran last depends on the branch.
         self.session.queries = []
         if any(steps for steps, _ in arms):

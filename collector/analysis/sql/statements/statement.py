@@ -52,6 +52,8 @@ class Statement:
         self.target: AssetName | None = None
         # Text or tokens that the statement itself runs, such as a task's body.
         self.runs: str | Cursor | None = None
+        # Whether `runs` lacks a value or condition that is added as it runs.
+        self.runs_in_part = False
         # The procedure that it calls, if `runs` is that procedure's body.
         self.calls: Procedure | None = None
         # The variables that it declares, or the arguments that it gives the procedure.
