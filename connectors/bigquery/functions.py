@@ -91,12 +91,28 @@ def function_reads(row: Struct, statement: Statement, known: Definitions) -> Nat
         statement.id,
         (write,) if sources else (),
         statement.at,
-        part="functions",
+        part=f"{statement.part} functions",
         user=statement.user,
         job=statement.job,
         run_id=statement.run_id,
         problems=() if sources else (_MAYBE_BENEATH_A_VIEW,),
     )
+
+
+def with_function_reads(
+    row: Struct, statement: Statement
+) -> tuple[Statement, tuple[NativeLineage, ...]]:
+    """For an exported job, which comes with no definitions.
+
+    Unless the row lists its views, a function may have read through one. Its tables are then
+    used only if the statement's text gives nothing.
+    """
+    reads = function_reads(row, statement, Definitions())
+    if reads is None:
+        return statement, ()
+    if "referenced_logical_views" in row:
+        return statement, (reads,)
+    return statement._replace(fallback=statement.fallback + reads.steps), ()
 
 
 class _Reader:

@@ -18,6 +18,7 @@ from collector.model.plugin import (
     RunStatus,
     Statement,
 )
+from connectors.bigquery.functions import with_function_reads
 from connectors.files.decoding import unix_lines
 from connectors.files.related_jobs import RelatedJobs
 from connectors.files.rows import BadRow, Numbered, squash, word
@@ -117,9 +118,14 @@ class _HistoryFile:
                 f"{place(self._table, line)}: {date} may be day first or month first. Export "
                 "times as 2026-03-01 10:00:00, or give --date-order (`date_order` in settings)."
             ) from None
-        if type(record) is Statement and record.target_kind:
-            return self._history.dashboards.beside(record, row)
-        return (record,)
+        if type(record) is not Statement:
+            return (record,)
+        beside: tuple[Record, ...] = ()
+        if row.get("referenced_tables"):
+            record, beside = with_function_reads(row, record)
+        if record.target_kind:
+            return (*self._history.dashboards.beside(record, row), *beside)
+        return (record, *beside)
 
     def _record(self, row: Row) -> Statement | NativeLineage | Ignored:
         layout, read_time = self._layout, self._times.read

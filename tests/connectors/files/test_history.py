@@ -201,6 +201,18 @@ STRUCTS = {
 }
 
 
+@pytest.mark.parametrize("lists_views", [True, False])
+def test_an_exported_job_keeps_what_its_function_read(tmp_path, lists_views):
+    row = JOB | STRUCTS | {"query": "select a from lib.f(1)"}
+    if lists_views:
+        row["referenced_logical_views"] = []
+    records = read(save(tmp_path, as_jsonl([row])), "bigquery")
+    [statement], native = only(Statement, records), only(NativeLineage, records)
+    [write] = native[0].steps if lists_views else statement.fallback
+    assert [name.name for name in write.sources] == ["p.raw.x", "p.raw.y"]
+    assert len(native) == lists_views
+
+
 def flattened():
     def spread(item):
         structs = {k: v[item] if isinstance(v, list) else v for k, v in STRUCTS.items()}
