@@ -61,6 +61,8 @@ class SourceSettings(Section):
     aliases: _OneOrMore[Namespace] = ()
     include: _OneOrMore[str] = ()
     exclude: _OneOrMore[str] = ()
+    scratch_tables: _OneOrMore[str] = ()
+    not_scratch_tables: _OneOrMore[str] = ()
     lookback: _LongSpan = timedelta(days=30)
     overlap: _LongSpan | None = None
     slice: Annotated[_LongSpan, Field(ge=timedelta(minutes=1))] | None = None

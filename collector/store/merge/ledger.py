@@ -34,9 +34,15 @@ class Merged:
 def ledger_entries(db: Db, executions: Collection[int]) -> dict[int, list[Entry]]:
     found: dict[int, list[Entry]] = {}
     rows = select(ledger.c.execution, ledger.c.record, ledger.c.flow_id, ledger.c.gaps)
-    for execution, *entry in db.rows(rows.where(db.among(ledger.c.execution, executions))):
-        found.setdefault(execution, []).append(Entry(*entry))
+    for execution, record, flow_id, gaps in db.rows(rows.where(db.among(ledger.c.execution, executions))):
+        found.setdefault(execution, []).append(Entry(record, flow_id, _gaps(gaps)))
     return found
+
+
+def _gaps(stored: int) -> int:
+    """Gaps are stored inverted, as ~gaps. A row that the first release read is not, and gets one
+    gap more, so that it counts again when it is next read."""
+    return ~stored if stored < 0 else stored + 1
 
 
 def sighting_times(db: Db, executions: Collection[int]) -> dict[tuple[int, int], int]:
@@ -101,7 +107,7 @@ class _Changes:
                 s, Entry(record, flow_id, gaps), entries.setdefault(execution, [])
             ):
                 continue
-            self._ledger.append((execution, record, flow_id, source_id, gaps))
+            self._ledger.append((execution, record, flow_id, source_id, ~gaps))
             self._sightings.append((flow_id, at, execution, record, sync_id, statement_id, run_id))
         for flow_id, number in Counter(alone).items():
             self._tallies[reporters([flow_id])] += number
@@ -116,7 +122,7 @@ class _Changes:
                     self.pairs.append((old.flow_id, entry.flow_id, s.statement_id))
             elif old[:2] == entry[:2]:
                 is_new = False
-                self._narrowed.append({"execution": s.execution, **entry._asdict()})
+                self._narrowed.append({"execution": s.execution, **entry._asdict(), "gaps": ~entry.gaps})
             elif s.corrects or self._edges_of(old.flow_id) <= self._edges_of(entry.flow_id):
                 earlier.remove(old)
                 self.withdrawn.append((s.execution, old.record, old.flow_id))

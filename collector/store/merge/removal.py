@@ -1,10 +1,13 @@
 """Tidying up after sightings were withdrawn, by a correction or by a person."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import exists, func, select
 
+from collector.model.keys import asset_key
+from collector.model.names import AssetName
 from collector.store.db import Db
+from collector.store.merge.interning import ids_by_key
 from collector.store.tables.catalog import assets, columns, listings, schema_versions
 from collector.store.tables.history import runs, sightings
 from collector.store.tables.lineage import (
@@ -75,6 +78,17 @@ def remove_flows(db: Db, flow_ids: Collection[int]) -> int:
     removed = db.execute(unfounded.returning(edges.c.source_asset, edges.c.target_asset)).all()
     remove_unused_assets(db, {asset_id for ends in removed for asset_id in ends})
     return len(removed)
+
+
+def remove_work_tables(db: Db, lifespans: Sequence[tuple[AssetName, int, int]]) -> None:
+    """Removes the DDL of tables that proved to be work tables, and those that nothing else names."""
+    ids, v = ids_by_key(db, assets, {asset_key(name) for name, _, _ in lifespans}), schema_versions.c
+    for name, since, until in lifespans:
+        if asset_id := ids.get(asset_key(name)):
+            its_own = v.asset_id == asset_id, v.from_ddl, v.at.between(since, until)
+            db.execute(schema_versions.delete().where(*its_own))
+    if ids:
+        remove_unused_assets(db, list(ids.values()))
 
 
 def remove_idle_jobs(db: Db, job_ids: Collection[int]) -> None:

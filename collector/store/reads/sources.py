@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from collector.store.db import Db
 from collector.store.tables.history import ledger
@@ -34,7 +34,9 @@ def history_spans(db: Db) -> dict[int, tuple[int, int]]:
 
 def count_statements(db: Db) -> tuple[int, int]:
     """Executions ever read, and those not fully understood. Scans the ledger."""
-    each = select(func.max(ledger.c.gaps).label("gaps")).group_by(ledger.c.execution).subquery()
+    # 0 and its inverse both mean no gaps: see merge/ledger.py.
+    has_gaps = case((ledger.c.gaps.in_((0, ~0)), 0), else_=1)
+    each = select(func.max(has_gaps).label("gaps")).group_by(ledger.c.execution).subquery()
     read, unclear = db.execute(select(func.count(), func.count().filter(each.c.gaps > 0))).one()
     return read, unclear
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from collector.dialects import Dialect
 from collector.model.flows import Dropped
 from collector.model.keys import storable
-from collector.model.names import AssetKind, AssetName, search_key
+from collector.model.names import AssetKind, AssetName, is_scratch, search_key
 from collector.model.problems import Problem, ProblemCode
 from collector.model.records import Job
 from collector.model.steps import ColumnFlow, IndirectUse, Write
@@ -33,6 +33,11 @@ def _matcher(patterns: Sequence[str]) -> re.Pattern[str] | None:
     return re.compile("|".join(map(translate, globs))) if globs else None
 
 
+def _in_any_schema(patterns: Sequence[str]) -> list[str]:
+    """A pattern without a dot may also be the name of a schema or a table."""
+    return [*patterns, *(f"*.{pattern}" for pattern in patterns if "." not in pattern)]
+
+
 class NameMapper:
     def __init__(
         self,
@@ -42,6 +47,8 @@ class NameMapper:
         table_at: Callable[[AssetName], AssetName | None],
         include: Sequence[str] = (),
         exclude: Sequence[str] = (),
+        scratch: Sequence[str] = (),
+        not_scratch: Sequence[str] = (),
     ) -> None:
         """`table_at` gives the table whose files lie at a path."""
         self._table_at = table_at
@@ -50,6 +57,8 @@ class NameMapper:
         self._database_namespaces = database_namespaces
         self._include = _matcher(include)
         self._exclude = _matcher(exclude)
+        self._scratch = _matcher(_in_any_schema(scratch))
+        self._not_scratch = _matcher(_in_any_schema(not_scratch))
         self._node = lru_cache(_REMEMBERED_NAMES)(self._find_node)
 
     def name(self, name: AssetName) -> AssetName:
@@ -64,6 +73,20 @@ class NameMapper:
 
     def is_excluded(self, stored: AssetName) -> bool:
         return bool(self._exclude and self._exclude.match(search_key(stored.label)))
+
+    def is_scratch(self, name: AssetName) -> bool:
+        """By the tools' known names and the source's own patterns."""
+        if self._is_exempt(name):
+            return False
+        return is_scratch(name) or bool(self._scratch and self._scratch.match(search_key(name.label)))
+
+    def may_be_work_table(self, name: AssetName) -> bool:
+        # A name that ends in * stands for all of a table's date shards.
+        is_table = name.implied_kind is AssetKind.TABLE and not name.name.endswith("*")
+        return is_table and not (self.dialect.is_temp_name(name) or self._is_exempt(name))
+
+    def _is_exempt(self, name: AssetName) -> bool:
+        return bool(self._not_scratch and self._not_scratch.match(search_key(name.label)))
 
     def may_store(self, name: AssetName) -> bool:
         node = self._node(name)
@@ -84,7 +107,9 @@ class NameMapper:
             return None
         stored = self.name(name)
         if stored.implied_kind is AssetKind.PATH:
-            return self._table_at(stored) or stored
+            whole = stored.without_partitions()
+            found = (self._table_at(path) for path in dict.fromkeys((stored, whole)))
+            return next(filter(None, found), whole)
         return stored
 
     def _is_included(self, write: Write, target: AssetName, sources: Iterable[AssetName]) -> bool:
@@ -113,11 +138,14 @@ class NameMapper:
             return
         kept = {name: node for name, node in nodes.items() if not self.is_excluded(node)}
         mapped.excluded_edges += len(nodes) - len(kept)
+        named_as = self.name(write.target)
         mapped.writes.append(
             replace(
                 write,
                 target=target,
-                kind=write.kind if target == self.name(write.target) else None,
+                kind=write.kind if target == named_as else None,
+                # Writing one partition anew leaves the others as they were.
+                replaces=write.replaces and named_as == named_as.without_partitions(),
                 sources=tuple(dict.fromkeys(n for n in kept.values() if n != target)),
                 columns=tuple(
                     ColumnFlow(kept[flow.source], *flow[1:])

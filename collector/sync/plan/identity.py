@@ -5,7 +5,7 @@ differ only in aliases and temporary tables take the job and the evidence of the
 """
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Container, Iterable, Iterator, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -53,6 +53,11 @@ def _blanked(text: str, words: Set[str]) -> str:
     return _WORD.sub(lambda word: "#" if word[0].casefold() in words else word[0], text)
 
 
+def _job_id(key: ParseKey, kept: Container[str]) -> str:
+    target = key.target and key.target._replace(name=without_generated(key.target.name, kept))
+    return key._replace(text=without_generated(key.text, kept), target=target).job_id
+
+
 def _shape_job(job_id: str, namespace: str) -> Job:
     """The job of a statement that names no scheduler's job: its own shape."""
     return Job(f"statement.{job_id}", "statement", namespace)
@@ -62,14 +67,15 @@ def possible_jobs(key: ParseKey, namespace: str) -> list[Job]:
     """A failed statement is not parsed, so any id in it may belong to a real table's name."""
     parts = [part.lower() for part in generated_parts(_text_of(key))]
     choices = [(), parts, *([part] for part in list(dict.fromkeys(parts))[:_MOST_KEPT_PARTS])]
-    ids = dict.fromkeys(key.recurring_id(kept) for kept in choices)
+    ids = dict.fromkeys(_job_id(key, kept) for kept in choices)
     return [_shape_job(job_id, namespace) for job_id in ids]
 
 
 class _Draft(NamedTuple):
     row: Row
     outcome: Outcome
-    job_id: str
+    # Of its shape, and of the shape before any USE, which names the job: a failed row has no other.
+    job_ids: str
     # Its aliases and temporary tables, and the key that its job's runs share, if it has any.
     passing: Set[str]
     job_signature: int | None
@@ -91,8 +97,8 @@ def add_flows(cache: SourceCache, rows: Iterable[tuple[Row, Outcome]], changes: 
                 value = changes.texts.setdefault(signature, stored.get(signature, value))
             yield value
 
-    job_ids = first_seen([(draft.job_signature, draft.job_id) for draft in drafts])
-    flows = [_flow(cache, draft, job_id) for draft, job_id in zip(drafts, job_ids, strict=True)]
+    job_ids = first_seen([(draft.job_signature, draft.job_ids) for draft in drafts])
+    flows = [_flow(cache, draft, *ids.split()) for draft, ids in zip(drafts, job_ids, strict=True)]
     keys = first_seen([(signature, str(flow.key)) for flow, signature in flows])
     for (row, outcome, *_), (flow, _), flow_key in zip(drafts, flows, keys, strict=True):
         outcome.flows[row.provenance, row.job] = replace(flow, key=int(flow_key))
@@ -104,20 +110,21 @@ def _draft(source: str, row: Row, outcome: Outcome) -> _Draft:
     names.update(dropped.name.label for dropped in outcome.dropped)
     # An id in the name of a real table tells one job from another.
     kept = {part.lower() for part in generated_parts(" ".join(names))}
-    job_id = key.recurring_id(kept)
+    job_id = _job_id(key, kept)
+    job_ids = f"{job_id} {job_id if row.parse_key == key else _job_id(row.parse_key, kept)}"
     if not (key.text and writes):
-        return _Draft(row, outcome, job_id, set(), None)
+        return _Draft(row, outcome, job_ids, set(), None)
     columns = {c for w in writes for f in w.columns for c in (f.source_column, f.target_column)}
     temps = *outcome.crossed, *(table for table, _ in outcome.temps)
     passing = _passing_words(key, temps, words_of(names | columns))
     if not passing:
-        return _Draft(row, outcome, job_id, passing, None)
+        return _Draft(row, outcome, job_ids, passing, None)
     text = without_generated(_blanked(_text_of(key), passing), kept)
     signature = key_of(source, "job", text, key.database or "", key.schema or "", *sorted(names))
-    return _Draft(row, outcome, job_id, passing, signature)
+    return _Draft(row, outcome, job_ids, passing, signature)
 
 
-def _flow(cache: SourceCache, draft: _Draft, job_id: str) -> tuple[Flow, int | None]:
+def _flow(cache: SourceCache, draft: _Draft, job_id: str, name: str) -> tuple[Flow, int | None]:
     """The flow, and the key that it shares with those that differ only in passing names."""
     (row, outcome, _, passing, _), source = draft, cache.source
     key, job = outcome.shape.parse_key, row.job
@@ -127,12 +134,6 @@ def _flow(cache: SourceCache, draft: _Draft, job_id: str) -> tuple[Flow, int | N
     elif job is None and row.reporter == PARSED:
         verb = "".join(key.text.split(None, 1)[:1]).upper()
         label = written and f"{verb if verb.isalpha() else 'Write'} {written.label}"
-        # A job goes by the defaults that the row states, which is all that a failed row has.
-        stated = row.parse_key
-        if (stated.database, stated.schema) == (key.database, key.schema):
-            name = job_id
-        else:
-            name = stated.recurring_id()
         job = _shape_job(name, source.namespace)._replace(label=label)
     provenance = as_fallback(row.provenance) if outcome.fallback else row.provenance
     flow = flow_of(source.name, job_id, provenance, outcome.writes, outcome.dropped, job)

@@ -17,6 +17,7 @@ from collector.sync.plan.row_view import RecordingCatalog, RowView, State
 from collector.sync.plan.statement import plan_statement
 from collector.sync.sessions.bridging import Stitched
 from collector.sync.sessions.contents import Content, content_of
+from collector.sync.sessions.lifespans import Action, actions_of
 from collector.sync.sessions.state import PARSED
 from collector.sync.sessions.temp_tables import is_created, is_lazy
 
@@ -30,6 +31,10 @@ class Outcome:
     parse: CachedParse
     # It holds for any row of this shape that finds these tables in these states.
     depends: tuple[tuple[Table, State], ...]
+    # And that takes these for work tables.
+    work_tables: frozenset[Table]
+    # What it does to each table that could prove to be one.
+    actions: dict[Table, set[Action]]
     writes: tuple[Write, ...]
     dropped: tuple[Dropped, ...]
     problems: tuple[Problem, ...]
@@ -61,7 +66,7 @@ def outcome_of(shape: Shape, parse: CachedParse, view: RowView, names: NameMappe
     recorder = RecordingCatalog(view, as_empty=added_to)
     native = view.row.reporter != PARSED
     plan = plan_statement(
-        analysis, recorder, names.dialect, names.map, reported=key.steps, native=native
+        analysis, recorder, names.dialect, names.map, reported=key.steps, native=native, is_scratch=view.is_scratch
     )
     stitched, mapped = plan.stitched, plan.mapped
 
@@ -74,6 +79,8 @@ def outcome_of(shape: Shape, parse: CachedParse, view: RowView, names: NameMappe
         shape=shape,
         parse=parse,
         depends=tuple(states.items()),
+        work_tables=view.row.work_tables,
+        actions=_actions(key.steps + analysis.steps, stitched, view, names),
         writes=tuple(w for w in mapped.writes if w.sources or w.columns or w.replaces),
         dropped=tuple(mapped.dropped),
         problems=plan.problems,
@@ -102,10 +109,24 @@ def outcome_of(shape: Shape, parse: CachedParse, view: RowView, names: NameMappe
         ),
         temps_key=key_of(
             *(f"{table.key}:{state}" for table, state in states.items() if isinstance(state, int)),
+            *sorted(str(table.key) for table in view.row.work_tables),
             key.database or "",
             key.schema or "",
         ),
     )
+
+
+def _actions(
+    steps: tuple[Step, ...], stitched: Stitched, view: RowView, names: NameMapper
+) -> dict[Table, set[Action]]:
+    temps = {*stitched.temps, *stitched.crossed}
+    found = {}
+    for name, actions in actions_of(steps).items():
+        if names.may_be_work_table(name):
+            table = view.catalog.get(name)
+            if table in view.row.work_tables or not (table.own_scope or name in temps):
+                found[table] = actions
+    return found
 
 
 def _only_added_to(steps: tuple[Step, ...], view: RowView) -> Table | None:

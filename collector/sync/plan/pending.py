@@ -4,7 +4,7 @@ They are stored without literals, and replayed when an earlier row of their sess
 """
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from collector.model.flows import Provenance
@@ -15,17 +15,20 @@ from collector.store.state.reader import StateReader
 from collector.store.state.sessions import PendingStatement
 from collector.sync.cache.codec import decode, encode
 from collector.sync.cache.shapes import ParseKey
+from collector.sync.catalog.tables import Table
 from collector.sync.plan.replay import Played
 from collector.sync.plan.rows import Row
-from collector.sync.sessions.state import Sessions, order_of
+from collector.sync.sessions.state import order_of
 
 
-def add_pending(played: Iterable[Played], changes: Changes) -> None:
+def add_pending(played: Iterable[Played], followed: Set[Table], changes: Changes) -> None:
+    """The `followed` tables may yet prove to be work tables."""
     text_keys: dict[tuple[ParseKey, Provenance], int] = {}
     for row, outcome, _, _ in played:
-        if not outcome.uncertain:
+        if not (outcome.uncertain or followed):
             continue
-        scopes = {table.own_scope or row.scope for table in outcome.uncertain}
+        scopes = {row.scope_of(table) for table in outcome.uncertain}
+        scopes.update(table.name_scope for table in outcome.actions if table in followed)
         if not any(scopes):
             continue
         key = text_keys.get((row.parse_key, row.provenance))
@@ -42,17 +45,11 @@ def add_pending(played: Iterable[Played], changes: Changes) -> None:
             )
 
 
-def load_pending_rows(
-    stored: StateReader, sessions: Sessions, skipped: Collection[tuple[int, int]]
-) -> list[Row]:
-    """Those that follow a change to their session, but for the `skipped` ledger keys."""
-    since: dict[int, int] = {}
-    for key, version in sessions.added:
-        since.setdefault(key.scope, version.order[0])
+def load_pending_rows(stored: StateReader, since: Mapping[int, int], span: int) -> list[Row]:
+    """Those of each scope from its time in `since`, for at least the `span`."""
     found = {
         (pending.execution, pending.record): (pending, json.loads(pending.row))
-        for pending in stored.pending(since, sessions.lifetime)
-        if (pending.execution, pending.record) not in skipped
+        for pending in stored.pending(since, span)
     }
     texts = stored.texts({facts[0] for _, facts in found.values()})
     decoded = {key: _decoded(text) for key, text in texts.items()}

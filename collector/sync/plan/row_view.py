@@ -26,7 +26,7 @@ class RowView:
 
     def state(self, table: Table) -> State:
         # This runs for every table of every row, so the common cases make no calls.
-        if table.own_scope or self.row.scope in self._sessions.scopes:
+        if table.own_scope or self.row.scope in self._sessions.scopes or self.row.work_tables:
             version = self.version(table)
             if version is not None and version.content is not None:
                 return version.content.key
@@ -35,9 +35,13 @@ class RowView:
         table = self.catalog.changed.get(table, table)
         return table.schema_at(self.row.at) if table.ddl else table.catalog
 
+    def is_scratch(self, name: AssetName) -> bool:
+        table = self.catalog.get(name)
+        return table.own_scope is not None or table in self.row.work_tables
+
     def version(self, table: Table) -> Version | None:
         row = self.row
-        scope = table.own_scope or row.scope
+        scope = row.scope_of(table)
         if scope is None:
             return None
         parsed = self._sessions.before(scope, table.key, PARSED, row.order)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from collector.dialects import Dialect
 from collector.model.flows import Dropped
-from collector.model.names import AssetName
+from collector.model.names import AssetName, is_scratch
 from collector.model.problems import COLUMN_PROBLEMS, Problem
 from collector.model.steps import (
     Analysis,
@@ -61,6 +61,7 @@ def plan_statement(
     reported: Iterable[Step] = (),
     native: bool = False,
     keep_assumed: bool = False,
+    is_scratch: Callable[[AssetName], bool] = is_scratch,
 ) -> StatementPlan:
     """Bridges temporary tables, then turns the names into stored ones with `map_names`.
 
@@ -69,7 +70,7 @@ def plan_statement(
     """
 
     def plan_steps(steps: Iterable[Step], *, native: bool) -> StatementPlan:
-        stitched = stitch(steps, tables, dialect, keep_assumed=keep_assumed, native=native)
+        stitched = stitch(steps, tables, dialect, keep_assumed=keep_assumed, native=native, is_scratch=is_scratch)
         mapped = map_names(stitched.writes, stitched.dropped)
         problems = dict.fromkeys((*analysis.problems, *stitched.problems, *mapped.problems))
         return StatementPlan(stitched, mapped, tuple(problems))

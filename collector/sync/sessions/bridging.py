@@ -3,7 +3,7 @@
 `stitch` runs one statement's steps against its session, and leaves only permanent tables. Pure.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -32,7 +32,6 @@ from collector.sync.sessions.temp_tables import (
     altered_temp,
     distinct_flows,
     is_lazy,
-    is_never_permanent,
     joined,
     overwritten,
     written_through,
@@ -75,9 +74,10 @@ def stitch(
     *,
     keep_assumed: bool = False,
     native: bool = False,
+    is_scratch: Callable[[AssetName], bool] = is_scratch,
 ) -> Stitched:
     """`native` steps come from a warehouse, which does not say what is temporary."""
-    stitcher = _Stitcher(tables, dialect, keep_assumed, native, Stitched())
+    stitcher = _Stitcher(tables, dialect, keep_assumed, native, is_scratch, Stitched())
     try:
         stitcher.play(steps)
     except RecursionError:
@@ -92,6 +92,7 @@ class _Stitcher:
     dialect: Dialect
     keep_assumed: bool
     native: bool
+    is_scratch: Callable[[AssetName], bool]
     result: Stitched
 
     def temp(self, name: AssetName) -> Write | None:
@@ -121,11 +122,14 @@ class _Stitcher:
                 case Branches(arms):
                     self._branch(arms)
 
+    def _is_never_permanent(self, name: AssetName) -> bool:
+        return self.dialect.is_temp_name(name) or self.is_scratch(name)
+
     def _is_temp(self, name: AssetName) -> bool:
-        return self.temp(name) is not None or is_never_permanent(name, self.dialect)
+        return self.temp(name) is not None or self._is_never_permanent(name)
 
     def _goes_to_temp(self, write: Write) -> bool:
-        if write.temporary or is_never_permanent(write.target, self.dialect):
+        if write.temporary or self._is_never_permanent(write.target):
             return True
         creates_permanent = (write.replaces or write.schema is not None) and not self.native
         return not creates_permanent and self.temp(write.target) is not None
@@ -137,7 +141,7 @@ class _Stitcher:
         rereads = write.target in write.sources and self.temp(write.target) is not None
         if is_lazy(write) and self._goes_to_temp(write) and not rereads:
             return write
-        bridge = Bridge(self.temp, self.dialect)
+        bridge = Bridge(self.temp, self._is_never_permanent, self.dialect)
         write = bridge.across(write)
         self.result.crossed += bridge.crossed
         self.result.problems += bridge.problems
@@ -226,7 +230,7 @@ class _Stitcher:
 
     def _rename(self, old: AssetName, new: AssetName) -> None:
         temp = self.temp(old)
-        if temp is not None and not is_scratch(old):
+        if temp is not None and not self.is_scratch(old):
             self.result.crossed.append(old)
             self.result.temps.update({old: None, new: replace(temp, target=new)})
             return
@@ -246,7 +250,7 @@ class _Stitcher:
             self.result.schemas.update(side.result.schemas)
             self._absorb(side.result)
             self._write(replace(copy, temporary=self._is_temp(copy.target)))
-        if any(self.temp(name) and not is_scratch(name) for name in pair):
+        if any(self.temp(name) and not self.is_scratch(name) for name in pair):
             # The other is likely a temp that we never saw made. With columns it would look real.
             self.result.schemas.update(dict.fromkeys(unknown))
 
@@ -277,7 +281,7 @@ class _Stitcher:
             self.result.alterations.append(AlterColumns(step.stage, result=answer))
 
     def _fork(self) -> "_Stitcher":
-        return _Stitcher(self, self.dialect, self.keep_assumed, self.native, Stitched())
+        return _Stitcher(self, self.dialect, self.keep_assumed, self.native, self.is_scratch, Stitched())
 
     def _absorb(self, other: Stitched) -> None:
         self.result.crossed += other.crossed

@@ -87,7 +87,7 @@ class StoredSessions:
         return cls(StateReader(), lifetime=2**62)
 
     def covering(self, since: int, until: int) -> "StoredSessions":
-        if until <= self._until:
+        if self._since <= since and until <= self._until:
             return self
         return StoredSessions(self._stored, self.lifetime, since, until, self._rolled_back)
 

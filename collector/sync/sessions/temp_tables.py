@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from collector.dialects import Dialect
-from collector.model.names import AssetKind, AssetName, is_scratch
+from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import (
     AlterColumns,
@@ -15,10 +15,6 @@ from collector.model.steps import (
     Write,
     altered,
 )
-
-
-def is_never_permanent(name: AssetName, dialect: Dialect) -> bool:
-    return dialect.is_temp_name(name) or is_scratch(name)
 
 
 def is_lazy(temp: Write) -> bool:
@@ -126,7 +122,8 @@ class _Held:
 class Bridge:
     """Rewrites one write so that it names no temporary source."""
 
-    def __init__(self, temp: Callable[[AssetName], Write | None], dialect: Dialect) -> None:
+    def __init__(self, temp: Callable[[AssetName], Write | None], is_never_permanent: Callable[[AssetName], bool], dialect: Dialect) -> None:
+        self._is_never_permanent = is_never_permanent
         self._temp = temp
         self._dialect = dialect
         self._held: dict[AssetName, _Held | None] = {}
@@ -169,7 +166,7 @@ class Bridge:
         # While a temporary view is being read, its own name means the table that it hides.
         self._held[name] = None
         temp = self._temp(name)
-        if temp is None and is_never_permanent(name, self._dialect):
+        if temp is None and self._is_never_permanent(name):
             message = f"{name.name} is temporary, and the statement that filled it was not seen"
             self.problems.append(Problem(ProblemCode.UNKNOWN_TEMP, message))
             temp = Write(name, all_sources=False, all_columns=False)
