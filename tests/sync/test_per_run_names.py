@@ -68,6 +68,7 @@ def test_a_table_named_anew_on_each_run_is_bridged_by_one_job(shop, store, kind,
     assert facts(store) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["hex", "letters"])
 @pytest.mark.parametrize("hours", [*permutations([1, 2, 3])])
 def test_work_tables_are_bridged_in_any_order_of_syncs(shop, store, kind, hours):
@@ -76,9 +77,6 @@ def test_work_tables_are_bridged_in_any_order_of_syncs(shop, store, kind, hours)
     for day in hours:
         for hour in hours:
             shop.sync(store, since=at(days=day, hours=hour), until=at(1, days=day, hours=hour))
-    if kind == "letters" and hours[0] == 2:
-        # Nothing yet marks a name that is only read, so that row has to be read again.
-        shop.sync(store, since=at())
     assert_one_job(store, 3)
 
 

@@ -23,8 +23,10 @@ from collector.sync.plan.rows import Row, as_fallback
 from collector.sync.plan.source_cache import SourceCache
 from collector.sync.sessions.state import PARSED
 
-_WORD = re.compile(r"[\w$]++")
-_ALIAS = re.compile(r"""(?:\bas\s|\))\s*+["`]?([\w$]++)|\b([\w$]++)["`]?(?=\.|\s++as\s*+\()""")
+# A quoted name may hold the dashes of a UUID or a date.
+_NAME = r"[\w$]++(?:-(?:\d|[a-fA-F][0-9a-fA-F]{3})\w*+)*+"
+_WORD = re.compile(_NAME)
+_ALIAS = re.compile(rf"""(?:\bas\s|\))\s*+["`]?({_NAME})|\b({_NAME})["`]?(?=\.|\s++as\s*+\()""")
 # No tool generates a short alias of plain letters.
 _MAY_BE_GENERATED = re.compile(r"(?!select$)(?:.{6}|.*[\d_])")
 _MOST_KEPT_PARTS = 4

@@ -21,8 +21,8 @@ from collector.sync.sessions.lifespans import LONGEST_LIFE, Action, Lifespan, Ma
 from collector.sync.sessions.state import PARSED, order_of
 
 _ALL_TIME = -(2**62), 2**62
-# A table that this many rows of one batch use, with no CREATE or DROP in sight, is a real one.
-_MOST_USES = 50
+# A table that more rows of one batch use, with no CREATE or DROP in sight, is a real one.
+_MOST_USES = 5
 
 
 def bridge_work_tables(replay: Replay) -> Inputs | None:
@@ -100,12 +100,8 @@ class WorkTables:
         rows, margin = replay.inputs.rows, 2 * LONGEST_LIFE
         for stored in self._stored.temps(scopes, rows[0].at - margin, rows[-1].at + margin):
             self._marks[scopes[stored.scope]].append(Mark.from_stored(stored))
-        uses: dict[Table, list[Played]] = {
-            table: []
-            for table in scopes.values()
-            if table in self._marks or done[table] - {Action.READ} or _is_generated(table)
-        }
-        for played in replay.played if uses else ():
+        uses: dict[Table, list[Played]] = {table: [] for table in scopes.values()}
+        for played in replay.played:
             for table in played.outcome.actions:
                 if table in uses:
                     uses[table].append(played)
@@ -132,8 +128,8 @@ class WorkTables:
             # A fixed name. Two marks are enough to show that to the next batch.
             self._new_marks.update({(table, m): new[m] for m in creates[-2:] if m in new})
             return False
-        if all(mark.action is Action.READ for mark in every):
-            return is_generated and len(uses) <= _MOST_USES
+        if len(uses) > _MOST_USES and all(mark.action is Action.READ for mark in every):
+            return False
         marks += new
         self._new_marks.update({(table, mark): played for mark, played in new.items()})
         return True
