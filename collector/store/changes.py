@@ -10,6 +10,7 @@ from collector.store.db import Db
 from collector.store.merge.catalog import DdlVersion, add_ddl_versions, merge_assets
 from collector.store.merge.flows import Writer
 from collector.store.merge.ledger import Merged, merge_sightings
+from collector.store.merge.removal import remove_work_tables
 from collector.store.merge.runs import merge_runs
 from collector.store.merge.static_lineage import merge_static_lineage
 from collector.store.state.progress import ProblemRow, add_problems
@@ -49,6 +50,8 @@ class Changes:
     texts: dict[int, str] = field(default_factory=dict)
     # The executions whose stored state a ROLLBACK takes back.
     rolled_back: list[int] = field(default_factory=list)
+    # Work tables that were stored as real ones, each with the start and end of its life.
+    work_tables: list[tuple[AssetName, int, int]] = field(default_factory=list)
     # Some rows were read before, so their state may be stored already.
     rereads: bool = False
 
@@ -74,6 +77,7 @@ def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
     save_texts(db, writer, changes.texts)
     add_ddl_versions(db, writer, changes.ddl)
     save_routines(db, writer, changes.routines)
+    remove_work_tables(db, changes.work_tables)
     merge_runs(db, writer, changes.runs)
     sync = str(writer.sync_id)
     add_problems(db, writer, {key_of(sync, *key): row for key, row in changes.problems.items()})

@@ -34,7 +34,9 @@ class Merged:
 def ledger_entries(db: Db, executions: Collection[int]) -> dict[int, list[Entry]]:
     found: dict[int, list[Entry]] = {}
     rows = select(ledger.c.execution, ledger.c.record, ledger.c.flow_id, ledger.c.gaps)
-    for execution, record, flow_id, gaps in db.rows(rows.where(db.among(ledger.c.execution, executions))):
+    for execution, record, flow_id, gaps in db.rows(
+        rows.where(db.among(ledger.c.execution, executions))
+    ):
         found.setdefault(execution, []).append(Entry(record, flow_id, _gaps(gaps)))
     return found
 
@@ -122,7 +124,9 @@ class _Changes:
                     self.pairs.append((old.flow_id, entry.flow_id, s.statement_id))
             elif old[:2] == entry[:2]:
                 is_new = False
-                self._narrowed.append({"execution": s.execution, **entry._asdict(), "gaps": ~entry.gaps})
+                self._narrowed.append(
+                    {"execution": s.execution, **entry._asdict(), "gaps": ~entry.gaps}
+                )
             elif s.corrects or self._edges_of(old.flow_id) <= self._edges_of(entry.flow_id):
                 earlier.remove(old)
                 self.withdrawn.append((s.execution, old.record, old.flow_id))

@@ -81,8 +81,11 @@ def remove_flows(db: Db, flow_ids: Collection[int]) -> int:
 
 
 def remove_work_tables(db: Db, lifespans: Sequence[tuple[AssetName, int, int]]) -> None:
-    """Removes the DDL of tables that proved to be work tables, and those that nothing else names."""
-    ids, v = ids_by_key(db, assets, {asset_key(name) for name, _, _ in lifespans}), schema_versions.c
+    """Removes work tables' DDL, and the tables themselves unless something else names them."""
+    ids, v = (
+        ids_by_key(db, assets, {asset_key(name) for name, _, _ in lifespans}),
+        schema_versions.c,
+    )
     for name, since, until in lifespans:
         if asset_id := ids.get(asset_key(name)):
             its_own = v.asset_id == asset_id, v.from_ddl, v.at.between(since, until)

@@ -1,6 +1,5 @@
 """The parse cache: each shape's parses, in memory during a sync and in the store after it."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from collector.analysis.sql.masking import mentioned_names
 from collector.model.keys import key_of
 from collector.model.names import AssetKind, AssetName, last_part
+from collector.model.per_run import without_serials
 from collector.model.problems import Problem
 from collector.model.routines import Earlier
 from collector.model.steps import Analysis, Context, Step, TableSchema
@@ -19,8 +19,6 @@ from collector.sync.cache.codec import decode, encode
 from collector.sync.cache.parse_task import ParseResult
 from collector.sync.cache.uses import Uses, uses_of
 
-# Dates and random suffixes in names do not make a statement another job.
-_SERIAL = re.compile(r"\d{6,}")
 _CHARACTERS_A_SHAPE = 5_000
 
 
@@ -52,7 +50,7 @@ class ParseKey(NamedTuple):
     def job_id(self) -> str:
         target = self.target.name if self.target else ""
         parts = self.text, self.database or "", self.schema or "", target
-        return f"{key_of(*(_SERIAL.sub('#', part) for part in parts)) % 2**48:012x}"
+        return f"{key_of(*map(without_serials, parts)) % 2**48:012x}"
 
 
 @dataclass(slots=True, eq=False)

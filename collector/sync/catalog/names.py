@@ -78,7 +78,9 @@ class NameMapper:
         """By the tools' known names and the source's own patterns."""
         if self._is_exempt(name):
             return False
-        return is_scratch(name) or bool(self._scratch and self._scratch.match(search_key(name.label)))
+        return is_scratch(name) or bool(
+            self._scratch and self._scratch.match(search_key(name.label))
+        )
 
     def may_be_work_table(self, name: AssetName) -> bool:
         # A name that ends in * stands for all of a table's date shards.

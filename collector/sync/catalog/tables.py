@@ -9,7 +9,7 @@ from operator import attrgetter
 from collector.dialects import Dialect
 from collector.model.keys import asset_key, key_of
 from collector.model.lookups import is_search
-from collector.model.names import AssetName, is_scratch, last_part, search_key
+from collector.model.names import AssetName, last_part, search_key
 from collector.model.steps import AlterColumns, Context, TableSchema
 from collector.store.merge.catalog import DdlVersion, TableHistory
 from collector.store.state.members import Member
@@ -28,7 +28,9 @@ class Table:
     name: AssetName
     stored_name: AssetName
     key: int
-    # The scope of a scratch table, which lives across sessions.
+    # The scope of a table that is followed by its name, across sessions.
+    name_scope: int
+    # The same for a scratch table, which always is.
     own_scope: int | None
     qualifiers: tuple[str, ...]
     # Whether a catalog lists it, since when with these columns, and the columns.
@@ -82,6 +84,10 @@ class Table:
 Ddl = Sequence[tuple[Table, DdlVersion]]
 
 
+def name_scope(source: str, table_key: int) -> int:
+    return key_of(source, "scratch", str(table_key))
+
+
 def _schema(columns: tuple[str, ...] | None) -> TableSchema | None:
     if not columns:
         return None
@@ -125,10 +131,11 @@ class KnownTables:
         self.load([part])
         if name not in self._tables:
             key, history = asset_key(stored_name), self._histories.get(stored_name, TableHistory())
-            scope = key_of(self._source, "scratch", str(key)) if is_scratch(name) else None
+            scope = name_scope(self._source, key)
+            scopes = scope, scope if self._names.is_scratch(name) else None
             catalog = TableSchema(history.columns) if history.columns else None
             listing = history.listed, history.listed_at, catalog
-            table = Table(name, stored_name, key, scope, _qualifiers(name), *listing)
+            table = Table(name, stored_name, key, *scopes, _qualifiers(name), *listing)
             table.ddl += history.ddl
             table.is_search = is_search(name)
             if history.ddl:

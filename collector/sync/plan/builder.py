@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from collector.analysis.sql.masking import mask, mask_message, without_credentials
 from collector.model.flows import RunReport
 from collector.model.keys import job_key, storable
-from collector.model.names import is_scratch
+from collector.model.per_run import without_generated
 from collector.model.problems import Problem
 from collector.model.records import Asset, Ignored, Job, JobRun, Notice, RunStatus, Unreadable
 from collector.model.times import to_micros
@@ -98,7 +98,7 @@ class PlanBuilder:
         """Under their stored names, without scratch tables and excluded ones."""
         names = self.cache.names
         named = (replace(asset, name=names.name(asset.name)) for asset in assets)
-        return [a for a in named if not is_scratch(a.name) and not names.is_excluded(a.name)]
+        return [a for a in named if not names.is_scratch(a.name) and not names.is_excluded(a.name)]
 
     def _take_run(self, run: JobRun) -> None:
         times = [to_micros(at) for at in (run.started_at, run.ended_at) if at] or [self.now]
@@ -157,7 +157,7 @@ class PlanBuilder:
             for problem in outcome.problems:
                 by_code.setdefault(problem.code, []).append(problem.message)
             for code, messages in by_code.items():
-                group = outcome.shape.parse_key.job_id + messages[0]
+                group = without_generated(outcome.shape.parse_key.text + messages[0])
                 problem = Problem(code, "; ".join(messages))
                 self._add_problem(problem, group, rows[0].id, len(rows), rows[0], job)
         used = {outcome.parse: outcome.shape for outcome in {entry.outcome for entry in played}}

@@ -1,23 +1,24 @@
 """Planning a batch of history: each execution becomes a sighting, beside the sessions' state."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from collector.model.flows import Example, Flow, Passed, RunReport, Sighting, flow_of
+from collector.model.flows import Example, Passed, RunReport, Sighting
 from collector.model.records import Job, Origin, RunStatus, Statement
 from collector.sync.plan.builder import ANY_STATEMENT, DECISIVE_STATEMENT, Plan, PlanBuilder
 from collector.sync.plan.calls import remember_last_rows
 from collector.sync.plan.fixed_point import replay_until_stable
-from collector.sync.plan.intake import Intake, shape_job
+from collector.sync.plan.identity import add_flows
+from collector.sync.plan.intake import Intake
 from collector.sync.plan.outcomes import Outcome
 from collector.sync.plan.pending import add_pending
 from collector.sync.plan.replay import Played, Replay
 from collector.sync.plan.rereading import FirstDates
-from collector.sync.plan.rows import Row, Timed, as_fallback
+from collector.sync.plan.rows import Row, Timed
 from collector.sync.plan.rules import HISTORY_RULES
+from collector.sync.plan.work_tables import WorkTables
 from collector.sync.sessions.state import PARSED, StoredSessions
 from collector.sync.sessions.transactions import Rollbacks, find_rollbacks
-from collector.sync.sources import Source
 
 # A batch is mostly new above this many unparsed shapes for each row.
 _MOSTLY_NEW = 0.2
@@ -95,20 +96,23 @@ def _add_state(builder: PlanBuilder, replay: Replay, counted: Sequence[Played]) 
     changes.temps, contents = replay.sessions.to_store()
     fillers = {played.outcome.shape for played in counted if played.outcome.temps}
     changes.texts = {shape.text_key: shape.parse_key.text for shape in fillers} | contents
-    add_pending(counted, changes)
+    work_tables = WorkTables(replay)
+    work_tables.add_to(changes)
+    add_pending(counted, work_tables.uses.keys(), changes)
     changes.rereads = any(
         row.earlier_gaps is not None or row.earlier_temps is not None for row in replay.inputs.rows
     )
 
 
 def _sightings(
-    builder: PlanBuilder, counted: Iterable[Played]
+    builder: PlanBuilder, counted: Sequence[Played]
 ) -> tuple[list[Sighting], dict[int, Played]]:
     """A sighting for each row, and the latest row of each flow by the flow's key."""
+    add_flows(builder.cache, (played[:2] for played in counted), builder.changes)
     sightings, latest = [], {}
     for played in counted:
         row, outcome, _, _ = played
-        flow = outcome.flows.get((row.provenance, row.job)) or _flow(builder.source, row, outcome)
+        flow = outcome.flows[row.provenance, row.job]
         if not row.recalled:
             builder.count(row, outcome, flow.job)
         kept = flow if flow.writes or flow.dropped else None
@@ -122,21 +126,6 @@ def _sightings(
             )
         )
     return sightings, latest
-
-
-def _flow(source: Source, row: Row, outcome: Outcome) -> Flow:
-    key, job = outcome.shape.parse_key, row.job
-    written = next((w.target for w in outcome.writes if w.sources or w.columns), None)
-    if written is None and not outcome.problems:
-        job = None
-    elif job is None and row.reporter == PARSED:
-        verb = "".join(key.text.split(None, 1)[:1]).upper()
-        label = written and f"{verb if verb.isalpha() else 'Write'} {written.label}"
-        job = shape_job(row.parse_key, source.namespace)._replace(label=label)
-    provenance = as_fallback(row.provenance) if outcome.fallback else row.provenance
-    flow = flow_of(source.name, key.job_id, provenance, outcome.writes, outcome.dropped, job)
-    outcome.flows[row.provenance, row.job] = flow
-    return flow
 
 
 def _add_run(builder: PlanBuilder, row: Row, outcome: Outcome, job: Job) -> str | None:

@@ -117,7 +117,9 @@ def _draft(source: str, row: Row, outcome: Outcome) -> _Draft:
     if not (key.text and writes):
         return _Draft(row, outcome, job_ids, set(), None)
     columns = {c for w in writes for f in w.columns for c in (f.source_column, f.target_column)}
-    temps = *outcome.crossed, *(table for table, _ in outcome.temps)
+    used = *outcome.crossed, *(table for table, _ in outcome.temps)
+    # A temporary table with a name as short as t1 was named by a person.
+    temps = [t for t in used if t in row.work_tables or len(last_part(t.name.name)) > len("t1")]
     passing = _passing_words(key, temps, words_of(names | columns))
     if not passing:
         return _Draft(row, outcome, job_ids, passing, None)

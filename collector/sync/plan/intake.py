@@ -9,7 +9,6 @@ from collector.model.keys import key_of, storable
 from collector.model.records import (
     Code,
     Definition,
-    Job,
     NativeLineage,
     Origin,
     Routine,
@@ -18,6 +17,7 @@ from collector.model.records import (
 )
 from collector.sync.cache.shapes import ParseKey
 from collector.sync.plan.builder import DECISIVE_STATEMENT, STILL_RUNNING, PlanBuilder
+from collector.sync.plan.identity import possible_jobs
 from collector.sync.plan.rows import Row, Timed, parsed_by_us, told_to_us
 from collector.sync.sessions.state import PARSED, order_of
 
@@ -25,11 +25,6 @@ from collector.sync.sessions.state import PARSED, order_of
 _RECORD_KEYS = 2**31
 # A time, the keys of the execution and of the record, and the record.
 _Keyed = tuple[int, int, int, Statement | NativeLineage]
-
-
-def shape_job(parse_key: ParseKey, namespace: str) -> Job:
-    """The job of a statement that names no scheduler's job: its own shape."""
-    return Job(f"statement.{parse_key.job_id}", "statement", namespace)
 
 
 def _reopened(keyed: Iterable[_Keyed], gaps: Mapping[tuple[int, int], int]) -> set[str]:
@@ -195,13 +190,15 @@ class Intake:
         builder, status = self._builder, statement.status
         builder.counts.skipped["unfinished" if status is RunStatus.RUNNING else "failed"] += 1
         if statement.job:
-            job = builder.cache.names.job(statement.job)
+            jobs = [builder.cache.names.job(statement.job)]
         elif status is RunStatus.RUNNING:
             return
         else:
-            job = shape_job(self._parse_key(statement, storable(statement.text)), self._namespace)
+            jobs = possible_jobs(
+                self._parse_key(statement, storable(statement.text)), self._namespace
+            )
         weight = STILL_RUNNING if status is RunStatus.RUNNING else DECISIVE_STATEMENT
         run_id, error = statement.run_id or statement.id, builder.message(statement.error)
-        builder.changes.runs.append(
-            RunReport(job, run_id, status, weight, at, at, error, not statement.job)
+        builder.changes.runs.extend(
+            RunReport(job, run_id, status, weight, at, at, error, not statement.job) for job in jobs
         )

@@ -66,7 +66,13 @@ def outcome_of(shape: Shape, parse: CachedParse, view: RowView, names: NameMappe
     recorder = RecordingCatalog(view, as_empty=added_to)
     native = view.row.reporter != PARSED
     plan = plan_statement(
-        analysis, recorder, names.dialect, names.map, reported=key.steps, native=native, is_scratch=view.is_scratch
+        analysis,
+        recorder,
+        names.dialect,
+        names.map,
+        reported=key.steps,
+        native=native,
+        is_scratch=view.is_scratch,
     )
     stitched, mapped = plan.stitched, plan.mapped
 

@@ -80,7 +80,8 @@ class Replay:
         # Any other scope is loaded when it is first asked for, at the cost of a query.
         known = (outcome for shape in set(shapes) for outcome in cache.outcomes.get(shape, ()))
         scratch = (table.own_scope for outcome in known for table, _ in outcome.depends)
-        sessions.load(filter(None, chain((row.scope for row in rows), scratch)))
+        work = (table.name_scope for row in rows for table in row.work_tables)
+        sessions.load(filter(None, chain((row.scope for row in rows), scratch, work)))
 
         wanted: dict[tuple[object, ...], tuple[Shape, ParseTask]] = {}
         first = FirstRound()
@@ -142,7 +143,7 @@ class Replay:
     def _fill_temps(self, row: Row, outcome: Outcome, view: RowView, via: Via) -> None:
         onward = (*via, (row.id, outcome.shape.text_key))[-_STATEMENTS_ON_THE_WAY:]
         for table, content in outcome.temps:
-            scope = table.own_scope or row.scope
+            scope = row.scope_of(table)
             if scope is None:
                 continue
             earlier = view.version(table) if table in outcome.crossed else None

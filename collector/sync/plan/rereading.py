@@ -27,7 +27,7 @@ def _may_see_later_columns(row: Row, outcome: Outcome) -> bool:
 def has_expired(row: Row, outcome: Outcome, sessions: Sessions) -> bool:
     """Whether retention removed a temporary table that the row filled, which later rows need."""
     for table, _ in outcome.temps:
-        if scope := table.own_scope or row.scope:
+        if scope := row.scope_of(table):
             sessions.load([scope])
             kept = sessions.at_instant(TempKey(scope, table.key, row.reporter), row.at)
             if all(version.execution != row.execution for version in kept):

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from collector.model.flows import Provenance
 from collector.model.records import ComputedBy, EvidenceKind, Job, Origin, Record
 from collector.sync.cache.shapes import ParseKey
+from collector.sync.catalog.tables import Table
 from collector.sync.sessions.state import PARSED, Order
 
 # A batch is a list of these: a record with its time in microseconds, or 0 if it is no execution.
 Timed = tuple[int, Record]
+
+# An `earlier_temps` that differs from every outcome's key, so that the row counts again.
+NO_TEMPS = 0
 
 _KINDS = {
     Origin.EVENT: EvidenceKind.EVENT,
@@ -48,6 +52,12 @@ class Row:
     script_text: str | None = None
     # It is a CALL whose procedure's statements have rows of their own.
     has_children: bool = False
+    # The ordinary tables that it names, and that proved to be temporary at its time.
+    work_tables: frozenset[Table] = frozenset()
+
+    def scope_of(self, table: Table) -> int | None:
+        """Where the table's versions are, if it is a temporary one."""
+        return table.name_scope if table in self.work_tables else table.own_scope or self.scope
 
 
 def parsed_by_us(provider: str, relation: str, origin: Origin, *, ran: bool) -> Provenance:

@@ -12,12 +12,10 @@ from collector.sync.plan.fixed_point import Rule
 from collector.sync.plan.outcomes import Outcome
 from collector.sync.plan.pending import load_pending_rows
 from collector.sync.plan.replay import Inputs, Replay
-from collector.sync.plan.rows import Row
+from collector.sync.plan.rows import NO_TEMPS, Row
+from collector.sync.plan.work_tables import bridge_work_tables
 from collector.sync.sessions.state import PARSED, Sessions, TempKey, Version, just_after
 from collector.sync.sessions.temp_tables import is_created
-
-# An `earlier_temps` that differs from every outcome's key, so that the row counts again.
-_NO_TEMPS = 0
 
 
 def infer_columns_before_alters(replay: Replay) -> Inputs | None:
@@ -88,7 +86,7 @@ def _missed_versions(
     row: Row, outcome: Outcome, table: Table, sessions: Sessions
 ) -> Iterator[Version]:
     """If the row found no such temporary table: a later CREATE of its instant, or else DROPs."""
-    scope = table.own_scope or row.scope
+    scope = row.scope_of(table)
     # DROP IF EXISTS is right to come before the table is made.
     if not scope or scope not in sessions.scopes or Dropped(table.stored_name) in outcome.dropped:
         return
@@ -115,7 +113,12 @@ def recall_pending(replay: Replay) -> Inputs | None:
     rows = {(row.execution, row.record): row for row in replay.inputs.rows}
     settled = {key for key, row in rows.items() if not _is_plain_reread(row)}
     changed, added = {}, []
-    for stored in load_pending_rows(replay.cache.stored, replay.sessions, settled):
+    since: dict[int, int] = {}
+    for key, version in replay.sessions.added:
+        since.setdefault(key.scope, version.order[0])
+    for stored in load_pending_rows(replay.cache.stored, since, replay.sessions.lifetime):
+        if (stored.execution, stored.record) in settled:
+            continue
         if row := rows.get((stored.execution, stored.record)):
             changed[row] = replace(row, earlier_temps=stored.earlier_temps)
         else:
@@ -137,7 +140,7 @@ def reread_hidden_tables(replay: Replay) -> Inputs | None:
         if table.listed
     }
     misread = {
-        row: replace(row, earlier_temps=_NO_TEMPS)
+        row: replace(row, earlier_temps=NO_TEMPS)
         for row, outcome, _, _ in again
         if any((row.scope, table) in hidden for table in outcome.uncertain)
     }
@@ -170,6 +173,7 @@ def share_created_tables(replay: Replay) -> Inputs | None:
 HISTORY_RULES = (
     Rule(infer_columns_before_alters, most_times=1),
     Rule(date_new_tables, most_times=1),
+    Rule(bridge_work_tables),
     Rule(order_same_instant, most_times=5),
     Rule(skip_calls_with_children),
     Rule(recall_pending),

@@ -57,6 +57,8 @@ class SourceCache:
             stored.table_at,
             settings.include,
             settings.exclude,
+            settings.scratch_tables,
+            settings.not_scratch_tables,
         )
         self.tables = KnownTables(stored, source.name, self.names)
         self.routines = KnownRoutines(stored, source.namespace)
@@ -83,6 +85,8 @@ class SourceCache:
         """None when the shape has yet to be parsed against the columns that this row sees."""
         state, known = view.state, self.outcomes.get(shape, ())
         for outcome in known:
+            if outcome.work_tables != view.row.work_tables:
+                continue
             for table, expected in outcome.depends:
                 if (found := state(table)) is not expected and found != expected:
                     break

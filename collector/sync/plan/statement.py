@@ -70,7 +70,9 @@ def plan_statement(
     """
 
     def plan_steps(steps: Iterable[Step], *, native: bool) -> StatementPlan:
-        stitched = stitch(steps, tables, dialect, keep_assumed=keep_assumed, native=native, is_scratch=is_scratch)
+        stitched = stitch(
+            steps, tables, dialect, keep_assumed=keep_assumed, native=native, is_scratch=is_scratch
+        )
         mapped = map_names(stitched.writes, stitched.dropped)
         problems = dict.fromkeys((*analysis.problems, *stitched.problems, *mapped.problems))
         return StatementPlan(stitched, mapped, tuple(problems))

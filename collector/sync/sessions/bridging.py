@@ -281,7 +281,9 @@ class _Stitcher:
             self.result.alterations.append(AlterColumns(step.stage, result=answer))
 
     def _fork(self) -> "_Stitcher":
-        return _Stitcher(self, self.dialect, self.keep_assumed, self.native, self.is_scratch, Stitched())
+        return _Stitcher(
+            self, self.dialect, self.keep_assumed, self.native, self.is_scratch, Stitched()
+        )
 
     def _absorb(self, other: Stitched) -> None:
         self.result.crossed += other.crossed

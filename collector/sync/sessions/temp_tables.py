@@ -122,7 +122,12 @@ class _Held:
 class Bridge:
     """Rewrites one write so that it names no temporary source."""
 
-    def __init__(self, temp: Callable[[AssetName], Write | None], is_never_permanent: Callable[[AssetName], bool], dialect: Dialect) -> None:
+    def __init__(
+        self,
+        temp: Callable[[AssetName], Write | None],
+        is_never_permanent: Callable[[AssetName], bool],
+        dialect: Dialect,
+    ) -> None:
         self._is_never_permanent = is_never_permanent
         self._temp = temp
         self._dialect = dialect
