@@ -15,6 +15,7 @@ from collector.store.merge.execution_counts import Reporters, adjust_execution_c
 from collector.store.merge.flows import Seen, Writer, edges_of_flows, restore_deleted, store_flows
 from collector.store.merge.removal import settle_flows
 from collector.store.tables.history import ledger, sightings
+from collector.store.tables.lineage import flows
 
 
 class Entry(NamedTuple):
@@ -45,6 +46,16 @@ def _gaps(stored: int) -> int:
     """Gaps are stored inverted, as ~gaps. A row that the first release read is not, and gets one
     gap more, so that it counts again when it is next read."""
     return ~stored if stored < 0 else stored + 1
+
+
+def first_release_flows(db: Db, executions: Collection[int]) -> set[tuple[int, int, int | None]]:
+    """The execution, record and flow key of those rows that only the first release has read."""
+    rows = (
+        select(ledger.c.execution, ledger.c.record, flows.c.key)
+        .outerjoin(flows, flows.c.id == ledger.c.flow_id)
+        .where(db.among(ledger.c.execution, executions), ledger.c.gaps >= 0)
+    )
+    return set(db.rows(rows))
 
 
 def sighting_times(db: Db, executions: Collection[int]) -> dict[tuple[int, int], int]:

@@ -132,10 +132,10 @@ class KnownTables:
         if name not in self._tables:
             key, history = asset_key(stored_name), self._histories.get(stored_name, TableHistory())
             scope = name_scope(self._source, key)
-            scopes = scope, scope if self._names.is_scratch(name) else None
+            own_scope = scope if self._names.is_scratch(name) else None
             catalog = TableSchema(history.columns) if history.columns else None
             listing = history.listed, history.listed_at, catalog
-            table = Table(name, stored_name, key, *scopes, _qualifiers(name), *listing)
+            table = Table(name, stored_name, key, scope, own_scope, _qualifiers(name), *listing)
             table.ddl += history.ddl
             table.is_search = is_search(name)
             if history.ddl:

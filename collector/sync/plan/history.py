@@ -109,13 +109,17 @@ def _sightings(
 ) -> tuple[list[Sighting], dict[int, Played]]:
     """A sighting for each row, and the latest row of each flow by the flow's key."""
     add_flows(builder.cache, (played[:2] for played in counted), builder.changes)
+    again = {played.row.execution for played in counted if played.row.earlier_gaps is not None}
+    earlier = builder.cache.stored.first_release_flows(again)
     sightings, latest = [], {}
     for played in counted:
         row, outcome, _, _ = played
         flow = outcome.flows[row.provenance, row.job]
-        if not row.recalled:
-            builder.count(row, outcome, flow.job)
         kept = flow if flow.writes or flow.dropped else None
+        if earlier and (row.execution, row.record, kept and kept.key) in earlier:
+            builder.counts.skipped["already_seen"] += not row.recalled
+        elif not row.recalled:
+            builder.count(row, outcome, flow.job)
         if kept:
             latest[flow.key] = played
         run_id = _add_run(builder, row, outcome, row.job) if row.job else None
