@@ -1,5 +1,6 @@
 """One row of QUERY_HISTORY as a record, whether it was queried or exported."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,6 +24,7 @@ REFRESH_TYPE = "REFRESH_DYNAMIC_TABLE_AT_REFRESH_VERSION"
 # The statements inside these have rows of their own, and those tell which branches ran.
 WRAPPER_TYPES = ("CALL", "MULTI_STATEMENT")
 
+_ONE_CALL = re.compile(r"(?is)(?>\s|--[^\n]*+|/\*.*?\*/)*+CALL\s[^;]*+[;\s]*+")
 _CUT_AT = 100_000
 # Line ends grow when a file is saved. Text longer still was plainly never cut.
 _LONGEST_CUT_EXPORT = 110_000
@@ -69,7 +71,8 @@ def history_record(row: Mapping[str, Any], *, exported: bool = True) -> Statemen
         statement = statement._replace(status=status, error=get("error_message") or None)
     elif problem := _text_problem(text, exported):
         statement = statement._replace(problem=problem, fallback=_temporary_target(text, row))
-    if kind in WRAPPER_TYPES:
+    # An export may lack those rows. Sync then reads the CALL through its procedure's definition.
+    if kind in WRAPPER_TYPES and not (exported and _ONE_CALL.fullmatch(text)):
         return statement._replace(text="", problem=None, fallback=(), target=None, target_kind=None)
     if kind == "SELECT" and not (exported or get("scans")) and is_idle_read(statement):
         return Ignored()

@@ -41,10 +41,11 @@ def remember_last_rows(replay: Replay) -> None:
     if not (replay.played and (scans or has_routines)):
         return
     since = replay.played[-1].row.at - _QUIET
+    remembered = {scope for scope, held in sessions.scopes.items() if (LAST_ROWS, PARSED) in held}
     by_session: dict[int, list[Played]] = {}
     for played in replay.played:
         row = played.row
-        is_open = row.at >= since or (LAST_ROWS, PARSED) in sessions.scopes.get(row.scope or 0, ())
+        is_open = row.at >= since or row.scope in remembered
         if is_open and row.scope and row.reporter == PARSED and not row.recalled:
             by_session.setdefault(row.scope, []).append(played)
     for scope, own in by_session.items():

@@ -23,6 +23,7 @@ from collector.sync.sessions.memory import DECLARATIONS, LAST_ROWS, Position, re
 from collector.sync.sessions.state import PARSED, Sessions
 
 MOST_QUERIES = 5
+_DECLARED = DECLARATIONS, PARSED
 _MOST_ROUTINES = 200
 _NAME = re.compile(r"""[\w$"`-]++(?:\.[\w$"`-]++){0,2}""")
 _SCANS_THE_LAST = re.compile(r"(?i)RESULT_SCAN\s*+\(\s*+LAST_QUERY_ID\s*+\(\s*+\)")
@@ -55,7 +56,9 @@ class EarlierRows:
 
     def shape_for(self, row: Row, shape: Shape) -> Shape:
         """The row's shape with what it uses. Takes in what the row declares, for later rows."""
-        is_alone = not row.script_text and row.scope not in self._sessions.scopes
+        # This runs for every row, and nearly all of them use and declare nothing.
+        held = self._sessions.scopes.get(row.scope or 0)
+        is_alone = not (row.script_text or (held and _DECLARED in held))
         if is_alone and shape.uses.is_plain and self.routines.words.isdisjoint(shape.words):
             return shape
         if row.reporter != PARSED or not row.text:
