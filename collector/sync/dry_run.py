@@ -1,15 +1,15 @@
-"""Planning a folder without storing anything, against a store or against none."""
+"""Planning without storing anything, against a store or against none."""
 
 from bisect import insort
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 from operator import attrgetter
 
-from collector.model.connector import History, InputError, Snapshot
+from collector.model.connector import Feed, History, InputError, Snapshot
 from collector.model.errors import UsageError
 from collector.model.names import AssetKind, AssetName, last_part
-from collector.model.records import Asset
+from collector.model.records import Asset, Record
 from collector.model.times import Clock, to_micros, utc_now
 from collector.settings.schema import Settings
 from collector.store.changes import Changes
@@ -38,23 +38,35 @@ def plan_folder(
 
     Each batch sees the earlier ones' columns and temporary tables as if they had been stored.
     """
-    now = to_micros(clock())
-    stored = _AsIfStored(store, now)
-    planner = Planner(stored, source, settings, workers, now)
+    dry_run = DryRun(source, settings, workers, store, to_micros(clock()))
     try:
         with closing(source.connector):
             for feed in source.connector.feeds():
                 if isinstance(feed, History):
                     raise UsageError(f"{source.name} reads a warehouse's history, not files")
                 records = feed.read(None) if isinstance(feed, Snapshot) else feed.read()
-                with Spool(records, now, by_time=not isinstance(feed, Snapshot)) as spool:
-                    for batch in spool.batches(lambda: _BATCH_ROWS):
-                        plan = planner.plan(feed, batch)
-                        stored.add(plan.changes)
-                        planner.accept(plan)
-                        yield plan
+                yield from dry_run.plans(feed, records)
     except InputError as error:
         raise UsageError(source.without_secrets(str(error))) from None
+
+
+class DryRun:
+    """Plans a source's feeds in turn, each on top of the ones before."""
+
+    def __init__(
+        self, source: Source, settings: Settings, workers: Workers, store: Store | None, now: int
+    ) -> None:
+        self._now = now
+        self._stored = _AsIfStored(store, now)
+        self._planner = Planner(self._stored, source, settings, workers, now)
+
+    def plans(self, feed: Feed, records: Iterable[Record]) -> Iterator[Plan]:
+        with Spool(records, self._now, by_time=not isinstance(feed, Snapshot)) as spool:
+            for batch in spool.batches(lambda: _BATCH_ROWS):
+                plan = self._planner.plan(feed, batch)
+                self._stored.add(plan.changes)
+                self._planner.accept(plan)
+                yield plan
 
 
 class _AsIfStored(StateReader):

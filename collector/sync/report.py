@@ -46,6 +46,15 @@ class Counts:
     def read(self) -> int:
         return self.lineage + self.no_data + self.problem + self.skipped.total()
 
+    @property
+    def problems(self) -> list[ProblemRow]:
+        """One for each code, the commonest first."""
+        return sorted(self._problems.values(), key=lambda p: (-p.rows, p.code))
+
+    @property
+    def notices(self) -> list[Notice]:
+        return [Notice(code, message) for _, code, message in self._notices]
+
     def note_problem(self, problem: ProblemRow) -> None:
         first = self._problems.get(problem.code, problem._replace(rows=0))
         self._problems[problem.code] = first._replace(rows=first.rows + problem.rows)
@@ -96,7 +105,6 @@ class Report(Counts):
 
     def as_json(self) -> dict[str, Any]:
         shown = ("code", "rows", "message", "relation", "statement_id", "sql")
-        problems = sorted(self._problems.values(), key=lambda p: (-p.rows, p.code))
         return {
             "id": self.sync_id,
             "source": self.source,
@@ -119,7 +127,7 @@ class Report(Counts):
                 "refreshed": self.edges_refreshed,
                 "bridged": self.edges_bridged,
             },
-            "problems": [{name: getattr(p, name) for name in shown} for p in problems],
+            "problems": [{name: getattr(p, name) for name in shown} for p in self.problems],
             "disagreements": {
                 "executions": self.disagreements,
                 "examples": [example._asdict() for example in self._disagreement_examples],

@@ -73,7 +73,7 @@ def sync_source(
         except BaseException as error:
             was_stopped = isinstance(error, Stopped | KeyboardInterrupt | SystemExit)
             report.status = "interrupted" if was_stopped else "failed"
-            report.error = _described(error, source)
+            report.error = described(error, source)
             raise
         finally:
             report.seconds = time.monotonic() - began
@@ -100,9 +100,9 @@ def _read_feeds(reader: FeedReader) -> None:
                 report.relations.append(RelationReport(feed.relation))
                 _read_feed(reader, feed, report.relations[-1])
     except InputError as error:
-        raise UsageError(_described(error, source)) from None
+        raise UsageError(described(error, source)) from None
     except ConnectorError as error:
-        report.error = _described(error, source)
+        report.error = described(error, source)
     worked = any(relation.status == "ok" or relation.rows for relation in report.relations)
     failed = report.error or any(relation.status != "ok" for relation in report.relations)
     report.status = "succeeded" if not failed else "partial" if worked else "failed"
@@ -112,7 +112,7 @@ def _read_feed(reader: FeedReader, feed: Feed, relation: RelationReport) -> None
     try:
         reader.read(feed, relation)
     except Exception as error:
-        relation.status, relation.error = "failed", _described(error, reader.source)
+        relation.status, relation.error = "failed", described(error, reader.source)
         relation.remedy = getattr(error, "remedy", None)
         if isinstance(error, LineageError | InputError):
             raise
@@ -123,7 +123,7 @@ def _read_feed(reader: FeedReader, feed: Feed, relation: RelationReport) -> None
         log.info("relation read", relation=feed.relation, rows=relation.rows)
 
 
-def _described(error: BaseException, source: Source) -> str:
+def described(error: BaseException, source: Source) -> str:
     message = source.without_secrets(str(error))
     if isinstance(error, ConnectorError | LineageError):
         return message

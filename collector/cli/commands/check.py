@@ -1,4 +1,5 @@
 from contextlib import closing, suppress
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +11,7 @@ from collector.model.errors import UsageError
 
 if TYPE_CHECKING:
     from collector.settings.schema import Settings
+    from collector.sync.sample import Sample
     from collector.sync.sources import Source
 
 
@@ -21,33 +23,40 @@ def command(
     config: ConfigOption = None,
     format_: FormatOption = Format.TEXT,
 ) -> None:
-    """Test the settings, the login and each relation, and name any missing grant."""
+    """Test the settings and the login, sample each relation, and name any missing grant."""
     from collector.settings.load import load_settings
 
     settings = load_settings(config, store)
     if not names and not settings.sources:
         raise UsageError("no sources are configured: write lineage.yaml, or give --config")
     on = [name for name, own in settings.sources.items() if own.enabled]
-    sources = _opened(names or on, settings, with_the_rest=not names)
-    results = {}
+    sources, mistakes = _opened(names or on, settings, with_the_rest=not names)
+    results, sampled = {}, []
     for source in sources:
-        results[source.name] = checks = _checked(source)
+        checks = _checked(source)
+        samples = _sampled(source, settings, checks)
+        results[source.name] = checks
+        sampled += [{"source": source.name, **asdict(sample)} for sample in samples]
         if format_ is Format.TEXT:
-            _print(source, checks)
+            _print(source, checks, samples)
     if format_ is Format.TEXT and not names:
         for name in sorted(settings.sources.keys() - set(on)):
             say(f"{name} is switched off; name it to check it anyway")
+    if mistakes:
+        raise UsageError("\n".join(dict.fromkeys(mistakes)))
     if format_ is Format.JSON:
         listed = [{"source": n, **c._asdict()} for n, checks in results.items() for c in checks]
-        print_json({"checks": listed})
+        print_json({"checks": listed, "samples": sampled})
     if not names:
         _try_store(settings.store)
     passed = [check.ok for checks in results.values() for check in checks]
     raise typer.Exit(0 if all(passed) else 3 if any(passed) else 1)
 
 
-def _opened(names: list[str], settings: "Settings", *, with_the_rest: bool) -> list["Source"]:
-    """Names every wrong setting at once. The rest are the others that the daemon needs."""
+def _opened(
+    names: list[str], settings: "Settings", *, with_the_rest: bool
+) -> tuple[list["Source"], list[str]]:
+    """The sound sources and every wrong setting. The rest are the others that the daemon needs."""
     from collector.settings.load import explanation_settings, forward_targets
     from collector.sync.sources import open_source
 
@@ -62,9 +71,7 @@ def _opened(names: list[str], settings: "Settings", *, with_the_rest: bool) -> l
             read(settings)
         except UsageError as error:
             mistakes.append(str(error))
-    if mistakes:
-        raise UsageError("\n".join(dict.fromkeys(mistakes)))
-    return sources
+    return sources, mistakes
 
 
 def _try_store(url: str) -> None:
@@ -84,10 +91,50 @@ def _checked(source: "Source") -> list[Check]:
     return [check._replace(detail=source.without_secrets(check.detail)) for check in checks]
 
 
-def _print(source: "Source", checks: list[Check]) -> None:
+def _sampled(source: "Source", settings: "Settings", checks: list[Check]) -> list["Sample"]:
+    """Adds to `checks` each failure that only reading shows."""
+    from collector.sync.sample import sample_source
+    from collector.workers.workers import Workers
+
+    if checks and not any(check.ok for check in checks):
+        return []
+    samples: list[Sample] = []
+    try:
+        with Workers.configured(settings.parsing) as workers:
+            samples.extend(sample_source(source, settings, workers))
+    except ConnectorError as error:
+        checks.append(Check("relations", False, source.without_secrets(str(error)), error.remedy))
+    failed = {check.subject for check in checks if not check.ok}
+    for sample in samples:
+        if sample.error and sample.relation not in failed:
+            checks[:] = [check for check in checks if check.subject != sample.relation]
+            checks.append(Check(sample.relation, False, sample.error, sample.remedy))
+    return samples
+
+
+def _print(source: "Source", checks: list[Check], samples: list["Sample"]) -> None:
     say(f"{source.name} ({source.settings.type}, namespace {source.namespace})")
+    said = {check.detail for check in checks}
+    unsaid = {sample.relation: sample for sample in samples if not sample.error}
     for check in checks:
-        detail = f": {check.detail}" if check.detail else ""
-        say(f"  {'ok     ' if check.ok else 'FAILED '} {check.subject}{detail}")
+        sample = unsaid.pop(check.subject, None)
+        detail = "; ".join(filter(None, [_counted(sample) if sample else "", check.detail]))
+        say(f"  {'ok     ' if check.ok else 'FAILED '} {check.subject}{detail and ': '}{detail}")
         for line in (check.remedy or "").splitlines():
             say(f"            {line}")
+        if sample:
+            _warn(sample, said)
+    for sample in unsaid.values():
+        say(f"  sample  {sample.relation}: {_counted(sample)}")
+        _warn(sample, said)
+
+
+def _counted(sample: "Sample") -> str:
+    rows = f"{sample.rows} row{'' if sample.rows == 1 else 's'}"
+    return f"{'first ' if sample.more else ''}{rows}, {sample.understood} understood"
+
+
+def _warn(sample: "Sample", said: set[str]) -> None:
+    for warning in sample.warnings:
+        if warning not in said:
+            say(f"  WARNING {sample.relation}: {warning}")
