@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from collector.graph.errors import Ambiguous, Conflict, Forbidden, NotFound
+from collector.graph.errors import Ambiguous, Conflict, Forbidden, NoLineage, NotFound
 from collector.model.errors import LineageError, UsageError
 from collector.model.keys import storable
 from collector.store.state.leases import SourceBusy
@@ -38,6 +38,7 @@ SCHEMA = {
         "detail": _TEXT,
         "suggestions": {"type": "array", "items": _TEXT, "description": "Similar names."},
         "candidates": {**_OBJECTS, "description": "The assets that an ambiguous name may mean."},
+        "blind_spots": {**_OBJECTS, "description": "Why lineage may be missing."},
         "errors": {**_OBJECTS, "description": "Each wrong `field`, with a `message`."},
     },
 }
@@ -66,6 +67,8 @@ def problem_for(error: Exception) -> Response:
         # Its message has the store's address, and may quote rows.
         structlog.get_logger().error("store_unavailable", error=str(error))
         return problem(503, "the store is unavailable; try again", {"Retry-After": "5"})
+    if isinstance(error, NoLineage):
+        return problem(404, str(error), suggestions=[], blind_spots=error.blind_spots)
     if isinstance(error, NotFound):
         return problem(404, str(error), suggestions=error.suggestions)
     if isinstance(error, Ambiguous):

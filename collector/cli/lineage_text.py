@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from collector.cli.terminal import printable, say
+from collector.cli.terminal import printable, say, say_wrapped
 from collector.graph.replies.lineage import Edge, End, Evidence
-from collector.graph.replies.questions import Step
+from collector.graph.replies.questions import BlindSpot, Step
 from collector.graph.words import counted
 from collector.model.names import AssetName
 
@@ -25,6 +25,14 @@ def edge_label(edge: Edge) -> str:
 
 def path_label(path: Sequence[Step]) -> str:
     return " -> ".join(dotted(step["label"], step["column"]) for step in path)
+
+
+def print_blind_spots(spots: Sequence[BlindSpot]) -> None:
+    if spots:
+        say()
+        say("This answer may be incomplete:")
+    for spot in spots:
+        say_wrapped(spot["message"], "  - ", "    ")
 
 
 def how_made(edge: Edge) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from collector.graph.replies.questions import BlindSpot
 from collector.model.errors import UsageError
 
 
@@ -10,6 +11,14 @@ class NotFound(UsageError):
         hint = f". Did you mean {', '.join(suggestions)}?" if suggestions else ""
         super().__init__(message + hint)
         self.suggestions = list(suggestions)
+
+
+class NoLineage(NotFound):
+    """No path was found between two places that exist."""
+
+    def __init__(self, message: str, blind_spots: Sequence[BlindSpot]) -> None:
+        super().__init__(". ".join([message, *(s["message"].rstrip(".") for s in blind_spots)]))
+        self.blind_spots = list(blind_spots)
 
 
 class Conflict(UsageError):

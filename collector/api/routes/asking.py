@@ -51,11 +51,15 @@ def get_why(
 
 @router.get("/impact")
 def get_impact(
-    caller: Member, named: Asked, depth: Reach = WHOLE_WAY, limit: NodeLimit = USUAL_AFFECTED
+    caller: Member,
+    named: Asked,
+    depth: Reach = WHOLE_WAY,
+    limit: NodeLimit = USUAL_AFFECTED,
+    direct: bool = False,
 ) -> Impact:
-    """What breaks if this table or column changes."""
+    """What breaks if this table or column changes. `direct` leaves out what is only `indirect`."""
     with caller.asking() as tx:
-        return impact(tx, find(tx, named), depth, limit)
+        return impact(tx, find(tx, named), depth, limit, direct=direct)
 
 
 @router.get("/trace")

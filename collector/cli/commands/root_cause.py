@@ -23,7 +23,7 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Show what failed, is overdue or changed upstream of a table or dashboard, earliest first."""
-    from collector.cli.lineage_text import path_label, say_indented
+    from collector.cli.lineage_text import path_label, print_blind_spots, say_indented
     from collector.graph.names import Named, find
     from collector.graph.questions.root_cause import root_cause
 
@@ -42,5 +42,4 @@ def command(
         if cause["job"] and cause["job"]["owner"]:
             say(f"   owner: {cause['job']['owner']}")
         say(f"   path: {path_label(cause['path'])}")
-    if found["truncated"]:
-        say(f"Only the nearest {found['assets_checked']} assets were looked at.")
+    print_blind_spots(found["blind_spots"])

@@ -21,7 +21,7 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """List every place to which a column is copied or transformed, across sources."""
-    from collector.cli.lineage_text import dotted
+    from collector.cli.lineage_text import dotted, print_blind_spots
     from collector.graph.questions.trace import trace
 
     with asking.open_transaction(store, config) as tx:
@@ -43,3 +43,4 @@ def command(
     )
     if found["truncated"]:
         say(f"Left out: at least {found['left_out']} more; see --limit.")
+    print_blind_spots(found["blind_spots"])

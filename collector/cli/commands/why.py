@@ -19,7 +19,7 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Show the evidence for an edge, or for each edge on the shortest path."""
-    from collector.cli.lineage_text import edge_label, marks, print_edge
+    from collector.cli.lineage_text import edge_label, marks, print_blind_spots, print_edge
     from collector.graph.names import Named
     from collector.graph.questions.edges import why
 
@@ -40,3 +40,4 @@ def command(
         say("  Columns")
     for edge in found["column_edges"]:
         say(f"    {edge_label(edge)}  ({', '.join(marks(edge))})")
+    print_blind_spots(found["blind_spots"])

@@ -4,20 +4,20 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import cast
 
-from collector.graph.errors import NotFound
+from collector.graph.errors import NoLineage, NotFound
 from collector.graph.names import Named, Place, find
 from collector.graph.permissions.redaction import shown_edges
 from collector.graph.permissions.transaction import RESTRICTED, Transaction
+from collector.graph.questions.blind_spots import blind_spots
 from collector.graph.questions.neighbourhood import View, neighbourhood
 from collector.graph.replies import lineage as replies
 from collector.graph.replies.questions import Why
-from collector.graph.walking.walks import Visit, walk
+from collector.graph.walking.walks import MOST_SEARCHED, shortest_path
 from collector.model.edges import Edge, Level
 from collector.model.errors import UsageError
 from collector.store.reads import edge_lists
 from collector.store.reads.edge_lists import EdgeChoice
 from collector.store.reads.filters import CURRENT_EDGES, EVERY_EDGE, EdgeFilter
-from collector.store.reads.links import Direction
 
 
 def as_reply(edge: Edge) -> replies.Edge:
@@ -52,28 +52,35 @@ def why(tx: Transaction, source: Named, target: Named) -> Why:
     start, end = find(tx, source), find(tx, target)
     if bool(start.column) != bool(end.column):
         raise UsageError("name two tables or two columns, not one of each")
-    ids = _way(tx, start, end)
+    ids, cut = _way(tx, start, end)
+    ends = [start.asset.id, end.asset.id]
+    spots = blind_spots(tx, ends, of_columns=bool(start.column), cut_short=cut)
     if not ids:
-        other_way = "; data flows the other way" if _way(tx, end, start) else ""
-        raise NotFound(f"no lineage is known from {start.label} to {end.label}{other_way}")
+        verdict = "no path was found" if cut else "no lineage is known"
+        other_way = "; data flows the other way" if _way(tx, end, start)[0] else ""
+        raise NoLineage(f"{verdict} from {start.label} to {end.label}{other_way}", spots)
     inner = EdgeChoice(level=Level.COLUMN, within=ids if len(ids) == 1 else [])
     return {
         "direct": len(ids) == 1,
         "edges": _replies(tx, ids),
         "column_edges": _replies(tx, edge_lists.edge_ids(tx.db, inner)),
+        "blind_spots": spots,
     }
 
 
-def _way(tx: Transaction, start: Place, end: Place) -> list[int]:
+def _way(tx: Transaction, start: Place, end: Place) -> tuple[list[int], str | None]:
+    """The edges of a shortest path, current ones if possible; or why the search was cut short."""
     level = Level.COLUMN if start.column else Level.TABLE
     direct = EdgeChoice(level=level, source=start.point, target=end.point)
     if ids := edge_lists.edge_ids(tx.db, direct):
-        return ids
-    for wanted in (CURRENT_EDGES, EVERY_EDGE):
-        reached = walk(tx, [Visit(end.point)], Direction.UPSTREAM, wanted).reached
-        if visit := reached.get(start.point):
-            return [step.edge_id for step in visit.back_to_start() if step.edge_id]
-    return []
+        return ids, None
+    ever = shortest_path(tx, start.point, end.point, EVERY_EDGE)
+    if ever is None:
+        return [], (
+            f"The search stopped after {MOST_SEARCHED:,} tables or columns. "
+            "Ask about a place that lies between the two."
+        )
+    return (ever and shortest_path(tx, start.point, end.point, CURRENT_EDGES)) or ever, None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from collector.graph.names import Place
 from collector.graph.permissions.redaction import column_labels
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.assets import owners
+from collector.graph.questions.blind_spots import blind_spots, cut_short_by
 from collector.graph.questions.jobs import describe_jobs
 from collector.graph.questions.sources import coverage, start_of_last_week
 from collector.graph.replies.questions import Affected, AffectedJob, Coverage, Impact
@@ -16,7 +17,13 @@ from collector.graph.words import counted, listed
 from collector.model.names import AssetKind
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.jobs import jobs_on_edges, jobs_without_edges
-from collector.store.reads.links import Direction, Point, indirect_links, links_with_unknown_columns
+from collector.store.reads.links import (
+    Direction,
+    Point,
+    indirect_links,
+    links_from,
+    links_with_unknown_columns,
+)
 
 Usage: TypeAlias = Literal["table", "column", "indirect", "possible"]
 
@@ -36,12 +43,21 @@ class _Reach:
     """Everything that a change reaches, each asset by its most certain and then shortest way."""
 
     def __init__(
-        self, tx: Transaction, place: Place, wanted: EdgeFilter, depth: int, limit: int
+        self,
+        tx: Transaction,
+        place: Place,
+        wanted: EdgeFilter,
+        depth: int,
+        limit: int,
+        direct: bool,
     ) -> None:
         self._tx, self._wanted, self._depth, self._limit = tx, wanted, depth, limit
+        self._direct = direct
         self.root = place.point
         self.hits: dict[int, _Hit] = {}
         self.cut: set[int] = set()
+        # The assets just beyond the depth.
+        self.deeper: set[int] = set()
         # Where each edge on the way leads, and the jobs of the indirect uses.
         self.edges: dict[int, Visit] = {}
         self.indirect_jobs: dict[int, Visit] = {}
@@ -49,7 +65,10 @@ class _Reach:
             self._from_column()
         else:
             self._follow("table", [Visit(place.point)])
+        # A column that the limit left out may lead on, although its table is listed.
+        self.is_capped = bool(self.cut)
         self.cut -= self.hits.keys()
+        self.deeper -= {*self.hits, self.root[0]}
 
     def _from_column(self) -> None:
         db = self._tx.db
@@ -57,17 +76,25 @@ class _Reach:
         inner = {point: visit for point, visit in reached.items() if visit.depth < self._depth}
         uses = indirect_links(db, inner, Direction.DOWNSTREAM, self._wanted)
         # A filter or join on the column changes a table's rows, and so everything downstream.
-        self._follow("indirect", [inner[use.link.near].along(use.link) for use in uses])
+        if not self._direct:
+            self._follow("indirect", [inner[use.link.near].along(use.link) for use in uses])
         for link, kind, job_id, _ in uses:
             if link.far[0] in self.hits:
                 self.hits[link.far[0]].used_for.add(kind)
-            if job_id:
+            if job_id and not self._direct:
                 self.indirect_jobs.setdefault(job_id, inner[link.near].along(link))
         nearest = {point[0]: visit for point, visit in reversed(inner.items())}
         unknown = links_with_unknown_columns(db, nearest, Direction.DOWNSTREAM, self._wanted)
         starts = [nearest[link.near[0]].along(link) for link in unknown]
         self.edges.update((start.edge_id, start) for start in starts if start.edge_id)
         self._follow("possible", starts)
+        if last := reached.keys() - inner.keys():
+            tables = {asset_id for asset_id, _ in last}
+            beyond = links_with_unknown_columns(db, tables, Direction.DOWNSTREAM, self._wanted)
+            if not self._direct:
+                uses = indirect_links(db, last, Direction.DOWNSTREAM, self._wanted)
+                beyond += [use.link for use in uses]
+            self.deeper.update(link.far[0] for link in beyond)
 
     def _follow(self, usage: Usage, starts: list[Visit]) -> Walk:
         found = walk(
@@ -85,25 +112,36 @@ class _Reach:
         for link in found.links:
             self.edges.setdefault(link.edge_id, found.reached[link.near].along(link))
         self.cut.update(link.far[0] for link in found.cut)
+        if last := found.points_at(self._depth):
+            beyond = links_from(self._tx.db, last, Direction.DOWNSTREAM, self._wanted)
+            self.deeper.update(link.far[0] for link in beyond)
         return found
 
 
 def impact(
-    tx: Transaction, place: Place, depth: int = WHOLE_WAY, limit: int = USUAL_AFFECTED
+    tx: Transaction,
+    place: Place,
+    depth: int = WHOLE_WAY,
+    limit: int = USUAL_AFFECTED,
+    *,
+    direct: bool = False,
 ) -> Impact:
+    """`direct` leaves out what a column reaches only by joining, filtering or grouping rows."""
     # Edges of a work table that each run drops and makes again still count as current.
     wanted = EdgeFilter(
         superseded=False, spared_since=start_of_last_week(tx), spares_only_routine=True
     )
-    current = _Reach(tx, place, wanted, depth, limit)
+    current = _Reach(tx, place, wanted, depth, limit, direct)
     superseded: dict[int, _Hit] = {}
     # A capped walk cannot tell what only superseded edges reach.
     if not current.cut:
-        ever = _Reach(tx, place, EVERY_EDGE, depth, min(2 * limit, MOST_NODES))
+        ever = _Reach(tx, place, EVERY_EDGE, depth, min(2 * limit, MOST_NODES), direct)
         superseded = {id_: hit for id_, hit in ever.hits.items() if id_ not in current.hits}
     affected = _affected(tx, current.hits)
     jobs = _jobs(tx, current, limit)
     total = len(affected) + len(current.cut) + sum(job["only_reads"] for job in jobs)
+    cut = cut_short_by(limit if current.is_capped else None, depth if current.deeper else None)
+    touched = [place.asset.id, *current.hits]
     answer: Impact = {
         "asset": tx.node(place.asset.id),
         "column": place.column_name,
@@ -118,6 +156,7 @@ def impact(
         "truncated": bool(current.cut),
         "left_out": len(current.cut),
         "coverage": None if total else coverage(tx),
+        "blind_spots": blind_spots(tx, touched, of_columns=bool(place.column), cut_short=cut),
     }
     answer["message"] = _message(place, answer)
     return answer

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from collector.graph.names import Place
 from collector.graph.permissions.redaction import allowed_message, column_labels
 from collector.graph.permissions.transaction import Transaction
+from collector.graph.questions.blind_spots import blind_spots, cut_short_by
 from collector.graph.questions.jobs import jobs_with_timings
 from collector.graph.questions.sources import start_of_last_week
 from collector.graph.questions.timing import SECOND, Timing
@@ -13,7 +14,7 @@ from collector.graph.questions.versions import describe_change, schema_versions
 from collector.graph.replies.lineage import Job, SchemaVersion
 from collector.graph.replies.questions import Cause, RootCause
 from collector.graph.walking.influences import influences
-from collector.graph.walking.walks import WHOLE_WAY, Visit, paths
+from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Visit, paths
 from collector.graph.words import counted, every
 from collector.model.names import search_key
 from collector.model.times import iso
@@ -35,8 +36,8 @@ class _Finding(NamedTuple):
 def root_cause(
     tx: Transaction, place: Place, since: int | None = None, depth: int = WHOLE_WAY
 ) -> RootCause:
-    since = start_of_last_week(tx) if since is None else since
-    walked, written = influences(tx, place.point, depth, since)
+    asked_since, since = since, start_of_last_week(tx) if since is None else since
+    walked, written, goes_deeper = influences(tx, place.point, depth, since)
     assets = {point[0]: visit for point, visit in reversed(walked.reached.items())}
     nodes = tx.nodes(assets)
     findings = [
@@ -48,6 +49,8 @@ def root_cause(
     findings += _anomalies(tx, assets)
     findings.sort(key=lambda finding: (finding.at, -finding.visit.depth))
     causes = _causes(tx, findings)
+    cut = cut_short_by(MOST_NODES if walked.cut else None, depth if goes_deeper else None)
+    spots = blind_spots(tx, assets, since=asked_since, cut_short=cut)
     looked_at = f"{counted(len(written), 'job')} and {counted(len(assets), 'asset')}"
     message = f"No failed or overdue job and no recent schema change among {looked_at}."
     if causes:
@@ -62,6 +65,7 @@ def root_cause(
         "assets_checked": len(assets),
         "jobs_checked": len(written),
         "truncated": bool(walked.cut),
+        "blind_spots": spots,
     }
 
 

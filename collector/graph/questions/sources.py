@@ -1,6 +1,6 @@
 """Sources, their syncs and problems, and how much history has been read."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from collector.graph.errors import Conflict, NotFound
@@ -47,22 +47,37 @@ def switch_source(tx: Transaction, name: str, enabled: bool) -> Source:
     return _source(tx, row._replace(enabled=enabled))
 
 
+def lateness(tx: Transaction, row: SourceRow) -> int:
+    """How far the source is behind, or 0 if by no more than is usual."""
+    lag = _lag(tx, progress.cursors_of(tx.db, row.id).values()) or 0
+    delay = tx.now - row.next_run_at if row.next_run_at else 0
+    return lag if lag > _MOST_LAG else delay if delay > _MOST_DELAY else 0
+
+
+def _read_to(cursors: Collection[progress.Cursor]) -> int | None:
+    return max((c.position for c in cursors if c.mode != "snapshot"), default=None)
+
+
+def _lag(tx: Transaction, cursors: Collection[progress.Cursor]) -> int | None:
+    """Only live history can lag: an export ends where it ends."""
+    read_to = _read_to(cursors)
+    if read_to is None or all(cursor.mode != "history" for cursor in cursors):
+        return None
+    return max(tx.now - read_to, 0)
+
+
 def _source(tx: Transaction, row: SourceRow) -> Source:
     cursors = list(progress.cursors_of(tx.db, row.id).values())
-    read_to = max((c.position for c in cursors if c.mode != "snapshot"), default=None)
-    lag = None
-    if read_to is not None and any(cursor.mode == "history" for cursor in cursors):
-        lag = max(tx.now - read_to, 0)
-    delay = tx.now - row.next_run_at if row.next_run_at else 0
+    lag = _lag(tx, cursors)
     syncs = progress.recent_syncs(tx.db, source=row.name, limit=1)
     return {
         "name": row.name,
         "type": row.type,
         "namespace": row.namespace,
         "enabled": row.enabled,
-        "read_to": iso_or_none(read_to),
+        "read_to": iso_or_none(_read_to(cursors)),
         "lag_seconds": lag and lag // SECOND,
-        "behind": row.enabled and ((lag or 0) > _MOST_LAG or delay > _MOST_DELAY),
+        "behind": row.enabled and lateness(tx, row) > 0,
         "next_run_at": iso_or_none(row.next_run_at),
         "last_sync": _sync(tx, syncs[0]) if syncs else None,
         "relations": [

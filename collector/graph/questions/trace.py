@@ -9,12 +9,13 @@ from collector.graph.names import Named, find
 from collector.graph.permissions.redaction import shown_edges
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.assets import without_alias
+from collector.graph.questions.blind_spots import blind_spots, cut_short_by
 from collector.graph.replies.questions import Place, Trace
-from collector.graph.walking.walks import Visit, Walk, paths, walk
+from collector.graph.walking.walks import WHOLE_WAY, Visit, Walk, paths, walk
 from collector.model.steps import Transformation
 from collector.store.reads.assets import Search, search_columns
 from collector.store.reads.filters import EVERY_EDGE
-from collector.store.reads.links import Direction, Link, Point
+from collector.store.reads.links import Direction, Link, Point, links_from
 
 USUAL_PLACES = 1000
 _HOW: dict[
@@ -66,7 +67,15 @@ def trace(
         )
     places.sort(key=lambda place: [(step["label"], step["column"]) for step in place["path"]])
     left_out = len({*starts[limit:], *(link.far for link in walked.cut)})
-    return {"column": column, "places": places, "truncated": left_out > 0, "left_out": left_out}
+    beyond = links_from(tx.db, walked.points_at(WHOLE_WAY), Direction.DOWNSTREAM, EVERY_EDGE)
+    cut = cut_short_by(limit if left_out else None, WHOLE_WAY if walked.leads_on(beyond) else None)
+    return {
+        "column": column,
+        "places": places,
+        "truncated": left_out > 0,
+        "left_out": left_out,
+        "blind_spots": blind_spots(tx, nodes, of_columns=True, cut_short=cut),
+    }
 
 
 def _starts(tx: Transaction, column: str, namespace: str | None, limit: int) -> list[Point]:

@@ -16,6 +16,15 @@ class Step(TypedDict):
     edge_id: int | None
 
 
+class BlindSpot(TypedDict):
+    """One reason why an answer may be incomplete. The message says what to do."""
+
+    code: Literal[
+        "reads_not_collected", "unread_statements", "no_history", "source_behind", "cut_short"
+    ]
+    message: str
+
+
 class Affected(Node):
     """`usage` is `table` for a reader of the table; `column` where a value is derived from the
     column; `indirect` where it only joins, filters, groups or sorts on the way; and `possible`
@@ -65,6 +74,7 @@ class Impact(TypedDict):
     truncated: bool
     left_out: int
     coverage: Coverage | None
+    blind_spots: list[BlindSpot]
 
 
 class Place(TypedDict):
@@ -84,6 +94,7 @@ class Trace(TypedDict):
     places: list[Place]
     truncated: bool
     left_out: int
+    blind_spots: list[BlindSpot]
 
 
 class Cause(TypedDict):
@@ -111,6 +122,7 @@ class RootCause(TypedDict):
     assets_checked: int
     jobs_checked: int
     truncated: bool
+    blind_spots: list[BlindSpot]
 
 
 class Insight(TypedDict):
@@ -132,3 +144,4 @@ class Why(TypedDict):
     direct: bool
     edges: list[Edge]
     column_edges: list[Edge]
+    blind_spots: list[BlindSpot]

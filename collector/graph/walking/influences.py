@@ -5,6 +5,7 @@ filter or group. Where the columns are not known, the whole table counts.
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.walking.walks import Visit, Walk, walk_along
@@ -24,16 +25,24 @@ from collector.store.reads.links import (
 _UP = Direction.UPSTREAM
 
 
-def influences(
-    tx: Transaction, start: Point, depth: int, since: int
-) -> tuple[Walk, dict[int, Visit]]:
-    """The upstream walk, and each job with the nearest point that it writes. The walk passes
-    through tables dropped after `since`, as the drop may be the cause."""
-    steps = _Steps(tx.db, EdgeFilter(superseded=False, spared_since=since))
+class Influences(NamedTuple):
+    walked: Walk
+    # Each job, with the nearest point that it writes.
+    written: dict[int, Visit]
+    # More lies beyond the depth.
+    goes_deeper: bool
+
+
+def influences(tx: Transaction, start: Point, depth: int, since: int) -> Influences:
+    """The walk passes through tables dropped after `since`, as the drop may be the cause."""
+    wanted = EdgeFilter(superseded=False, spared_since=since)
+    steps = _Steps(tx.db, wanted)
     walked = walk_along(steps.links_at, [Visit(start)], depth)
     reached = walked.reached
     writers = sorted(steps.writers(reached), key=lambda pair: reached[pair[1]].depth)
-    return walked, {job_id: reached[point] for job_id, point in reversed(writers)}
+    written = {job_id: reached[point] for job_id, point in reversed(writers)}
+    beyond = _Steps(tx.db, wanted).links_at(walked.points_at(depth))
+    return Influences(walked, written, walked.leads_on(beyond))
 
 
 class _Steps:

@@ -15,6 +15,8 @@ MOST_DEPTH = 20
 MOST_NODES = 10_000
 # For questions that follow lineage to its end.
 WHOLE_WAY = 200
+# A search for one path keeps little about each point, so it may go much further than a walk.
+MOST_SEARCHED = 500_000
 
 
 class Visit(NamedTuple):
@@ -42,6 +44,13 @@ class Walk:
     links: list[Link] = field(default_factory=list)
     # Links to the points that the cap left out.
     cut: list[Link] = field(default_factory=list)
+
+    def points_at(self, depth: int) -> list[Point]:
+        return [point for point, visit in self.reached.items() if visit.depth == depth]
+
+    def leads_on(self, links: Iterable[Link]) -> bool:
+        """Whether any of the links ends where the walk has not been."""
+        return any(link.far not in self.reached for link in links)
 
 
 def walk(
@@ -101,6 +110,28 @@ def _round_robin(links: list[Link]) -> list[Link]:
         return taken[link.near]
 
     return sorted(links, key=rank)
+
+
+def shortest_path(
+    tx: Transaction, start: Point, end: Point, wanted: EdgeFilter
+) -> list[int] | None:
+    """Its edges from `start` on, or none. None itself means that the search was cut short.
+
+    It grows from both ends, always at the one with fewer points to follow.
+    """
+    down, up = Direction.DOWNSTREAM, Direction.UPSTREAM
+    walks = {down: Walk({start: Visit(start)}), up: Walk({end: Visit(end)})}
+    frontiers = {down: [start], up: [end]}
+    while all(frontiers.values()) and start != end:
+        if sum(len(each.reached) for each in walks.values()) >= MOST_SEARCHED:
+            return None
+        side, other = sorted(frontiers, key=lambda direction: len(frontiers[direction]))
+        links = links_from(tx.db, frontiers[side], side, wanted)
+        frontiers[side] = _advance(walks[side], links, MOST_SEARCHED)
+        if met := [point for point in frontiers[side] if point in walks[other].reached]:
+            before, after = (list(walks[way].reached[met[0]].back_to_start()) for way in (down, up))
+            return [visit.edge_id for visit in (*before[::-1], *after) if visit.edge_id]
+    return []
 
 
 def paths(tx: Transaction, visits: Sequence[Visit], direction: Direction) -> list[list[Step]]:

@@ -1,11 +1,14 @@
 """Sources, and how much of their history has been read."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import case, func, select
 
 from collector.store.db import Db
+from collector.store.tables.catalog import assets
 from collector.store.tables.history import ledger
+from collector.store.tables.lineage import edges, flow_edges, flows
 from collector.store.tables.progress import cursors, problems, sources, syncs
 
 _c = cursors.c
@@ -24,6 +27,18 @@ class SourceRow(NamedTuple):
 def all_sources(db: Db) -> list[SourceRow]:
     rows = select(*(sources.c[name] for name in SourceRow._fields)).order_by(sources.c.name)
     return [SourceRow(*row) for row in db.execute(rows)]
+
+
+def sources_telling_of(db: Db, asset_ids: Collection[int]) -> dict[int, set[str]]:
+    """The sources that gave the assets' table edges, each with the namespaces of those assets."""
+    e, found = edges.c, dict[int, set[str]]()
+    for asset, column in ((e.source_asset, e.source_column), (e.target_asset, e.target_column)):
+        rows = select(flows.c.source_id, assets.c.namespace).distinct()
+        rows = rows.where(db.among(assets.c.id, asset_ids), asset == assets.c.id, column == 0)
+        rows = rows.where(flow_edges.c.edge_id == e.id, flows.c.id == flow_edges.c.flow_id)
+        for source_id, namespace in db.execute(rows):
+            found.setdefault(source_id, set()).add(namespace)
+    return found
 
 
 def history_spans(db: Db) -> dict[int, tuple[int, int]]:
