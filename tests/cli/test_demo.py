@@ -14,7 +14,7 @@ from tests.harness import edges
 RAW = "CUSTOMERS ORDERS ORDER_ITEMS PRODUCTS PAYMENTS REFUNDS SHIPMENTS WEB_EVENTS AD_SPEND"
 STAGED = "CUSTOMERS ORDERS ORDER_ITEMS PRODUCTS PAYMENTS REFUNDS AD_SPEND"
 SOURCES = {
-    **{f"RAW.{table}": "@RAW.LANDING" for table in RAW.split()},
+    **{f"RAW.{t}": f"@RAW.LANDING s3://shop-landing/exports/{t.lower()}" for t in RAW.split()},
     **{f"STAGING.STG_{table}": f"RAW.{table}" for table in STAGED.split()},
     "STAGING.STG_SESSIONS": "RAW.WEB_EVENTS",
     "MARTS.DIM_CUSTOMERS": "STAGING.STG_CUSTOMERS STAGING.COUNTRIES",
