@@ -33,12 +33,17 @@ def _routine(row: Row, kind: str, spelling: Spelling) -> Routine:
         raise BadRow("the routine's catalog, schema or name is empty")
     if ddl := _text(row.get("ddl")):
         return Routine(ddl, database, schema)
+    parameters = word(row.get("argument_signature"))
+    if parameters is None and spelling.rules.statements.routine_overloads:
+        raise BadRow("argument_signature is empty, so overloads cannot be told apart")
+    if parameters and not (parameters.startswith("(") and parameters.endswith(")")):
+        raise BadRow("argument_signature is no list in brackets, such as (day DATE)")
     returns = word(row.get("full_data_type")) or word(row.get("data_type"))
     text = create_statement(
         spelling.rules,
         word(row.get("routine_type")) or kind,
         (database, schema, spelling.stored(name, typed=spelling.is_typed(*written))),
-        word(row.get("argument_signature")),
+        parameters,
         f"TABLE {returns}" if returns and returns.startswith("(") else returns,
         word(row.get("external_language")),
         _text(row.get("routine_definition")),

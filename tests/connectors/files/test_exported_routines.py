@@ -17,3 +17,9 @@ def test_a_call_is_read_through_its_exported_procedure(store, tmp_path):
     (tmp_path / "history.csv").write_text(HISTORY)
     sync_configured(store, "f", {"type": "files", "path": tmp_path, "dialect": "snowflake"})
     assert pairs(store) == {"A>B", "A.ID>B.ID"}
+
+
+def test_a_row_without_its_parameters_is_a_problem(store, tmp_path):
+    (tmp_path / "procedures.csv").write_text(f"{PROCEDURES}DB,S,Q,,begin end,\n")
+    source = {"type": "files", "path": tmp_path, "dialect": "snowflake"}
+    assert sync_configured(store, "f", source)["rows"]["problem"] == 1
