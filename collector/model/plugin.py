@@ -22,6 +22,7 @@ from collector.model.connector import (
 from collector.model.keys import key_of
 from collector.model.names import AssetKind, AssetName, is_scratch
 from collector.model.problems import Problem, ProblemCode
+from collector.model.reads import Reader, ReaderKind, TableRead
 from collector.model.records import (
     Asset,
     Code,
@@ -87,6 +88,8 @@ __all__ = [
     "Origin",
     "Problem",
     "ProblemCode",
+    "Reader",
+    "ReaderKind",
     "Record",
     "Rename",
     "Routine",
@@ -99,6 +102,7 @@ __all__ = [
     "Step",
     "Stored",
     "Swap",
+    "TableRead",
     "Transformation",
     "Unreadable",
     "Use",

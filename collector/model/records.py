@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem
+from collector.model.reads import Reader, TableRead
 from collector.model.steps import Step
 
 
@@ -111,6 +112,15 @@ class Statement(NamedTuple):
     script: str | None = None
     # That script's text, for the variables and temporary functions that it declares.
     script_text: str | None = None
+    # Who its reads count for. None: the dashboard that is its `target`, or else its `user`.
+    reader: Reader | None = None
+    # False for a test or a collector's own query, whose reads are no sign of use.
+    is_use: bool = True
+    # Set for a group of reads by one reader on one UTC day: how many there were from midnight up
+    # to `at`, the last one. `id` names the group and its day, and stays the same as it grows.
+    group_size: int | None = None
+    # The warehouse's own record of what it read, which is used in place of the text.
+    reads: tuple[TableRead, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,6 +63,7 @@ class SourceSettings(Section):
     exclude: _OneOrMore[str] = ()
     scratch_tables: _OneOrMore[str] = ()
     not_scratch_tables: _OneOrMore[str] = ()
+    reads: bool = True
     lookback: _LongSpan = timedelta(days=30)
     overlap: _LongSpan | None = None
     slice: Annotated[_LongSpan, Field(ge=timedelta(minutes=1))] | None = None
@@ -95,6 +96,7 @@ class Parsing(Section):
 class Retention(Section):
     sightings: _LongSpan = timedelta(days=90)
     runs: _LongSpan = timedelta(days=90)
+    reads: _LongSpan = timedelta(days=400)
     problems: _LongSpan = timedelta(days=30)
     temp_tables: _LongSpan = timedelta(days=7)
 
