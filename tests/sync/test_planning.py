@@ -100,7 +100,8 @@ def test_planning_a_batch_again_gives_the_same_changes():
     first, second = (planner.plan(feed, batch).changes for _ in range(2))
 
     assert [version.columns for _, version in first.ddl] == [("ID",), ("ID", "EXTRA")]
-    assert len(first.temps) == 1
+    # The others mark what was done to tables that may prove to be work tables.
+    assert [temp.content is not None for temp in first.temps] == [True, False, False, False]
     assert first == second
 
 
