@@ -37,6 +37,17 @@ _CATALOG_QUERIES = {
     "VIEWS": queries.views,
     "TABLES": queries.derived_tables,
 }
+_WHY_EMPTY = {
+    "COLUMNS": (
+        "the project has no table in this location. Check `location` (US does not include "
+        "us-central1), and name the projects that hold the tables in `catalog_projects`"
+    ),
+    "JOBS": (
+        "no job wrote anything here in that time. A job is listed in the project and location "
+        "that ran it, which need not hold its tables: check `projects` and `location`, or set "
+        "`discover_projects: true`"
+    ),
+}
 
 
 class BigQueryConnector:
@@ -87,6 +98,9 @@ class BigQueryConnector:
 
     def check(self) -> Iterator[Check]:
         return run_probes(self._probes())
+
+    def why_empty(self, relation: str) -> str | None:
+        return _WHY_EMPTY.get(relation.rpartition(".")[2])
 
     def close(self) -> None:
         self._data_lineage.close()

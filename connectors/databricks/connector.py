@@ -31,12 +31,29 @@ from connectors.databricks.runs import read_runs
 from connectors.databricks.scans import ScanLimit
 from connectors.databricks.session import Session
 from connectors.databricks.settings import DatabricksSettings
-from connectors.databricks.views import OWNERS_ONLY, Views, hidden_message
-from connectors.warehouse import concerns_one_query
+from connectors.databricks.views import Views
 
 # No system table says when a row arrived, and none has a bound on its delay.
 _DELAY = timedelta(hours=24)
 _RETENTION = timedelta(days=365)
+_NOT_LISTED = (
+    "the information schema lists only the catalogs that are bound to this workspace, and on "
+    "which the principal has BROWSE"
+)
+_NO_LINEAGE = (
+    "nothing wrote to a Unity Catalog table in that time (hive_metastore has no native lineage), "
+    "or system.access was enabled only lately: its rows can be hours late"
+)
+_WHY_EMPTY = {
+    queries.TABLES: _NOT_LISTED,
+    queries.COLUMNS: _NOT_LISTED,
+    queries.TABLE_LINEAGE: _NO_LINEAGE,
+    queries.COLUMN_LINEAGE: _NO_LINEAGE,
+    queries.HISTORY: (
+        "nothing wrote through a SQL warehouse or serverless compute in this region in that "
+        "time. The history does not cover classic clusters"
+    ),
+}
 
 
 class DatabricksConnector:
@@ -73,6 +90,9 @@ class DatabricksConnector:
     def check(self) -> Iterator[Check]:
         return run_probes(self._probes())
 
+    def why_empty(self, relation: str) -> str | None:
+        return _WHY_EMPTY.get(relation)
+
     def close(self) -> None:
         self._session.close()
 
@@ -97,8 +117,6 @@ class DatabricksConnector:
         yield Probe(queries.TABLES, self._try_tables)
         yield Probe(queries.COLUMNS, self._try_columns)
         yield Probe(queries.ROUTINES, self._try_routines)
-        if self._settings.hive_metastore:
-            yield Probe(HIVE, self._try_hive)
         yield Probe(queries.VIEWS, self._try_views)
         for feed in self._histories():
             yield Probe(feed.relation, partial(self._try_history, feed))
@@ -118,23 +136,9 @@ class DatabricksConnector:
     def _try_routines(self) -> None:
         next(read_routines(self._session, None), None)
 
-    def _try_hive(self) -> str:
-        """A sync goes on without it, so a refusal is no failure."""
-        try:
-            schemas = self._hive.schemas()
-            tables = self._hive.tables(schemas[0]) if schemas else None
-        except ConnectorError as error:
-            if not concerns_one_query(error):
-                raise
-            return f"not read: {error} {self._hive.remedy()}"
-        if tables is None:
-            return "no schema is visible"
-        return f"schemas: {len(schemas)}; tables and views in {schemas[0]}: {len(tables)}"
-
     def _try_views(self) -> str:
         texts, hidden, _ = self._views.texts()
-        detail = f"definitions: {len(texts)}"
-        return f"{detail}. {hidden_message(hidden)}. {OWNERS_ONLY}" if hidden else detail
+        return f"definitions: {len(texts)}" + (f", hidden: {len(hidden)}" if hidden else "")
 
     def _try_history(self, feed: History) -> None:
         now = utc_now()

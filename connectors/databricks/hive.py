@@ -45,16 +45,16 @@ class Hive:
         stored = stored or Stored()
         describes = last_read is None or last_read.date() != utc_now().date()
         try:
-            schemas = self.schemas()
+            schemas = self._schemas()
         except ConnectorError as error:
             if not concerns_one_query(error):
                 raise
             stored.keeps_all = True
-            yield Notice("hive_not_read", f"{HIVE} could not be listed: {error} {self.remedy()}")
+            yield Notice("hive_not_read", f"{HIVE} could not be listed: {error} {self._remedy()}")
             return
         for schema in schemas:
             try:
-                rows = self.tables(schema)
+                rows = self._tables(schema)
             except ConnectorError as error:
                 if not concerns_one_query(error):
                     raise
@@ -64,7 +64,7 @@ class Hive:
             for row in rows:
                 yield from self._records(schema, row, describes=describes)
 
-    def schemas(self) -> list[str]:
+    def _schemas(self) -> list[str]:
         """Empty in a workspace that has switched legacy access off."""
         try:
             return shown_schemas(self._session, HIVE)
@@ -73,12 +73,12 @@ class Hive:
                 return []
             raise
 
-    def tables(self, schema: str) -> list[Row]:
+    def _tables(self, schema: str) -> list[Row]:
         command = f"SHOW TABLE EXTENDED IN {HIVE}.{quoted(schema)} LIKE '*'"
         rows = self._session.query(command, [])
         return [row for row in rows if str(row.get("isTemporary")).lower() != "true"]
 
-    def remedy(self) -> str:
+    def _remedy(self) -> str:
         grant = (
             f"GRANT USAGE, READ_METADATA ON CATALOG {HIVE} TO {self._session.quoted_principal()};"
         )
@@ -116,7 +116,7 @@ class Hive:
         return tuple(columns) or None
 
     def _unread(self, where: str, error: ConnectorError) -> Unreadable:
-        return Unreadable(Problem("hive_not_read", f"{error} Remedy: {self.remedy()}"), where)
+        return Unreadable(Problem("hive_not_read", f"{error} Remedy: {self._remedy()}"), where)
 
 
 def _value(information: str, key: str) -> str | None:

@@ -33,12 +33,12 @@ from connectors.databricks.session import Session
 from connectors.databricks.view_lineage import ViewLineage
 from connectors.mentions import tables_in
 
-OWNERS_ONLY = (
+_OWNERS_ONLY = (
     "Databricks shows a view's definition to its owner. To read it, add the principal to the "
     "group that owns the view"
 )
 _HIDDEN = Problem(
-    ProblemCode.HIDDEN_DEFINITION, f"no native lineage was found for it. {OWNERS_ONLY}"
+    ProblemCode.HIDDEN_DEFINITION, f"no native lineage was found for it. {_OWNERS_ONLY}"
 )
 # A pipeline refreshes these, or they are defined in YAML: their edges are in native lineage.
 _NOT_FROM_TEXT = ("STREAMING_TABLE", "METRIC_VIEW")
@@ -76,6 +76,7 @@ class Views:
         return ViewTexts(texts, [name for name in views if name not in texts], listing.missed)
 
     def read(self, last_read: datetime | None, stored: Stored | None = None) -> Iterator[Record]:
+        is_first_sync = stored is not None and last_read is None
         stored = stored or Stored()
         tables, (texts, hidden, missed) = self._catalog.tables_if_listed(), self.texts()
         stored.keeps_all = bool(missed)
@@ -85,8 +86,16 @@ class Views:
         for_edges = _due(textless, tables, last_read, stored, _NATIVE)
 
         lineage = ViewLineage(self._session)
-        sources = lineage.sources(for_defaults | for_edges, any_day=() if last_read else for_edges)
+        sources = lineage.sources(
+            for_defaults | for_edges, any_day=for_edges if is_first_sync else ()
+        )
         columns = lineage.columns({name: sources[name] for name in for_edges if name in sources})
+
+        # These go first, since `lineage check` reads only the first records.
+        if hidden:
+            yield _hidden_notice(hidden)
+        yield from lineage.notices
+        yield from missed
 
         everywhere = _by_ending(tables) if short else {}
         for name, text in texts.items():
@@ -108,16 +117,13 @@ class Views:
                 yield NativeLineage(name.name, (write,), max(at for at, _ in rows), _NATIVE)
             elif not stored.keep(name.name + _NATIVE) and _is_plain_view(name, tables):
                 yield Unreadable(_HIDDEN, name.name)
-        yield from missed
-        if hidden:
-            yield Notice(_HIDDEN.code, f"{hidden_message(hidden)}. {OWNERS_ONLY}.")
-        yield from lineage.notices
 
 
-def hidden_message(hidden: list[AssetName]) -> str:
-    return (
+def _hidden_notice(hidden: list[AssetName]) -> Notice:
+    return Notice(
+        _HIDDEN.code,
         f"Hidden definitions: {len(hidden)}, such as that of {hidden[0].name}. Such views take "
-        "their edges from native lineage, without expressions"
+        f"their edges from native lineage, without expressions. {_OWNERS_ONLY}.",
     )
 
 

@@ -296,3 +296,10 @@ def test_check_names_the_missing_grant(bigquery, where, refusal, role, subjects)
         f"gcloud projects add-iam-policy-binding shop --member=serviceAccount:{ACCOUNT} "
         f"--role=roles/bigquery.{role}"
     }
+
+
+def test_only_relations_that_should_have_rows_have_a_cause_for_none():
+    with connector_for(TOKEN) as connector:
+        columns, *optional, jobs = (connector.why_empty(f.relation) for f in connector.feeds())
+    assert "`location`" in columns and "`projects`" in jobs
+    assert not any(optional)

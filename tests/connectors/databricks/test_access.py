@@ -221,3 +221,11 @@ def test_the_grant_script_covers_exactly_what_is_read(databricks):
 
     sent = " ".join(query.sql for query in databricks.queries())
     assert set(re.findall(r"system\.\w+\.\w+", sent)) == set(re.findall(r"ON TABLE (\S+)", script))
+
+
+def test_only_relations_that_should_have_rows_have_a_cause_for_none():
+    with connector_for(TOKEN) as connector:
+        causes = {feed.relation: connector.why_empty(feed.relation) for feed in connector.feeds()}
+    assert "bound to this workspace" in causes["system.information_schema.tables"]
+    assert "classic clusters" in causes["system.query.history"]
+    assert causes["hive_metastore"] is causes["system.lakeflow.job_run_timeline"] is None
