@@ -1,9 +1,11 @@
 """ACCESS_HISTORY: the warehouse's own account of what each statement read and wrote."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 
 from collector.model.plugin import (
+    ConnectorError,
     Drop,
     Ignored,
     NativeLineage,
@@ -20,6 +22,8 @@ from collector.model.plugin import (
 )
 from connectors.snowflake.access_steps import AccessRow
 from connectors.snowflake.client import GOVERNANCE_VIEWER, Client, Query
+from connectors.snowflake.dependencies import DEPENDENCIES
+from connectors.snowflake.function_reads import FunctionReads
 from connectors.snowflake.history import NOISE_TYPES, QUERY_HISTORY
 from connectors.snowflake.rows import WRAPPER_TYPES, statement_markers
 from connectors.snowflake.sql import (
@@ -52,11 +56,11 @@ _WRITES = f"""SELECT {millis_of("MIN(START_TIME)")} AS FIRST_START,
     FROM {QUERY_HISTORY} WHERE {_MAY_WRITE}"""
 # Only QUERY_HISTORY has the session and the end. Other engines' writes have no row there.
 _ROWS = f"""SELECT a.QUERY_ID, a.USER_NAME, a.DIRECT_OBJECTS_ACCESSED, a.OBJECTS_MODIFIED,
-    a.OBJECT_MODIFIED_BY_DDL, q.QUERY_TEXT, q.QUERY_TYPE, q.QUERY_TAG, q.SESSION_ID,
+    a.BASE_OBJECTS, a.OBJECT_MODIFIED_BY_DDL, q.QUERY_TEXT, q.QUERY_TYPE, q.QUERY_TAG, q.SESSION_ID,
     q.DATABASE_NAME, q.SCHEMA_NAME, {millis_of("COALESCE(q.END_TIME, a.QUERY_START_TIME)")} AS ENDED
     FROM (
         SELECT QUERY_ID, QUERY_START_TIME, USER_NAME, DIRECT_OBJECTS_ACCESSED, OBJECTS_MODIFIED,
-            OBJECT_MODIFIED_BY_DDL, EVENT_SOURCE AS ENGINE
+            OBJECT_MODIFIED_BY_DDL, BASE_OBJECTS_ACCESSED AS BASE_OBJECTS, EVENT_SOURCE AS ENGINE
         FROM {ACCESS_HISTORY} WHERE {within("QUERY_START_TIME")}
             AND (ARRAY_SIZE(OBJECTS_MODIFIED) > 0 OR OBJECT_MODIFIED_BY_DDL IS NOT NULL)
     ) AS a
@@ -67,6 +71,7 @@ _ROWS = f"""SELECT a.QUERY_ID, a.USER_NAME, a.DIRECT_OBJECTS_ACCESSED, a.OBJECTS
     ) AS q ON q.QUERY_ID = a.QUERY_ID
     WHERE q.QUERY_ID IS NOT NULL
         OR (LOWER(a.ENGINE) = 'horizon_irc' AND {within("a.QUERY_START_TIME")})"""
+_OPTIONAL = ("EVENT_SOURCE", "BASE_OBJECTS_ACCESSED")
 _ANY_ROW = f"SELECT QUERY_ID FROM {ACCESS_HISTORY} WHERE QUERY_START_TIME >= {TIME} LIMIT 1"
 
 
@@ -77,6 +82,7 @@ class AccessHistory:
         self._client = client
         self._is_empty: bool | None = None
         self._said_empty = False
+        self._function_reads = FunctionReads(self._dependencies())
 
     def read(self, window: Window) -> Iterator[Record]:
         # Scanning the empty view of a Standard account takes minutes, so it is done once.
@@ -90,18 +96,24 @@ class AccessHistory:
             # The view is filed by start, so the longest query in the slice says how far to reach.
             first_start = min(from_millis(seen["first_start"]) or window.start, window.start)
             reach = [to_millis(first_start - _SLACK), to_millis(window.end + _SLACK)]
-            yield from map(access_record, self._rows(_ROWS, reach + bounds + bounds))
+            for row in self._rows(_ROWS, reach + bounds + bounds):
+                yield access_record(row, self._function_reads)
         elif seen["writes"]:
             self._said_empty = True
             yield _EMPTY
 
+    def _dependencies(self) -> Iterator[Row]:
+        # Their own feed reports a failure. Without them, less is put down to functions.
+        with suppress(ConnectorError):
+            yield from list(self._client.rows(DEPENDENCIES))
+
     def _rows(self, sql: str, binds: list[int]) -> Iterator[Row]:
-        query = Query(sql, binds, GOVERNANCE_VIEWER, ("EVENT_SOURCE",), sliced=True)
+        query = Query(sql, binds, GOVERNANCE_VIEWER, _OPTIONAL, sliced=True)
         return self._client.rows(query)
 
 
-def access_record(row: Row) -> Record:
-    reader = AccessRow(row)
+def access_record(row: Row, function_reads: FunctionReads | None = None) -> Record:
+    reader = AccessRow(row, function_reads or FunctionReads())
     try:
         steps = reader.steps()
     except ValueError:

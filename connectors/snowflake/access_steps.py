@@ -1,12 +1,13 @@
 """What one row of ACCESS_HISTORY says that its statement did."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
 
 from collector.model.plugin import (
+    SNOWFLAKE,
     AssetKind,
     AssetName,
     ColumnFlow,
@@ -18,6 +19,7 @@ from collector.model.plugin import (
     Swap,
     Write,
 )
+from connectors.snowflake.function_reads import SEEN_THROUGH, FunctionReads, is_function
 from connectors.snowflake.objects import domain_of, kind_of, object_name, parts_of, target_kind
 from connectors.snowflake.sql import creates_temporary
 from connectors.warehouse import Row
@@ -29,14 +31,24 @@ _CUT = Problem(ProblemCode.TRUNCATED, "Snowflake cut parts out of an oversized a
 _UNNAMED = Problem(
     ProblemCode.UNRESOLVED_NAME, "an access record gives no usable name of an object"
 )
+_UNPAIRED = Problem(
+    ProblemCode.UNRESOLVED_NAME,
+    "an access record lists several sources and targets, and not which feeds which",
+)
+_MIXED_BASE = Problem(
+    ProblemCode.UNRESOLVED_NAME,
+    "an access record does not tell what its functions read from what lies beneath its views",
+)
+_MULTI_TABLE_INSERT = re.compile(r"\binsert\s+(?:overwrite\s+)?(?:all|first)\s", re.IGNORECASE)
 _CLONE = re.compile(r"\sclone\s", re.IGNORECASE)
 
 
 class AccessRow:
-    """Reads direct sources only: view definitions supply the hops underneath."""
+    """Reads what the statement and its functions named. Definitions supply the hops beneath."""
 
-    def __init__(self, row: Row) -> None:
+    def __init__(self, row: Row, function_reads: FunctionReads) -> None:
         self._row = row
+        self._function_reads = function_reads
         self._refusals: list[Problem] = []
 
     @property
@@ -78,15 +90,19 @@ class AccessRow:
             if domain_of(change.get("operationType")) in ("CREATE", "REPLACE")
         }
         modified = list(self._objects(_json(self._row["objects_modified"])))
-        read = self._tables_read() if modified and not self._copies_no_rows() else []
-        all_sources = not self._refusals
+        moves_rows = modified and not self._copies_no_rows()
+        by_functions = self._read_by_functions() if moves_rows else []
+        read = [*self._tables_read(), *by_functions] if moves_rows else []
+        is_shared = len(modified) == 1 or self._feeds_every_target(read)
+        all_sources = is_shared and not self._refusals
         temporary = creates_temporary(self._row["query_text"])
         for written in modified:
             target = self._name(written)
             if target is None:
                 continue
-            flows = tuple(dict.fromkeys(self._flows(written)))
-            sources = tuple(dict.fromkeys([*read, *(flow.source for flow in flows)]))
+            flows = tuple(dict.fromkeys(self._flows(written, by_functions)))
+            own = read if is_shared else [] if flows else self._origin(target, read)
+            sources = tuple(dict.fromkeys([*own, *(flow.source for flow in flows)]))
             if temporary or flows or set(sources) - {target}:
                 yield Write(
                     target,
@@ -99,26 +115,77 @@ class AccessRow:
                     all_columns=bool(flows) and not self._refusals,
                 )
 
+    def _feeds_every_target(self, read: list[AssetName]) -> bool:
+        """INSERT ALL has one query for all its targets. A schema's clone has one for each."""
+        text = self._row["query_text"] or ""
+        if self._row["query_type"] == "MULTI_TABLE_INSERT" or _MULTI_TABLE_INSERT.search(text):
+            return True
+        return len(set(read)) <= 1 and not _CLONE.search(text)
+
+    def _origin(self, target: AssetName, read: list[AssetName]) -> list[AssetName]:
+        """A clone keeps its name: A.S.T comes from B.S.T, or else from the only table T."""
+        if _CLONE.search(self._row["query_text"] or ""):
+            for kept in (-2, -1):
+                ending = SNOWFLAKE.parts(target)[kept:]
+                found = {name for name in read if SNOWFLAKE.parts(name)[kept:] == ending}
+                if len(found) == 1:
+                    return list(found)
+        self._refusals.append(_UNPAIRED)
+        return []
+
+    def _read_by_functions(self) -> list[AssetName]:
+        """Only the base objects list these, mixed with the tables beneath the views."""
+        direct = list(self._objects(_json(self._row["direct_objects_accessed"])))
+        functions = [
+            SNOWFLAKE.table(*self._complete(str(found.get("objectName")), found))
+            for found in direct
+            if is_function(found.get("objectDomain"))
+        ]
+        if not functions:
+            return []
+        views = self._names(o for o in direct if kind_of(o.get("objectDomain")) in SEEN_THROUGH)
+        base = set(self._names(self._objects(_json(self._row.get("base_objects")))))
+        named = set(self._names(direct))
+        # A view that was cut out, or has no usable name, may account for any base table.
+        if base <= named or self._refusals:
+            return []
+        found = self._function_reads.among(base, functions, views)
+        if found is None:
+            self._refusals.append(_MIXED_BASE)
+        return sorted((found or set()) - named, key=lambda name: name.name)
+
     def _copies_no_rows(self) -> bool:
         """CREATE TABLE covers both CLONE and LIKE, and either may list its origin as read."""
         text = self._row["query_text"] or ""
         return self._row["query_type"] == "CREATE_TABLE" and not _CLONE.search(text)
 
     def _tables_read(self) -> list[AssetName]:
-        accessed = self._objects(_json(self._row["direct_objects_accessed"]))
-        return [name for found in accessed if (name := self._name(found))]
+        return self._names(self._objects(_json(self._row["direct_objects_accessed"])))
 
-    def _flows(self, written: _Object) -> Iterator[ColumnFlow]:
+    def _names(self, objects: Iterable[_Object]) -> list[AssetName]:
+        return [name for found in objects if (name := self._name(found))]
+
+    def _flows(self, written: _Object, by_functions: list[AssetName]) -> Iterator[ColumnFlow]:
         if not _has_columns(written):
             return
         for column in self._objects(written.get("columns")):
             target_column = _column(column)
-            origins = column.get("directSources") or column.get("directSourceColumns")
-            for origin in self._objects(origins):
+            origins = self._sources(column, "direct")
+            if by_functions and not any(
+                kind_of(o.get("objectDomain")) in SEEN_THROUGH for o in origins
+            ):
+                origins += [
+                    o for o in self._sources(column, "base") if self._name(o) in by_functions
+                ]
+            for origin in origins:
                 source = self._name(origin) if _has_columns(origin) else None
                 source_column = _column(origin)
                 if source and source_column and target_column:
                     yield ColumnFlow(source, source_column, target_column)
+
+    def _sources(self, column: _Object, level: str) -> list[_Object]:
+        listed = column.get(f"{level}Sources") or column.get(f"{level}SourceColumns")
+        return list(self._objects(listed))
 
     def _objects(self, value: object) -> Iterator[_Object]:
         for item in value if isinstance(value, list) else [value]:

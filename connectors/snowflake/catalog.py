@@ -166,11 +166,13 @@ class Catalog:
         if since is not None and not self._full_read_is_due(since):
             where += f" AND ({_CHANGED} >= {TIME} OR t.CREATED >= {TIME})"
             binds = [to_millis(since - _LAG)] * 2
-        query = Query(f"{select} {where} {order}", binds, self._needs, ("t.TABLE_OWNER",))
+        query = Query(
+            f"{select} {where} {order}", binds, self._needs, ("t.TABLE_OWNER",), sliced=True
+        )
         try:
             yield from self.client.rows(query)
         except WindowTooLarge:
-            # INFORMATION_SCHEMA refuses a big answer before its first row.
+            # A refusal of a big answer, like a timeout, comes before the first row.
             in_schema = query._replace(sql=f"{select} {where} AND t.TABLE_SCHEMA = ? {order}")
             yield from chain.from_iterable(
                 self.client.rows(in_schema._replace(binds=[*binds, schema]))
@@ -183,7 +185,11 @@ class Catalog:
         return since.timestamp() // period != utc_now().timestamp() // period
 
     def _schemas(self) -> list[str]:
-        sql = f"SELECT DISTINCT SCHEMA_NAME FROM {self._view('SCHEMATA')}"
+        if self.database:
+            sql = f"SELECT DISTINCT SCHEMA_NAME FROM {self._view('SCHEMATA')}"
+        else:
+            sql = f"""SELECT DISTINCT t.TABLE_SCHEMA AS SCHEMA_NAME
+                FROM {self._view("TABLES")} AS t WHERE {self._live}"""
         return [row["schema_name"] for row in self.client.rows(Query(sql, needs=self._needs))]
 
     def _view(self, view: str) -> str:

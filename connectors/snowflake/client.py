@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_fixed
 
 from collector.model.plugin import ConnectorError, LoginError, WindowTooLarge
-from connectors.snowflake.failures import Cause, Unsupported, cause_of, describe, refuses_login
+from connectors.snowflake.failures import (
+    Cause,
+    Rejected,
+    Unsupported,
+    cause_of,
+    describe,
+    refuses_login,
+)
 from connectors.snowflake.login import connect_arguments, load_driver
 from connectors.snowflake.settings import SnowflakeSettings
 from connectors.snowflake.sql import ACCOUNT_USAGE, spelled
@@ -16,6 +23,7 @@ from connectors.warehouse import NotGranted, Row
 
 GOVERNANCE_VIEWER = "DATABASE ROLE SNOWFLAKE.GOVERNANCE_VIEWER"
 OBJECT_VIEWER = "DATABASE ROLE SNOWFLAKE.OBJECT_VIEWER"
+USAGE_VIEWER = "DATABASE ROLE SNOWFLAKE.USAGE_VIEWER"
 
 _BATCH_ROWS = 500
 _REFRESH_PAUSE_SECONDS = 1
@@ -28,7 +36,7 @@ class Query(NamedTuple):
     needs: str | None = None
     # Columns that some releases lack. The SQL selects each as `column AS alias`.
     optional: Sequence[str] = ()
-    # It reads a slice of time, which can be halved.
+    # It can be asked in smaller parts: half a slice of time, or one schema.
     sliced: bool = False
 
 
@@ -128,7 +136,7 @@ class Client:
                 self.close()
                 return ConnectorError(message, transient=True)
             case Cause.OTHER:
-                return ConnectorError(message)
+                return Rejected(message)
 
     def _warehouse_remedy(self) -> str:
         if self._settings.warehouse is None:

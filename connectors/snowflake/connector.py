@@ -26,6 +26,7 @@ from connectors.snowflake.client import GOVERNANCE_VIEWER, OBJECT_VIEWER, Client
 from connectors.snowflake.dependencies import OBJECT_DEPENDENCIES, read_dependencies
 from connectors.snowflake.get_lineage import GET_LINEAGE, LineageGraph
 from connectors.snowflake.history import QUERY_HISTORY, read_history, read_recent_history
+from connectors.snowflake.pipe_loads import COPY_HISTORY, read_pipe_loads
 from connectors.snowflake.settings import Part, SnowflakeSettings
 from connectors.snowflake.shown import (
     DYNAMIC_TABLES,
@@ -35,6 +36,7 @@ from connectors.snowflake.shown import (
     read_definitions,
 )
 from connectors.snowflake.streams import SHOW_STREAMS, STREAMS, read_shown_streams, read_streams
+from connectors.snowflake.tasks import TASK_HISTORY, TASKS, Tasks
 from connectors.warehouse import NotGranted
 
 _Feed = Snapshot | History
@@ -47,6 +49,17 @@ _RECENT = timedelta(days=7, hours=-1)
 # The documented lags, 45 minutes and 3 hours, are approximate.
 _HISTORY_DELAY = timedelta(hours=2)
 _ACCESS_DELAY = timedelta(hours=4)
+
+_GRANTS = "see config/snowflake-grants.sql"
+_WHY_EMPTY = {
+    "COLUMNS": "the account has no tables, or they are under 90 minutes old",
+    "PIPES": "the view shows only pipes that the role may MONITOR. If the account has any, "
+    f"{_GRANTS}; if not, set `skip: [pipes, copy_history]`",
+    "QUERY_HISTORY": "nothing wrote data in the last day, or only in the 45 minutes that the view "
+    "lags. Is `account` the right one?",
+    "ACCESS_HISTORY": "the view is always empty on Standard edition, and lags by up to 3 hours on "
+    "the others",
+}
 
 
 class SnowflakeConnector:
@@ -70,6 +83,12 @@ class SnowflakeConnector:
 
     def check(self) -> Iterator[Check]:
         return run_probes(self._probes())
+
+    def why_empty(self, relation: str) -> str | None:
+        cause = _WHY_EMPTY.get(relation.rpartition(".")[2])
+        if cause and "INFORMATION_SCHEMA" in relation:
+            return f"INFORMATION_SCHEMA shows only what the role has a privilege on; {_GRANTS}"
+        return cause
 
     def close(self) -> None:
         self._client.close()
@@ -111,6 +130,7 @@ class _Round:
         self._client = client
         self._settings = settings
         self._account = Catalog(client, settings.full_catalog_every)
+        self._tasks = Tasks(client)
         # How each part's latest read failed.
         self._failures: dict[Part, ConnectorError] = {}
         self._databases: list[str] | None = list(settings.databases) or None
@@ -126,6 +146,8 @@ class _Round:
             "materialized_views": self._shown(MATERIALIZED_VIEWS),
             "dynamic_tables": self._shown(DYNAMIC_TABLES),
             "pipes": self._catalog("pipes", Catalog.pipes),
+            "copy_history": self._pipe_loads(),
+            "tasks": self._task_feeds(),
             "query_history": self._history(),
             "access_history": self._access_history(),
             "object_dependencies": self._dependencies(),
@@ -157,9 +179,23 @@ class _Round:
         read = partial(read_definitions, self._client, shown, self._has("columns"))
         yield Snapshot(shown.relation, read, partial=True)
 
+    def _pipe_loads(self) -> Iterator[_Feed]:
+        if self._has("pipes") and "pipes" not in self._settings.skip:
+            yield Snapshot(COPY_HISTORY, partial(read_pipe_loads, self._client), partial=True)
+
+    def _task_feeds(self) -> Iterator[_Feed]:
+        if self._has("columns"):
+            yield Snapshot(TASKS, self._tasks.definitions, partial=True)
+        # Not offered while it is refused, so that no cursor passes over runs that were not read.
+        if self._tasks.has_runs:
+            yield History(TASK_HISTORY, self._tasks.runs, _HISTORY_DELAY, _YEAR)
+
+    def _read_history(self, window: Window) -> Iterator[Record]:
+        return self._tasks.attributed(read_history(self._client, window), window)
+
     def _history(self) -> Iterator[_Feed]:
         if self._settings.account_usage:
-            read = self._watched("query_history", partial(read_history, self._client))
+            read = self._watched("query_history", self._read_history)
             yield History(QUERY_HISTORY, read, _HISTORY_DELAY, _YEAR)
         if not self._has("query_history"):
             yield from self._find_databases()
@@ -189,7 +225,7 @@ class _Round:
         if failure := self._failures.get("query_history"):
             message = f"it waits for {QUERY_HISTORY}, which could not be read"
             raise ConnectorError(message, remedy=failure.remedy)
-        return access.read(window)
+        return self._tasks.attributed(access.read(window), window)
 
     def _dependencies(self) -> Iterator[_Feed]:
         if self._settings.account_usage:

@@ -19,11 +19,11 @@ _COLUMNS = ", ".join(
     for end in _ENDS
     for column in (*_NAME_PARTS, "object_id", "object_domain")
 )
+DEPENDENCIES = Query(f"SELECT {_COLUMNS} FROM {OBJECT_DEPENDENCIES}", needs=OBJECT_VIEWER)
 
 
 def read_dependencies(catalog: Catalog, _since: datetime | None) -> Iterator[Record]:
-    query = Query(f"SELECT {_COLUMNS} FROM {OBJECT_DEPENDENCIES}", needs=OBJECT_VIEWER)
-    for row in catalog.client.rows(query):
+    for row in catalog.client.rows(DEPENDENCIES):
         source, target = (_name(row, end) for end in _ENDS)
         if source is None or target is None or source == target:
             yield Ignored()

@@ -4,10 +4,19 @@ import re
 from enum import Enum, auto
 
 from collector.model.plugin import ConnectorError
+from connectors.warehouse import NotGranted
 
 
 class Unsupported(ConnectorError):
     """The account's edition lacks the feature."""
+
+
+class Rejected(ConnectorError):
+    """Snowflake turned the statement down, as it does for a column that a view lacks."""
+
+
+# How a view fails that the role or the account does not have in the expected form.
+UNAVAILABLE = (NotGranted, Unsupported, Rejected)
 
 
 class Cause(Enum):

@@ -43,6 +43,8 @@ def connect_arguments(settings: SnowflakeSettings, driver_version: str) -> dict[
             "TIMEZONE": "UTC",
             "QUERY_TAG": OWN_TAG,
             "STATEMENT_TIMEOUT_IN_SECONDS": timeout,
+            # A query whose client has died would otherwise run on to that deadline.
+            "ABORT_DETACHED_QUERY": True,
             # Our SQL quotes names as they are stored, whatever the account's default.
             "QUOTED_IDENTIFIERS_IGNORE_CASE": False,
         },

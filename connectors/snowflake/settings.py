@@ -58,6 +58,8 @@ Part = Literal[
     "dynamic_tables",
     "stages",
     "pipes",
+    "copy_history",
+    "tasks",
     "streams",
     "query_history",
     "access_history",

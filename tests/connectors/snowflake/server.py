@@ -200,6 +200,7 @@ async def page(request):
 async def abort(_request):
     while state.stalls:
         state.stalls.pop().set()
+        state.seen["cancelled"] = state.seen.get("cancelled", 0) + 1
     return JSONResponse({"success": True})
 
 

@@ -227,3 +227,52 @@ def test_a_call_is_left_to_the_rows_of_its_statements(account, connect):
     for query_type in ("CALL", "INSERT"):
         account.recorded(query := account.ran("x", query_type), **A_TO_B)
     assert [row.id for row in read(connect(), "ACCESS_HISTORY")] == [query["query_id"]]
+
+
+@pytest.mark.parametrize("with_columns", [True, False])
+def test_a_schemas_clone_links_each_table_to_its_own_origin(with_columns):
+    pairs = {(f"SHOP.RAW.{table}", f"SHOP.DEV.{table}") for table in "ABC"}
+    wrote = [modified(to, X=[f"{of}.X"]) if with_columns else modified(to) for of, to in pairs]
+    read = [accessed(origin) for origin, _ in pairs]
+
+    assert tables(record(read, wrote, None, "create schema dev clone raw", "CREATE")) == pairs
+
+
+def test_many_sources_feed_many_targets_only_in_a_multi_table_insert():
+    read, wrote = [accessed(A), accessed("SHOP.RAW.D")], [modified(B, Y=[f"{A}.X"]), modified(C)]
+
+    unknown = record(read, wrote)
+    assert tables(unknown) == {(A, B)} and unknown.problems
+    assert len(tables(record(read, wrote, text="insert all into b into c select 1"))) == 4
+
+
+@pytest.mark.parametrize(
+    ("view", "depends", "sources"),
+    [
+        (False, [], {"SHOP.RAW.RATES"}),
+        (True, [(A, "shop.stg.v")], {"SHOP.STG.V", "SHOP.RAW.RATES"}),
+        # The view is unknown, or has changed since.
+        (True, [], {"SHOP.STG.V"}),
+        (True, [("shop.raw.new", "shop.stg.v")], {"SHOP.STG.V"}),
+    ],
+)
+def test_what_a_function_reads_is_a_source_and_a_views_tables_are_not(
+    account, connect, view, depends, sources
+):
+    function, rates = accessed("SHOP.U.FX", "FUNCTION"), "SHOP.RAW.RATES"
+    column = {"columnName": "Y", "directSources": [function]}
+    column["baseSources"] = [accessed(rates, columnName="RATE")]
+    for pair in depends:
+        account.depends(*pair)
+    account.recorded(
+        account.ran("insert into b select fx(1)"),
+        read=[function, *[accessed("SHOP.STG.V", "View")] * view],
+        wrote=[accessed(B, columns=[column])],
+        base_objects_accessed=[function, accessed(rates), *[accessed(A)] * view],
+    )
+
+    [native] = read(connect(), "ACCESS_HISTORY")
+
+    assert tables(native) == {(source, B) for source in sources}
+    assert columns(native) == ({(f"{rates}.RATE", f"{B}.Y")} if rates in sources else set())
+    assert bool(native.problems) == (rates not in sources)

@@ -195,3 +195,11 @@ def test_get_lineage_that_cannot_work_at_all_fails_with_the_remedy(account, conn
     with pytest.raises(ConnectorError) as raised:
         read(connect(get_lineage={"tables": ["shop.mart.b"]}), "GET_LINEAGE")
     assert remedy in raised.value.remedy
+
+
+def test_a_catalog_that_times_out_is_read_by_schema(account, connect):
+    for name in ("shop.a.t", "shop.b.t"):
+        account.table(name, ["X"])
+    account.fail(r"COLUMNS.*-- \[\]", code="000630", state="57014", message="Timeout")
+
+    assert names(Asset, read(connect(), "COLUMNS")) == ["SHOP.A.T", "SHOP.B.T"]

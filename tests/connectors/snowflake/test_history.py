@@ -189,3 +189,12 @@ def test_a_running_query_is_left_for_later():
 def test_cut_or_hidden_text_is_not_parsed(text, exported, code):
     problem = history_record({"query_text": text}, exported=exported).problem
     assert (problem and problem.code) == code
+
+
+def test_a_query_that_passes_its_deadline_is_cancelled(account, connect):
+    account.fail("QUERY_TEXT")
+
+    with pytest.raises(WindowTooLarge):
+        read(connect(timeout="1s"), "QUERY_HISTORY")
+
+    assert account.seen().get("cancelled") == 1
