@@ -1,11 +1,13 @@
 """Opening a store, its transactions, and the lock that admits one writer at a time."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from sqlalchemy import (
@@ -13,6 +15,7 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Engine,
+    NullPool,
     create_engine,
     event,
     func,
@@ -69,7 +72,8 @@ class Store:
         patience: timedelta = PATIENCE,
         may_be_down: bool = False,
     ) -> None:
-        """With `create` off, a SQLite file that does not exist is an error.
+        """With `create` off, a SQLite file that does not exist is an error, and one that may not
+        be written is opened for reading.
 
         On PostgreSQL, a writer that keeps this one waiting is cut off once it has been silent for
         `patience`, and a server that `may_be_down` is migrated when it first answers.
@@ -80,8 +84,12 @@ class Store:
         self.label = address.set(query={}).render_as_string(hide_password=True)
         self.file = Path(address.database or "") if address.drivername == "sqlite" else None
         self._errors: tuple[type[Exception], ...] = (DBAPIError, sqlite3.Error)
+        self._copy_folder: TemporaryDirectory[str] | None = None
+        self._is_read_only = not create and self.file is not None and _is_read_only(self.file)
         if self.file is None:
             self._engine = self._postgres_engine(address)
+        elif self._is_read_only:
+            self._engine = _read_only_engine(self.file)
         else:
             self._engine = _sqlite_engine(address, self.file, create)
         try:
@@ -116,11 +124,21 @@ class Store:
             return
         with self._reading() as db:
             is_current = migrations.is_current(db, self.label)
-        if not is_current:
+        if not is_current and self._is_read_only:
+            self._read_migrated_copy()
+        elif not is_current:
             with self._writing(repeatable=False) as db:
                 if not migrations.is_current(db, self.label):
                     migrations.upgrade(db)
         self._is_migrated = True
+
+    def _read_migrated_copy(self) -> None:
+        self._copy_folder = TemporaryDirectory(prefix="lineage-")
+        copy = Path(self._copy_folder.name, "store.db")
+        with self._connected() as db, closing(sqlite3.connect(copy)) as target:
+            db.connection.connection.backup(target)
+        Store(f"sqlite:///{copy}").close()
+        self._engine = _read_only_engine(copy)
 
     def reading(self) -> AbstractContextManager[Db]:
         """One consistent view of the store, which writers do not hold up."""
@@ -184,6 +202,8 @@ class Store:
 
     def close(self) -> None:
         self._engine.dispose()
+        if self._copy_folder:
+            self._copy_folder.cleanup()
 
     def __enter__(self) -> Self:
         return self
@@ -228,6 +248,29 @@ def _sqlite_engine(address: URL, file: Path, create: bool) -> Engine:
     )
     event.listen(engine, "connect", _prepare_sqlite)
     return engine
+
+
+def _is_read_only(file: Path) -> bool:
+    return os.access(file, os.R_OK) and not all(
+        os.access(p, os.W_OK) for p in (file, file.resolve().parent)
+    )
+
+
+def _read_only_engine(file: Path) -> Engine:
+    def connect() -> sqlite3.Connection:
+        # SQLite makes side files even to read, unless told that the file does not change. Where
+        # they exist, a writer has left data in them. Hence no connection is kept for later.
+        real = file.resolve()
+        mode = "mode=ro" if Path(f"{real}-wal").exists() else "mode=ro&immutable=1"
+        return sqlite3.connect(
+            f"{real.as_uri()}?{mode}",
+            _LOCK_WAIT_SECONDS,
+            isolation_level=None,
+            uri=True,
+            check_same_thread=False,
+        )
+
+    return create_engine("sqlite://", creator=connect, poolclass=NullPool, hide_parameters=True)
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:

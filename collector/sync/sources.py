@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from collector.dialects import DIALECTS
 from collector.model.connector import ENTRY_POINT_GROUP, Connector
 from collector.model.errors import UsageError
 from collector.settings.load import connector_settings
 from collector.settings.schema import NAME_PATTERN, Settings, SourceSettings
-from collector.settings.secrets import secrets_in
+from collector.settings.secrets import resolved, secrets_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,14 +78,31 @@ def _borrowed(name: str, connector: Connector, settings: Settings) -> str:
 
 
 def _stated_namespace(name: str, own: SourceSettings, base_dir: str) -> str | None:
-    """Asks a connector for its namespace, without needing its credentials to be at hand."""
-    plugin = _plugin(name, own.type)
+    """Asks a connector for its namespace, without needing its credentials to be at hand.
+
+    A mistake in the source's settings is for its own sync to report. The namespace then comes
+    from the keys that are sound, so that it stays the same once the mistake is mended.
+    """
+    try:
+        plugin = _plugin(name, own.type)
+    except UsageError:
+        return None
     keys = {
         key: "unused" if "SecretStr" in str(field and field.annotation) else value
         for key, value in own.connector_keys.items()
         for field in [plugin.Settings.model_fields.get(key)]
     }
-    return plugin(connector_settings(plugin.Settings, name, keys, base_dir)).info.namespace
+    with suppress(UsageError):
+        return plugin(connector_settings(plugin.Settings, name, keys, base_dir)).info.namespace
+    sound = {}
+    for key, field in plugin.Settings.model_fields.items():
+        with suppress(KeyError, UsageError, ValidationError):
+            value = resolved(keys[field.alias or key], key, base_dir)
+            sound[key] = TypeAdapter(field.rebuild_annotation()).validate_python(value)
+    # Any key that the connector asks for may be missing.
+    with suppress(Exception):
+        return plugin(plugin.Settings.model_construct(**sound)).info.namespace
+    return None
 
 
 def configured_namespaces(settings: Settings) -> dict[str, str]:
@@ -94,9 +111,7 @@ def configured_namespaces(settings: Settings) -> dict[str, str]:
     for name, own in settings.sources.items():
         namespace = own.namespace
         if own.aliases and not namespace:
-            # The source's own sync reports what is wrong with it.
-            with suppress(UsageError):
-                namespace = _stated_namespace(name, own, settings.base_dir)
+            namespace = _stated_namespace(name, own, settings.base_dir)
         if namespace:
             found |= dict.fromkeys((namespace, *own.aliases), namespace)
     return found

@@ -74,16 +74,23 @@ def command(
         "encoding": encoding,
     }
     keys = {key: str(value) for key, value in given.items() if value is not None}
+    results: dict[str, Report | LineageError] = {}
     if path is not None:
         sources = [_files_source(path, names, source, keys, settings)]
     elif keys or source:
         raise UsageError(f"{_option(next(iter(keys), 'source'))} goes with --from")
     else:
-        sources = _configured(names, settings)
+        sources, mistakes = _configured(names, settings)
+        results |= mistakes
+        for mistake in mistakes.values():
+            print(f"error: {printable(str(mistake), keep_lines=True)}", file=sys.stderr)
 
-    results = {}
     with Store(settings.store, patience=settings.daemon.lease) as opened:
-        chosen = sources if names or path else _switched_on(opened, sources, settings)
+        chosen = (
+            sources
+            if names or path
+            else _switched_on(opened, sources, settings.sources.keys() - results)
+        )
         for each, result in zip(
             chosen, sync_all(opened, chosen, settings, start, end), strict=True
         ):
@@ -139,7 +146,10 @@ def _files_source(
         raise UsageError(key.sub(lambda found: _option(found[1]), str(error))) from None
 
 
-def _configured(names: list[str] | None, settings: "Settings") -> list["Source"]:
+def _configured(
+    names: list[str] | None, settings: "Settings"
+) -> tuple[list["Source"], dict[str, UsageError]]:
+    """The sources to sync, and the mistakes of those that cannot be. Raises if none can."""
     from collector.sync.sources import open_source
 
     if not names and not settings.sources:
@@ -151,14 +161,24 @@ def _configured(names: list[str] | None, settings: "Settings") -> list["Source"]
         if name not in settings.sources and Path(name).is_file():
             raise UsageError(f"{name} is a file, not a source: use --from {name} --dialect D")
     wanted = names or [name for name, own in settings.sources.items() if own.enabled]
-    return [open_source(name, settings) for name in dict.fromkeys(wanted)]
+    sources, mistakes = [], {}
+    for name in dict.fromkeys(wanted):
+        try:
+            sources.append(open_source(name, settings))
+        except UsageError as error:
+            if name not in settings.sources:
+                raise
+            mistakes[name] = error
+    if mistakes and not sources:
+        raise UsageError("\n".join(map(str, mistakes.values())))
+    return sources, mistakes
 
 
-def _switched_on(store: "Store", sources: list["Source"], settings: "Settings") -> list["Source"]:
+def _switched_on(store: "Store", sources: list["Source"], names: set[str]) -> list["Source"]:
     from collector.store.state.progress import is_enabled
 
     with store.reading() as db:
         on = [source for source in sources if is_enabled(db, source.name)]
-    for name in sorted(settings.sources.keys() - {source.name for source in on}):
+    for name in sorted(names - {source.name for source in on}):
         print(f"{name} is switched off; name it to sync it anyway", file=sys.stderr)
     return on
