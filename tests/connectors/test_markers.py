@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collector.model.plugin import AssetKind, AssetName, Job
+from collector.model.plugin import AssetKind, AssetName, Job, Reader, ReaderKind
 from connectors.markers import DASHBOARD_CLUES, OWN_TAG, Markers, read_markers
 
 DBT = '{"app": "dbt", "dbt_version": "1.10.0", "node_id": "model.shop.daily"}'
@@ -104,6 +104,8 @@ HEX = {
     "project_url": "https://app.hex.tech/acme/hex/p1/draft/logic?cell=1",
 }
 SIGMA = "https://app.sigmacomputing.com/acme/workbook/Weekly-Sales-0123456789abcdefABCDEF"
+SIGMA_MODEL = SIGMA.replace("workbook", "data-model")
+MODE = "https://modeanalytics.com/acme/reports/0a1b2c3d4e5f"
 DASHBOARDS = [
     ("", '{ "tableau-query-origins": {"dashboard-luid": "", "workbook-luid": "w1"} }',
      ("tableau", "workbook/w1", None, None)),
@@ -119,6 +121,16 @@ DASHBOARDS = [
      ("sigma", "workbook/0123456789abcdefABCDEF", "Weekly Sales", SIGMA)),
     ("", '{"app": "superset", "dashboard_id": 3, "dashboard_url": "javascript:alert(1)"}',
      ("superset", "dashboard/3", None, None)),
+    ('-- {"client":"Metabase","userId":1,"cardId":4,"dashboardId":9,"pulseId":null}', None,
+     ("metabase", "dashboard/9", None, None)),
+    ('-- /* partner: "metabase", {"dashboard_id":9,"filter_values":{"a":["b"]}} */ Metabase', None,
+     ("metabase", "dashboard/9", None, None)),
+    ("-- Metabase:: userID: 1 queryType: MBQL queryHash: ab accountID: x dashboardID: 9 cardID: 4",
+     None, ("metabase", "dashboard/9", None, None)),
+    (f'-- {{"user":"@ann","email":"ann@example.com","url":"{MODE}/runs/r/queries/q"}}', None,
+     ("mode", "report/0a1b2c3d4e5f", None, MODE)),
+    ("", f'Sigma Σ {{"sourceUrl":"{SIGMA_MODEL}"}}',
+     ("sigma", "data-model/0123456789abcdefABCDEF", "Weekly Sales", SIGMA_MODEL)),
 ]  # fmt: skip
 
 
@@ -131,17 +143,73 @@ def test_a_read_that_identifies_a_dashboard_names_it_and_passes_the_filter(comme
     assert any(clue in f"{comment} {tags}" for clue in DASHBOARD_CLUES)
 
 
+TOOLS = [
+    ("""-- Looker Query Context '{"user_id":7,"history_slug":"ab"}'""", None, "Looker", "7"),
+    ("", {"looker-context-user_id": "7", "looker-context-history_id": "1"}, "Looker", "7"),
+    ('/* { "tableau-query-origins": { "user-luid": "u1", "workbook-luid": "" } } */', None,
+     "Tableau", "u1"),
+    ('/* { "tableau-query-origins": { "query-category": "Data" } } */', None, "Tableau", None),
+    ("", '{"PowerQuery":true,"Host":"PBI_SemanticModel_MWC"}', "Power BI", None),
+    ("", {"@@powerbi_dataset_id": "d1"}, "Power BI", None),
+    ("-- Metabase:: userID: 12 queryType: native queryHash: ab", None, "Metabase", "12"),
+    ("-- Metabase", None, "Metabase", None),
+    ('-- {"client":"Metabase","userId":1,"cardId":4,"dashboardId":null}', None, "Metabase", "1"),
+    ('-- Sigma Σ {"request-id":"r","email":"ann@example.com"}', None, "Sigma", "ann@example.com"),
+    (f"-- Hex query metadata: {json.dumps(HEX | {'context': 'LOGIC_VIEW', 'user_email': 'a@b'})}",
+     None, "Hex", "a@b"),
+    ("", {"requestor": "looker_studio", "looker_studio_datasource_id": "d"}, "Looker Studio", None),
+    ('/* {"app": "superset", "username": "ann", "dashboard_id": null} */', None, "Superset", "ann"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("comment", "tags", "tool", "user"), TOOLS)
+def test_a_tool_that_names_no_dashboard_is_a_reader_with_its_user(comment, tags, tool, user):
+    expected = Markers(reader=Reader(ReaderKind.TOOL, tool, user))
+    assert read_markers(f"select a from t\n{comment}", tags) == expected
+    assert read_markers(f"{comment}\nselect a from t", tags) == expected
+
+
 @pytest.mark.parametrize(
-    "comment",
+    ("client", "tool"),
+    [("Tableau", "Tableau"), ("Apache Superset", "Superset"), ("PowerBI", "Power BI")],
+)
+def test_the_client_application_names_a_tool(client, tool):
+    assert read_markers("select 1", None, client).reader == Reader(ReaderKind.TOOL, tool)
+
+
+@pytest.mark.parametrize(
+    ("text", "tags"),
     [
-        """-- Looker Query Context '{"user_id":7,"history_slug":"ab","instance_slug":"cd"}'""",
-        '/* { "tableau-query-origins": { "site-luid": "s1", "workbook-luid": "" } } */',
-        f"-- Hex query metadata: {json.dumps(HEX | {'context': 'LOGIC_VIEW'})}",
-        '/* {"project_id": "p1", "dashboard_id": 4} */',
+        ('select 1 /* {"project_id": "p1", "dashboard_id": 4} */', None),
+        ("select 1 -- Metabase is slow on this", None),
+        ("select 1 -- like the Looker explore", "model_training"),
+        ("select 1 -- Monte Carlo simulation of churn", "soda_sales"),
+        ("select '-- Metabase:: userID: 1'", "hexagon"),
+        ("select 1", "monte_carlo_simulation"),
+        ('select 1 -- {"url": "https://example.com/acme/reports/1"}', None),
+        ("select * from log where q like '%dbt_internal_test%'", None),
     ],
 )
-def test_a_tool_alone_is_no_dashboard(comment):
-    assert read_markers(f"select a from t\n{comment}", None) == Markers()
+def test_a_mention_of_a_tool_is_no_mark(text, tags):
+    assert read_markers(text, tags) == Markers()
+
+
+@pytest.mark.parametrize(
+    ("text", "tags"),
+    [
+        ('select 1 /* {"app": "dbt", "node_id": "test.shop.not_null_id.5f"} */', None),
+        ('select 1 /* {"app": "dbt", "node_id": "source.shop.raw.orders"} */', None),
+        ("select 1", {"app": "dbt", "node_id": "test_shop_not_null_id_5f"}),
+        ("select count(*) as failures from (select id from t\n) dbt_internal_test", None),
+        ('select 1 /* --ELEMENTARY-METADATA-- {"a": "b"} --END-ELEMENTARY-METADATA-- */', None),
+        ('SELECT count(*) AS "table.row_count" FROM t', None),
+        ("select 1", "great_expectations"),
+        ("select 1", '{"app": "soda-core"}'),
+        ("select 1", {"application": "monte-carlo"}),
+    ],
+)
+def test_tests_and_quality_checks_are_no_use(text, tags):
+    assert not read_markers(text, tags).is_use
 
 
 @pytest.mark.parametrize("tags", [OWN_TAG, {OWN_TAG: ""}, {"app": OWN_TAG}])
