@@ -16,6 +16,7 @@ from collector.store.naming.spellings import Spelling, spellings_ending_in
 from collector.store.store import Store
 
 _Other = TypeVar("_Other")
+_SHARD_SUFFIXES = ("_*", "*")
 
 
 class Unmatched(Exception):
@@ -77,7 +78,9 @@ class Matcher:
 
     def load(self, names: Iterable[AssetName]) -> None:
         """Reads in one query what these names could mean. Optional."""
-        wanted = {last_part(name.name) for name in names} - self._loaded
+        parts = {last_part(name.name) for name in names}
+        parts |= {part + end for part in parts if part[-1:] != "*" for end in _SHARD_SUFFIXES}
+        wanted = parts - self._loaded
         if not wanted:
             return
         self._loaded |= wanted
@@ -126,12 +129,20 @@ class Matcher:
             raise Unmatched(ProblemCode.UNKNOWN_TEMP, f"{name.name} is temporary")
         homes = self._homes(name.namespace, dialect)
         found = self._candidates(name, homes)
+        if dialect and dialect.folds_shards and not any(map(self._is_listed, found)):
+            # DataHub calls the shards events_20260101 and events20260101 just "events".
+            names = (name._replace(name=name.name + suffix) for suffix in _SHARD_SUFFIXES)
+            shards = [each for sharded in names for each in self._candidates(sharded, homes)]
+            found = [*filter(self._is_listed, shards)] or found or shards
         if len(found) > 1:
             listed = ", ".join(sorted(f"{each.name} in {each.namespace}" for each in found))
             raise Unmatched(ProblemCode.UNRESOLVED_NAME, f"{name.name} may be any of {listed}")
         if found:
             return found[0]
         return name._replace(namespace=homes[0]) if len(homes) == 1 else name
+
+    def _is_listed(self, name: AssetName) -> bool:
+        return self._by_search_key[search_key(name.name)][name].history.listed
 
     def _homes(self, namespace: str, dialect: Dialect | None) -> Sequence[str]:
         """A dialect's default namespace stands for each stored namespace of that dialect."""
@@ -144,7 +155,7 @@ class Matcher:
         alike = self._by_search_key.get(search_key(name.name), {})
         found = [each for each in alike if each.namespace in homes]
         # An external twin may be what an earlier import left, before the table was listed.
-        found = [each for each in found if alike[each].history.listed] or found
+        found = [each for each in found if self._is_listed(each)] or found
         if self._trusts_case(name.name, name.namespace):
             return [each for each in found if each.name == name.name] or found
         return found

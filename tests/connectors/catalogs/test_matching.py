@@ -138,3 +138,16 @@ def test_paths_keep_their_case(shop):
     lower = AssetName("orders", "s3://lake")
 
     assert Matcher(shop).asset(lower) == lower
+
+
+@pytest.mark.parametrize(
+    ("listed", "meant"),
+    [("events_20260101", "events_*"), ("events20260101", "events*"), ("events_* events", "events")],
+)
+def test_a_name_without_its_shard_suffix_means_the_shards(store, listed, meant):
+    warehouse = Warehouse("bigquery", namespace="bigquery")
+    for name in listed.split():
+        warehouse.table(name, "id")
+    warehouse.sync(store)
+
+    assert Matcher(store).asset(AssetName("db.s.events", "bigquery")).name == f"db.s.{meant}"
