@@ -54,7 +54,9 @@ def allowed_message(tx: Transaction, message: str | None) -> str | None:
     if not message or not tx.access.is_limited:
         return message
     words = set(re.findall(r"[\w$]+", search_key(message)))
-    return None if names_hidden_column(tx.db, words, tx.access.patterns) else tx.allowed(message)
+    if names_hidden_column(tx.db, words, tx.access.patterns):
+        return None
+    return tx.allowed_code(message, is_sql=False)
 
 
 def shown_edges(tx: Transaction, ids: Collection[int], as_of: int | None = None) -> list[Edge]:
@@ -105,7 +107,9 @@ def _evidence(tx: Transaction, item: Evidence, flow_is_shown: bool, job_is_shown
     item = replace(item, relation=tx.allowed(item.relation) or RESTRICTED)
     if not job_is_shown:
         item = replace(item, job=None, job_id=None)
-    texts = (item.statement_id, item.sql, *(text for passed in item.via for text in passed))
-    if flow_is_shown and all(tx.allowed(text) == text for text in texts):
+    ids = (item.statement_id, *(id_ for id_, _ in item.via))
+    # Together, because one statement defines the temporary table that the next one names.
+    sql = ";\n".join(filter(None, (*(text for _, text in item.via), item.sql)))
+    if flow_is_shown and all(tx.allowed(id_) == id_ for id_ in ids) and tx.allowed_code(sql) == sql:
         return item
     return replace(item, statement_id=None, sql=None, via=(), user=None)

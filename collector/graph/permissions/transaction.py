@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from collector.dialects import dialect_of
 from collector.graph.permissions.access import Access
+from collector.graph.permissions.mentions import names_outside
 from collector.graph.replies.lineage import Node, Page, Quality
 from collector.model.names import AssetName, last_part, search_key
 from collector.model.times import Clock, iso, to_micros, utc_now
@@ -29,8 +30,8 @@ _DOTTED_NAME = re.compile(r"[\w$-]+(?:[./][\w$-]+)*")
 class Transaction:
     """Answers one question or makes one change, and caches the assets that it loads.
 
-    Names and free text must reach a reply through `nodes`, `allowed` or `redaction.py`, which hide
-    what the caller may not see.
+    Names and free text must reach a reply through `nodes`, `allowed`, `allowed_code` or
+    `redaction.py`, which hide what the caller may not see.
     """
 
     def __init__(self, db: Db, access: Access, now: int) -> None:
@@ -85,18 +86,35 @@ class Transaction:
             for parts in [re.split("[./]", found)[:8]]
             for end in range(1, len(parts) + 1)
         }
+        self._load_ending_in(words)
+        return None if any(map(self._means_hidden, words)) else text
+
+    def allowed_code(self, text: str | None, *, is_sql: bool = True) -> str | None:
+        """SQL or an error, whose names must match the patterns even if no such asset is stored."""
+        if not text or not self.access.is_limited:
+            return text
+        outside = set(names_outside(text, self.access, is_sql=is_sql))
+        self._load_ending_in(outside)
+        return self.allowed(text) if all(map(self._is_short_for_visible, outside)) else None
+
+    def _is_short_for_visible(self, word: str) -> bool:
+        return any(map(self.access.sees, self._meant_by(word)))
+
+    def _load_ending_in(self, words: Collection[str]) -> None:
         if new := {last_part(word) for word in words} - self._ending_in.keys():
             self._ending_in.update((part, []) for part in new)
             for row in assets_ending_in(self.db, new):
                 self._ending_in.setdefault(last_part(row.name.name), []).append(row)
-        return None if any(map(self._means_hidden, words)) else text
+
+    def _meant_by(self, word: str) -> list[AssetName]:
+        names = (row.name for row in self._ending_in[last_part(word)])
+        ending = re.sub("[/@]", ".", f".{word.removeprefix('@')}")
+        return [n for n in names if re.sub("[/@]", ".", f".{search_key(n.label)}").endswith(ending)]
 
     def _means_hidden(self, word: str) -> bool:
         """Whether the word's longest suffix that names any asset names only hidden ones."""
-        names = [row.name for row in self._ending_in[last_part(word)]]
-        while names and word:
-            dotted = ((n, re.sub("[/@]", ".", f".{search_key(n.label)}")) for n in names)
-            if meant := [name for name, key in dotted if key.endswith(f".{word}")]:
+        while word:
+            if meant := self._meant_by(word):
                 return not any(map(self.access.sees, meant))
             word = word.partition(".")[2]
         return False

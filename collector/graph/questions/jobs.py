@@ -121,7 +121,7 @@ def job_detail(tx: Transaction, typed: str) -> JobDetail:
         "inputs": list(tx.nodes(inputs).values()),
         "outputs": list(tx.nodes(outputs).values()),
         "analysis": _analysis(tx, row, parses, has_edges=bool(links or parses)),
-        "sql": tx.allowed(sql),
+        "sql": tx.allowed_code(sql),
     }
 
 
