@@ -12,10 +12,16 @@ _LOGIN = re.compile(
     re.IGNORECASE,
 )
 
+# As in jdbc:oracle:thin:user/password@host.
+_JDBC_LOGIN = re.compile(
+    r"""(\bjdbc:(?:\w++:){1,3}+)[^\s/:@]{1,256}+/(?:"[^"]{0,256}+"|[^\s']{1,256})@""",
+    re.IGNORECASE,
+)
+
 
 def without_login(text: str) -> str:
     """The text with `user:password@` taken out of each URL in it."""
-    return _LOGIN.sub("://", text) if "@" in text else text
+    return _LOGIN.sub("://", _JDBC_LOGIN.sub(r"\1@", text)) if "@" in text else text
 
 
 def is_loopback(host: str) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from collector.analysis.sql.masking import mask, mask_message, without_credentials
+from collector.analysis.sql.masking import mask, mask_message, shape_of, without_credentials
 
 
 @pytest.mark.parametrize(
@@ -86,3 +86,64 @@ def test_a_message_never_keeps_a_credential():
     )
     kept = mask_message(message, keep_literals=True)
     assert "'north'" in kept and "hunter" not in kept + mask_message(message)
+
+
+@pytest.mark.parametrize("dialect", ["snowflake", "bigquery", "databricks"])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "'O'Brien hunter@example.com' and c = 'hunter'",
+        "'O'Hunter hunter' and c = 'D'Hunter hunter'",
+        "'O'Hunter, hunter' and c = 'D'Hunter'",
+        "'the dogs' hunter' and c = 'hunter'",
+        "'dogs' hunter; hunter' and c = 'hunter'; select 'hunter'",
+        "hunter.b@hunter.com and c = 'hunter'",
+        "42hunter+x@hunter.com",
+    ],
+)
+@pytest.mark.parametrize("hide", [mask, shape_of])
+def test_only_what_is_surely_code_is_kept(dialect, condition, hide):
+    hidden = hide(f"select 'a', b; insert into t select a from s where b = {condition}", dialect)
+    assert "hunter" not in hidden.lower()
+    assert "insert into t select a from s where b = " in hidden
+
+
+def test_doubt_reaches_sql_that_is_run_from_a_string():
+    sql = "execute immediate $$ delete from t where a = 'O'Hunter x' and b = 'hunter' $$"
+    assert "hunter" not in mask(sql, "snowflake").lower()
+
+
+def test_words_that_may_touch_a_string_raise_no_doubt():
+    sql = "select 'a'as b, 'c'd, interval '1'day from@db.s.stage where e='f'and g"
+    assert (
+        mask(sql, "snowflake") == "select ?as b, ?d, interval ?day from@db.s.stage where e=?and g"
+    )
+
+
+@pytest.mark.parametrize(
+    "login",
+    [
+        "jdbc:oracle:thin:etl/hunter@host:1521:orcl",
+        "jdbc:oracle:oci:etl/hun@ter/hunter@//host/service",
+        'jdbc:oracle:thin:etl/"a hunter"@host',
+        "etl/hunter@host",
+        "etl:hunter@tcp(host:3306)/db",
+    ],
+)
+def test_a_login_outside_a_url_goes_even_when_literals_are_kept(login):
+    sql = f"create table t using jdbc options (url '{login}', dbtable 'north')"
+    for kept in (without_credentials(sql, "databricks"), mask_message(sql, keep_literals=True)):
+        assert "hunter" not in kept and "host" in kept and "north" in kept
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Numeric value 'the dogs' hunter' is not recognized",
+        'Syntax error: Expected end of input but got identifier "hunter" at [1:40]',
+        "syntax error\nLINE 1: select 'O'Brien' , hunter",
+        "bad text $x$hunter$x$ here",
+    ],
+)
+def test_a_message_loses_values_whose_quotes_are_in_doubt(message):
+    assert "hunter" not in mask_message(message)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from collector.analysis.sql.lexer import Kind, Token, tokens
+from collector.analysis.sql.masking.doubt import sure_tokens
 from collector.model.urls import without_login
 
 _SECRET_WORD = (
@@ -27,6 +28,11 @@ _SECRET_IN_TEXT = re.compile(
     r"""(?:\([^)]*+\)?|\\?'[^']*+'?|\\?"[^"]*+"?|(?:(?i:bearer|basic) )?\S++)"""
     f"|{_KNOWN_FORMS}",
     re.DOTALL,
+)
+# Logins outside a URL: Oracle's user/password@host, and user:password@host/db or @tcp(host).
+_BARE_LOGIN = re.compile(
+    r"""(?<![\w/:.@$-])[\w.$-]{1,80}+(?:/(?:"[^"]{1,256}+"|[^\s/@'"]{1,256}+)@"""
+    r"""|:[^\s/@'"]{1,256}+@(?=[\w.-]*+[:/(]))"""
 )
 _QUERY = re.compile(r"""\?[\w.%-]{1,80}+=[^\s'"`]*+""")
 _SECRET_IN_PATH = re.compile(rf"({_KEY_AND_SIGN})((?:[^/]|/(?![\w-]++=|\Z))*)", re.DOTALL)
@@ -52,6 +58,11 @@ def with_bare_urls(text: str) -> str:
     return _QUERY.sub("", text) if "/" in text else text
 
 
+def _without_logins(text: str) -> str:
+    text = with_bare_urls(text)
+    return _BARE_LOGIN.sub("@", text) if "@" in text else text
+
+
 def holds_secret(text: str) -> bool:
     return _HOLDS_SECRET.search(text) is not None
 
@@ -74,7 +85,7 @@ def _digest(text: str) -> str:
 
 def scrubbed(text: str) -> str:
     """Free text with whatever looks like a credential replaced."""
-    return _SECRET_IN_TEXT.sub(lambda found: (found[1] or "") + "?", with_bare_urls(text))
+    return _SECRET_IN_TEXT.sub(lambda found: (found[1] or "") + "?", _without_logins(text))
 
 
 def bare_secrets(code: Sequence[Token], *, every_setting: bool = False) -> Iterator[range]:
@@ -167,7 +178,9 @@ def without_credentials(text: str, dialect: str) -> str:
     """The SQL with its literals and comments, except those that may hold a credential."""
     code: list[Token] = []
     edits: dict[int, tuple[int, str]] = {}
-    for token in tokens(text, dialect):
+    # Where quotes are in doubt, a credential may look like code.
+    has_secret = "@" in text or SECRET_KEY.search(text) or holds_secret(text)
+    for token in (sure_tokens if has_secret else tokens)(text, dialect):
         if token.kind is Kind.COMMENT:
             if SECRET_KEY.search(token.text) or scrubbed(token.text) != token.text:
                 edits[token.start] = token.end, " "
@@ -175,7 +188,7 @@ def without_credentials(text: str, dialect: str) -> str:
         code.append(token)
         if token.kind in (Kind.WORD, Kind.NUMBER) or len(token.text) == 1:
             continue
-        clean = with_bare_urls(token.text)
+        clean = _without_logins(token.text)
         if token.kind is Kind.UNFINISHED:
             edits[token.start] = token.end, "?"
         elif holds_secret(clean):

@@ -16,6 +16,7 @@ from collector.analysis.sql.lexer import (
     with_value,
 )
 from collector.analysis.sql.masking import credentials
+from collector.analysis.sql.masking.doubt import sure_tokens
 from collector.analysis.sql.masking.dynamic_sql import DYNAMIC_WORDS, DynamicSql, EmbeddedSql
 from collector.analysis.sql.masking.lists import collapsed
 from collector.analysis.sql.masking.roles import Role, find_roles, may_have_roles
@@ -121,7 +122,7 @@ class Masker:
             shared.style,
         )
         self._depth: int = outer._depth + 1 if outer else 0
-        self.tokens = list(tokens(text, shared.dialect))
+        self.tokens = sure_tokens(text, shared.dialect)
         self._code = code = [token for token in self.tokens if token.kind is not Kind.COMMENT]
         keys, traits = {token.key for token in code}, DIALECTS[shared.dialect].statements
         around = outer._strings if outer else None

@@ -7,6 +7,7 @@ template, so a repeated statement is not tokenised again.
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, Piece, cut
+from collector.analysis.sql.masking.doubt import may_be_in_doubt
 from collector.analysis.sql.masking.lists import collapsed
 from collector.analysis.sql.masking.masker import MASK, SHAPE, Masker, is_plain, kept
 from collector.analysis.sql.masking.roles import Role
@@ -63,10 +64,14 @@ def shape_of(text: str, dialect: str) -> str:
 def mask(text: str, dialect: str) -> str:
     """The text as it may be shown: no comments, and ? for each literal but a table's or path's."""
     pieces = cut(text, dialect)
-    if pieces and not pieces[-1][4] and is_plain(_with_placeholders(_outline(pieces)), dialect):
+    if pieces and not pieces[-1][4] and _is_plain(_with_placeholders(_outline(pieces)), dialect):
         parts = [code + ("?" if s or n else " " if c else "") for code, s, n, c, _ in pieces]
         return "".join(parts).strip()
     return "".join(Masker.of(text, dialect, MASK).chunks()).strip()
+
+
+def _is_plain(outline: str, dialect: str) -> bool:
+    return is_plain(outline, dialect) and not may_be_in_doubt(outline)
 
 
 def _outline(pieces: list[Piece]) -> str:
@@ -86,7 +91,7 @@ def _by_tokens(text: str, dialect: str) -> str:
 
 def _learn(text: str, dialect: str, pieces: list[Piece], outline: str) -> str:
     plain = _with_placeholders(outline)
-    if is_plain(plain, dialect):
+    if _is_plain(plain, dialect):
         shape = collapsed(plain).strip()
         _templates.remember(dialect, outline, _Template(shape))
         return shape
