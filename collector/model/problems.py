@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from collector.model.times import iso
+
 
 class ProblemCode(StrEnum):
     # The statement could not be read at all.
@@ -47,3 +49,7 @@ class Problem:
 
     code: str
     message: str
+
+
+def future_time(at: int) -> Problem:
+    return Problem(ProblemCode.BAD_INPUT, f"its time, {iso(at)}, is in the future")

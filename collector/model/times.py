@@ -10,6 +10,9 @@ Clock: TypeAlias = Callable[[], datetime]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
+# More than a wrong time zone or a fast clock can explain.
+_WELL_AHEAD = timedelta(days=1)
+
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
@@ -21,6 +24,11 @@ def to_micros(moment: datetime) -> int:
 
 def span_micros(span: timedelta) -> int:
     return span // _MICROSECOND
+
+
+def latest_credible(now: int) -> int:
+    """Any later time in a row or an event is a mistake."""
+    return now + span_micros(_WELL_AHEAD)
 
 
 def from_micros(micros: int) -> datetime:

@@ -175,3 +175,12 @@ def test_events_that_older_rules_read_are_read_again(one_store, send):
 
     assert "zz" not in str(stored_facts(one_store)[0].value(Topic.SQL, SURE))
     assert edges(one_store)["DB.S.A.M", "DB.S.X.N"]["count"] == 1
+
+
+def test_an_event_from_the_future_is_a_problem(api, send):
+    send(api.store, event("a", "b"), {**event("a", "c"), "eventTime": "2062-03-01T00:00:00Z"})
+
+    assert pairs(api.store) == {"A>B"}
+    assert problems(api) == [
+        ("bad_input", "an event of load: its time, 2062-03-01T00:00:00Z, is in the future")
+    ]

@@ -16,6 +16,8 @@ from collector.exchange.openlineage.fields import BadEvent, Field
 from collector.exchange.openlineage.lineage_facets import LineageFacets, dataset_of
 from collector.model.keys import key_of
 from collector.model.names import AssetKind
+from collector.model.problems import future_time
+from collector.model.times import latest_credible
 from collector.store.naming.namespaces import bare_uri
 
 EVENT_TYPES = ("START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER")
@@ -53,6 +55,17 @@ def read_event(body: Any, keep_literals: bool = False) -> Event:
     reader.note(Topic.TRAIT, Trait.DECLARES)
     reader.note(Topic.LATEST, "OTHER")
     return Event(key_of(*subject, str(reader.at), repr(reader.facts.packed())), None, reader.facts)
+
+
+def credible(event: Event, now: int) -> Event:
+    """An event that is dated well after `now` is only a problem, apart from its run."""
+    at = max(said.at for _, said in event.facts.about(Topic.LATEST))
+    if at <= latest_credible(now):
+        return event
+    facts, job = Facts(), event.facts.value(Topic.JOB)
+    subject = f"an event of {job[1]}" if job else "a dataset event"
+    facts.say(Topic.PROBLEM, (f"{subject}: {future_time(at).message}",), 0)
+    return Event(key_of("future", str(event.key), str(at)), None, facts)
 
 
 class _Reader:

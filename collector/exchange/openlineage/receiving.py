@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from collector.exchange.openlineage import storing
 from collector.exchange.openlineage.batches import Batch
-from collector.exchange.openlineage.events import Event, read_event
+from collector.exchange.openlineage.events import Event, credible, read_event
 from collector.exchange.openlineage.fields import BadEvent
 from collector.exchange.openlineage.queries import Analyses, Parser
 from collector.graph.errors import Forbidden
@@ -62,12 +62,12 @@ class Receiver:
 
     def receive(self, bodies: Sequence[Any], access: Access | None = None) -> Receipt:
         """What is not refused is committed when this returns."""
-        receipt = Receipt()
+        receipt, now = Receipt(), to_micros(self._clock())
         for start in range(0, len(bodies), EVENTS_A_TRANSACTION):
             read = {}
             for place, body in enumerate(bodies[start : start + EVENTS_A_TRANSACTION], start):
                 try:
-                    read[place] = read_event(body, self._settings.keep_literals)
+                    read[place] = credible(read_event(body, self._settings.keep_literals), now)
                 except BadEvent as error:
                     receipt.refused[place] = error
             if read:

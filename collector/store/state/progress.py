@@ -9,6 +9,7 @@ from sqlalchemy import select
 from collector.model.keys import storable
 from collector.store.db import Db
 from collector.store.merge.flows import Writer
+from collector.store.state.future_times import mend_future_times
 from collector.store.tables.progress import cursor_marks, cursors, problems, sources, syncs
 
 
@@ -75,6 +76,7 @@ def start_sync(db: Db, source_id: int, now: int) -> Writer:
     """The caller holds the source, so any sync of it that still seems to run has died."""
     dead = syncs.update().where(syncs.c.source_id == source_id, syncs.c.status == "running")
     db.execute(dead.values(status="interrupted"))
+    mend_future_times(db, now)
     [id_] = db.new_ids(syncs.name, 1)
     db.insert(syncs, [(id_, source_id, now, None, "running", "{}")])
     db.insert(cursor_marks, [(id_, *cursor) for cursor in cursors_of(db, source_id).values()])

@@ -4,13 +4,25 @@ import heapq
 import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, pairwise
 from operator import itemgetter
 from typing import IO, NamedTuple, Self
 
 from collector.model.errors import LineageError
-from collector.model.records import Asset, NativeLineage, Record, Statement
-from collector.model.times import to_micros
+from collector.model.problems import future_time
+from collector.model.records import (
+    Asset,
+    Code,
+    Definition,
+    JobRun,
+    NativeLineage,
+    Record,
+    Routine,
+    Statement,
+    Unreadable,
+)
+from collector.model.times import from_micros, latest_credible, to_micros
 from collector.sync.plan.rows import Timed
 
 _CHUNK_ROWS = 10_000
@@ -40,6 +52,7 @@ class Spool:
         # The first and last time of its executions; empty when it has none.
         self.span: tuple[int, ...] = ()
         try:
+            records = _credible(records, latest_credible(now))
             timed = _timed(records, now) if by_time else ((0, record) for record in records)
             for batch in _batches(timed, lambda: _CHUNK_ROWS):
                 self._spill()
@@ -112,6 +125,27 @@ def _catalog_first(batch: list[Timed]) -> Iterator[list[Timed]]:
 def _flat(at: int, record: Record) -> tuple[int, object]:
     """A plain tuple pickles several times as fast, and the time is kept beside it already."""
     return at, (*record[:2], None, *record[3:]) if type(record) is Statement else record
+
+
+def _credible(records: Iterable[Record], limit: int) -> Iterator[Record]:
+    """An execution dated after `limit` is only a problem. A description just loses its date."""
+    latest = from_micros(limit)
+    for record in records:
+        if isinstance(record, Statement | NativeLineage):
+            at, where = record.at, record.id
+        elif isinstance(record, JobRun):
+            times = filter(None, (record.started_at, record.ended_at))
+            at, where = max(times, default=None), record.run_id
+        else:
+            at, where = getattr(record, "changed_at", None), ""
+        if at is None or at <= latest:
+            yield record
+        elif isinstance(record, Asset | Definition | Routine | Code):
+            where = record.id if isinstance(record, Code) else record.name.name
+            yield Unreadable(future_time(to_micros(at)), where)
+            yield replace(record, changed_at=None)
+        else:
+            yield Unreadable(future_time(to_micros(at)), where)
 
 
 def _timed(records: Iterable[Record], now: int) -> Iterator[Timed]:
