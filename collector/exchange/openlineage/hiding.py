@@ -15,8 +15,9 @@ _QUOTING_LIKE = {
     engine: name for name, dialect in DIALECTS.items() for engine in dialect.interop.quotes_like
 } | {name: name for name in DIALECTS}
 _SPARK = ("spark", "sparksql", "unity-catalog")
+# Plain strings, names and comments. A named group is quoting that varies, or is never closed.
 _PORTABLE = re.compile(
-    r"""(?P<odd>\$\w*+\$|\#|//|\b[nN]?[qQ]'|(?<!')'{3}(?!')|"{3}|\[[^\]'"]*+['"][^\]'"]*+\])"""
+    r"""(?P<odd>\$\w*+\$|\#|//|\b[nN]?[qQ]'|(?<!')'{3}(?!')|"{3}|\[[^][']*+'[^][']*+\])"""
     r"""|'[^']*+'|"[^"']*+"|`[^`']*+`|--[^\r\n]*+|/\*(?:(?!/\*).)*?\*/|(?P<open>['"`]|/\*)""",
     re.DOTALL,
 )
