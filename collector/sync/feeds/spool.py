@@ -137,15 +137,14 @@ def _credible(records: Iterable[Record], limit: int) -> Iterator[Record]:
             times = filter(None, (record.started_at, record.ended_at))
             at, where = max(times, default=None), record.run_id
         else:
-            at, where = getattr(record, "changed_at", None), ""
+            at, where = getattr(record, "changed_at", None), type(record).__name__
         if at is None or at <= latest:
             yield record
-        elif isinstance(record, Asset | Definition | Routine | Code):
-            where = record.id if isinstance(record, Code) else record.name.name
-            yield Unreadable(future_time(to_micros(at)), where)
+            continue
+        where = record.name.name if isinstance(record, Asset | Definition) else where
+        yield Unreadable(future_time(to_micros(at)), where)
+        if isinstance(record, Asset | Definition | Routine | Code):
             yield replace(record, changed_at=None)
-        else:
-            yield Unreadable(future_time(to_micros(at)), where)
 
 
 def _timed(records: Iterable[Record], now: int) -> Iterator[Timed]:
