@@ -24,9 +24,9 @@ def parser():
 def send(parser):
     """Takes events one at a time, each with a new receiver, as replicas would."""
 
-    def take(into, *events, settings=None, access=None):
+    def take(into, *events, settings=None, access=None, now=NOW):
         for event in events:
-            receiver = Receiver(into, settings or Settings(), clock=lambda: NOW, parser=parser)
+            receiver = Receiver(into, settings or Settings(), clock=lambda: now, parser=parser)
             assert receiver.receive([event], access).refused == {}
 
     return take

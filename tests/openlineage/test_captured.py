@@ -4,7 +4,7 @@ import json
 import re
 
 from tests.api.calling import Api
-from tests.harness import edges, pairs
+from tests.harness import at, edges, pairs
 from tests.openlineage.making import PRODUCER, run_id
 
 
@@ -63,7 +63,7 @@ def test_airflow_tasks_join_into_one_chain(shared, api, send):
 
 
 def test_a_dbt_run_gives_columns(shared, one_store, send):
-    send(one_store, *from_template(shared, "dbt-bigquery-run"))
+    send(one_store, *from_template(shared, "dbt-bigquery-run"), now=at(days=120))
 
     found = {pair.replace("example-bigquery-project.", "") for pair in pairs(one_store)}
     assert "raw.raw_stores.id>jaffle_shop.stg_locations.location_id" in found
