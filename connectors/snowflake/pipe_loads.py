@@ -47,7 +47,6 @@ def read_pipe_loads(client: Client, since: datetime | None) -> Iterator[Record]:
             f"({error}). {client.grant(USAGE_VIEWER)} Or set `skip: [copy_history]`.",
         )
         return
-    yield from map(_lineage, loads)
     for pipe in sorted(_unlisted(client, loads)):
         needed = (
             f"MONITOR ON PIPE {spelled(*pipe)}",
@@ -59,6 +58,7 @@ def read_pipe_loads(client: Client, since: datetime | None) -> Iterator[Record]:
             f"new in the last 3 hours: {' '.join(map(client.grant, needed))}"
         )
         yield Unreadable(Problem("hidden_pipe", message), SNOWFLAKE.table(*pipe).name)
+    yield from map(_lineage, loads)
 
 
 def _lineage(load: Row) -> Record:

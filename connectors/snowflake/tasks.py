@@ -75,16 +75,14 @@ class Tasks:
         self.has_runs = False
 
     def definitions(self, _since: datetime | None) -> Iterator[Record]:
-        unsaid = []
         try:
             self.has_runs = bool([*self._client.rows(_ANY_RUN)])
         except UNAVAILABLE as error:
-            unsaid.append(self._unavailable(TASK_HISTORY, "runs", error, USAGE_VIEWER))
+            yield self._unavailable(TASK_HISTORY, "runs", error, USAGE_VIEWER)
         try:
             yield from map(self._definition, self._client.rows(_TASKS))
         except UNAVAILABLE as error:
-            unsaid.append(self._unavailable(TASKS, "definitions", error, OBJECT_VIEWER))
-        yield from unsaid
+            yield self._unavailable(TASKS, "definitions", error, OBJECT_VIEWER)
 
     def runs(self, window: Window) -> Iterator[Record]:
         binds = [*map(to_millis, window)]
