@@ -8,7 +8,7 @@ from fastapi import APIRouter, FastAPI
 
 from collector.api import lineage_events, problems, viewer
 from collector.api.gate import PREFIX, Gate
-from collector.api.routes import asking, editing, exporting, finding, health, operating
+from collector.api.routes import asking, editing, exporting, finding, health, operating, usage
 from collector.exchange.openlineage.receiving import Receiver
 from collector.graph.explanations.explainer import Explainer
 from collector.model.times import Clock, utc_now
@@ -51,7 +51,7 @@ def create_app(
     app.state.explainer = Explainer(explanation_settings(settings))
     app.add_middleware(Gate, store=store, server=settings.server)
     problems.answer_errors(app)
-    for routes in (finding, asking, exporting, editing, operating, lineage_events):
+    for routes in (finding, asking, usage, exporting, editing, operating, lineage_events):
         app.include_router(routes.router, prefix=PREFIX, responses=problems.RESPONSES)
     for router in (health.router, viewer.router, *routers):
         app.include_router(router)
