@@ -12,10 +12,10 @@ from collector.graph.permissions.transaction import (
     placeholder_name,
 )
 from collector.graph.questions.blind_spots import blind_spots
+from collector.graph.questions.needs import Needs
 from collector.graph.questions.readers import READABLE, reads_not_collected
 from collector.graph.questions.usage import present_columns
 from collector.graph.replies.usage import Unused, UnusedItem, Writer
-from collector.graph.walking.needs import Needs
 from collector.graph.words import counted
 from collector.model.times import iso_or_none
 from collector.store.reads.inventory import Written, dropped, known_assets, writes
