@@ -9,6 +9,7 @@ import httpx
 from collector.graph.replies.explanations import ExplainedInsights
 from collector.graph.replies.lineage import Asset, AssetDetail, Edge, Graph, Job, Node, Run
 from collector.graph.replies.questions import Impact, RootCause, Trace, Why
+from collector.graph.replies.records import SyncProblem
 from collector.model.errors import LineageError
 
 __all__ = ["ApiError", "Client"]
@@ -64,6 +65,9 @@ class Client:
     def insights(self, asset: str, **options: Any) -> ExplainedInsights:
         return cast(ExplainedInsights, self._get("/insights", asset=asset, **options))
 
+    def problems(self, **filters: Any) -> Iterator[SyncProblem]:
+        return self._items("/problems", **filters)
+
     def add_edge(
         self, source: str | Mapping[str, str], target: str | Mapping[str, str], **fields: Any
     ) -> Edge:
@@ -77,6 +81,9 @@ class Client:
 
     def delete_edge(self, edge_id: int) -> None:
         self._send("DELETE", f"/edges/{edge_id:d}")
+
+    def restore_edge(self, edge_id: int) -> Edge:
+        return cast(Edge, self._send("POST", f"/edges/{edge_id:d}/restore").json())
 
     def report_quality(self, asset: str, anomalies: int, **fields: Any) -> Node:
         body = {"asset": asset, "anomalies": anomalies, **fields}

@@ -62,7 +62,7 @@ def print_edge(edge: Edge) -> None:
     ran = f"observed in {counted(edge['count'], 'run')}" if edge["observed"] else "not yet observed"
     say(f"  edge {edge['id']}: {', '.join(edge['origins'])}; {ran}; {seen}")
     if edge["superseded"]:
-        say("  superseded: its target has been replaced without it, or an end was dropped")
+        say("  superseded: its target was replaced, an end was dropped, or its code withdrew it")
     if edge["transformation"]:
         expression = f": {edge['expression']}" if edge["expression"] else ""
         renamed = " (renamed)" if edge["renamed"] else ""

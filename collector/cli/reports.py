@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from collector.cli.terminal import say
+from collector.model.remedies import remedy_for
 
 _EXAMPLE_WIDTH = 160
 
@@ -35,6 +36,9 @@ def print_report(report: Mapping[str, Any]) -> None:
     if report["assets"]:
         _count("catalog entries", report["assets"])
     _print_problems(report["problems"])
+    still_open = report.get("open_problems", [])
+    if _rows_of(still_open) > _rows_of(report["problems"]):
+        print_open_problems(report["source"], still_open)
     _print_disagreements(report["disagreements"])
     for notice in report["notices"]:
         say(f"Notice ({notice['code']}, {notice['relation']}): {notice['message']}")
@@ -59,6 +63,18 @@ def _print_problems(problems: list[dict[str, Any]]) -> None:
         say(f"    {one_line(problem['message'])}")
         if problem["sql"]:
             say(f"    {one_line(problem['sql'])}")
+        say(f"    To mend it: {remedy_for(problem['code'])}")
+
+
+def _rows_of(problems: list[dict[str, Any]]) -> int:
+    return sum(problem["rows"] for problem in problems)
+
+
+def print_open_problems(source: str, problems: list[dict[str, Any]]) -> None:
+    if problems:
+        say(f"Open problems of {source} (`lineage problems --source {source}` lists them):")
+    for problem in problems:
+        say(f"  {problem['code']}: {problem['rows']:,}. {problem['remedy']}")
 
 
 def _print_disagreements(found: Mapping[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """The protocol between the collector and its plugins."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -40,6 +41,11 @@ class Stored:
         return found
 
 
+def record_id(place: str) -> str:
+    """A place without its line: `load.sql:12` and `history.csv, line 3` are in those files."""
+    return re.sub(r"(?::|, line )\d+$", "", place)
+
+
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     """A relation read whole: a catalog, the current definitions, another tool's lineage.
@@ -47,6 +53,9 @@ class Snapshot:
     `read` gets the time at which its last complete read began, or None. A feed that uses it to
     leave out what is unchanged sets `partial`, so that silence is not taken as withdrawal.
     Or it gives `update`, which a sync calls in place of `read`, and which says what to keep.
+
+    A partial feed may give `covers`. It tells whether this read looked at a place (a record's id
+    or an `Unreadable.where`) or found it gone. Problems and code there are then out of date.
     """
 
     relation: str
@@ -54,6 +63,7 @@ class Snapshot:
     partial: bool = False
     origin: Origin = Origin.COLLECTED
     update: Callable[[datetime | None, Stored], Iterable[Record]] | None = None
+    covers: Callable[[str], bool] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +86,8 @@ class Export:
     relation: str
     read: Callable[[], Iterable[Record]]
     origin: Origin = Origin.COLLECTED
+    # As for a snapshot, about the `where` of rows that were unreadable.
+    covers: Callable[[str], bool] | None = None
 
 
 Feed: TypeAlias = Snapshot | History | Export

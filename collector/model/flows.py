@@ -115,6 +115,8 @@ class StaticLineage(NamedTuple):
     flow: Flow
     example: Example
     changed_at: int | None = None
+    # False when part of its file was not understood, and may still say what earlier versions did.
+    replaces: bool = True
 
 
 class RunReport(NamedTuple):

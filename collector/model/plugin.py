@@ -18,6 +18,7 @@ from collector.model.connector import (
     Stored,
     Window,
     WindowTooLarge,
+    record_id,
 )
 from collector.model.keys import key_of
 from collector.model.names import AssetKind, AssetName, is_scratch
@@ -34,6 +35,7 @@ from collector.model.records import (
     NativeLineage,
     Notice,
     Origin,
+    QualityResult,
     Record,
     Routine,
     RunStatus,
@@ -88,6 +90,7 @@ __all__ = [
     "Origin",
     "Problem",
     "ProblemCode",
+    "QualityResult",
     "Reader",
     "ReaderKind",
     "Record",
@@ -114,5 +117,6 @@ __all__ = [
     "from_micros",
     "is_scratch",
     "key_of",
+    "record_id",
     "utc_now",
 ]

@@ -41,6 +41,8 @@ class RunStatus(StrEnum):
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     CANCELLED = "cancelled"
+    # Its scheduler did not start it, as something that it needs had failed.
+    SKIPPED = "skipped"
 
 
 class Column(NamedTuple):
@@ -206,6 +208,20 @@ class JobRun:
 
 
 @dataclass(frozen=True, slots=True)
+class QualityResult:
+    """A test of an asset, and its latest result. Not a row.
+
+    `anomalies` is 0 for a pass, and None for a test that has not run since it was last listed.
+    """
+
+    asset: AssetName
+    checker: str
+    anomalies: int | None
+    at: datetime | None = None
+    detail: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Ignored:
     """Rows that were read and move no data, or that were skipped for `reason`."""
 
@@ -237,6 +253,7 @@ Record: TypeAlias = (
     | Code
     | NativeLineage
     | JobRun
+    | QualityResult
     | Ignored
     | Unreadable
     | Notice

@@ -6,6 +6,7 @@ from collector.model.flows import Example, RunReport, Sighting, StaticLineage
 from collector.model.keys import key_of
 from collector.model.names import AssetName
 from collector.model.records import Asset
+from collector.store.admin.checks import ListedCheck, record_listed_checks
 from collector.store.db import Db
 from collector.store.merge.catalog import DdlVersion, add_ddl_versions, merge_assets
 from collector.store.merge.flows import Writer
@@ -13,7 +14,8 @@ from collector.store.merge.ledger import Merged, merge_sightings
 from collector.store.merge.removal import remove_work_tables
 from collector.store.merge.runs import merge_runs
 from collector.store.merge.static_lineage import merge_static_lineage
-from collector.store.state.progress import ProblemRow, add_problems
+from collector.store.state.problems import add_problems, mend_reread
+from collector.store.state.progress import ProblemRow
 from collector.store.state.routines import RoutineVersion, save_routines
 from collector.store.state.sessions import (
     PendingStatement,
@@ -43,6 +45,9 @@ class Changes:
     runs: list[RunReport] = field(default_factory=list)
     # Within one sync, problems with the same key share a row.
     problems: dict[tuple[str, ...], ProblemRow] = field(default_factory=dict)
+    # By relation, the ids of statements that had problems and are understood better now.
+    reread: dict[str, list[str]] = field(default_factory=dict)
+    checks: list[ListedCheck] = field(default_factory=list)
 
     # The sessions' state, and by key the long texts that it refers to.
     temps: list[StoredTemp] = field(default_factory=list)
@@ -79,6 +84,8 @@ def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
     save_routines(db, writer, changes.routines)
     remove_work_tables(db, changes.work_tables)
     merge_runs(db, writer, changes.runs)
+    record_listed_checks(db, writer, changes.checks)
+    mend_reread(db, writer, changes.reread)
     sync = str(writer.sync_id)
     add_problems(db, writer, {key_of(sync, *key): row for key, row in changes.problems.items()})
     save_analyses(db, writer, changes.new_parses, changes.used_parses)

@@ -9,6 +9,7 @@ from typing import Any
 
 from collector.model.flows import Disagreement
 from collector.model.records import Notice
+from collector.model.remedies import remedy_for, with_remedies
 from collector.store.state.progress import ProblemRow
 
 _EXAMPLES = 5
@@ -85,6 +86,8 @@ class Report(Counts):
     edges_bridged: int = 0
     relations: list[RelationReport] = field(default_factory=list)
     disagreements: int = 0
+    # By code, the source's rows whose problems are still open, from earlier syncs too.
+    open_problems: dict[str, int] = field(default_factory=dict)
     _disagreement_examples: list[Disagreement] = field(default_factory=list)
 
     @contextmanager
@@ -127,7 +130,11 @@ class Report(Counts):
                 "refreshed": self.edges_refreshed,
                 "bridged": self.edges_bridged,
             },
-            "problems": [{name: getattr(p, name) for name in shown} for p in self.problems],
+            "problems": [
+                {name: getattr(p, name) for name in shown} | {"remedy": remedy_for(p.code)}
+                for p in self.problems
+            ],
+            "open_problems": with_remedies(self.open_problems),
             "disagreements": {
                 "executions": self.disagreements,
                 "examples": [example._asdict() for example in self._disagreement_examples],

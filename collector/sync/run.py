@@ -17,6 +17,7 @@ from collector.model.times import Clock, to_micros, utc_now
 from collector.settings.schema import Settings
 from collector.store.merge.catalog import register_namespace
 from collector.store.state.leases import Lease, LeaseLost, hold_source
+from collector.store.state.problems import open_rows_by_code
 from collector.store.state.progress import register_source, save_report, start_sync
 from collector.store.state.reader import StateReader
 from collector.store.store import Store, StoreError
@@ -79,6 +80,7 @@ def sync_source(
             report.seconds = time.monotonic() - began
             # When the store itself failed, the next sync marks this one as interrupted.
             with suppress(StoreError, LeaseLost), lease.writing() as db:
+                report.open_problems = open_rows_by_code(db, source.name)
                 save_report(db, writer.sync_id, report.as_json(), report.status, to_micros(clock()))
     summary = {key: report.as_json()[key] for key in ("status", "seconds", "rows", "edges")}
     log.info("sync finished", source=source.name, sync=writer.sync_id, **summary)

@@ -1,4 +1,4 @@
-"""The parts of manifest.json, catalog.json and run_results.json that we read."""
+"""The parts of manifest.json, catalog.json, run_results.json and sources.json that we read."""
 
 import re
 from datetime import UTC, datetime
@@ -76,7 +76,7 @@ class DependsOn(_Part):
 
 
 class Node(_Part):
-    """A model, seed, snapshot, source, exposure, metric or group."""
+    """A model, seed, snapshot, source, test, exposure, metric or group."""
 
     resource_type: str = ""
     name: str = ""
@@ -97,6 +97,8 @@ class Node(_Part):
     type: str | None = None
     label: str | None = None
     url: str | None = None
+    # For a test: the node that it is about.
+    attached_node: str | None = None
 
 
 class Manifest(_Artifact):
@@ -107,6 +109,7 @@ class Manifest(_Artifact):
     exposures: dict[str, Node] = Field(default_factory=dict)
     metrics: dict[str, Node] = Field(default_factory=dict)
     semantic_models: dict[str, Node] = Field(default_factory=dict)
+    unit_tests: dict[str, Node] = Field(default_factory=dict)
     groups: dict[str, Node] = Field(default_factory=dict)
 
 
@@ -141,6 +144,7 @@ class Result(_Part):
     unique_id: str
     status: str
     message: str | None = None
+    failures: int | None = None
     timing: list[Timing] = Field(default_factory=list)
 
 
@@ -153,3 +157,16 @@ class RunResults(_Artifact):
 
     results: list[Result]
     args: Arguments = Field(default_factory=Arguments)
+
+
+class FreshnessResult(_Part):
+    unique_id: str
+    status: str
+    snapshotted_at: _Time | None = None
+    error: str | None = None
+
+
+class Freshness(_Artifact):
+    KIND = "sources"
+
+    results: list[FreshnessResult]

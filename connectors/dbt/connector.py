@@ -12,12 +12,13 @@ from collector.model.plugin import (
     Feed,
     InputError,
     Origin,
+    Record,
     SettingsPath,
     Snapshot,
     SourceInfo,
 )
-from connectors.dbt import records
-from connectors.dbt.artifacts import Catalog, Manifest, RunResults
+from connectors.dbt import quality, records
+from connectors.dbt.artifacts import Catalog, Freshness, Manifest, RunResults
 from connectors.dbt.project import Project
 
 _MANIFEST = "manifest.json"
@@ -48,15 +49,17 @@ class DbtConnector:
         return SourceInfo("dbt", self._settings.dialect, fold_quoted=folds)
 
     def feeds(self) -> Sequence[Feed]:
-        project, catalog, results = self._load()
-        # After `dbt parse` or `dbt run --select`, missing SQL does not withdraw its columns.
-        compiled = all(
-            node.compiled_code or node.resource_type == "seed" for node in project.built.values()
-        )
+        project, catalog, results, freshness = self._load()
+
+        def assets(_: object) -> Iterator[Record]:
+            yield from records.assets(project, catalog)
+            yield from quality.tests(project, results)
+            yield from quality.freshness(project, freshness)
+
         code = Origin.CODE
         feeds: list[Feed] = [
-            Snapshot("dbt assets", lambda _: records.assets(project, catalog), origin=code),
-            Snapshot("dbt models", lambda _: records.models(project), not compiled, code),
+            Snapshot("dbt assets", assets, origin=code),
+            Snapshot("dbt models", lambda _: records.models(project), origin=code),
             Snapshot("dbt exposures", lambda _: records.exposures(project), origin=code),
         ]
         if results:
@@ -65,7 +68,7 @@ class DbtConnector:
 
     def check(self) -> Iterator[Check]:
         try:
-            project, catalog, results = self._load()
+            project, catalog, results, freshness = self._load()
         except InputError as error:
             yield Check("dbt artifacts", False, str(error))
             return
@@ -74,21 +77,24 @@ class DbtConnector:
         no_catalog = "absent: columns come from the warehouse's source, if there is one"
         yield Check("catalog.json", True, "" if catalog else no_catalog)
         yield Check("run_results.json", True, "" if results else "absent: no runs are recorded")
+        yield Check("sources.json", True, "" if freshness else "absent: no source is judged stale")
 
     def close(self) -> None:
         """Nothing stays open."""
 
-    def _load(self) -> tuple[Project, Catalog | None, RunResults | None]:
+    def _load(self) -> tuple[Project, Catalog | None, RunResults | None, Freshness | None]:
         path, dialect = self._find_manifest(), self._settings.dialect
         manifest = Manifest.load(path)
         written_for = _DIALECT_OF_ADAPTER.get(manifest.metadata.adapter_type or "", dialect)
         if written_for != dialect:
             raise InputError(f"{path} is for {written_for}, but `dialect` is {dialect}.")
         catalog, results = path.with_name("catalog.json"), path.with_name("run_results.json")
+        freshness = path.with_name("sources.json")
         return (
             Project(manifest, DIALECTS[dialect], fold_quoted=self.info.fold_quoted),
             Catalog.load(catalog) if catalog.exists() else None,
             RunResults.load(results) if results.exists() else None,
+            Freshness.load(freshness) if freshness.exists() else None,
         )
 
     def _find_manifest(self) -> Path:

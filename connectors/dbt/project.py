@@ -43,13 +43,19 @@ class Project:
         return ((node_id, self.built[node_id]) for node_id in order if node_id in self.built)
 
     def declared(self, node: Node, target: AssetName, kind: AssetKind) -> tuple[Write, list[str]]:
-        """The write that `depends_on` describes, and the parents that name no table.
+        """The write that `depends_on` describes, and the parents that name no table."""
+        tables, unknown = self.tables_behind(node.depends_on.nodes)
+        sources = tuple(table for table in tables if table != target)
+        return Write(target, sources, kind=kind, all_sources=False, all_columns=False), unknown
+
+    def tables_behind(self, node_ids: list[str]) -> tuple[list[AssetName], list[str]]:
+        """The nodes' tables, and the nodes that name none.
 
         Ephemeral models and metrics have no table, and pass on their own parents.
         """
         sources: dict[AssetName, None] = {}
         unknown = []
-        seen, waiting = set(), node.depends_on.nodes[::-1]
+        seen, waiting = set(), node_ids[::-1]
         while waiting:
             parent = waiting.pop()
             if parent in seen:
@@ -61,9 +67,7 @@ class Project:
                 waiting += self._nodes[parent].depends_on.nodes[::-1]
             else:
                 unknown.append(parent)
-        sources.pop(target, None)
-        write = Write(target, tuple(sources), kind=kind, all_sources=False, all_columns=False)
-        return write, unknown
+        return list(sources), unknown
 
     def job(self, node_id: str) -> Job:
         """Named as dbt's query comment names it, so that history meets the same job."""

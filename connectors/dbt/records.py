@@ -29,6 +29,7 @@ _STATUSES = {
     "success": RunStatus.SUCCEEDED,
     "error": RunStatus.FAILED,
     "partial success": RunStatus.FAILED,
+    "skipped": RunStatus.SKIPPED,
 }
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import ClassVar
 
 from collector.model.plugin import (
@@ -19,6 +20,7 @@ from collector.model.plugin import (
     Snapshot,
     SourceInfo,
     Unreadable,
+    record_id,
 )
 from connectors.files.catalog import read_columns, read_views
 from connectors.files.discovery import CodeFile, discover, storable
@@ -49,13 +51,17 @@ class FilesConnector:
     def feeds(self) -> Sequence[Feed]:
         """Relations are not named after paths, so that overlapping files meet in the ledger.
 
-        Snapshots are partial: one source reads other files each time, and they withdraw nothing.
+        Snapshots are partial, as one source reads other files each time. They speak only for the
+        files that they read, and for those that are gone from the folder.
         """
         settings = self._settings
         found = discover(settings)
         columns, views, history = (
             found.exports[kind] for kind in (Kind.COLUMNS, Kind.VIEWS, Kind.HISTORY)
         )
+
+        exports = (table.file.path for tables in found.exports.values() for table in tables)
+        covers = _covering(settings.path, [*exports, *(code.file.path for code in found.code)])
 
         def feed(records: Iterable[Record]) -> Iterator[Record]:
             """The first feed that is read also reports on the folder."""
@@ -66,7 +72,7 @@ class FilesConnector:
         def snapshot(
             relation: str, read: Callable[[], Iterable[Record]], origin: Origin = Origin.COLLECTED
         ) -> Snapshot:
-            return Snapshot(relation, lambda _: feed(read()), partial=True, origin=origin)
+            return Snapshot(relation, lambda _: feed(read()), True, origin, covers=covers)
 
         feeds: list[Feed] = []
         if columns:
@@ -79,7 +85,9 @@ class FilesConnector:
             feeds.append(snapshot(_CODE, lambda: self._read_code(found.code), Origin.CODE))
         if history:
             relation = settings.rules.interop.history_relation
-            feeds.append(Export(relation, lambda: feed(History(history, settings).records())))
+            feeds.append(
+                Export(relation, lambda: feed(History(history, settings).records()), covers=covers)
+            )
         return feeds
 
     def check(self) -> Iterator[Check]:
@@ -99,14 +107,31 @@ class FilesConnector:
 
     def _read_code(self, files: Sequence[CodeFile]) -> Iterator[Record]:
         for file, name, language in files:
+            # Two folders that one source reads may each have a load.sql.
+            where = _id_of(file.path)
             try:
                 text = file.read().replace("\0", "")
             except InputError as error:
                 if file.path == self._settings.path:
                     raise
-                yield Unreadable(Problem(ProblemCode.BAD_INPUT, str(error)), name)
+                yield Unreadable(Problem(ProblemCode.BAD_INPUT, str(error)), where)
                 continue
-            # Two folders that one source reads may each have a load.sql.
-            where = storable(os.path.normpath(file.path.absolute()))
             yield Code(where, text, Job(name, "file"), language, *self._settings.defaults)
             yield from file.notices()
+
+
+def _id_of(path: Path) -> str:
+    return storable(os.path.normpath(path.absolute()))
+
+
+def _covering(given: Path | None, files: Iterable[Path]) -> Callable[[str], bool]:
+    read = set(map(_id_of, files))
+    folder = _id_of(given) if given and given.is_dir() else None
+
+    def covers(place: str) -> bool:
+        file = os.path.normpath(record_id(place))
+        if file in read:
+            return True
+        return bool(folder and Path(file).is_relative_to(folder) and not os.path.lexists(file))
+
+    return covers

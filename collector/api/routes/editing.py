@@ -16,7 +16,7 @@ from collector.api.parameters import (
     SearchText,
     Wanted,
 )
-from collector.graph.editing import definitions, edits
+from collector.graph.editing import definitions, deletions, edits
 from collector.graph.names import Named, find
 from collector.graph.questions import edges
 from collector.graph.replies.lineage import Edge, Node, Page
@@ -90,7 +90,14 @@ def annotate_edge(caller: Manager, id: Id, body: EdgeNote) -> Edge:
 def delete_edge(caller: Manager, id: Id) -> None:
     """Delete an edge, and a table edge's column edges. Its producer's next report restores it."""
     with caller.changing() as tx:
-        edits.delete_edge(tx, id)
+        deletions.delete_edge(tx, id)
+
+
+@router.post("/edges/{id}/restore")
+def restore_edge(caller: Manager, id: Id) -> Edge:
+    """Undo an edge's deletion, with the column edges and declarations that went with it."""
+    with caller.changing() as tx:
+        return deletions.restore_edge(tx, id)
 
 
 @router.get("/definitions")

@@ -75,11 +75,16 @@ def get_sync(caller: Member, id: Id) -> Sync:
 
 @router.get("/problems")
 def list_problems(
-    caller: Member, paging: Paged, sync: OptionalId = None, source: Text = None, code: Text = None
+    caller: Member,
+    paging: Paged,
+    sync: OptionalId = None,
+    source: Text = None,
+    code: Text = None,
+    mended: bool = False,
 ) -> Page[SyncProblem]:
-    """What syncs could not understand, with an example of each."""
+    """What syncs could not understand and has not been mended, with an example and a remedy."""
     with caller.asking() as tx:
-        return sources.list_problems(tx, sync, source, code, paging)
+        return sources.list_problems(tx, sync, source, code, paging, mended=mended)
 
 
 @router.get("/tokens")

@@ -10,7 +10,7 @@ from collector.model.steps import Transformation
 if TYPE_CHECKING:
     from collector.graph.replies.lineage import Edge
 
-command = typer.Typer(help="Create, annotate and delete edges.", no_args_is_help=True)
+command = typer.Typer(help="Create, annotate, delete and restore edges.", no_args_is_help=True)
 
 EdgeId = Annotated[
     int, typer.Argument(metavar="ID", min=0, max=2**53, help="As `why` and `export` show it.")
@@ -86,7 +86,7 @@ def delete(
     config: ConfigOption = None,
 ) -> None:
     """Delete an edge, and a table edge's column edges. A collected one returns if seen again."""
-    from collector.graph.editing.edits import delete_edge
+    from collector.graph.editing.deletions import delete_edge
     from collector.graph.questions.edges import as_reply, find_edge
     from collector.graph.words import counted
 
@@ -94,6 +94,25 @@ def delete(
         edge = as_reply(find_edge(tx, edge_id))
         inner = delete_edge(tx, edge_id)
     _print(edge, f"Deleted {counted(inner, 'column edge')} and" if inner else "Deleted", output)
+    if output is Format.TEXT:
+        say(f"`lineage edge restore {edge_id}` undoes this.")
+
+
+@command.command()
+def restore(
+    edge_id: Annotated[
+        int, typer.Argument(metavar="ID", min=0, max=2**53, help="As `edge log` shows it.")
+    ],
+    output: FormatOption = Format.TEXT,
+    store: StoreOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Undo an edge's deletion, with the column edges that went with it."""
+    from collector.graph.editing.deletions import restore_edge
+
+    with open_transaction(store, config, changing=True) as tx:
+        edge = restore_edge(tx, edge_id)
+    _print(edge, "Restored", output)
 
 
 @command.command()
@@ -113,6 +132,9 @@ def log(
         print_json({"changes": changes})
         return
     print_table(
-        ("WHEN", "WHO", "ACTION", "SUBJECT", "DETAIL"),
-        ((c["at"], c["who"], c["action"], c["subject"], c["detail"]) for c in changes),
+        ("WHEN", "WHO", "ACTION", "EDGE", "SUBJECT", "DETAIL"),
+        (
+            (c["at"], c["who"], c["action"], c["edge_id"], c["subject"], c["detail"])
+            for c in changes
+        ),
     )

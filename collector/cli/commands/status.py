@@ -1,8 +1,9 @@
 from typing import TYPE_CHECKING, Any
 
 from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
-from collector.cli.reports import one_line
+from collector.cli.reports import one_line, print_open_problems
 from collector.cli.terminal import print_json, print_table, say
+from collector.model.remedies import with_remedies
 from collector.model.times import iso_or_none, to_micros, utc_now
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def _as_json(status: "SourceStatus", own: "SourceSettings | None", now: int) -> 
         "last_success_at": iso_or_none(status.last_success_at),
         "next_run_at": iso_or_none(status.next_run_at) if enabled else None,
         "overdue": enabled and not status.holder and now - (status.next_run_at or now) > _LATE,
+        "open_problems": with_remedies(status.open_problems),
         "relations": [
             {"name": c.relation, "mode": c.mode, **read_to(c.position)} for c in status.cursors
         ],
@@ -86,6 +88,7 @@ def _print(sources: list[dict[str, Any]]) -> None:
     for source in sources:
         if (last := source["last_sync"]) and last["error"]:
             say(f"{source['name']}: {one_line(last['error'])} (see `lineage syncs {last['id']}`)")
+        print_open_problems(source["name"], source["open_problems"])
     if any(source["overdue"] for source in sources):
         say("A sync is overdue: is `lineage run` running?")
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from collector.graph.editing.edits import Declaration, declare, delete_edge, resolve_end, writer_for
+from collector.graph.editing.deletions import delete_edge
+from collector.graph.editing.edits import Declaration, declare, resolve_end, writer_for
 from collector.graph.errors import Forbidden, NotFound
 from collector.graph.names import Named, asset_with_node_id
 from collector.graph.permissions.redaction import shown_edges

@@ -28,7 +28,6 @@ from collector.store.merge.removal import remove_flows
 from collector.store.merge.static_lineage import merge_static_lineage
 from collector.store.naming.namespaces import without_secrets
 from collector.store.reads.assets import AssetRow
-from collector.store.reads.edge_lists import EdgeChoice, edge_ids
 from collector.store.state.progress import register_source
 
 Resolved = tuple[AssetName, str | None]
@@ -81,9 +80,9 @@ def declare(
     edge = find_edge(tx, edge_id)
     # An application may repeat its declaration on every run.
     if flow_id not in earlier:
-        _record(tx, "edge_created", edge, details.note)
+        record_edit(tx, "edge_created", edge, details.note)
     elif details.note is not None:
-        _record(tx, "edge_annotated", edge, details.note)
+        record_edit(tx, "edge_annotated", edge, details.note)
     return as_reply(edge), not earlier
 
 
@@ -119,7 +118,7 @@ def _declared_lineage(
     return StaticLineage(key, flow, Example(None, user=tx.access.who), tx.now)
 
 
-def _editable(tx: Transaction, edge_id: int) -> Edge:
+def editable(tx: Transaction, edge_id: int) -> Edge:
     edge = find_edge(tx, edge_id)
     if RESTRICTED in (edge.source.asset.namespace, edge.target.asset.namespace):
         raise Forbidden(f"an end of edge {edge_id} is outside the token's patterns")
@@ -127,22 +126,13 @@ def _editable(tx: Transaction, edge_id: int) -> Edge:
 
 
 def annotate_edge(tx: Transaction, edge_id: int, note: str | None) -> replies.Edge:
-    edge = _editable(tx, edge_id)
+    edge = editable(tx, edge_id)
     stored.set_note(tx.db, edge_id, note or None)
-    _record(tx, "edge_annotated", edge, note)
+    record_edit(tx, "edge_annotated", edge, note)
     return as_reply(find_edge(tx, edge_id))
 
 
-def delete_edge(tx: Transaction, edge_id: int) -> int:
-    """A table edge takes its column edges with it. Returns how many those were."""
-    edge = _editable(tx, edge_id)
-    ids = {edge_id, *edge_ids(tx.db, EdgeChoice(within=[edge_id]))}
-    stored.delete_edges(tx.db, ids, tx.now)
-    _record(tx, "edge_deleted", edge, None)
-    return len(ids) - 1
-
-
-def _record(tx: Transaction, action: str, edge: Edge, detail: str | None) -> None:
+def record_edit(tx: Transaction, action: str, edge: Edge, detail: str | None) -> None:
     label = f"{edge.source.label} -> {edge.target.label}"
     ends = (edge.source.asset, edge.target.asset)
     tx.record(action, label, ends, edge_id=edge.id, detail=detail or None)

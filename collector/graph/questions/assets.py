@@ -19,7 +19,7 @@ from collector.graph.replies.lineage import (
 )
 from collector.graph.replies.records import Facets
 from collector.model.times import iso
-from collector.store.admin.checks import checks_of
+from collector.store.admin.checks import CheckRow, checks_of
 from collector.store.reads import assets as stored
 from collector.store.reads.assets import AssetRow, ColumnRow, Search
 from collector.store.reads.jobs import jobs_beside
@@ -110,7 +110,7 @@ def asset_detail(tx: Transaction, row: AssetRow) -> AssetDetail:
         "jobs_left_out": len(writers[MOST_JOBS:]) + len(readers[MOST_JOBS:]),
         "checks": [
             {
-                "checker": tx.allowed(check.checker) or "restricted",
+                "checker": checker_name(tx, check) or "restricted",
                 "anomalies": check.anomalies,
                 "checked_at": iso(check.checked_at),
                 "detail": allowed_message(tx, check.detail),
@@ -118,6 +118,11 @@ def asset_detail(tx: Transaction, row: AssetRow) -> AssetDetail:
             for check in checks_of(tx.db, [row.key]).get(row.key, [])
         ],
     }
+
+
+def checker_name(tx: Transaction, check: CheckRow) -> str | None:
+    """A tool names a test after all the tables that it reads, in words that no rule can find."""
+    return None if check.source_id and tx.access.is_limited else tx.allowed(check.checker)
 
 
 def _columns(tx: Transaction, asset: AssetRow, schema: Sequence[TypedColumn]) -> list[Column]:

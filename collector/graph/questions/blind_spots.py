@@ -14,9 +14,9 @@ from collector.model.times import iso
 from collector.store.reads.assets import AssetRow
 from collector.store.reads.filters import CURRENT_EDGES
 from collector.store.reads.links import Direction, links_with_unknown_columns
-from collector.store.reads.problems import OpenProblem, open_problems
 from collector.store.reads.sources import SourceRow, history_spans, sources_telling_of
-from collector.store.state.progress import recent_syncs
+from collector.store.state.problems import recent_problems
+from collector.store.state.progress import ProblemRow, recent_syncs
 
 # No warehouse keeps a history of these.
 _OUTSIDE = (AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.DEFINITION, AssetKind.PATH)
@@ -89,8 +89,15 @@ def _unread_statements(
     covering: Collection[SourceRow],
     of_columns: bool,
 ) -> Iterator[BlindSpot]:
-    problems = [p for p in open_problems(tx.db) if of_columns or p.code not in COLUMN_PROBLEMS]
-    if not problems:
+    problems = {
+        source.name: [
+            found.problem
+            for found in recent_problems(tx.db, only_open=True, source=source.name)
+            if of_columns or found.problem.code not in COLUMN_PROBLEMS
+        ]
+        for source in covering
+    }
+    if not any(problems.values()):
         return
     names: dict[str, list[str]] = {}
     for asset in assets:
@@ -99,17 +106,16 @@ def _unread_statements(
     lacks_columns = of_columns and any(
         links_with_unknown_columns(tx.db, ids, direction, CURRENT_EDGES) for direction in Direction
     )
-    sources = {source.id: source.name for source in covering}
 
-    def could_concern(problem: OpenProblem) -> bool:
+    def could_concern(problem: ProblemRow) -> bool:
         if _names_any(f"{problem.sql or ''} {problem.statement_id}", names):
             return True
         # With a problem about columns the table edges stand, and show what it concerns.
         return _hides_names(problem) and (lacks_columns or problem.code not in COLUMN_PROBLEMS)
 
-    concerning = [p for p in problems if p.source_id in sources and could_concern(p)]
-    for source_id in dict.fromkeys(problem.source_id for problem in concerning):
-        own = [problem for problem in concerning if problem.source_id == source_id]
+    for source, of_source in problems.items():
+        if not (own := list(filter(could_concern, of_source))):
+            continue
         # A row with several problems is counted under each.
         rows = sum({problem.statement_id: problem.rows for problem in own}.values())
         what = "1 statement or file" if rows == 1 else f"{rows:,} statements or files"
@@ -119,11 +125,11 @@ def _unread_statements(
             "code": "unread_statements",
             "message": f"{what} that could concern this {'was' if rows == 1 else 'were'} not "
             f"understood in full ({reasons}){example}. "
-            f"`lineage problems --source {sources[source_id]}` says what to do.",
+            f"`lineage problems --source {source}` says what to do.",
         }
 
 
-def _hides_names(problem: OpenProblem) -> bool:
+def _hides_names(problem: ProblemRow) -> bool:
     text = search_key(problem.sql or "")
     if not text.strip() or text.endswith("…") or problem.code in _TEXT_HIDES_NAMES:
         return True

@@ -1,15 +1,17 @@
 """Why a table or dashboard may be wrong: what failed, is late or changed upstream of it."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Literal, NamedTuple
 
 from collector.graph.names import Place
 from collector.graph.permissions.redaction import allowed_message, column_labels
 from collector.graph.permissions.transaction import Transaction
+from collector.graph.questions.assets import checker_name
 from collector.graph.questions.blind_spots import blind_spots, cut_short_by
 from collector.graph.questions.jobs import jobs_with_timings
 from collector.graph.questions.sources import start_of_last_week
-from collector.graph.questions.timing import SECOND, Timing
+from collector.graph.questions.timing import SECOND, Timing, last_success_of
 from collector.graph.questions.versions import describe_change, schema_versions
 from collector.graph.replies.lineage import Job, SchemaVersion
 from collector.graph.replies.questions import Cause, RootCause
@@ -17,20 +19,24 @@ from collector.graph.walking.influences import influences
 from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Visit, paths
 from collector.graph.words import counted, every
 from collector.model.names import search_key
-from collector.model.times import iso
+from collector.model.records import RunStatus
+from collector.model.times import iso, iso_or_none
 from collector.store.admin.checks import checks_of
 from collector.store.reads.assets import dropped_once
 from collector.store.reads.links import Direction, Point
+from collector.store.reads.runs import failures_after
 
 
 class _Finding(NamedTuple):
     at: int
-    kind: Literal["failed_job", "overdue_job", "schema_change", "dropped", "quality"]
+    kind: Literal["failed_job", "skipped_job", "overdue_job", "schema_change", "dropped", "quality"]
     message: str
     visit: Visit
     error: str | None = None
     job: Job | None = None
     change: SchemaVersion | None = None
+    failures: int | None = None
+    last_success: int | None = None
 
 
 def root_cause(
@@ -75,13 +81,26 @@ def _job_trouble(tx: Transaction, job: Job, timing: Timing, visit: Visit) -> Ite
     subject = f"Job {job['label']}, which writes {target},"
     if job["restricted"] or job["kind"] == "statement":
         subject = f"A {'restricted job' if job['restricted'] else 'statement'} that writes {target}"
-    if timing.failure and timing.failing_since is not None:
+    last = timing.last_run
+    skipped = last if last and last.status == RunStatus.SKIPPED else None
+    if not (timing.failure or skipped or timing.overdue):
+        return
+    success = last_success_of(tx, job["id"], timing)
+    succeeded = f"It last succeeded at {iso(success)}." if success else "No success is known."
+    of_job = partial(_Finding, visit=visit, job=job, last_success=success)
+    if timing.failure:
         error = None if job["restricted"] else allowed_message(tx, timing.failure.error)
-        verb = "failed" if timing.failing_since == timing.failure.ended_at else "keeps failing"
-        yield _Finding(timing.failing_since, "failed_job", f"{subject} {verb}.", visit, error, job)
-    elif timing.overdue and timing.expected and timing.interval:
+        first, failures = failures_after(tx.db, job["id"], success or -1)
+        verb = (
+            "failed" if failures == 1 else f"keeps failing: {failures:,} times since {iso(first)}"
+        )
+        message = f"{subject} {verb}. {succeeded}"
+        yield of_job(first, "failed_job", message, error=error, failures=failures)
+    elif skipped:
+        yield of_job(skipped.ended_at, "skipped_job", f"{subject} was skipped. {succeeded}")
+    elif timing.expected and timing.interval:
         message = f"{subject} is overdue: it usually runs {every(timing.interval // SECOND)}."
-        yield _Finding(timing.expected, "overdue_job", message, visit, job=job)
+        yield of_job(timing.expected, "overdue_job", message)
 
 
 def _schema_changes(
@@ -121,7 +140,9 @@ def _anomalies(tx: Transaction, assets: dict[int, Visit]) -> Iterator[_Finding]:
         for check in checks:
             if check.anomalies:
                 found = "1 anomaly" if check.anomalies == 1 else f"{check.anomalies:,} anomalies"
-                message = f"A check found {found} in {tx.node(seen[key])['label']}."
+                message = f"A check found {found} in {tx.node(seen[key])['label']}"
+                name = check.source_id and checker_name(tx, check)
+                message += f": {name}." if name else "."
                 detail = allowed_message(tx, check.detail)
                 yield _Finding(check.checked_at, "quality", message, assets[seen[key]], detail)
 
@@ -136,6 +157,9 @@ def _causes(tx: Transaction, findings: list[_Finding]) -> list[Cause]:
             "error": finding.error,
             "asset": tx.node(finding.visit.point[0]),
             "job": finding.job,
+            "failures": finding.failures,
+            "first_failure": iso(finding.at) if finding.failures else None,
+            "last_success": iso_or_none(finding.last_success),
             "schema_change": finding.change,
             "distance": finding.visit.depth,
             "path": path,

@@ -9,11 +9,13 @@ from collector.graph.questions.timing import SECOND
 from collector.graph.replies.lineage import Page
 from collector.graph.replies.questions import Coverage
 from collector.graph.replies.records import Source, Sync, SyncProblem
+from collector.model.remedies import remedy_for, with_remedies
 from collector.model.times import iso, iso_or_none
 from collector.store.admin.edits import set_enabled
 from collector.store.reads import sources as stored
 from collector.store.reads.sources import SourceRow
 from collector.store.state import progress
+from collector.store.state.problems import StoredProblem, open_rows_by_code, recent_problems
 from collector.store.tables.progress import EVENT_SOURCE
 
 # The type of the sources under which manual and managed edges are kept.
@@ -80,6 +82,7 @@ def _source(tx: Transaction, row: SourceRow) -> Source:
         "behind": row.enabled and lateness(tx, row) > 0,
         "next_run_at": iso_or_none(row.next_run_at),
         "last_sync": _sync(tx, syncs[0]) if syncs else None,
+        "open_problems": with_remedies(open_rows_by_code(tx.db, row.name)),
         "relations": [
             {"name": relation, "mode": mode, "read_from": iso(start), "read_to": iso(position)}
             for relation, mode, start, position in ([] if tx.access.is_limited else cursors)
@@ -113,20 +116,28 @@ def _sync(tx: Transaction, row: progress.SyncRow) -> Sync:
 
 def _counts_only(report: dict[str, Any]) -> dict[str, Any]:
     problems = [{"code": p["code"], "rows": p["rows"]} for p in report.get("problems", ())]
-    counts = {key: value for key, value in report.items() if key in ("rows", "edges")}
+    counts = {
+        key: value for key, value in report.items() if key in ("rows", "edges", "open_problems")
+    }
     return {**counts, "problems": problems, "notices": [], "relations": []}
 
 
 def list_problems(
-    tx: Transaction, sync_id: int | None, source: str | None, code: str | None, paging: Paging
+    tx: Transaction,
+    sync_id: int | None,
+    source: str | None,
+    code: str | None,
+    paging: Paging,
+    *,
+    mended: bool = False,
 ) -> Page[SyncProblem]:
-    """Nobody knows what a statement that was not understood touches, so a limited caller gets
-    none of its text."""
+    """The open ones, unless `mended` or one sync's are asked for. Nobody knows what a statement
+    that was not understood touches, so a limited caller gets none of its text."""
 
     def text(value: str | None) -> str | None:
         return None if tx.access.is_limited else value
 
-    def describe(rows: Sequence[tuple[int, str, progress.ProblemRow]]) -> list[SyncProblem]:
+    def describe(rows: Sequence[StoredProblem]) -> list[SyncProblem]:
         return [
             {
                 "sync_id": found_in,
@@ -138,13 +149,16 @@ def list_problems(
                 "statement_id": text(problem.statement_id),
                 "sql": text(problem.sql),
                 "at": iso_or_none(problem.at),
+                "open": is_open,
+                "remedy": remedy_for(problem.code),
             }
-            for found_in, source_name, problem in rows
+            for found_in, source_name, is_open, problem in rows
         ]
 
-    rows = progress.recent_problems(
+    rows = recent_problems(
         tx.db,
-        sync_ids=None if sync_id is None else [sync_id],
+        only_open=not mended and sync_id is None,
+        sync_id=sync_id,
         source=source,
         code=code,
         limit=paging.offset + paging.fetch,

@@ -12,6 +12,7 @@ from collector.store.reads.runs import (
     FlowTimes,
     Outcome,
     RunRow,
+    last_success,
     recent_outcomes,
     recent_sightings,
     runs_by_id,
@@ -29,9 +30,10 @@ _BY_HAND = 1800 * SECOND
 @dataclass(slots=True)
 class Timing:
     last_run: RunRow | None = None
-    # The latest failure and the first of its streak, while no success has followed.
+    # The latest failure, while no success has followed.
     failure: RunRow | None = None
-    failing_since: int | None = None
+    # The last success that only the sightings of its statements show.
+    sighted_at: int | None = None
     interval: int | None = None
     expected: int | None = None
     overdue: bool = False
@@ -59,6 +61,11 @@ def timings(tx: Transaction, jobs: Collection[JobRow]) -> dict[int, Timing]:
     return found
 
 
+def last_success_of(tx: Transaction, job_id: int, timing: Timing) -> int | None:
+    """Among all retained runs, whereas a `Timing` rests on the last few."""
+    return max(filter(None, (timing.sighted_at, last_success(tx.db, job_id))), default=None)
+
+
 def _streak(outcomes: Sequence[Outcome], since: int = -1) -> list[Outcome]:
     """The failures after the last success."""
     since = max([since, *(o.ended_at for o in outcomes if o.status == RunStatus.SUCCEEDED)])
@@ -75,12 +82,12 @@ def _from_runs(
         timing.user = next((flow.user for flow in flows if flow.user), None)
         # A tool's run may fail after one of its statements succeeded, so the run's status wins.
         if job.kind == STATEMENT or not outcomes:
-            succeeded_at = at
+            succeeded_at = timing.sighted_at = at
             if not outcomes or at > outcomes[-1].ended_at:
                 status = RunStatus.SUCCEEDED.value
                 timing.last_run = RunRow(job.id, statement_id, status, at, at, None, source_id)
     if streak := _streak(outcomes, succeeded_at):
-        timing.failure, timing.failing_since = runs[streak[-1].id], streak[0].ended_at
+        timing.failure = runs[streak[-1].id]
     return timing
 
 
@@ -123,4 +130,4 @@ def _clear_rewritten(tx: Transaction, statements: dict[int, Timing]) -> None:
         if timing.expected and timing.interval and at > timing.expected - timing.interval // 2:
             timing.overdue, timing.expected = False, None
         if timing.failure and at > timing.failure.ended_at:
-            timing.failure = timing.failing_since = None
+            timing.failure = None

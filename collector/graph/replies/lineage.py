@@ -97,7 +97,7 @@ class Run(TypedDict):
     job_id: int
     job: str
     run_id: str | None
-    status: Literal["running", "succeeded", "failed", "cancelled"]
+    status: Literal["running", "succeeded", "failed", "cancelled", "skipped"]
     started_at: str
     ended_at: str | None
     error: str | None
@@ -124,7 +124,7 @@ class Job(Timing):
     url: str | None
     parent: str | None
     restricted: bool
-    status: Literal["running", "succeeded", "failed", "cancelled", "never_run"]
+    status: Literal["running", "succeeded", "failed", "cancelled", "skipped", "never_run"]
 
 
 class AnalysisWarning(TypedDict):

@@ -98,14 +98,18 @@ class Trace(TypedDict):
 
 
 class Cause(TypedDict):
-    """`at` is when the trouble began. `path` runs from `asset` to what was asked about."""
+    """`at` is when the trouble began. `path` runs from `asset` to what was asked about.
+    A failed job has `failures` in a row from `first_failure` on."""
 
-    kind: Literal["failed_job", "overdue_job", "schema_change", "dropped", "quality"]
+    kind: Literal["failed_job", "skipped_job", "overdue_job", "schema_change", "dropped", "quality"]
     at: str
     message: str
     error: str | None
     asset: Node
     job: Job | None
+    failures: int | None
+    first_failure: str | None
+    last_success: str | None
     schema_change: SchemaVersion | None
     distance: int
     path: list[Step]

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from typing_extensions import TypedDict
 
 from collector.graph.replies.lineage import End, Node
+from collector.model.remedies import OpenProblems
 
 
 class Sync(TypedDict):
@@ -19,6 +20,8 @@ class Sync(TypedDict):
 
 
 class SyncProblem(TypedDict):
+    """It is `open` until a later sync understands its statement or file."""
+
     sync_id: int
     source: str
     code: str
@@ -28,6 +31,8 @@ class SyncProblem(TypedDict):
     statement_id: str | None
     sql: str | None
     at: str | None
+    open: bool
+    remedy: str
 
 
 class Relation(TypedDict):
@@ -50,6 +55,7 @@ class Source(TypedDict):
     next_run_at: str | None
     last_sync: Sync | None
     relations: list[Relation]
+    open_problems: list[OpenProblems]
 
 
 class Facets(TypedDict):

@@ -1,13 +1,10 @@
 """Changes that people make to edges, definitions and sources."""
 
-from collections.abc import Collection
-
 from sqlalchemy import select
 
 from collector.model.keys import storable
-from collector.model.records import EvidenceKind
 from collector.store.db import Db
-from collector.store.merge.removal import remove_flows, remove_unused_assets
+from collector.store.merge.removal import remove_unused_assets
 from collector.store.tables.catalog import listings
 from collector.store.tables.lineage import edges, flow_edges, flows
 from collector.store.tables.people import descriptions
@@ -30,17 +27,6 @@ def declared_edge(db: Db, flow_id: int) -> int:
     db.execute(edges.update().where(_e.id.in_(held)).values(deleted_at=None))
     found = select(_e.id).where(_e.id.in_(held)).order_by(_e.source_column.desc()).limit(1)
     return int(db.execute(found).scalar_one())
-
-
-def delete_edges(db: Db, edge_ids: Collection[int], now: int) -> None:
-    """Marks edges deleted, and removes their declarations. A later sighting restores an edge."""
-    db.execute(edges.update().where(db.among(_e.id, edge_ids)).values(deleted_at=now))
-    declared = select(flows.c.id).where(
-        db.among(flow_edges.c.edge_id, edge_ids),
-        flows.c.id == flow_edges.c.flow_id,
-        flows.c.kind == EvidenceKind.DECLARATION.value,
-    )
-    remove_flows(db, set(db.execute(declared).scalars()))
 
 
 def set_description(db: Db, asset_key: int, description: str | None) -> None:

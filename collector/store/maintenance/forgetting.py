@@ -53,6 +53,7 @@ from collector.store.tables.lineage import (
     indirect_uses,
     jobs,
 )
+from collector.store.tables.people import checks
 from collector.store.tables.progress import cursor_marks, cursors, problems, sources, syncs
 
 _EXAMPLES = 10
@@ -184,6 +185,7 @@ def _forget_source(db: Db, source_id: int, keep_source: bool) -> None:
     remove_flows(db, flow_ids)
     for table in (ledger, cursors, routine_versions, temp_versions, pending_statements, problems):
         db.execute(table.delete().where(table.c.source_id == source_id))
+    db.execute(checks.delete().where(checks.c.source_id == source_id))
     db.execute(sightings.delete().where(db.among(sightings.c.sync_id, sync_ids)))
     _forget_runs(db, runs.c.source_id == source_id)
     _forget_listings(db, source_id)
@@ -219,6 +221,7 @@ def _forget_sync(db: Db, sync: _SyncToForget) -> None:
     _withdraw_rows(db, sync)
     for table in (routine_versions, temp_versions, pending_statements, problems):
         db.execute(table.delete().where(table.c.sync_id == sync.id))
+    db.execute(problems.update().where(problems.c.mended_by == sync.id).values(mended_by=None))
     _forget_runs(db, runs.c.sync_id == sync.id)
     _forget_listings(db, sync.source_id, sync.id, successor=sync.next_with_catalog)
     _forget_records(db, [sync.id])

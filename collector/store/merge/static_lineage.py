@@ -41,7 +41,8 @@ def merge_static_lineage(db: Db, writer: Writer, batch: Collection[StaticLineage
         ],
     )
     ids += stored.ids.values()
-    replaced = db.among(flows.c.subject, owners) & (flows.c.last_sync != writer.sync_id)
+    replacing = {item.owner_key for item in batch if item.replaces}
+    replaced = db.among(flows.c.subject, replacing) & (flows.c.last_sync != writer.sync_id)
     db.execute(flows.update().where(replaced, ~db.among(flows.c.id, ids)).values(standing=False))
     current = flows.update().where(db.among(flows.c.id, ids))
     db.execute(current.values(standing=True, last_sync=writer.sync_id))
@@ -68,6 +69,14 @@ def current_owners(db: Db, source_id: int, relation: str) -> set[int]:
         row.subject
         for row in db.execute(select(flows.c.subject).where(_current(source_id, relation)))
     }
+
+
+def unread_places(db: Db, writer: Writer, relation: str) -> list[tuple[int, str]]:
+    """The `owner_key` and statement id of the current lineage that this sync has not given."""
+    rows = select(flows.c.subject, flows.c.statement_id).where(
+        _current(writer.source_id, relation), flows.c.last_sync != writer.sync_id
+    )
+    return [(owner, place or "") for owner, place in db.execute(rows)]
 
 
 def withdraw_unread(db: Db, writer: Writer, relation: str, kept: Collection[int] = ()) -> None:

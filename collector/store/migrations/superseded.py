@@ -1,6 +1,6 @@
 """When an edge is superseded, for the `edge_states` view and for questions about the past.
 
-Migration 0002 builds the view from this text, so once released it must never change. A new rule
+Migrations build the view from these texts, so once released they must never change. A new rule
 is a new function here, and a new migration.
 """
 
@@ -29,3 +29,16 @@ def superseded(edge: str, flows: str = "flows", endings: str = "endings") -> str
           OR (f.standing AND n.kind = 'dropped' AND f.origin = ending.origin)
           OR (ending.origin <> 'collected' AND (f.standing OR f.origin = 'collected'))))
   )"""
+
+
+def superseded_or_withdrawn(edge: str, flows: str = "flows", endings: str = "endings") -> str:
+    """The rule from migration 0005 on: also an edge that only code claimed, and none does now.
+
+    Code that still claims the table edge, with its columns unknown, withdraws no column edge.
+    """
+    held = f"FROM flow_edges fe JOIN {flows} f ON f.id = fe.flow_id WHERE fe.edge_id"
+    return f"""({superseded(edge, flows, endings)} OR (
+    NOT EXISTS (SELECT 1 {held} = {edge}.id AND (f.origin <> 'code' OR f.standing))
+    AND NOT EXISTS (
+      SELECT 1 {held} = {edge}.table_edge_id
+      AND f.origin = 'code' AND f.standing AND NOT f.all_columns)))"""

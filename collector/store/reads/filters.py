@@ -26,10 +26,11 @@ from sqlalchemy import (
 from collector.model.keys import storable
 from collector.model.names import search_key
 from collector.model.records import Origin
-from collector.store.migrations.superseded import superseded
+from collector.store.migrations.superseded import superseded_or_withdrawn
 from collector.store.tables.catalog import assets
 from collector.store.tables.history import sightings
 from collector.store.tables.lineage import edges, flow_edges, flows, supersessions
+from collector.store.tables.progress import syncs
 from collector.store.tables.views import edge_states
 
 # The names that a caller may see, with `*` for any text. None at all means every name.
@@ -40,6 +41,9 @@ _e, _f = edge_states.c, flows.c
 WRITES_TARGET = (edges.c.target_column == 0) | (edges.c.source_asset == edges.c.target_asset)
 # An event's "user" is the token that sent it, which owns nothing.
 RAN_BY = case((_f.origin != Origin.EVENT.value, _f.user_name))
+_IS_CODE = _f.origin == Origin.CODE.value
+# A flow of code that its file or model has since stopped claiming.
+WITHDRAWN = _IS_CODE & ~_f.standing
 
 
 def like(search_name: ColumnElement[Any], pattern: str) -> ColumnElement[bool]:
@@ -146,8 +150,13 @@ def _rule(parameters: tuple[str, ...], only_routine: bool) -> TextualSelect:
     tables: dict[str, Select[*tuple[Any, ...]]] = {}
     if "as_of" in parameters:
         as_of = literal_column(":as_of", BigInteger)
-        then = _f.id, _f.origin, _f.observed, _f.standing, last_seen_by(as_of).label("last_seen")
-        tables["flows"] = select(*then).where(_f.first_seen <= as_of)
+        # Code stood until the sync after the last one that read it.
+        later = (syncs.c.source_id == _f.source_id) & (syncs.c.id > _f.last_sync)
+        reread = exists().where(later, syncs.c.started_at <= as_of).correlate(flows)
+        standing = (_f.standing | (_IS_CODE & ~reread)).label("standing")
+        then = _f.id, _f.origin, _f.observed, _f.all_columns, standing
+        last_seen = last_seen_by(as_of).label("last_seen")
+        tables["flows"] = select(*then, last_seen).where(_f.first_seen <= as_of)
     if "spared_since" in parameters:
         counts = (supersessions.c.kind != "dropped") | (
             _f.last_seen < literal_column(":spared_since")
@@ -157,13 +166,14 @@ def _rule(parameters: tuple[str, ...], only_routine: bool) -> TextualSelect:
         tables["endings"] = select(supersessions).where(_f.id == supersessions.c.flow_id, counts)
     inline = {"literal_binds": True}
     texts = {name: f"({rows.compile(compile_kwargs=inline)})" for name, rows in tables.items()}
-    return text(f"SELECT {superseded(edge_states.name, **texts)}").columns(superseded=Boolean)
+    rule = superseded_or_withdrawn(edge_states.name, **texts)
+    return text(f"SELECT {rule}").columns(superseded=Boolean)
 
 
 def was_replaced(target_asset: Any, kinds: tuple[str, ...]) -> ColumnElement[bool]:
-    """Whether a later flow of the same origin has fully replaced this flow's target."""
+    """Whether this flow was withdrawn, or a later one of its origin fully replaced its target."""
     later = flows.alias("ending")
-    return (
+    return WITHDRAWN | (
         exists()
         .where(
             assets.c.id == target_asset,

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, exists, func, select
 from collector.model.keys import storable
 from collector.store.db import Db
 from collector.store.reads.filters import (
+    WITHDRAWN,
     WRITES_TARGET,
     EdgeFilter,
     Patterns,
@@ -97,12 +98,12 @@ def search_jobs(
 
 
 def jobs_on_edges(db: Db, edge_ids: Collection[int], wanted: EdgeFilter) -> dict[int, list[int]]:
-    """Each edge's jobs, latest first, without statements whose target was since replaced."""
+    """Each edge's jobs, latest first, without withdrawn code and statements since replaced."""
     rows = select(_e.id, _f.job_id, _f.last_seen).where(db.among(_e.id, edge_ids), *_HOLDS)
     rows = rows.where(_j.id == _f.job_id, *flow_conditions(wanted))
     if wanted.as_of is None and wanted.run is None:
         replaced = was_replaced(_e.target_asset, ("columns", "sources"))
-        rows = rows.where((_j.kind != STATEMENT) | ~replaced)
+        rows = rows.where((_j.kind != STATEMENT) | ~replaced, ~WITHDRAWN)
     found: dict[int, dict[int, None]] = {}
     for edge_id, job_id, _ in sorted(db.execute(rows).all(), key=lambda row: (-row[2], row[1])):
         found.setdefault(edge_id, {})[job_id] = None
@@ -111,7 +112,7 @@ def jobs_on_edges(db: Db, edge_ids: Collection[int], wanted: EdgeFilter) -> dict
 
 def jobs_beside(db: Db, asset_id: int, direction: Direction) -> list[int]:
     """The jobs that write (upstream) or read an asset. Those that ran last come first."""
-    rows = select(_f.job_id).where(*_HOLDS, _LIVE, _f.job_id.is_not(None))
+    rows = select(_f.job_id).where(*_HOLDS, _LIVE, _f.job_id.is_not(None), ~WITHDRAWN)
     if direction is Direction.UPSTREAM:
         rows = rows.where(_e.target_asset == asset_id, WRITES_TARGET)
     else:

@@ -14,11 +14,13 @@ from collector.store.tables.lineage import edges, flow_edges, flows, indirect_us
 from collector.store.tables.views import edge_states
 
 _e = edge_states.c
-_HAS_COLUMNS = (
+_COLUMN_EDGES = (
     exists()
     .where(edges.c.table_edge_id == _e.id, edges.c.source_column != 0)
     .correlate(edge_states)
 )
+_HAS_COLUMNS = _COLUMN_EDGES.where(edges.c.deleted_at.is_(None))
+_LOST_COLUMNS = _COLUMN_EDGES.where(edges.c.deleted_at.is_not(None))
 
 # An asset's id and a column's, which is 0 for the asset as a whole.
 Point: TypeAlias = tuple[int, int]
@@ -103,6 +105,8 @@ def _has_unknown_columns(direction: Direction) -> ColumnElement[bool]:
     unclear_run &= ~has_flow(told, f.computed_by == "warehouse")
     declared_whole = has_flow(f.kind == "declaration", ~complete) & ~has_flow(told, f.observed)
     unknown = ~has_flow(told) | unclear_run | declared_whole
+    # A table edge that was deleted and declared again lacks the column edges that went with it.
+    unknown |= _LOST_COLUMNS & (~_HAS_COLUMNS | has_flow(f.kind == "declaration"))
     if direction is Direction.UPSTREAM:
         # A source of which no column is read, as in EXISTS, still decides which rows there are.
         unknown |= ~_HAS_COLUMNS & ~exists().where(indirect_uses.c.edge_id == _e.id)

@@ -87,6 +87,20 @@ def recent_sightings(db: Db, job_ids: Collection[int]) -> dict[int, list[FlowTim
     return found
 
 
+def last_success(db: Db, job_id: int) -> int | None:
+    """Of a job that is no statement."""
+    rows = select(func.max(_r.ended_at)).where(_r.job_id == job_id)
+    return db.execute(rows.where(_r.status == RunStatus.SUCCEEDED.value)).scalar()
+
+
+def failures_after(db: Db, job_id: int, moment: int) -> tuple[int, int]:
+    """When the first of them ended, and how many there are. There must be one."""
+    rows = select(func.min(_r.ended_at), func.count()).where(_r.job_id == job_id)
+    failed = rows.where(_r.status == RunStatus.FAILED.value, _r.ended_at > moment)
+    first, count = db.execute(failed).one()
+    return first, count
+
+
 def runs_by_id(db: Db, ids: Collection[int]) -> dict[int, RunRow]:
     rows = db.execute(_ROWS.add_columns(_r.id).where(db.among(_r.id, ids))).all()
     return {row[-1]: RunRow(*row[:-1]) for row in rows}

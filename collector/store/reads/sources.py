@@ -9,7 +9,7 @@ from collector.store.db import Db
 from collector.store.tables.catalog import assets
 from collector.store.tables.history import ledger
 from collector.store.tables.lineage import edges, flow_edges, flows
-from collector.store.tables.progress import cursors, problems, sources, syncs
+from collector.store.tables.progress import cursors, problems, sources
 
 _c = cursors.c
 _IS_HISTORY = _c.mode != "snapshot"
@@ -57,9 +57,8 @@ def count_statements(db: Db) -> tuple[int, int]:
 
 
 def count_unclear_definitions(db: Db) -> int:
-    """Rows of snapshots that were problems in their source's latest finished sync."""
+    """Rows of snapshots whose problems are open."""
     p = problems.c
-    finished = select(func.max(syncs.c.id)).where(syncs.c.status.in_(["succeeded", "partial"]))
-    rows = select(func.sum(p.rows)).where(p.sync_id.in_(finished.group_by(syncs.c.source_id)))
+    rows = select(func.sum(p.rows)).where(p.mended_by.is_(None))
     rows = rows.where(_c.source_id == p.source_id, _c.relation == p.relation, ~_IS_HISTORY)
     return int(db.execute(rows).scalar() or 0)

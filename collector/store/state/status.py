@@ -1,12 +1,13 @@
 """Each source's status, and when its next sync is due."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import func, select
 
 from collector.store.db import Db
 from collector.store.state.leases import live_holder
+from collector.store.state.problems import open_rows_by_code
 from collector.store.state.progress import Cursor, SyncRow, cursors_of, recent_syncs
 from collector.store.store import Store
 from collector.store.tables.lineage import edges
@@ -31,6 +32,8 @@ class SourceStatus(NamedTuple):
     last_sync: SyncRow | None
     last_success_at: int | None
     cursors: list[Cursor]
+    # Rows by problem code.
+    open_problems: Mapping[str, int] = {}
 
     @property
     def read_to(self) -> int | None:
@@ -69,10 +72,10 @@ def source_statuses(store: Store, db: Db) -> list[SourceStatus]:
         )
         success_at = db.execute(succeeded.order_by(syncs.c.id.desc()).limit(1)).scalar()
         cursors = _in_use(cursors_of(db, row.id).values(), last)
+        schedule = row.enabled, row.next_run_at, holder
+        problems = open_rows_by_code(db, row.name)
         found.append(
-            SourceStatus(
-                row.name, row.type, row.enabled, row.next_run_at, holder, last, success_at, cursors
-            )
+            SourceStatus(row.name, row.type, *schedule, last, success_at, cursors, problems)
         )
     return found
 

@@ -28,9 +28,24 @@ checks = Table(
     number("anomalies"),
     number("checked_at"),
     text("detail", nullable=True),
+    # For a check that was collected: the feed that lists it, and the last sync in which it did.
+    number("source_id", nullable=True),
+    text("relation", nullable=True),
+    number("sync_id", nullable=True),
 )
 
 descriptions = Table("descriptions", metadata, id_column("asset_key"), text("description"))
+
+# What was declared about an edge that a person deleted, or about its column edges.
+deleted_declarations = Table(
+    "deleted_declarations",
+    metadata,
+    number("edge_id", primary_key=True),
+    # The id of the flow that it was.
+    number("key", primary_key=True),
+    # JSON, the fields of `DeletedDeclaration`.
+    text("declaration"),
+)
 
 changes = Table(
     "changes",

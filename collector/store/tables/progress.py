@@ -74,4 +74,6 @@ problems = Table(
     number("job_key", nullable=True, index=True),
     number("at", nullable=True),
     number("rows"),
+    # The sync that read its statement or file again. NULL while it is open.
+    number("mended_by", nullable=True),
 )

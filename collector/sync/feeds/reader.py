@@ -25,10 +25,12 @@ from collector.model.keys import key_of
 from collector.model.records import Ignored, NativeLineage, Record, Statement
 from collector.model.times import from_micros, iso, to_micros
 from collector.store.db import Db
-from collector.store.merge.static_lineage import current_owners, withdraw_unread
+from collector.store.merge.static_lineage import current_owners
+from collector.store.state.problems import mend_covered
 from collector.store.state.progress import Cursor, cursors_of, save_cursor
 from collector.store.store import Store
 from collector.sync.commit import Committer, Then
+from collector.sync.feeds.outdated import retire_outdated
 from collector.sync.feeds.spool import Spool
 from collector.sync.feeds.windows import advanced, next_read
 from collector.sync.report import RelationReport
@@ -81,8 +83,8 @@ class FeedReader:
             read = partial(feed.update, last_read, stored)
 
         def finish(db: Db) -> None:
-            if not feed.partial and not stored.keeps_all:
-                withdraw_unread(db, writer, feed.relation, set(map(owner_key, stored.kept)))
+            whole = not feed.partial and not stored.keeps_all
+            retire_outdated(db, writer, feed, is_whole=whole, kept=stored.kept, owner_key=owner_key)
             start = cursor.start if cursor else writer.now
             self._save(Cursor(feed.relation, "snapshot", start, writer.now), db)
 
@@ -92,8 +94,13 @@ class FeedReader:
     def _export(self, feed: Export, cursor: Cursor | None, report: RelationReport) -> None:
         with self._spool(lambda: self._within_limits(feed.read()), report) as spool:
             times = [*spool.span, *(cursor[2:] if cursor else ())]
-            spanned = Cursor(feed.relation, "export", min(times), max(times)) if times else None
-            finish = spanned and partial(self._save, spanned)
+
+            def finish(db: Db) -> None:
+                if times:
+                    self._save(Cursor(feed.relation, "export", min(times), max(times)), db)
+                if feed.covers:
+                    mend_covered(db, self.committer.writer, feed.relation, feed.covers)
+
             self._store(spool, feed, report, finish)
 
     def _within_limits(self, records: Iterable[Record]) -> Iterable[Record]:

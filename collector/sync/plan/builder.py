@@ -5,11 +5,21 @@ from dataclasses import dataclass, field, replace
 
 from collector.analysis.sql.masking import mask, mask_message, without_credentials
 from collector.model.flows import RunReport
-from collector.model.keys import job_key, storable
+from collector.model.keys import asset_key, job_key, storable
 from collector.model.per_run import without_generated
 from collector.model.problems import Problem
-from collector.model.records import Asset, Ignored, Job, JobRun, Notice, RunStatus, Unreadable
+from collector.model.records import (
+    Asset,
+    Ignored,
+    Job,
+    JobRun,
+    Notice,
+    QualityResult,
+    RunStatus,
+    Unreadable,
+)
 from collector.model.times import to_micros
+from collector.store.admin.checks import ListedCheck
 from collector.store.changes import Changes
 from collector.store.state.progress import ProblemRow
 from collector.sync.catalog.routines import Dated
@@ -26,6 +36,8 @@ from collector.sync.sessions.state import PARSED
 ANY_STATEMENT, STILL_RUNNING, DECISIVE_STATEMENT, FINAL = range(4)
 _LONGEST_SQL = 100_000
 _LONGEST_EXAMPLE = 2_000
+# A statement that was not understood is searched for the names that it could concern.
+_LONGEST_UNREAD = 20_000
 
 
 @dataclass(slots=True)
@@ -74,12 +86,17 @@ class PlanBuilder:
         masked = mask_message(self.source.without_secrets(storable(text)), self._keep_literals)
         return masked[:_LONGEST_EXAMPLE]
 
-    def take(self, record: Asset | JobRun | Ignored | Unreadable | Notice) -> None:
+    def take(self, record: Asset | JobRun | QualityResult | Ignored | Unreadable | Notice) -> None:
         """A record that has no lineage of its own."""
         counts = self.counts
         match record:
             case Asset():
                 self.changes.assets += self.storable_assets([record])
+            case QualityResult():
+                self._take_check(record)
+            case JobRun(status=RunStatus.SKIPPED):
+                counts.skipped["not_run"] += 1
+                self._take_run(record)
             case JobRun():
                 counts.no_data += 1
                 self._take_run(record)
@@ -100,6 +117,15 @@ class PlanBuilder:
         named = (replace(asset, name=names.name(asset.name)) for asset in assets)
         return [a for a in named if not names.is_scratch(a.name) and not names.is_excluded(a.name)]
 
+    def _take_check(self, result: QualityResult) -> None:
+        key = asset_key(self.cache.names.name(result.asset))
+        # A time in the future would outrank every later result.
+        at = min(to_micros(result.at), self.now) if result.at else self.now
+        detail = self.message(result.detail)
+        self.changes.checks.append(
+            ListedCheck(key, storable(result.checker), result.anomalies, at, detail, self.relation)
+        )
+
     def _take_run(self, run: JobRun) -> None:
         times = [to_micros(at) for at in (run.started_at, run.ended_at) if at] or [self.now]
         weight = STILL_RUNNING if run.status is RunStatus.RUNNING else FINAL
@@ -112,6 +138,8 @@ class PlanBuilder:
         """Puts the row into exactly one of the report's four counts."""
         counts = self.counts
         counts.statements += row.reporter == PARSED
+        if row.earlier_gaps:
+            self.changes.reread.setdefault(self.relation, []).append(row.id)
         if outcome.moves_data:
             counts.lineage += 1
             counts.partial += bool(outcome.problems)
@@ -140,7 +168,7 @@ class PlanBuilder:
             str(problem.code),
             self.source.without_secrets(problem.message)[:_LONGEST_EXAMPLE],
             statement_id,
-            self.shown(example.text, _LONGEST_EXAMPLE)
+            self.shown(example.text, _LONGEST_UNREAD)
             if example and example.parse_key.is_sql and example.text
             else None,
             job and job_key(job),

@@ -12,7 +12,7 @@ from collector.model.flows import Dropped, Example, Passed, StaticLineage, flow_
 from collector.model.keys import key_of, storable
 from collector.model.lookups import url_in
 from collector.model.names import AssetKind, AssetName
-from collector.model.problems import Problem, ProblemCode
+from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
 from collector.model.records import (
     Asset,
     Code,
@@ -76,12 +76,21 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
 
     builder.changes.defined_assets += builder.storable_assets(_stages(replay.played))
     texts = {p.outcome.shape.text_key: p.row.text for p in replay.played if p.outcome.temps}
+    unclear = {parents[p.row] for p in replay.played if origin is Origin.CODE and _is_unclear(p)}
     for played in replay.played:
         row, outcome, _, _ = played
         builder.count(row, outcome, row.job)
         if outcome.writes or _dropped(outcome):
-            builder.changes.static_lineage.append(_lineage(builder, played, parents[row], texts))
+            lineage = _lineage(builder, played, parents[row], texts)
+            replaces = parents[row] not in unclear
+            builder.changes.static_lineage.append(lineage._replace(replaces=replaces))
     return builder.finish(replay.played)
+
+
+def _is_unclear(played: Played) -> bool:
+    """Whether table edges may be missing. With a fallback, the author has declared them."""
+    outcome = played.outcome
+    return not outcome.fallback and any(p.code not in COLUMN_PROBLEMS for p in outcome.problems)
 
 
 def _stages(played: Iterable[Played]) -> Iterator[Asset]:

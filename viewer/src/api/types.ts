@@ -61,7 +61,7 @@ export interface Run {
   job_id: number;
   job: string;
   run_id: string | null;
-  status: "running" | "succeeded" | "failed" | "cancelled";
+  status: "running" | "succeeded" | "failed" | "cancelled" | "skipped";
   started_at: string;
   ended_at: string | null;
   error: string | null;
@@ -210,7 +210,7 @@ export interface Impact {
 }
 
 export interface Cause {
-  kind: "failed_job" | "overdue_job" | "schema_change" | "dropped" | "quality";
+  kind: "failed_job" | "skipped_job" | "overdue_job" | "schema_change" | "dropped" | "quality";
   at: string;
   message: string;
   error: string | null;

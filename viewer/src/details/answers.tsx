@@ -93,6 +93,7 @@ const CAUSE_TONES: Record<Cause["kind"], Tone> = {
   failed_job: "bad",
   dropped: "bad",
   quality: "bad",
+  skipped_job: "warn",
   overdue_job: "warn",
   schema_change: "accent",
 };
