@@ -54,7 +54,8 @@ class DbtConnector:
         def assets(_: object) -> Iterator[Record]:
             yield from records.assets(project, catalog)
             yield from quality.tests(project, results)
-            yield from quality.freshness(project, freshness)
+            if freshness:
+                yield from quality.freshness(project, freshness)
 
         code = Origin.CODE
         feeds: list[Feed] = [

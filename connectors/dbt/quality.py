@@ -31,15 +31,14 @@ def tests(project: Project, results: RunResults | None) -> Iterator[QualityResul
             yield QualityResult(table, f"dbt {node_id}", anomalies, at, detail)
 
 
-def freshness(project: Project, checked: Freshness | None) -> Iterator[QualityResult]:
-    results = {result.unique_id: result for result in checked.results} if checked else {}
-    finished = checked.metadata.generated_at if checked else None
+def freshness(project: Project, checked: Freshness) -> Iterator[QualityResult]:
+    results = {result.unique_id: result for result in checked.results}
     for node_id in project.manifest.sources:
         if table := project.tables.get(node_id):
             result = results.get(node_id) or FreshnessResult(unique_id=node_id, status="")
             anomalies = _anomalies(result.status, 1)
             detail = _staleness(result) if anomalies else None
-            at = result.snapshotted_at or finished
+            at = result.snapshotted_at or checked.metadata.generated_at
             yield QualityResult(table, "dbt source freshness", anomalies, at, detail)
 
 

@@ -1,7 +1,7 @@
 """Sources, their cursors, and the record of each sync."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
@@ -10,7 +10,7 @@ from collector.model.keys import storable
 from collector.store.db import Db
 from collector.store.merge.flows import Writer
 from collector.store.state.future_times import mend_future_times
-from collector.store.tables.progress import cursor_marks, cursors, problems, sources, syncs
+from collector.store.tables.progress import cursor_marks, cursors, sources, syncs
 
 
 class Cursor(NamedTuple):
@@ -104,38 +104,3 @@ def recent_syncs(
         rows = rows.where(s.id < before)
     found = db.execute(rows.order_by(s.id.desc()).limit(limit))
     return [SyncRow._make((*row[:-1], json.loads(row.report))) for row in found]
-
-
-def add_problems(db: Db, writer: Writer, found: Mapping[int, ProblemRow]) -> None:
-    """Problems with one key share a row, which keeps the first example."""
-    if not found:
-        return
-    counted = select(problems.c.key, problems.c.id, problems.c.rows)
-    known = {row.key: row for row in db.execute(counted.where(db.among(problems.c.key, found)))}
-    db.update(problems, [{"id": r.id, "rows": r.rows + found[k].rows} for k, r in known.items()])
-    new = [key for key in found if key not in known]
-    db.insert(
-        problems,
-        [
-            (id_, key, writer.sync_id, writer.source_id, *found[key])
-            for key, id_ in zip(new, db.new_ids(problems.name, len(new)), strict=True)
-        ],
-    )
-
-
-def recent_problems(
-    db: Db, *, sync_ids: Collection[int] | None, source: str | None, code: str | None, limit: int
-) -> list[tuple[int, str, ProblemRow]]:
-    """Rows of sync id, source and problem: the newest sync first, then the most frequent."""
-    p = problems.c
-    rows = select(p.sync_id, sources.c.name, *(p[name] for name in ProblemRow._fields)).join(
-        sources, sources.c.id == p.source_id
-    )
-    if sync_ids is not None:
-        rows = rows.where(db.among(p.sync_id, sync_ids))
-    if source is not None:
-        rows = rows.where(sources.c.name == storable(source))
-    if code is not None:
-        rows = rows.where(p.code == storable(code))
-    found = db.execute(rows.order_by(p.sync_id.desc(), p.rows.desc(), p.id).limit(limit))
-    return [(row[0], row[1], ProblemRow(*row[2:])) for row in found]
