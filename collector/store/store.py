@@ -71,12 +71,15 @@ class Store:
         create: bool = True,
         patience: timedelta = PATIENCE,
         may_be_down: bool = False,
+        read_only: bool = False,
     ) -> None:
         """With `create` off, a SQLite file that does not exist is an error, and one that may not
         be written is opened for reading.
 
         On PostgreSQL, a writer that keeps this one waiting is cut off once it has been silent for
         `patience`, and a server that `may_be_down` is migrated when it first answers.
+
+        A `read_only` store is neither made nor migrated. An older SQLite file is read from a copy.
         """
         self._patience = patience
         self._is_migrated = False
@@ -85,7 +88,11 @@ class Store:
         self.file = Path(address.database or "") if address.drivername == "sqlite" else None
         self._errors: tuple[type[Exception], ...] = (DBAPIError, sqlite3.Error)
         self._copy_folder: TemporaryDirectory[str] | None = None
-        self._is_read_only = not create and self.file is not None and _is_read_only(self.file)
+        self._is_read_only = read_only or (
+            not create and self.file is not None and _is_read_only(self.file)
+        )
+        if read_only and self.file is not None and not self.file.exists():
+            raise NoStore(f"there is no store at {self.file}")
         if self.file is None:
             self._engine = self._postgres_engine(address)
         elif self._is_read_only:
@@ -133,6 +140,10 @@ class Store:
         self._is_migrated = True
 
     def _read_migrated_copy(self) -> None:
+        if self.file is None:
+            raise StoreError(
+                f"store {self.label} is empty or has an older format; run a sync first"
+            )
         self._copy_folder = TemporaryDirectory(prefix="lineage-")
         copy = Path(self._copy_folder.name, "store.db")
         with self._connected() as db, closing(sqlite3.connect(copy)) as target:

@@ -25,6 +25,8 @@ from collector.sync.sources import Source
 from collector.workers.workers import Workers
 
 _BATCH_ROWS = 10_000
+# By the key of their shape, as the store keeps them: their own key, their shape's, and their JSON.
+Parses = dict[int, list[tuple[int, int, str]]]
 
 
 def plan_folder(
@@ -33,12 +35,14 @@ def plan_folder(
     workers: Workers,
     store: Store | None = None,
     clock: Clock = utc_now,
+    parses: Parses | None = None,
 ) -> Iterator[Plan]:
     """A plan for each batch that a sync of the source's files would store. The store is only read.
 
     Each batch sees the earlier ones' columns and temporary tables as if they had been stored.
+    New parses are added to `parses`, so that a run over a like folder need not make them again.
     """
-    dry_run = DryRun(source, settings, workers, store, to_micros(clock()))
+    dry_run = DryRun(source, settings, workers, store, to_micros(clock()), parses)
     try:
         with closing(source.connector):
             for feed in source.connector.feeds():
@@ -54,10 +58,16 @@ class DryRun:
     """Plans a source's feeds in turn, each on top of the ones before."""
 
     def __init__(
-        self, source: Source, settings: Settings, workers: Workers, store: Store | None, now: int
+        self,
+        source: Source,
+        settings: Settings,
+        workers: Workers,
+        store: Store | None,
+        now: int,
+        parses: Parses | None = None,
     ) -> None:
         self._now = now
-        self._stored = _AsIfStored(store, now)
+        self._stored = _AsIfStored(store, now, {} if parses is None else parses)
         self._planner = Planner(self._stored, source, settings, workers, now)
 
     def plans(self, feed: Feed, records: Iterable[Record]) -> Iterator[Plan]:
@@ -72,8 +82,9 @@ class DryRun:
 class _AsIfStored(StateReader):
     """The store's state with planned changes on top. A planned list of columns wins."""
 
-    def __init__(self, store: Store | None, now: int) -> None:
+    def __init__(self, store: Store | None, now: int, parses: Parses) -> None:
         super().__init__(store)
+        self._parses = parses
         self._now = now
         # By the last part of their names, and by scope.
         self._assets: dict[str, list[Asset]] = {}
@@ -91,6 +102,12 @@ class _AsIfStored(StateReader):
         for temp in changes.temps:
             self._temps.setdefault(temp.scope, []).append(temp)
         self._texts |= changes.texts
+        for key, (shape, value) in changes.new_parses.items():
+            self._parses.setdefault(shape, []).append((key, shape, value))
+
+    def parses(self, shapes: Collection[int]) -> list[tuple[int, int, str]]:
+        planned = [parse for shape in shapes for parse in self._parses.get(shape, ())]
+        return planned + super().parses(shapes)
 
     def tables(self, last_parts: Collection[str]) -> dict[AssetName, TableHistory]:
         found = super().tables(last_parts)

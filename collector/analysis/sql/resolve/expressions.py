@@ -74,9 +74,8 @@ class Evaluation:
     def _column(self, node: exp.Expr) -> Value:
         this = node.args["this"]
         if type(this) is exp.Identifier:
-            return self._resolver.lookup.path(
-                self._resolver.path(node), self._scope, self._transform
-            )
+            names = self._resolver.path(node)
+            return self._resolver.column(node, names, self._scope, self._transform)
         if isinstance(this, exp.Star):
             return self._whole_row(node)
         if isinstance(this, exp.Parameter):
@@ -116,10 +115,10 @@ class Evaluation:
             base = base.this
         if not names:
             return None
-        lookup = self._resolver.lookup
         if type(base) is exp.Column and type(base.this) is exp.Identifier:
-            return lookup.path([*self._resolver.path(base), *names], self._scope, self._transform)
-        return lookup.fields(self.value(base), names, self._transform)
+            names = [*self._resolver.path(base), *names]
+            return self._resolver.column(node, names, self._scope, self._transform)
+        return self._resolver.lookup.fields(self.value(base), names, self._transform)
 
     def _subscript(self, node: exp.Bracket) -> Value:
         array = self.value(node.this).transformed(self._transform)

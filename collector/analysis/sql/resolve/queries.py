@@ -129,6 +129,7 @@ def select(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
     if traits.aliases_in_where:
         resolver.use(args.get("where"), scope, IndirectKind.FILTER)
     _after_projection(resolver, node, row, scope)
+    resolver.after_select(node, scope)
     if args.get("kind") == "VALUE" and row.values:
         return structs.fields_of(
             row.values[0], partial(resolver.trees.text.item, place_of(node), 0, 1, False)

@@ -18,7 +18,16 @@ from collector.analysis.sql.resolve.scope import Precedence, Scope, Source
 from collector.analysis.sql.resolve.select_shape import bare_names
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS, Session
 from collector.analysis.sql.resolve.user_functions import called_function
-from collector.analysis.sql.resolve.values import AS_IS, Flows, Reads, Row, Text, Value, Wildcard
+from collector.analysis.sql.resolve.values import (
+    AS_IS,
+    Flows,
+    Reads,
+    Row,
+    Text,
+    Transform,
+    Value,
+    Wildcard,
+)
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.marks import CALL_SUFFIX
@@ -81,7 +90,7 @@ class Resolver:
 
     def read_elsewhere(self, cursor: Cursor, scope: Scope) -> Row:
         """The columns of a query whose tokens are not this statement's."""
-        inner = Resolver(self.session, cursor)
+        inner = type(self)(self.session, cursor)
         self.reads.linked.append(inner.reads)
         return inner.read_query(cursor, scope)
 
@@ -123,6 +132,18 @@ class Resolver:
         if owner and owner.has_unique_names and not is_also_alias:
             return owner.values[owner.index[key]]
         return self.lookup.column(self.name(this), scope)
+
+    def column(self, node: exp.Expr, names: list[str], scope: Scope, transform: Transform) -> Value:
+        """What a reference means. `names` are its parts: any qualifier, a column, then fields."""
+        return self.lookup.path(names, scope, transform)
+
+    def after_from_item(
+        self, node: exp.Expr, scope: Scope, first_source: int, first_row: int
+    ) -> None:
+        """For subclasses: the item has added the scope's sources and rows from these on."""
+
+    def after_select(self, node: exp.Select, scope: Scope) -> None:
+        """For subclasses: all of the SELECT's clauses have been read."""
 
     @cached_property
     def bare_names(self) -> Callable[[exp.Expr], set[str]]:

@@ -131,6 +131,7 @@ def add(resolver: "Resolver", node: exp.Expr, scope: Scope) -> None:
         scope.add(source)
     if args.get("pivots"):
         reshaping.apply_pivots(resolver, node, scope, first_source, first_row)
+    resolver.after_from_item(node, scope, first_source, first_row)
     if args.get("joins") or args.get("laterals"):
         add_joins(resolver, node, scope)
 
