@@ -1,7 +1,6 @@
 """Errors as `application/problem+json`."""
 
 from collections.abc import Mapping
-from http import HTTPStatus
 from typing import Any
 
 import structlog
@@ -10,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
-from collector.graph.errors import Ambiguous, Conflict, Forbidden, NoLineage, NotFound
+from collector.api.problem_objects import problem_object, problem_of
 from collector.model.errors import LineageError, UsageError
 from collector.model.keys import storable
 from collector.store.state.leases import SourceBusy
@@ -18,13 +17,6 @@ from collector.store.store import StoreError
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_FIELDS = 20
-_STATUSES: dict[type[LineageError], int] = {
-    NotFound: 404,
-    Forbidden: 403,
-    Conflict: 409,
-    SourceBusy: 409,
-    UsageError: 422,
-}
 
 _TEXT = {"type": "string"}
 _OBJECTS = {"type": "array", "items": {"type": "object", "additionalProperties": _TEXT}}
@@ -54,8 +46,7 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 def problem(
     status: int, detail: str, headers: Mapping[str, str] | None = None, **more: Any
 ) -> Response:
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
-    return JSONResponse({**body, "detail": storable(detail), **more}, status, headers, MEDIA_TYPE)
+    return JSONResponse(problem_object(status, detail, **more), status, headers, MEDIA_TYPE)
 
 
 def problem_for(error: Exception) -> Response:
@@ -67,15 +58,9 @@ def problem_for(error: Exception) -> Response:
         # Its message has the store's address, and may quote rows.
         structlog.get_logger().error("store_unavailable", error=str(error))
         return problem(503, "the store is unavailable; try again", {"Retry-After": "5"})
-    if isinstance(error, NoLineage):
-        return problem(404, str(error), suggestions=[], blind_spots=error.blind_spots)
-    if isinstance(error, NotFound):
-        return problem(404, str(error), suggestions=error.suggestions)
-    if isinstance(error, Ambiguous):
-        return problem(409, str(error), candidates=error.candidates)
-    for kind, status in _STATUSES.items():
-        if isinstance(error, kind):
-            return problem(status, str(error))
+    if isinstance(error, UsageError | SourceBusy):
+        body = problem_of(error)
+        return JSONResponse(body, body["status"], media_type=MEDIA_TYPE)
     structlog.get_logger().error("request_failed", exc_info=error)
     return problem(500, "the request failed; the server's log has the cause")
 

@@ -5,15 +5,18 @@ import pkgutil
 import sys
 from difflib import get_close_matches
 from importlib import import_module, metadata
+from itertools import pairwise
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from collector.cli import commands
-from collector.cli.terminal import printable
-from collector.model.errors import LineageError
+from collector.cli.terminal import print_json, printable
+from collector.model.errors import LineageError, UsageError
 from collector.process import prepare_process
+
+_WANTS_JSON = "wants_json"
 
 
 class _Commands(TyperGroup):
@@ -37,6 +40,10 @@ class _Commands(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if args and (option := args[0].partition("=")[0]) in ("--store", "--config", "--format"):
             ctx.fail(f"{option} goes after the command's name.")
+        # An export's JSON is a stream, of which part may be printed before an error.
+        ctx.meta[_WANTS_JSON] = args[:1] != ["export"] and (
+            "--format=json" in args or ("--format", "json") in pairwise(args)
+        )
         return super().parse_args(ctx, args)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
@@ -48,13 +55,25 @@ class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
+        except typer.TyperException as error:
+            _print_problem(ctx, UsageError(error.format_message()))
+            raise
         except LineageError as error:
+            _print_problem(ctx, error)
             print(f"error: {printable(str(error), keep_lines=True)}", file=sys.stderr)
             raise typer.Exit(error.exit_status) from None
         except BrokenPipeError:
             # The reader (`| head`) has what it wanted; keep the exit flush from failing too.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise typer.Exit(0) from None
+
+
+def _print_problem(ctx: typer.Context, error: LineageError) -> None:
+    """A program that asked for JSON gets JSON, also when the command fails."""
+    if ctx.meta.get(_WANTS_JSON):
+        from collector.api.problem_objects import problem_of
+
+        print_json(problem_of(error))
 
 
 app = typer.Typer(

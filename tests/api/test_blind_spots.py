@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 from collector.graph.walking import walks
-from collector.model.plugin import ConnectorError, History
+from collector.model.plugin import ConnectorError, History, Problem, ProblemCode, Unreadable
 from tests.api.calling import Api, copies, short
 from tests.harness import at
 
@@ -27,6 +29,9 @@ def test_a_clean_sync_leaves_no_blind_spot(api, store, warehouse):
         ('insert into x select ( from db."S".B', {"a", "b"}),
         ("insert into x select ( from other.b", set()),
         ("insert into x select ( from bb", set()),
+        ("insert into x select ( from /* ${note} */ other.b", set()),
+        ("insert into x select ( from ${db}.s.c", {"c"}),
+        ("insert into x select ( from db.s.${name}", {"a", "b", "c"}),
         ("execute immediate $unknown", {"a", "b", "c"}),
     ],
 )
@@ -38,6 +43,35 @@ def test_an_unread_statement_counts_where_it_could_matter(one_store, warehouse, 
 
     api = Api(one_store)
     assert {name for name in "abc" if codes(api, asset=name) == ["unread_statements"]} == blind
+
+
+def test_a_short_name_concerns_only_tables_that_end_in_it(one_store, warehouse):
+    copies(warehouse, "a>b", "c>d")
+    warehouse.ran("insert into db.s.x select id from b", database=None, schema=None)
+    warehouse.sync(one_store)
+    api = Api(one_store)
+    assert (codes(api, asset="b"), codes(api, asset="c")) == (["unread_statements"], [])
+
+
+def test_a_hidden_view_may_read_anything_but_writes_nothing(one_store, warehouse):
+    copies(warehouse, "a>b", "v>c")
+    warehouse.views["v"] = Unreadable(Problem(ProblemCode.HIDDEN_DEFINITION, "secure"), "DB.S.V")
+    warehouse.sync(one_store)
+    api = Api(one_store)
+    assert codes(api, asset="b") == codes(api, "root-cause", asset="c") == ["unread_statements"]
+    assert codes(api, "root-cause", asset="b") == []
+
+
+def test_with_format_json_an_error_is_the_apis_problem(one_store, warehouse, command):
+    copies(warehouse, "orders>b")
+    warehouse.sync(one_store)
+
+    missing = command("impact", "order", "--format", "json", status=2)
+    assert json.loads(missing.stdout) == Api(one_store).get("impact", 404, asset="order")
+    assert missing.stderr.startswith("error: ")
+    wrong = command("impact", "b", "--depth", "0", "--format=json", status=2)
+    assert json.loads(wrong.stdout)["status"] == 422
+    assert command("impact", "order", status=2).stdout == ""
 
 
 def test_a_problem_about_columns_leaves_a_tables_answer_whole(api, store, warehouse):
@@ -92,7 +126,7 @@ def test_a_limited_token_learns_no_name_from_a_blind_spot(api, store, warehouse)
 
 
 def test_why_finds_a_long_path_or_says_that_it_stopped(one_store, warehouse, monkeypatch):
-    copies(warehouse, *(f"t{n}>t{n + 1}" for n in range(210)))
+    warehouse.ran(";".join(f"create table t{n + 1} clone t{n}" for n in range(210)))
     warehouse.sync(one_store)
     api = Api(one_store)
 

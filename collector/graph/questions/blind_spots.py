@@ -31,7 +31,11 @@ _TEXT_HIDES_NAMES = frozenset(
         ProblemCode.HIDDEN_DEFINITION,
     }
 )
-_RUNS_OTHER_CODE = re.compile(r"\b(?:call|execute)\s")
+# A procedure, a table function, or a name that a variable or a template gives.
+_NAMES_AT_RUN_TIME = re.compile(
+    r"\b(?:call|execute)\s|\b(?:identifier|table)\s*\(|\b(?:from|join)\s+[\w.-]+\("
+    r"|\b(?:from|join|into|table)\s+[\w.-]*(?:\$?\{[^}]*\}+|[$&:]\w+)(?![\w}]*\.)"
+)
 _DOTTED_NAME = re.compile(r"[\w$-]+(?:\.[\w$-]+)*")
 
 
@@ -41,17 +45,19 @@ def blind_spots(
     *,
     since: int | None = None,
     of_columns: bool = False,
+    upstream: bool = False,
     cut_short: str | None = None,
 ) -> list[BlindSpot]:
     """For an answer that touches these assets, the one asked about included.
 
     `since` starts the period that the caller asked about. `of_columns` says that the answer rests
-    on column lineage. `cut_short` is the message, if a limit ended the walk.
+    on column lineage, and `upstream` that it rests only on what writes the assets. `cut_short` is
+    the message, if a limit ended the walk.
     """
     assets = list(tx.assets(asset_ids).values())
     covering = covering_sources(tx, assets)
     spots = [
-        *_unread_statements(tx, assets, covering, of_columns),
+        *_unread_statements(tx, assets, covering, of_columns, upstream),
         *_no_history(tx, assets, covering, since),
         *_sources_behind(tx, covering),
     ]
@@ -88,6 +94,7 @@ def _unread_statements(
     assets: Sequence[AssetRow],
     covering: Collection[SourceRow],
     of_columns: bool,
+    upstream: bool,
 ) -> Iterator[BlindSpot]:
     problems = {
         source.name: [
@@ -108,8 +115,12 @@ def _unread_statements(
     )
 
     def could_concern(problem: ProblemRow) -> bool:
-        if _names_any(f"{problem.sql or ''} {problem.statement_id}", names):
+        # The id of a view is its name, and a file is often named after its table.
+        own_name = (problem.statement_id or "").rpartition("/")[2]
+        if _names_any(f"{problem.sql or ''} {own_name}", names):
             return True
+        if upstream and problem.code == ProblemCode.HIDDEN_DEFINITION and _is_of_view(problem):
+            return False
         # With a problem about columns the table edges stand, and show what it concerns.
         return _hides_names(problem) and (lacks_columns or problem.code not in COLUMN_PROBLEMS)
 
@@ -133,7 +144,12 @@ def _hides_names(problem: ProblemRow) -> bool:
     text = search_key(problem.sql or "")
     if not text.strip() or text.endswith("…") or problem.code in _TEXT_HIDES_NAMES:
         return True
-    return problem.code == ProblemCode.UNRESOLVED_NAME or bool(_RUNS_OTHER_CODE.search(text))
+    return bool(_NAMES_AT_RUN_TIME.search(text))
+
+
+def _is_of_view(problem: ProblemRow) -> bool:
+    """Such a problem has no text and the view's name for an id, and a view writes nothing else."""
+    return not problem.sql and bool(_DOTTED_NAME.fullmatch(search_key(problem.statement_id or "")))
 
 
 def _names_any(text: str, names: Mapping[str, list[str]]) -> bool:

@@ -56,7 +56,7 @@ def root_cause(
     findings.sort(key=lambda finding: (finding.at, -finding.visit.depth))
     causes = _causes(tx, findings)
     cut = cut_short_by(MOST_NODES if walked.cut else None, depth if goes_deeper else None)
-    spots = blind_spots(tx, assets, since=asked_since, cut_short=cut)
+    spots = blind_spots(tx, assets, since=asked_since, upstream=True, cut_short=cut)
     looked_at = f"{counted(len(written), 'job')} and {counted(len(assets), 'asset')}"
     message = f"No failed or overdue job and no recent schema change among {looked_at}."
     if causes:
