@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -76,7 +77,7 @@ class DependsOn(_Part):
 
 
 class Node(_Part):
-    """A model, seed, snapshot, source, test, exposure, metric or group."""
+    """A model, seed, snapshot, source, test, exposure or group."""
 
     resource_type: str = ""
     name: str = ""
@@ -101,14 +102,98 @@ class Node(_Part):
     attached_node: str | None = None
 
 
+class NonAdditiveDimension(_Part):
+    name: str = ""
+    window_groupings: list[str] = Field(default_factory=list)
+
+
+class Element(_Part):
+    """An entity, dimension or measure of a semantic model."""
+
+    name: str = ""
+    type: str = ""
+    expr: str | int | None = None
+    agg_time_dimension: str | None = None
+    non_additive_dimension: NonAdditiveDimension | None = None
+    semantic_model: str | None = None
+
+    @property
+    def sql(self) -> str:
+        """On a line of its own, as it may end in a comment."""
+        written = self.name if self.expr is None else str(self.expr).strip()
+        return "1" if written == "*" else f"{written}\n" if "--" in written else written
+
+
+class SemanticDefaults(_Part):
+    agg_time_dimension: str | None = None
+
+
+class SemanticModel(Node):
+    entities: list[Element] = Field(default_factory=list)
+    dimensions: list[Element] = Field(default_factory=list)
+    measures: list[Element] = Field(default_factory=list)
+    defaults: SemanticDefaults = Field(default_factory=SemanticDefaults)
+    primary_entity: str | None = None
+
+    @cached_property
+    def elements(self) -> dict[str, Element]:
+        """What a filter can name."""
+        return {element.name: element for element in (*self.entities, *self.dimensions)}
+
+    @cached_property
+    def keys(self) -> set[str | None]:
+        return {self.primary_entity, *(e.name for e in self.entities if e.type != "foreign")}
+
+
+class MetricInput(_Part):
+    name: str = ""
+    filter: Any = None
+
+
+class Conversion(_Part):
+    entity: str | None = None
+
+
+class MetricParameters(_Part):
+    measure: MetricInput | None = None
+    input_measures: list[MetricInput] = Field(default_factory=list)
+    numerator: MetricInput | None = None
+    denominator: MetricInput | None = None
+    metrics: list[MetricInput] = Field(default_factory=list)
+    expr: str | int | None = None
+    metric_aggregation_params: Element | None = None
+    conversion_type_params: Conversion = Field(default_factory=Conversion)
+
+
+class LegacyFilter(_Part):
+    field: str = ""
+
+
+class Metric(Node):
+    type_params: MetricParameters = Field(default_factory=MetricParameters)
+    filter: Any = None
+    # Before dbt 1.6.
+    expression: str = Field("", validation_alias=AliasChoices("expression", "sql"))
+    timestamp: str | None = None
+    dimensions: list[str] = Field(default_factory=list)
+    filters: list[LegacyFilter] = Field(default_factory=list)
+
+    def conditions(self) -> str:
+        """The Jinja of its own filters and of those on its inputs, in whatever form they have."""
+        p = self.type_params
+        inputs = (p.measure, p.numerator, p.denominator, *p.input_measures, *p.metrics)
+        filters = [self.filter, *(each.filter for each in inputs if each)]
+        return orjson.dumps(filters).decode().replace('\\"', '"').replace("\\n", " ")
+
+
 class Manifest(_Artifact):
     KIND = "manifest"
 
     nodes: dict[str, Node]
     sources: dict[str, Node] = Field(default_factory=dict)
     exposures: dict[str, Node] = Field(default_factory=dict)
-    metrics: dict[str, Node] = Field(default_factory=dict)
-    semantic_models: dict[str, Node] = Field(default_factory=dict)
+    metrics: dict[str, Metric] = Field(default_factory=dict)
+    semantic_models: dict[str, SemanticModel] = Field(default_factory=dict)
     unit_tests: dict[str, Node] = Field(default_factory=dict)
     groups: dict[str, Node] = Field(default_factory=dict)
 

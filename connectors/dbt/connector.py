@@ -17,7 +17,7 @@ from collector.model.plugin import (
     Snapshot,
     SourceInfo,
 )
-from connectors.dbt import quality, records
+from connectors.dbt import quality, records, semantics
 from connectors.dbt.artifacts import Catalog, Freshness, Manifest, RunResults
 from connectors.dbt.project import Project
 
@@ -61,6 +61,7 @@ class DbtConnector:
         feeds: list[Feed] = [
             Snapshot("dbt assets", assets, origin=code),
             Snapshot("dbt models", lambda _: records.models(project), origin=code),
+            Snapshot("dbt metrics", lambda _: semantics.definitions(project), origin=code),
             Snapshot("dbt exposures", lambda _: records.exposures(project), origin=code),
         ]
         if results:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from collector.model.plugin import AssetKind, AssetName, Dialect, Job, Write
+from collector.model.plugin import AssetKind, AssetName, Dialect, Job, Problem, ProblemCode, Write
 from connectors.dbt.artifacts import Manifest, Node
 
+# Of exposures, metrics and semantic models.
+NAMESPACE = "dbt"
 _BUILT = ("model", "snapshot", "seed")
 _KINDS = {"view": AssetKind.VIEW, "materialized_view": AssetKind.MATERIALIZED_VIEW}
 
@@ -110,6 +112,13 @@ def kind_of(node: Node, listed_as: str | None = None) -> AssetKind:
     """A source has no materialization, so only the catalog can tell that it is a view."""
     stated = node.config.materialized or listed_as or ""
     return _KINDS.get(stated.lower().replace(" ", "_"), AssetKind.TABLE)
+
+
+def unnamed(unknown: list[str]) -> tuple[Problem, ...]:
+    return tuple(
+        Problem(ProblemCode.UNRESOLVED_NAME, f"the manifest names no table for {parent}")
+        for parent in unknown
+    )
 
 
 def _owner_text(stated: object) -> str | None:

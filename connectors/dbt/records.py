@@ -19,9 +19,8 @@ from collector.model.plugin import (
     Unreadable,
 )
 from connectors.dbt.artifacts import Catalog, CatalogEntry, Node, RunResults
-from connectors.dbt.project import Project, kind_of
+from connectors.dbt.project import NAMESPACE, Project, kind_of, unnamed
 
-_EXPOSURE_NAMESPACE = "dbt"
 # `compile` and `docs generate` also write results, with "success" for models that did not run.
 _BUILDING_COMMANDS = (None, "run", "build", "seed", "snapshot", "retry")
 _SNAPSHOT_COLUMNS = ("dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to")
@@ -95,7 +94,7 @@ def models(project: Project) -> Iterator[Record]:
             continue
         if node.resource_type != "seed" and node.language == "sql":
             uncompiled.append(node_id)
-        yield NativeLineage(node_id, (declared,), job=job, problems=_problems(unknown))
+        yield NativeLineage(node_id, (declared,), job=job, problems=unnamed(unknown))
     if project.manifest.metadata.adapter_type == "duckdb" and not project.folds_quoted:
         yield Notice(
             "quoted_names",
@@ -113,19 +112,12 @@ def models(project: Project) -> Iterator[Record]:
 def exposures(project: Project) -> Iterator[Record]:
     for node_id, node in project.manifest.exposures.items():
         declared, unknown = project.declared(node, *_exposure(node_id, node))
-        yield NativeLineage(node_id, (declared,), problems=_problems(unknown))
+        yield NativeLineage(node_id, (declared,), problems=unnamed(unknown))
 
 
 def _exposure(node_id: str, node: Node) -> tuple[AssetName, AssetKind]:
     kind = AssetKind.ML_MODEL if node.type == "ml" else AssetKind.DASHBOARD
-    return AssetName(node_id, _EXPOSURE_NAMESPACE), kind
-
-
-def _problems(unknown: list[str]) -> tuple[Problem, ...]:
-    return tuple(
-        Problem(ProblemCode.UNRESOLVED_NAME, f"the manifest names no table for {parent}")
-        for parent in unknown
-    )
+    return AssetName(node_id, NAMESPACE), kind
 
 
 def runs(project: Project, results: RunResults) -> Iterator[Record]:
