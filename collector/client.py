@@ -10,6 +10,7 @@ from collector.graph.replies.explanations import ExplainedInsights
 from collector.graph.replies.lineage import Asset, AssetDetail, Edge, Graph, Job, Node, Run
 from collector.graph.replies.questions import Impact, RootCause, Trace, Why
 from collector.graph.replies.records import SyncProblem
+from collector.graph.replies.usage import Unused, Usage
 from collector.model.errors import LineageError
 
 __all__ = ["ApiError", "Client"]
@@ -55,6 +56,13 @@ class Client:
 
     def impact(self, asset: str, **options: Any) -> Impact:
         return cast(Impact, self._get("/impact", asset=asset, **options))
+
+    def usage(self, asset: str, **options: Any) -> Usage:
+        return cast(Usage, self._get("/usage", asset=asset, **options))
+
+    def unused(self, pattern: str | None = None, **options: Any) -> Unused:
+        """One page. Pass its `next` as `cursor` for the following one."""
+        return cast(Unused, self._get("/unused", pattern=pattern, **options))
 
     def trace(self, column: str, **options: Any) -> Trace:
         return cast(Trace, self._get("/trace", column=column, **options))

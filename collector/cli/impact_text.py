@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from collector.cli.lineage_text import path_label, print_blind_spots
 from collector.cli.terminal import print_fitted, say, say_wrapped
+from collector.cli.usage_text import print_readers
 from collector.graph.replies.questions import Affected, AffectedJob, Impact
 from collector.graph.words import counted, listed
 
@@ -29,7 +30,9 @@ def print_impact(found: Impact, *, unfolded: bool) -> None:
         "BUSINESS DEFINITION": found["definitions"],
     }
     reached = [*found["assets"], *(item for items in leaving.values() for item in items)]
-    whole = unfolded or len(reached) + len(found["superseded"]) <= _FEW
+    whole = unfolded or (
+        len(reached) + len(found["superseded"]) <= _FEW and len(found["readers"]) <= _MOST_DIRECT
+    )
     if not whole:
         _print_usages(reached)
     direct = [item for item in found["assets"] if item["distance"] == 1]
@@ -40,6 +43,7 @@ def print_impact(found: Impact, *, unfolded: bool) -> None:
     for heading, items in leaving.items():
         noun = heading.lower().replace("ml ", "ML ")
         _print_affected(heading, fold(items, _MOST_OTHERS, noun), whole)
+    print_readers(fold(found["readers"], _MOST_OTHERS if reached else _MOST_DIRECT, "reader"))
     _print_jobs(fold(found["jobs"], 0, "job"))
     superseded = fold(found["superseded"], 0 if reached else _MOST_OTHERS, "superseded path")
     _print_affected("ONLY BY SUPERSEDED EDGES", superseded, whole)

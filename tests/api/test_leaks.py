@@ -59,9 +59,10 @@ def questions():
         yield from ((f"edges/{id_}", {}), ("edges", {"table_edge": id_}))
     for name in ("people", "costs", "plain", "far", "costs.amount", "people.id", "qpay", "pay"):
         around = {"asset": name, "upstream": 5, "downstream": 5, "siblings": True}
-        for path in ("graph", "impact", "root-cause", "insights", "edges", "runs"):
+        for path in ("graph", "impact", "usage", "root-cause", "insights", "edges", "runs"):
             yield path, around
         yield "why", {"source": name, "target": "far"}
+    yield from (("unused", {"level": level}) for level in ("table", "column"))
     for column in ("id", "amount", "*", "salary"):
         yield from (("trace", {"column": column}), ("columns", {"q": column}))
     for format_ in FORMATS:

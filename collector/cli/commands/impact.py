@@ -21,7 +21,8 @@ def command(
         bool, typer.Option("--all", help="List everything that is reached, with its path.")
     ] = False,
     fail_on_impact: Annotated[
-        bool, typer.Option("--fail-on-impact", help="Exit with 1 if anything depends on it.")
+        bool,
+        typer.Option("--fail-on-impact", help="Exit with 1 if anything needs or reads it."),
     ] = False,
     output: FormatOption = Format.TEXT,
     store: StoreOption = None,
@@ -38,5 +39,5 @@ def command(
         print_json(found)
     else:
         print_impact(found, unfolded=unfolded)
-    if fail_on_impact and found["total"]:
+    if fail_on_impact and (found["total"] or found["readers"]):
         raise typer.Exit(1)

@@ -10,6 +10,7 @@ from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.assets import owners
 from collector.graph.questions.blind_spots import blind_spots, cut_short_by
 from collector.graph.questions.jobs import describe_jobs
+from collector.graph.questions.readers import count_readers, readers_of
 from collector.graph.questions.sources import coverage, start_of_last_week
 from collector.graph.replies.questions import Affected, AffectedJob, Coverage, Impact
 from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Visit, Walk, paths, walk
@@ -55,6 +56,8 @@ class _Reach:
         self._direct = direct
         self.root = place.point
         self.hits: dict[int, _Hit] = {}
+        # Whoever reads one of these is affected.
+        self.points = {self.root}
         self.cut: set[int] = set()
         # The assets just beyond the depth.
         self.deeper: set[int] = set()
@@ -107,6 +110,7 @@ class _Reach:
                 self.cut.add(point[0])
                 continue
             hit = self.hits.setdefault(point[0], _Hit(usage, visit))
+            self.points.add(point)
             if point[1]:
                 hit.columns.append(point)
         for link in found.links:
@@ -142,6 +146,7 @@ def impact(
     total = len(affected) + len(current.cut) + sum(job["only_reads"] for job in jobs)
     cut = cut_short_by(limit if current.is_capped else None, depth if current.deeper else None)
     touched = [place.asset.id, *current.hits]
+    readers = readers_of(tx, current.points)
     answer: Impact = {
         "asset": tx.node(place.asset.id),
         "column": place.column_name,
@@ -152,10 +157,11 @@ def impact(
         "ml_models": [item for item in affected if item["kind"] == AssetKind.ML_MODEL],
         "definitions": [item for item in affected if item["kind"] == AssetKind.DEFINITION],
         "jobs": jobs,
+        "readers": readers,
         "superseded": _affected(tx, superseded),
         "truncated": bool(current.cut),
         "left_out": len(current.cut),
-        "coverage": None if total else coverage(tx),
+        "coverage": None if total or readers else coverage(tx),
         "blind_spots": blind_spots(tx, touched, of_columns=bool(place.column), cut_short=cut),
     }
     answer["message"] = _message(place, answer)
@@ -220,8 +226,12 @@ def _message(place: Place, answer: Impact) -> str:
         (answer["jobs"], "job"),
     )
     reached = listed(counted(len(items), noun) for items, noun in groups if items)
+    read_by = count_readers(answer["readers"])
+    if not reached:
+        return f"A change to {place.label} reaches its readers: {read_by}."
     more = f", and at least {answer['left_out']:,} more assets" if answer["truncated"] else ""
-    return f"A change to {place.label} reaches {reached}{more}."
+    also = f" It or what it reaches is read by {read_by}." if read_by else ""
+    return f"A change to {place.label} reaches {reached}{more}.{also}"
 
 
 def _as_far_as(read: Coverage) -> str:

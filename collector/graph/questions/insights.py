@@ -79,7 +79,7 @@ def _impact(tx: Transaction, place: Place) -> Insight:
     if told := listed(item["owner"] for item in affected if item["owner"]):
         message += f" Owners to tell: {told}."
     cited = (step["edge_id"] for item in affected for step in item["path"] if step["edge_id"])
-    return _insight("impact", message, cited, warning=bool(found["total"]))
+    return _insight("impact", message, cited, warning=bool(found["total"] or found["readers"]))
 
 
 def _transformations(made_from: Sequence[Edge]) -> Iterator[Insight]:

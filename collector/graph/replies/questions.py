@@ -5,6 +5,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from collector.graph.replies.lineage import Edge, Job, Node, SchemaVersion
+from collector.graph.replies.readers import Reader
 
 
 class Step(TypedDict):
@@ -59,7 +60,8 @@ class Coverage(TypedDict):
 
 class Impact(TypedDict):
     """`total` counts assets, and jobs that only read. `superseded` is reached only through
-    superseded edges, and is not in it. `coverage` is given when `total` is 0."""
+    superseded edges, and is not in it. Nor are `readers`. `coverage` is given when nothing
+    depends on it."""
 
     asset: Node
     column: str | None
@@ -70,6 +72,7 @@ class Impact(TypedDict):
     ml_models: list[Affected]
     definitions: list[Affected]
     jobs: list[AffectedJob]
+    readers: list[Reader]
     superseded: list[Affected]
     truncated: bool
     left_out: int

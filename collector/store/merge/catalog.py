@@ -120,6 +120,9 @@ def add_ddl_versions(
     db: Db, writer: Writer, versions: Sequence[tuple[AssetName, DdlVersion]]
 ) -> None:
     ids = asset_ids(db, dict.fromkeys(name for name, _ in versions)) if versions else {}
+    # So that a column which nothing reads or writes can be asked about.
+    created = {name: list(v.columns) for name, v in versions if v.columns and not name.is_stage}
+    column_ids(db, created, ids)
     new_ids = db.new_ids(schema_versions.name, len(versions))
     db.insert(
         schema_versions,

@@ -207,6 +207,8 @@ export interface Impact {
   jobs: Job[];
   superseded: Affected[];
   left_out: number;
+  /** Given only when nothing depends on it or reads it. */
+  coverage: object | null;
 }
 
 export interface Cause {

@@ -33,7 +33,7 @@ export function ImpactTab({ place }: { place: Params }) {
     <Loaded query={useReply<Impact>("/impact", place)} what="the impact">
       {(impact) => (
         <>
-          <Verdict isClear={impact.total === 0} message={impact.message} />
+          <Verdict isClear={impact.coverage !== null} message={impact.message} />
           {AFFECTED.map(([key, title]) => (
             <List key={key} title={title} items={impact[key]}>
               {(affected) => <AffectedAsset affected={affected} />}
