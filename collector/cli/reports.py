@@ -25,6 +25,8 @@ def print_report(report: Mapping[str, Any]) -> None:
     _count("  moving no data", rows["no_data"])
     _count("  skipped", rows["skipped"], reasons)
     _count("  problems", rows["problem"])
+    if report.get("reads"):
+        _count("reads counted", report["reads"])
     _count("edges new", edges["new"])
     _count("edges refreshed", edges["refreshed"])
     if edges["bridged"]:

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem
+from collector.model.reads import TableRead
 from collector.model.routines import Earlier
 
 
@@ -101,6 +102,14 @@ class Write:
 
 
 @dataclass(frozen=True, slots=True)
+class Read:
+    """A query ran, and its result went to no table. `problems` may hide further tables."""
+
+    tables: tuple[TableRead, ...]
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Rename:
     old: AssetName
     new: AssetName
@@ -152,7 +161,7 @@ class Branches:
     arms: tuple[tuple["Step", ...], ...]
 
 
-Step: TypeAlias = Write | Rename | Swap | Drop | AlterColumns | Locate | Use | Branches
+Step: TypeAlias = Write | Read | Rename | Swap | Drop | AlterColumns | Locate | Use | Branches
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,6 +194,8 @@ class Context:
     # Snowflake's QUOTED_IDENTIFIERS_IGNORE_CASE.
     fold_quoted: bool = False
     earlier: Earlier | None = None
+    # The text ran, so its bare queries give `Read` steps.
+    reads: bool = False
 
 
 def altered(schema: TableSchema, change: AlterColumns, *, exact_case: bool) -> TableSchema:

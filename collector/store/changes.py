@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from collector.model.flows import Example, RunReport, Sighting, StaticLineage
 from collector.model.keys import key_of
 from collector.model.names import AssetName
+from collector.model.reads import CountedRead
 from collector.model.records import Asset
 from collector.store.admin.checks import ListedCheck, record_listed_checks
 from collector.store.db import Db
 from collector.store.merge.catalog import DdlVersion, add_ddl_versions, merge_assets
 from collector.store.merge.flows import Writer
 from collector.store.merge.ledger import Merged, merge_sightings
+from collector.store.merge.reads import bridge_reads, merge_reads
 from collector.store.merge.removal import remove_work_tables
 from collector.store.merge.runs import merge_runs
 from collector.store.merge.static_lineage import merge_static_lineage
@@ -42,6 +44,7 @@ class Changes:
     sightings: list[Sighting] = field(default_factory=list)
     examples: dict[int, Example] = field(default_factory=dict)
     static_lineage: list[StaticLineage] = field(default_factory=list)
+    reads: list[CountedRead] = field(default_factory=list)
     runs: list[RunReport] = field(default_factory=list)
     # Within one sync, problems with the same key share a row.
     problems: dict[tuple[str, ...], ProblemRow] = field(default_factory=dict)
@@ -73,10 +76,12 @@ class Changes:
 def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
     merge_assets(db, writer, changes.assets)
     merge_assets(db, writer, changes.defined_assets, only_new=True)
+    bridge_reads(db, [name for name, _, _ in changes.work_tables])
     merged = merge_sightings(db, writer, changes.sightings, changes.examples)
     static = merge_static_lineage(db, writer, changes.static_lineage)
     merged.new_edges += static.new_edges
     merged.flow_ids = [*merged.flow_ids, *static.flow_ids]
+    merge_reads(db, writer, changes.reads)
     withdraw_executions(db, changes.rolled_back)
     save_sessions(db, writer, changes.temps, changes.pending, may_exist=changes.rereads)
     save_texts(db, writer, changes.texts)

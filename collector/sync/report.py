@@ -37,6 +37,8 @@ class Counts:
     skipped: Counter[str] = field(default_factory=Counter)
     # Rows that gave lineage, with a problem about the part that was left out.
     partial: int = 0
+    # Statements whose reads were counted. A row that is a group stands for many.
+    reads: int = 0
     assets: int = 0
     statements: int = 0
     parsed: int = 0
@@ -67,6 +69,7 @@ class Counts:
     def add(self, other: "Counts") -> None:
         for name in ("lineage", "no_data", "problem", "partial", "assets", "statements", "parsed"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.reads += other.reads
         self.skipped.update(other.skipped)
         for problem in other._problems.values():
             self.note_problem(problem)
@@ -121,6 +124,7 @@ class Report(Counts):
                 "skipped": self.skipped.total(),
                 "problem": self.problem,
             },
+            "reads": self.reads,
             "partial_rows": self.partial,
             "skipped": dict(+self.skipped),
             "assets": self.assets,

@@ -57,7 +57,9 @@ def _plugin(name: str, type_: str) -> type[Connector]:
 
 def _connector(name: str, own: SourceSettings, base_dir: str) -> tuple[Connector, tuple[str, ...]]:
     plugin = _plugin(name, own.type)
-    checked = connector_settings(plugin.Settings, name, own.connector_keys, base_dir)
+    # A connector that declares `reads` is told, so that it need not fetch what would be dropped.
+    told = {"reads": own.reads} if "reads" in plugin.Settings.model_fields else {}
+    checked = connector_settings(plugin.Settings, name, own.connector_keys | told, base_dir)
     # Striking out a very short value would garble messages and protect nothing.
     secrets = sorted((s for s in secrets_in(checked) if len(s) > 3), key=len, reverse=True)
     return plugin(checked), tuple(secrets)

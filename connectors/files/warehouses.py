@@ -135,6 +135,8 @@ def _plain(row: Row) -> Statement | Ignored:
         run_id=markers.run_id,
         target=markers.dashboard,
         target_kind=markers.dashboard and AssetKind.DASHBOARD,
+        reader=markers.reader,
+        is_use=markers.is_use,
     )
 
 

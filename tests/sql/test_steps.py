@@ -124,10 +124,10 @@ def test_the_last_bare_query_goes_to_the_target():
     assert flows(analysis.steps[0]) == {("db.s.a.x", "x"), ("db.s.a.x", "f0_")}
 
 
-def test_a_dashboard_gets_table_edges_only():
-    analysis = read("SELECT * FROM a", target=VIEW, target_kind=AssetKind.DASHBOARD)
+def test_a_dashboard_gets_the_columns_that_it_shows():
+    analysis = read("SELECT x AS y, x + 1 FROM a", target=VIEW, target_kind=AssetKind.DASHBOARD)
 
-    assert [(write.sources, write.columns) for write in analysis.steps] == [((A,), ())]
+    assert [flows(write) for write in analysis.steps] == [{("db.s.a.x", "y"), ("db.s.a.x", "x")}]
     assert not analysis.problems
 
 

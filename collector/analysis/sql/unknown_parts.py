@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from collector.model.steps import Branches, Step, TableSchema, Write
+from collector.model.reads import TableRead
+from collector.model.steps import Branches, Read, Step, TableSchema, Write
 
 # Stands in a string for a part that is not known.
 UNKNOWN_TEXT = "\ue000"
@@ -69,6 +70,9 @@ def known_steps(steps: Iterable[Step], *, hides_columns: bool) -> Iterator[Step]
             yield Branches(tuple(arms))
         elif isinstance(step, Write) and not has_unknown_name(step.target):
             yield _known_write(step, hides_columns=hides_columns)
+        elif isinstance(step, Read):
+            named = (read for read in step.tables if not has_unknown_name(read.table))
+            yield replace(step, tables=tuple(TableRead(read.table, (), True) for read in named))
         elif not has_unknown_name(step):
             yield step
 

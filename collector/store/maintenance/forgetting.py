@@ -13,6 +13,7 @@ from collector.model.errors import UsageError
 from collector.model.keys import key_of
 from collector.model.names import search_key
 from collector.store.db import Db
+from collector.store.maintenance.reads import first_read_by, forget_reads
 from collector.store.maintenance.retention import has_all_sightings, needed_texts
 from collector.store.merge.execution_counts import Reporters, adjust_execution_counts, reporters
 from collector.store.merge.interning import KNOWN_BY_MENTION
@@ -55,6 +56,7 @@ from collector.store.tables.lineage import (
 )
 from collector.store.tables.people import checks
 from collector.store.tables.progress import cursor_marks, cursors, problems, sources, syncs
+from collector.store.tables.reads import read_targets
 
 _EXAMPLES = 10
 _COUNTED: dict[str, Select[int]] = {
@@ -188,6 +190,7 @@ def _forget_source(db: Db, source_id: int, keep_source: bool) -> None:
     db.execute(checks.delete().where(checks.c.source_id == source_id))
     db.execute(sightings.delete().where(db.among(sightings.c.sync_id, sync_ids)))
     _forget_runs(db, runs.c.source_id == source_id)
+    _remove_unused_columns(db, forget_reads(db, source_id))
     _forget_listings(db, source_id)
     _forget_records(db, sync_ids)
     _forget_namespace(db, source_id)
@@ -223,6 +226,7 @@ def _forget_sync(db: Db, sync: _SyncToForget) -> None:
         db.execute(table.delete().where(table.c.sync_id == sync.id))
     db.execute(problems.update().where(problems.c.mended_by == sync.id).values(mended_by=None))
     _forget_runs(db, runs.c.sync_id == sync.id)
+    _remove_unused_columns(db, forget_reads(db, sync.source_id, sync.id))
     _forget_listings(db, sync.source_id, sync.id, successor=sync.next_with_catalog)
     _forget_records(db, [sync.id])
 
@@ -284,7 +288,8 @@ def _rewound(db: Db, sync: _SyncToForget, cursor: Cursor, mark: Cursor | None) -
     start, s = max(cursor.start, mark.start), sightings.c
     # It may have found rows behind the cursor: late ones, or ones that it understood better.
     found = select(func.min(s.at)).where(s.sync_id == sync.id, s.execution != 0, s.at >= start)
-    position = min(cursor.position, mark.position, db.execute(found).scalar() or mark.position)
+    late = filter(None, (db.execute(found).scalar(), first_read_by(db, sync.id, start)))
+    position = min(cursor.position, mark.position, *late)
     return cursor._replace(start=min(start, position), position=position)
 
 
@@ -361,7 +366,8 @@ def _hand_over(db: Db, sync_id: int, successor: int) -> None:
     """A later sync writes nothing for an unchanged asset, so it inherits those with lineage."""
     for table in (listings, schema_versions):
         ends = edges.c.source_asset, edges.c.target_asset
-        has_lineage = or_(*(exists().where(end == table.c.asset_id) for end in ends))
+        named = (*ends, read_targets.c.asset_id)
+        has_lineage = or_(*(exists().where(end == table.c.asset_id) for end in named))
         own = table.update().where(table.c.sync_id == sync_id, has_lineage)
         if table is schema_versions:
             own = own.where(~table.c.from_ddl)
@@ -387,7 +393,7 @@ def _match_columns_keys(db: Db, source_id: int, asset_ids: Collection[int]) -> N
 
 
 def _remove_unused_columns(db: Db, asset_ids: Collection[int]) -> None:
-    """Columns of these assets that no edge uses and no catalog lists."""
+    """Columns of these assets that no edge or read uses and no catalog lists."""
     c, e, v = columns.c, edges.c, schema_versions.c
     versions = select(v.asset_id, v.columns).where(db.among(v.asset_id, asset_ids), ~v.from_ddl)
     listed = {
@@ -400,6 +406,7 @@ def _remove_unused_columns(db: Db, asset_ids: Collection[int]) -> None:
         ~exists().where(e.source_asset == c.asset_id, e.source_column == c.id),
         ~exists().where(e.target_asset == c.asset_id, e.target_column == c.id),
         ~exists().where(indirect_uses.c.column_id == c.id),
+        ~exists().where(read_targets.c.asset_id == c.asset_id, read_targets.c.column_id == c.id),
     )
     gone = [row.id for row in db.execute(unused) if row[1:] not in listed]
     db.execute(columns.delete().where(db.among(c.id, gone)))

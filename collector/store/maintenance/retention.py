@@ -12,6 +12,7 @@ import orjson
 from sqlalchemy import ColumnElement, Row, Table, exists, func, literal_column, select, tuple_
 
 from collector.store.db import Db
+from collector.store.maintenance.reads import join_periods, remove_idle_readers, remove_unread_sets
 from collector.store.store import Store
 from collector.store.tables.base import counters
 from collector.store.tables.exchange import event_runs, job_uses
@@ -25,6 +26,7 @@ from collector.store.tables.history import (
 )
 from collector.store.tables.lineage import flows
 from collector.store.tables.progress import cursor_marks, cursors, problems, syncs
+from collector.store.tables.reads import READS_FROM, read_totals
 
 ROWS_PER_TRANSACTION = 5_000
 _REPORTS_PER_TRANSACTION = 200
@@ -42,13 +44,14 @@ class Cutoffs(NamedTuple):
     sightings: int
     runs: int
     problems: int
+    reads: int
     temp_lifetime: int
 
 
 def expire(store: Store, cutoffs: Cutoffs) -> Removed:
     """Yields a table's name and a count after each transaction. The caller may stop there."""
     with store.reading() as db:
-        detail, run, problem = (_horizon(db, cutoff) for cutoff in cutoffs[:3])
+        detail, run, problem, read = (_horizon(db, cutoff) for cutoff in cutoffs[:4])
         closed_temps = _closed_temps(db, detail, cutoffs.temp_lifetime)
         is_new_horizon = detail > _counter(db, _SIGHTINGS_FROM)
         has_older_sync = db.execute(select(exists().where(syncs.c.id < detail))).scalar()
@@ -63,6 +66,10 @@ def expire(store: Store, cutoffs: Cutoffs) -> Removed:
     yield from _expire_texts(store, detail)
     yield from _delete(store, runs, [runs.c.sync_id < run, _has_later_run()])
     yield from _delete(store, problems, [problems.c.sync_id < problem])
+    if is_new_horizon and has_older_sync:
+        with store.writing() as db:
+            join_periods(db, detail)
+    yield from _expire_reads(store, read)
     yield from _trim_reports(store, problem)
 
 
@@ -124,6 +131,20 @@ def _fold(db: Db, gone: Sequence[Row[Any]]) -> None:
         span = min(times), max(times), min(sync_ids), max(sync_ids)
         folded.append({"id": id_, **dict(zip(names, span, strict=True))})
     db.update(flows, folded)
+
+
+def _expire_reads(store: Store, horizon: int) -> Removed:
+    def note_gap(db: Db, gone: Sequence[Row[Any]]) -> None:
+        _raise_counter(db, READS_FROM, max((row.last_at + 1 for row in gone), default=0))
+
+    removed = 0
+    for name, count in _delete(store, read_totals, [read_totals.c.last_sync < horizon], note_gap):
+        removed += count
+        yield name, count
+    if removed:
+        with store.writing() as db:
+            remove_unread_sets(db)
+            remove_idle_readers(db)
 
 
 def _closed_temps(db: Db, horizon: int, lifetime: int) -> list[list[Condition]]:

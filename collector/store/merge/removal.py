@@ -18,6 +18,7 @@ from collector.store.tables.lineage import (
     jobs,
     supersessions,
 )
+from collector.store.tables.reads import read_targets
 
 
 def settle_flows(db: Db, flow_ids: Collection[int]) -> int:
@@ -111,6 +112,7 @@ def remove_unused_assets(db: Db, asset_ids: Collection[int]) -> None:
         ~exists().where(edges.c.target_asset == assets.c.id),
         ~exists().where(listings.c.asset_id == assets.c.id),
         ~exists().where(schema_versions.c.asset_id == assets.c.id),
+        ~exists().where(read_targets.c.asset_id == assets.c.id),
     )
     gone = db.execute(unused.returning(assets.c.id)).scalars().all()
     db.execute(columns.delete().where(db.among(columns.c.asset_id, gone)))

@@ -8,7 +8,9 @@ from sqlalchemy import ColumnElement, func, select
 from collector.model.reads import Reader, ReaderKind
 from collector.store.db import Db
 from collector.store.packing import DAY, unpack_totals
+from collector.store.tables.base import counters
 from collector.store.tables.reads import (
+    READS_FROM,
     THE_TABLE,
     UNKNOWN_COLUMNS,
     read_periods,
@@ -112,9 +114,13 @@ def read_coverage(db: Db) -> dict[int, ReadCoverage]:
     for source_id, collected, start, end in db.execute(rows):
         spans.setdefault(source_id, {True: [], False: []})[collected].append((start, end))
         collects[source_id] = collected
+    # The ledger keeps expired reads from counting again, so reading them again covers nothing.
+    kept_from = db.execute(select(counters.c.value).where(counters.c.name == READS_FROM)).scalar()
     coverage = {}
     for source_id, own in spans.items():
-        periods = _joined(own[True])
+        periods = _joined(
+            (max(a, kept_from or a), b) for a, b in own[True] if b >= (kept_from or b)
+        )
         missed = (s for s in own[False] if not any(a <= s[0] and s[1] <= b for a, b in periods))
         coverage[source_id] = ReadCoverage(collects[source_id], periods, _joined(missed))
     return coverage

@@ -6,6 +6,7 @@ from typing import TypeVar
 from collector.model.names import AssetName
 from collector.store.merge.catalog import TableHistory, table_at, tables_ending_in
 from collector.store.merge.ledger import Entry, first_release_flows, ledger_entries, sighting_times
+from collector.store.merge.reads import counted_reads
 from collector.store.state import sessions
 from collector.store.state.members import Member, tables_starting
 from collector.store.state.routines import RoutineVersion, load_routines, routine_words
@@ -38,6 +39,9 @@ class StateReader:
 
     def ledger(self, executions: Collection[int]) -> dict[int, list[Entry]]:
         return self._read(ledger_entries, executions) or {}
+
+    def counted_reads(self, keys: Collection[int], first: int, last: int) -> Mapping[int, int]:
+        return self._read(counted_reads, keys, first, last) or {}
 
     def first_release_flows(self, executions: Collection[int]) -> set[tuple[int, int, int | None]]:
         return self._read(first_release_flows, executions) or set()

@@ -6,6 +6,8 @@ from collector.store.tables.base import flag, id_column, metadata, number, text
 
 # In `read_targets.column_id`: the table itself, and all of its columns as possibly read.
 THE_TABLE, UNKNOWN_COLUMNS = 0, -1
+# The counter that holds the time before which retention has removed reads.
+READS_FROM = "reads_from"
 
 readers = Table(
     "readers",

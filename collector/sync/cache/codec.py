@@ -13,6 +13,7 @@ from collector.model import steps
 from collector.model.keys import storable_json
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem
+from collector.model.reads import TableRead
 from collector.model.routines import EarlierQuery, RoutineDefinition, SessionMemory
 from collector.model.steps import ColumnFlow, IndirectKind, IndirectUse, Transformation, Write
 
@@ -29,6 +30,8 @@ _TAGGED: dict[str, type] = {
     "locate": steps.Locate,
     "branches": steps.Branches,
     "write": Write,
+    "read": steps.Read,
+    "table_read": TableRead,
     "kind": AssetKind,
     "memory": SessionMemory,
     "routine": RoutineDefinition,

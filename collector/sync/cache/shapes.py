@@ -40,6 +40,8 @@ class ParseKey(NamedTuple):
     language: str = "sql"
     # Set during a replay alone, and never stored: it may hold the values of variables.
     earlier: Earlier | None = None
+    # It is a row of history, whose bare queries are reads.
+    reads: bool = False
 
     @property
     def is_sql(self) -> bool:

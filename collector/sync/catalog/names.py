@@ -8,9 +8,10 @@ from functools import lru_cache
 
 from collector.dialects import Dialect
 from collector.model.flows import Dropped
-from collector.model.keys import storable
+from collector.model.keys import key_of, storable, storable_json
 from collector.model.names import AssetKind, AssetName, is_scratch, search_key
 from collector.model.problems import Problem, ProblemCode
+from collector.model.reads import ReadSet, TableRead, by_table
 from collector.model.records import Job
 from collector.model.steps import ColumnFlow, IndirectUse, Write
 
@@ -36,6 +37,11 @@ def _matcher(patterns: Sequence[str]) -> re.Pattern[str] | None:
 def _in_any_schema(patterns: Sequence[str]) -> list[str]:
     """A pattern without a dot may also be the name of a schema or a table."""
     return [*patterns, *(f"*.{pattern}" for pattern in patterns if "." not in pattern)]
+
+
+def _is_metadata(name: AssetName) -> bool:
+    """Every client browses INFORMATION_SCHEMA, and nobody asks who reads it."""
+    return ".information_schema." in f".{search_key(name.name)}"
 
 
 class NameMapper:
@@ -103,6 +109,38 @@ class NameMapper:
         ]
         return mapped
 
+    def read_set(self, reads: Iterable[TableRead]) -> ReadSet | None:
+        """The reads in stored names. None if no table of theirs may be stored."""
+        kept = []
+        for name, columns, unknown in reads:
+            node = self._node(name)
+            if node is None or self.dialect.is_temp_name(name) or self.is_scratch(name):
+                continue
+            if self.is_excluded(node) or not self._matches_include(node) or _is_metadata(node):
+                continue
+            if node.implied_kind is AssetKind.TABLE:
+                kept.append(TableRead(node, tuple(map(storable, columns)), unknown))
+            else:
+                kept.append(TableRead(node))
+        tables = by_table(kept)
+        return ReadSet(key_of(storable_json(tables)), tables) if tables else None
+
+    def unresolved_reads(self, reads: Iterable[TableRead]) -> list[Problem]:
+        return self._unresolved(read.table for read in reads if not _is_metadata(read.table))
+
+    def _unresolved(self, names: Iterable[AssetName]) -> list[Problem]:
+        """The problem of the names that lack their database or schema, if there are any."""
+        partial = [name.name for name in names if self._node(name) is None]
+        message = (
+            f"{', '.join(dict.fromkeys(partial))}: no database or schema is known for this; "
+            "give the source a default database and schema (--database, --schema)"
+        )
+        return [Problem(ProblemCode.UNRESOLVED_NAME, message)] if partial else []
+
+    def _matches_include(self, name: AssetName) -> bool:
+        label = search_key(name.label).removeprefix("@")
+        return self._include is None or bool(self._include.match(label))
+
     def _find_node(self, name: AssetName) -> AssetName | None:
         """None for a name that lacks its database or schema."""
         if not self.dialect.is_complete(name):
@@ -115,24 +153,17 @@ class NameMapper:
         return stored
 
     def _is_included(self, write: Write, target: AssetName, sources: Iterable[AssetName]) -> bool:
-        if self._include is None:
-            return True
         # Dashboards and files lie outside any database, and go with the tables they read.
         is_outside = target.implied_kind is AssetKind.PATH or write.kind is AssetKind.DASHBOARD
         names = [target, *sources] if is_outside else [target]
-        return any(self._include.match(search_key(n.label).removeprefix("@")) for n in names)
+        return any(map(self._matches_include, names))
 
     def _map_write(self, write: Write, mapped: Mapped) -> None:
         named = dict.fromkeys((*write.sources, *(flow.source for flow in write.columns)))
         target = self._node(write.target)
         nodes = {name: node for name in named if (node := self._node(name))}
-        partial = [name.name for name in (write.target, *named) if self._node(name) is None]
-        if partial and named:
-            message = (
-                f"{', '.join(dict.fromkeys(partial))}: no database or schema is known for this; "
-                "give the source a default database and schema (--database, --schema)"
-            )
-            mapped.problems.append(Problem(ProblemCode.UNRESOLVED_NAME, message))
+        if named:
+            mapped.problems += self._unresolved((write.target, *named))
         if target is None:
             return
         if self.is_excluded(target) or not self._is_included(write, target, nodes.values()):

@@ -22,9 +22,10 @@ from collector.model.connector import (
     WindowTooLarge,
 )
 from collector.model.keys import key_of
-from collector.model.records import Ignored, NativeLineage, Record, Statement
+from collector.model.records import Ignored, NativeLineage, Origin, Record, Statement
 from collector.model.times import from_micros, iso, to_micros
 from collector.store.db import Db
+from collector.store.merge.reads import save_read_period
 from collector.store.merge.static_lineage import current_owners
 from collector.store.state.problems import mend_covered
 from collector.store.state.progress import Cursor, cursors_of, save_cursor
@@ -97,7 +98,8 @@ class FeedReader:
 
             def finish(db: Db) -> None:
                 if times:
-                    self._save(Cursor(feed.relation, "export", min(times), max(times)), db)
+                    spanned = Cursor(feed.relation, "export", min(times), max(times))
+                    self._save_history(feed, spanned, spool.span, db)
                 if feed.covers:
                     mend_covered(db, self.committer.writer, feed.relation, feed.covers)
 
@@ -136,7 +138,8 @@ class FeedReader:
                 continue
             cursor = advanced(cursor, feed.relation, Window(first, window.end))
             with spool:
-                finish = partial(self._save, cursor)
+                span = to_micros(first), to_micros(window.end)
+                finish = partial(self._save_history, feed, cursor, span)
                 self._store(spool, feed, report, finish)
             report.since, report.until = iso(to_micros(first)), iso(to_micros(window.end))
             self.progress(feed.relation, report.rows, (window.end - first) / (last - first))
@@ -146,6 +149,13 @@ class FeedReader:
 
     def _save(self, cursor: Cursor, db: Db) -> None:
         save_cursor(db, self.committer.writer.source_id, cursor)
+
+    def _save_history(self, feed: Feed, cursor: Cursor, span: tuple[int, ...], db: Db) -> None:
+        """`span` is the first and last time of what this sync has read, if it read anything."""
+        self._save(cursor, db)
+        if span and feed.origin is Origin.COLLECTED and self.source.connector.info.dialect:
+            writer, collected = self.committer.writer, self.source.settings.reads
+            save_read_period(db, writer, feed.relation, *span, collected=collected)
 
     def _spool(
         self, read: Callable[[], Iterable[Record]], report: RelationReport, *, by_time: bool = True

@@ -150,7 +150,7 @@ class PlanBuilder:
             counts.problem += 1
         else:
             counts.no_data += 1
-        if outcome.problems:
+        if outcome.problems or outcome.read_problems:
             self._with_problems.setdefault((outcome, job), []).append(row)
 
     def _add_problem(
@@ -182,7 +182,7 @@ class PlanBuilder:
         """Adds the counted rows' problems, and the parses that the store should keep."""
         for (outcome, job), rows in self._with_problems.items():
             by_code: dict[str, list[str]] = {}
-            for problem in outcome.problems:
+            for problem in (*outcome.problems, *outcome.read_problems):
                 by_code.setdefault(problem.code, []).append(problem.message)
             for code, messages in by_code.items():
                 group = without_generated(outcome.shape.parse_key.text + messages[0])

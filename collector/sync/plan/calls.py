@@ -1,18 +1,23 @@
 """CALLs whose statements have history rows of their own, and the rows that end a batch."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from collector.model.keys import key_of
+from collector.model.records import Statement
 from collector.model.routines import SessionMemory
 from collector.sync.plan.earlier import MOST_QUERIES
 from collector.sync.plan.replay import Inputs, Played, Replay
-from collector.sync.plan.rows import Row
+from collector.sync.plan.rows import Row, Timed, session_key
 from collector.sync.sessions.memory import LAST_ROWS, Position, recalled, remember
 from collector.sync.sessions.state import PARSED
 
 # A session that has been quiet for longer is taken to be in no CALL, and to scan no result.
 _QUIET = 3_600_000_000
+# When the next rows are not yet known, this many of the latest sessions keep their queries.
+_OPEN_SESSIONS = 100
+_SCANS = re.compile("result_scan|last_query_id").search
 
 
 def skip_calls_with_children(replay: Replay) -> Inputs | None:
@@ -34,7 +39,7 @@ def skip_calls_with_children(replay: Replay) -> Inputs | None:
     return replay.inputs.with_rows(covered) if covered else None
 
 
-def remember_last_rows(replay: Replay) -> None:
+def remember_last_rows(replay: Replay, coming: Sequence[Timed]) -> None:
     """The next batch may begin with a RESULT_SCAN of these rows, or with the CALL that ran them."""
     sessions, scans = replay.sessions, replay.cache.dialect.statements.result_scan
     has_routines = bool(replay.earlier.routines.words)
@@ -48,16 +53,35 @@ def remember_last_rows(replay: Replay) -> None:
         is_open = row.at >= since or row.scope in remembered
         if is_open and row.scope and row.reporter == PARSED and not row.recalled:
             by_session.setdefault(row.scope, []).append(played)
+    may_scan = _may_scan(replay, by_session, coming) if scans else set()
     for scope, own in by_session.items():
+        if not (has_routines or scope in may_scan or scope in remembered):
+            continue
         row, last = own[-1].row, own[-MOST_QUERIES:]
         has_query = scans and any(played.outcome.shape.uses.is_query for played in last)
         before = recalled(sessions, LAST_ROWS, scope, row.order)
         has_query |= len(own) < MOST_QUERIES and any(query.text for query in before.queries)
+        has_query &= scope in may_scan
         queries = replay.earlier.statements_before(row, inclusive=True) if has_query else []
         edges = {*before.edges, *_own_edges(own)} if has_routines else set()
         memory = SessionMemory(queries=tuple(queries[-MOST_QUERIES:]), edges=tuple(sorted(edges)))
         if memory != before:
             remember(sessions, LAST_ROWS, Position(scope, row.order, row.execution), memory)
+
+
+def _may_scan(
+    replay: Replay, by_session: dict[int, list[Played]], coming: Sequence[Timed]
+) -> set[int]:
+    """Most sessions run queries, and keeping those of all would cost more than their reads."""
+    if not coming:
+        latest = sorted(by_session, key=lambda scope: by_session[scope][-1].row.at)
+        return set(latest[-_OPEN_SESSIONS:])
+    source = replay.cache.source
+    return {
+        session_key(source.name, source.namespace, record.session)
+        for _, record in coming
+        if isinstance(record, Statement) and record.session and _SCANS(record.text.casefold())
+    }
 
 
 def _reads_procedure(played: Played) -> bool:

@@ -12,6 +12,7 @@ from collector.sync.plan.identity import add_flows
 from collector.sync.plan.intake import Intake
 from collector.sync.plan.outcomes import Outcome
 from collector.sync.plan.pending import add_pending
+from collector.sync.plan.reads import add_reads
 from collector.sync.plan.replay import Played, Replay
 from collector.sync.plan.rereading import FirstDates
 from collector.sync.plan.rows import Row, Timed
@@ -45,10 +46,12 @@ def plan_history(
     sessions = StoredSessions(cache.stored, temp_lifetime, rolled_back=rollbacks.executions)
     replay = replay_until_stable(cache, rows, sessions, HISTORY_RULES)
 
-    counted = [played for played in replay.played if played.counts]
+    changing = add_reads(builder, replay.played)
+    counted = [played for played in changing if played.counts]
     builder.counts.skipped["already_seen"] += sum(
-        not (played.counts or played.row.recalled) for played in replay.played
+        not (played.counts or played.row.recalled) for played in changing
     )
+    remember_last_rows(replay, coming)
     _add_state(builder, replay, counted)
     sightings, latest = _sightings(builder, counted)
     builder.changes.sightings = first_dates.sightings(sightings) + script_marks
@@ -92,7 +95,6 @@ def _add_state(builder: PlanBuilder, replay: Replay, counted: Sequence[Played]) 
     changes, names = builder.changes, builder.cache.names
     changes.ddl = [(t.stored_name, v) for t, v in replay.catalog.ddl if names.may_store(t.name)]
     changes.routines = builder.cache.routines.rows(replay.earlier.routines.added)
-    remember_last_rows(replay)
     changes.temps, contents = replay.sessions.to_store()
     fillers = {played.outcome.shape for played in counted if played.outcome.temps}
     changes.texts = {shape.text_key: shape.parse_key.text for shape in fillers} | contents

@@ -1,6 +1,6 @@
 """From a history feed's records to the rows that still need to be replayed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from operator import attrgetter
 
 from collector.analysis.sql.masking import shape_of
@@ -15,14 +15,18 @@ from collector.model.records import (
     RunStatus,
     Statement,
 )
+from collector.store.merge.reads import ledger_span
 from collector.sync.cache.shapes import ParseKey
 from collector.sync.plan.builder import DECISIVE_STATEMENT, STILL_RUNNING, PlanBuilder
 from collector.sync.plan.identity import possible_jobs
-from collector.sync.plan.rows import Row, Timed, parsed_by_us, told_to_us
+from collector.sync.plan.reads import read_key
+from collector.sync.plan.rows import Row, Timed, Usage, parsed_by_us, session_key, told_to_us
 from collector.sync.sessions.state import PARSED, order_of
 
 # The ledger holds one of these for every row, so it is kept short.
 _RECORD_KEYS = 2**31
+# For a group of reads that has the warehouse's own record of its columns.
+_NOT_PARSED = ParseKey("")
 # A time, the keys of the execution and of the record, and the record.
 _Keyed = tuple[int, int, int, Statement | NativeLineage]
 
@@ -49,13 +53,13 @@ class Intake:
         self._stored = builder.cache.stored
         self._builder = builder
         source, relation = builder.source, builder.relation
-        # Exports of two accounts may come through one source, and share session ids.
-        self._account = f"{source.name} {source.namespace}"
+        self._source = source.name
         self._namespace = source.namespace
         self._dialect = builder.cache.dialect.name
         self._parsed = parsed_by_us(source.connector.info.provider, relation, origin, ran=True)
         self._native = told_to_us(source.connector.info.provider, relation, origin, ran=True)
         self._record = key_of(source.name, relation) % _RECORD_KEYS
+        self._collects_reads = source.settings.reads
         self._parse_keys: dict[tuple[object, ...], ParseKey] = {}
 
     def rows(self, batch: Iterable[Timed]) -> tuple[list[Row], list[Sighting]]:
@@ -79,6 +83,7 @@ class Intake:
             else:
                 self._builder.take(record)
         covered, script_marks = self._read_as_scripts(in_scripts)
+        covered |= self._counted_as_scripts(keyed, in_scripts)
         rows = self._unseen(
             [k for n, k in enumerate(keyed) if n not in covered] if covered else keyed
         )
@@ -118,6 +123,23 @@ class Intake:
                 whole.add(script)
         return {position for position, mark in marks.items() if mark[:2] in whole}, new
 
+    def _counted_as_scripts(self, keyed: list[_Keyed], marks: dict[int, Sighting]) -> set[int]:
+        """The positions of the statements whose script only read, and was counted whole."""
+        keys = {n: read_key(mark.execution, keyed[n][3].part) for n, mark in marks.items()}
+        counted = self._counted_reads(keyed, keys.values())
+        whole = {n: marks[n].execution for n, key in keys.items() if counted.get(key)}
+        entries = self._stored.ledger(set(whole.values()))
+        return {
+            n for n, script in whole.items() if not any(e.gaps for e in entries.get(script, ()))
+        }
+
+    def _counted_reads(self, keyed: list[_Keyed], keys: Collection[int]) -> Mapping[int, int]:
+        if not keys:
+            return {}
+        times = [each[0] for each in keyed]
+        span = ledger_span(min(times), max(times), self._builder.now)
+        return self._stored.counted_reads(keys, *span)
+
     def _unseen(self, keyed: list[_Keyed]) -> list[Row]:
         entries = self._stored.ledger([execution for _, execution, _, _ in keyed])
         known: dict[tuple[int, int], int] = {}
@@ -126,13 +148,28 @@ class Intake:
                 known[execution, part] = min(left, known.get((execution, part), left))
         if known:
             keyed = [each for each in keyed if (each[1], ROLLED_BACK) not in known]
+        keys = [read_key(execution, record.part) for _, execution, _, record in keyed]
+        counted = self._counted_reads(keyed, keys)
+        for (_, execution, part, record), key in zip(keyed, keys, strict=True):
+            if isinstance(record, Statement) and (record.group_size or key in counted):
+                if counted.get(key, 0) < (record.group_size or 1):
+                    # The group has grown.
+                    known.pop((execution, part), None)
+                elif execution not in entries:
+                    known[execution, part] = 0
         reopened = _reopened(keyed, known) if known else ()
 
         rows: dict[tuple[int, int], Row] = {}
-        for at, execution, part, record in keyed:
-            gaps = known.get((execution, part)) if execution in entries else None
-            if (gaps != 0 or record.session in reopened) and (execution, part) not in rows:
-                rows[execution, part] = self._row(at, execution, part, record, gaps)
+        for (at, execution, part, record), key in zip(keyed, keys, strict=True):
+            gaps = known.get((execution, part)) if known else None
+            if gaps == 0 and record.session not in reopened:
+                continue
+            statement = record if isinstance(record, Statement) else None
+            # Of two rows of one group, the later has the fuller count.
+            if (execution, part) not in rows or (statement and statement.group_size):
+                row = rows[execution, part] = self._row(at, execution, part, record, gaps)
+                if statement and statement.is_use and self._collects_reads:
+                    row.use = Usage(statement, key, counted.get(key, 0))
         return sorted(rows.values(), key=attrgetter("order"))
 
     def _row(
@@ -157,7 +194,7 @@ class Intake:
             order_of(at, id_),
             parse_key,
             text,
-            key_of(self._account, record.session) if record.session else None,
+            session_key(self._source, self._namespace, record.session) if record.session else None,
             provenance,
             execution,
             part,
@@ -171,6 +208,8 @@ class Intake:
 
     def _parse_key(self, statement: Statement, text: str) -> ParseKey:
         """Repeats share one object, so that the cache finds it by identity."""
+        if statement.group_size and statement.reads and not statement.target:
+            return _NOT_PARSED
         said = (
             shape_of(text, self._dialect),
             statement.database,
@@ -183,7 +222,10 @@ class Intake:
             statement.fallback,
             (statement.problem,) if statement.problem else (),
         )
-        return self._parse_keys.get(said) or self._parse_keys.setdefault(said, ParseKey(*said))
+        known, variant = self._parse_keys, (said, statement.is_use)
+        return known.get(variant) or known.setdefault(
+            variant, ParseKey(*said, reads=statement.is_use)
+        )
 
     def _take_unfinished(self, at: int, statement: Statement) -> None:
         """A failed or running statement gives no edges, only the status of its job's run."""

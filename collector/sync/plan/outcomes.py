@@ -7,6 +7,7 @@ from collector.model.keys import key_of
 from collector.model.lookups import is_unanswered
 from collector.model.names import AssetName
 from collector.model.problems import COLUMN_PROBLEMS, Problem
+from collector.model.reads import ReadSet
 from collector.model.records import Job
 from collector.model.steps import AlterColumns, Step, TableSchema, Write
 from collector.sync.cache.shapes import CachedParse, Shape
@@ -41,6 +42,9 @@ class Outcome:
     fallback: bool
     excluded: bool
     moves_data: bool
+    reads: ReadSet | None
+    # What may hide further tables that it reads. The row still moves no data.
+    read_problems: tuple[Problem, ...]
     # A score of how much was not understood. 0 means that all of it was.
     gaps: int
     # How it leaves the session and the catalog.
@@ -58,8 +62,17 @@ class Outcome:
     # The flows made from it so far, so that a repeat does not hash its edges again.
     flows: dict[tuple[Provenance, Job | None], Flow] = field(default_factory=dict)
 
+    @property
+    def changes_nothing(self) -> bool:
+        """It is understood to leave all tables and its session as they were."""
+        return not (
+            self.writes or self.dropped or self.temps or self.schemas or self.defaults
+        ) and not (self.problems or self.excluded)
 
-def outcome_of(shape: Shape, parse: CachedParse, view: RowView, names: NameMapper) -> Outcome:
+
+def outcome_of(
+    shape: Shape, parse: CachedParse, view: RowView, names: NameMapper, collects_reads: bool
+) -> Outcome:
     key, table_named = shape.parse_key, view.catalog.get
     analysis, lookups = parse.result
     added_to = None if key.steps else _only_added_to(analysis.steps, view)
@@ -81,6 +94,11 @@ def outcome_of(shape: Shape, parse: CachedParse, view: RowView, names: NameMappe
     made = _made_afresh(stitched)
     base = view.content(added_to) if added_to else None
     as_content = base.with_added if base else content_of
+    reads = names.read_set(stitched.reads)
+    unread = (*stitched.read_problems, *names.unresolved_reads(stitched.reads))
+    read_problems = tuple(dict.fromkeys(p for p in unread if p.code not in COLUMN_PROBLEMS))
+    # Reads that are left out count when the row is read again under other settings.
+    lacks_reads = bool(read_problems or (stitched.reads and not (reads and collects_reads)))
     return Outcome(
         shape=shape,
         parse=parse,
@@ -93,7 +111,10 @@ def outcome_of(shape: Shape, parse: CachedParse, view: RowView, names: NameMappe
         fallback=plan.fallback,
         excluded=mapped.excluded_edges > 0,
         moves_data=plan.moves_data,
-        gaps=sum(1 if p.code in COLUMN_PROBLEMS else _MISSING_TABLE for p in plan.problems)
+        reads=reads,
+        read_problems=read_problems if collects_reads else (),
+        gaps=lacks_reads
+        + sum(1 if p.code in COLUMN_PROBLEMS else _MISSING_TABLE for p in plan.problems)
         + sum((not write.all_columns) + (not write.all_sources) for write in plan.filled)
         + sum(is_unanswered(*lookup) for lookup in lookups)
         + mapped.excluded_edges * _MISSING_TABLE,

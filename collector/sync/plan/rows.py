@@ -1,9 +1,11 @@
 """One statement or native lineage record, ready to be replayed, and the evidence that it is."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from collector.model.flows import Provenance
-from collector.model.records import ComputedBy, EvidenceKind, Job, Origin, Record
+from collector.model.keys import key_of
+from collector.model.records import ComputedBy, EvidenceKind, Job, Origin, Record, Statement
 from collector.sync.cache.shapes import ParseKey
 from collector.sync.catalog.tables import Table
 from collector.sync.sessions.state import PARSED, Order
@@ -21,6 +23,15 @@ _KINDS = {
     Origin.MANAGED: EvidenceKind.DECLARATION,
     Origin.MANUAL: EvidenceKind.DECLARATION,
 }
+
+
+class Usage(NamedTuple):
+    """A statement whose reads, if it has any, are a sign of use."""
+
+    statement: Statement
+    # Its key in the ledger of reads, and how many reads that has under the key.
+    key: int
+    counted: int
 
 
 @dataclass(slots=True, eq=False)
@@ -54,10 +65,16 @@ class Row:
     has_children: bool = False
     # The ordinary tables that it names, and that proved to be temporary at its time.
     work_tables: frozenset[Table] = frozenset()
+    use: Usage | None = None
 
     def scope_of(self, table: Table) -> int | None:
         """Where the table's versions are, if it is a temporary one."""
         return table.name_scope if table in self.work_tables else table.own_scope or self.scope
+
+
+def session_key(source: str, namespace: str, session: str) -> int:
+    """Exports of two accounts may come through one source, and share session ids."""
+    return key_of(f"{source} {namespace}", session)
 
 
 def parsed_by_us(provider: str, relation: str, origin: Origin, *, ran: bool) -> Provenance:

@@ -95,7 +95,7 @@ class SourceCache:
         parse = shape.parse_for(lambda name: view.columns(self.tables.get(name)))
         if parse is None:
             return None
-        outcome = outcome_of(shape, parse, view, self.names)
+        outcome = outcome_of(shape, parse, view, self.names, self.source.settings.reads)
         self.outcomes[shape] = [outcome, *known[: _OUTCOMES_PER_SHAPE - 1]]
         return outcome
 

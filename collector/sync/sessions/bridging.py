@@ -12,12 +12,14 @@ from collector.model.flows import Dropped
 from collector.model.lookups import url_answer
 from collector.model.names import AssetName, is_scratch
 from collector.model.problems import Problem, ProblemCode
+from collector.model.reads import TableRead
 from collector.model.steps import (
     AlterColumns,
     Branches,
     ColumnFlow,
     Drop,
     Locate,
+    Read,
     Rename,
     Step,
     Swap,
@@ -27,6 +29,7 @@ from collector.model.steps import (
     Write,
     altered,
 )
+from collector.sync.sessions.temp_reads import reads_beneath
 from collector.sync.sessions.temp_tables import (
     Bridge,
     altered_temp,
@@ -53,6 +56,9 @@ class Stitched:
     writes: list[Write] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    # What its bare queries read, and why that may not be all.
+    reads: list[TableRead] = field(default_factory=list)
+    read_problems: list[Problem] = field(default_factory=list)
     # The temporary tables that it read or added to.
     crossed: list[AssetName] = field(default_factory=list)
     # Those of them that lost or moved some of what they held.
@@ -107,6 +113,8 @@ class _Stitcher:
             match step:
                 case Write():
                     self._write(self._through_views(self._bridged(step)))
+                case Read():
+                    self._read(step)
                 case Rename(old, new):
                     self._rename(old, new)
                 case Swap(first, second):
@@ -146,6 +154,13 @@ class _Stitcher:
         self.result.crossed += bridge.crossed
         self.result.problems += bridge.problems
         return write
+
+    def _read(self, step: Read) -> None:
+        bridge = Bridge(self.temp, self._is_never_permanent, self.dialect)
+        for read in step.tables:
+            self.result.reads += reads_beneath(read, self.temp(read.table), bridge)
+        self.result.crossed += bridge.crossed
+        self.result.read_problems += (*step.problems, *bridge.problems)
 
     def _through_views(self, write: Write) -> Write:
         """Rows written to a temporary view of one table land in that table."""
@@ -289,6 +304,8 @@ class _Stitcher:
         self.result.crossed += other.crossed
         self.result.rewritten += other.rewritten
         self.result.problems += other.problems
+        self.result.reads += other.reads
+        self.result.read_problems += other.read_problems
 
     def _branch(self, arms: Iterable[Iterable[Step]]) -> None:
         forks = []

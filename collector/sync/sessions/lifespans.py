@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple, Self
 
 from collector.model.names import AssetName
-from collector.model.steps import AlterColumns, Branches, Drop, Rename, Step, Swap, Write
+from collector.model.steps import AlterColumns, Branches, Drop, Read, Rename, Step, Swap, Write
 from collector.store.state.sessions import StoredTemp
 from collector.sync.sessions.state import Order, order_of
 
@@ -89,6 +89,8 @@ def _actions(steps: Iterable[Step]) -> Iterator[tuple[AssetName, Action | None]]
                 yield from ((name, Action.READ) for name in sources if name != target)
                 if not step.temporary:
                     yield target, Action.CREATE if step.replaces or step.schema else None
+            case Read(tables):
+                yield from ((read.table, None) for read in tables)
             case Rename(old, new):
                 yield from ((old, Action.READ), (old, Action.DROP), (new, Action.CREATE))
             case Swap(first, second):

@@ -11,6 +11,7 @@ from collector.analysis.sql.statements import (
     creates,
     files,
     inserts,
+    reads,
     routines,
     tables,
     variables,
@@ -29,6 +30,7 @@ _MOVE_NO_DATA = frozenset(
     | {"ROLLBACK", "BEGIN", "BEGIN TRANSACTION", "ANALYZE", "SIGNAL", "RESIGNAL", "OPEN", "CLOSE"}
     | {"RETURN", "RAISE", "BREAK", "CONTINUE", "LEAVE", "ITERATE", "EXIT", "NULL"}
 )
+_MAY_HOLD_QUERIES = ("SET", "RETURN", "ASSERT", "RAISE")
 _WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 
 
@@ -40,9 +42,9 @@ def read(statement: Statement, cursor: Cursor, *, is_last: bool) -> None:
     # In a chain, `$1` is the result of the statement before.
     results: list[Cte | None] = []
     for link in earlier:
-        with statement.resolver.apart() as reads:
+        with statement.resolver.apart() as own:
             if link.sees_query():
-                results.append(Cte(statement.resolver.read_query(link, _after(results)), reads))
+                results.append(Cte(statement.resolver.read_query(link, _after(results)), own))
             else:
                 _read_one(statement, link, _after(results), is_last=False)
                 results.append(None)
@@ -72,6 +74,8 @@ def _read_one(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: bo
     if cursor.peek() == "WITH" and _is_write_after_ctes(cursor):
         scope = leading_ctes(statement.resolver, cursor, scope)
     word = cursor.peek()
+    if word in _MAY_HOLD_QUERIES:
+        reads.add_subqueries(statement, cursor)
     if word == "FROM" and cursor.after("INSERT") is not None:
         inserts.from_inserts(statement, cursor, scope)
     elif cursor.sees_query():
@@ -110,6 +114,8 @@ def _assigned(statement: Statement, cursor: Cursor) -> variables.Values:
         # A RESULTSET runs its statement when it is assigned.
         if value.peek() == "(" and _reader(statement, value.peek(1)) and value.peek(2) != "(":
             statement.runs = value.bracket()
+    if statement.runs is None:
+        reads.add_subqueries(statement, cursor)
     return variables.given(statement.session, cursor)
 
 

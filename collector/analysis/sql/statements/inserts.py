@@ -3,7 +3,7 @@
 from collector.analysis.sql.resolve import pipes, queries, sources
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.values import NOTHING, Row
-from collector.analysis.sql.statements import alters, mapping, tables
+from collector.analysis.sql.statements import alters, mapping, reads, tables
 from collector.analysis.sql.statements.files import insert_directory
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
@@ -15,7 +15,9 @@ def bare_query(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: b
     context, resolver = statement.session.context, statement.resolver
     if context.target is None or not is_last:
         # It moves no data, provided that it is a query at all.
-        if pipes.has_pipes(cursor):
+        if context.reads:
+            reads.add_read(statement, resolver.read_query(cursor, scope))
+        elif pipes.has_pipes(cursor):
             resolver.read_query(cursor, scope)
         else:
             resolver.trees.query(cursor)
@@ -27,7 +29,11 @@ def bare_query(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: b
             row = resolver.read_query(cursor, scope)
     else:
         row = resolver.read_query(cursor, scope)
-    if kind in (AssetKind.DASHBOARD, AssetKind.ML_MODEL):
+    if kind is AssetKind.DASHBOARD:
+        reads.write_dashboard(statement, write, row)
+        if context.reads:
+            reads.add_read(statement, row)
+    elif kind is AssetKind.ML_MODEL:
         statement.write(write, ColumnMapping())
     elif write.replaces:
         tables.fill_new(statement, write, row, [])
@@ -154,9 +160,9 @@ def _insert_many(statement: Statement, cursor: Cursor, outer: Scope, overwrites:
             clauses.expect("THEN")
         elif clauses.take("ELSE"):
             deciding = tested
-        with resolver.apart(resolver.reads) as reads:
+        with resolver.apart(resolver.reads) as own:
             for condition in deciding:
-                reads.use(condition, IndirectKind.FILTER)
+                own.use(condition, IndirectKind.FILTER)
             clauses.expect("INTO")
             target = statement.table(clauses)
             filled = values_clause(statement, clauses, target, scope, row)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import Procedure, Session, State
@@ -9,6 +10,7 @@ from collector.analysis.sql.statements import (
     constants,
     dispatch,
     pipelines,
+    reads,
     routines,
     transactions,
     variables,
@@ -201,8 +203,12 @@ class Script:
                 else:
                     self._body(body)
 
-        start = self.session.state
-        steps, state = self._arm(start, read)
+        start, context = self.session.state, self.session.context
+        self.session.context = replace(context, reads=False)
+        try:
+            steps, state = self._arm(start, read)
+        finally:
+            self.session.context = context
         self.session.state = start
         for name, schema in state.tables.items():
             # Another task may read a table that only this one makes.
@@ -252,19 +258,25 @@ class Script:
                     self.steps[at] = Branches(((step,), ()))
                     self.session.state.temps.setdefault(step.name, made[-1])
 
+    def _condition(self, cursor: Cursor) -> None:
+        if not self._skimming and self.session.context.reads:
+            statement = Statement(self.session, cursor)
+            reads.add_subqueries(statement, cursor)
+            self.steps += statement.steps
+
     def _if(self, cursor: Cursor) -> None:
         self._alternatives(cursor, ("ELSEIF",), first="IF")
 
     def _case(self, cursor: Cursor) -> None:
         cursor.expect("CASE")
-        cursor.until("WHEN", ";")
+        self._condition(cursor.until("WHEN", ";"))
         self._alternatives(cursor, ("WHEN",))
 
     def _alternatives(self, cursor: Cursor, openers: tuple[str, ...], first: str = "") -> None:
         start = self.session.state
         arms: list[_Arm] = []
         while cursor.take_any(openers if arms or not first else (first,)):
-            cursor.until("THEN", ";")
+            self._condition(cursor.until("THEN", ";"))
             cursor.expect("THEN")
             arms.append(self._arm(start, lambda: self._block(cursor, (*openers, "ELSE", "END"))))
         stops = ("END",) if cursor.take("ELSE") else (cursor.peek(),)
@@ -277,6 +289,7 @@ class Script:
         with self._locals.block():
             if word in ("WHILE", "FOR"):
                 head = cursor.until("DO", "LOOP", ";")
+                self._condition(head)
                 if word == "FOR":
                     self._locals.declare(variables.of_loop(self.session, head))
                 cursor.expect_any(("DO", "LOOP"))
@@ -295,7 +308,7 @@ class Script:
         rounds = 1 if outer else 1 + min(len(self._temps_filled(steps, state)), 3)
         self._branch([(steps * rounds, state), ((), start)])
         if cursor.take("UNTIL"):
-            cursor.until("END", ";")
+            self._condition(cursor.until("END", ";"))
         self._end(cursor)
 
     def _temps_filled(self, steps: tuple[Step, ...], state: State) -> set[object]:
