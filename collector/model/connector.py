@@ -77,6 +77,8 @@ class History:
     retention: timedelta | None = None
     slice: timedelta = timedelta(days=1)
     origin: Origin = Origin.COLLECTED
+    # False if it leaves out plain reads, so that its silence does not show a table to be unused.
+    reads: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -153,8 +153,10 @@ class FeedReader:
     def _save_history(self, feed: Feed, cursor: Cursor, span: tuple[int, ...], db: Db) -> None:
         """`span` is the first and last time of what this sync has read, if it read anything."""
         self._save(cursor, db)
+        writer, collected = self.committer.writer, self.source.settings.reads
+        if collected and isinstance(feed, History) and not feed.reads:
+            return
         if span and feed.origin is Origin.COLLECTED and self.source.connector.info.dialect:
-            writer, collected = self.committer.writer, self.source.settings.reads
             save_read_period(db, writer, feed.relation, *span, collected=collected)
 
     def _spool(
