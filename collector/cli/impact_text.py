@@ -38,15 +38,15 @@ def print_impact(found: Impact, *, unfolded: bool) -> None:
     direct = [item for item in found["assets"] if item["distance"] == 1]
     further = [item for item in found["assets"] if item["distance"] > 1]
     fold = _Fold(whole)
-    _print_affected("DIRECT DEPENDANT", fold(direct, _MOST_DIRECT, "direct dependant"), whole)
-    _print_affected("FURTHER DOWNSTREAM", fold(further, 0, "further asset"), whole)
+    _print_affected("DIRECT DEPENDANT", fold(direct, _MOST_DIRECT, "direct dependant"), unfolded)
+    _print_affected("FURTHER DOWNSTREAM", fold(further, 0, "further asset"), unfolded)
     for heading, items in leaving.items():
         noun = heading.lower().replace("ml ", "ML ")
-        _print_affected(heading, fold(items, _MOST_OTHERS, noun), whole)
+        _print_affected(heading, fold(items, _MOST_OTHERS, noun), unfolded)
     print_readers(fold(found["readers"], _MOST_OTHERS if reached else _MOST_DIRECT, "reader"))
     _print_jobs(fold(found["jobs"], 0, "job"))
     superseded = fold(found["superseded"], 0 if reached else _MOST_OTHERS, "superseded path")
-    _print_affected("ONLY BY SUPERSEDED EDGES", superseded, whole)
+    _print_affected("ONLY BY SUPERSEDED EDGES", superseded, unfolded)
     if fold.left_out:
         say()
         say_wrapped(f"Not shown: {listed(fold.left_out, 9)}. --all lists everything, with paths.")

@@ -11,7 +11,7 @@ from collector.graph.questions.assets import checker_name
 from collector.graph.questions.blind_spots import blind_spots, cut_short_by
 from collector.graph.questions.jobs import jobs_with_timings
 from collector.graph.questions.sources import start_of_last_week
-from collector.graph.questions.timing import SECOND, Timing, last_success_of
+from collector.graph.questions.timing import SECOND, Timing
 from collector.graph.questions.versions import describe_change, schema_versions
 from collector.graph.replies.lineage import Job, SchemaVersion
 from collector.graph.replies.questions import Cause, RootCause
@@ -24,7 +24,7 @@ from collector.model.times import iso, iso_or_none
 from collector.store.admin.checks import checks_of
 from collector.store.reads.assets import dropped_once
 from collector.store.reads.links import Direction, Point
-from collector.store.reads.runs import failures_after
+from collector.store.reads.runs import failures_after, last_successes
 
 
 class _Finding(NamedTuple):
@@ -46,10 +46,16 @@ def root_cause(
     walked, written, goes_deeper = influences(tx, place.point, depth, since)
     assets = {point[0]: visit for point, visit in reversed(walked.reached.items())}
     nodes = tx.nodes(assets)
+    troubled = {
+        id_: (job, timing)
+        for id_, (job, timing) in jobs_with_timings(tx, written).items()
+        if timing.failure or timing.overdue or _skipped_at(timing)
+    }
+    successes = last_successes(tx.db, troubled)
     findings = [
         finding
-        for id_, (job, timing) in jobs_with_timings(tx, written).items()
-        for finding in _job_trouble(tx, job, timing, written[id_])
+        for id_, (job, timing) in troubled.items()
+        for finding in _job_trouble(tx, job, timing, written[id_], successes.get(id_))
     ]
     findings += [*_schema_changes(tx, walked.reached, since), *_drops(tx, assets, since)]
     findings += _anomalies(tx, assets)
@@ -75,17 +81,20 @@ def root_cause(
     }
 
 
-def _job_trouble(tx: Transaction, job: Job, timing: Timing, visit: Visit) -> Iterator[_Finding]:
+def _skipped_at(timing: Timing) -> int | None:
+    last = timing.last_run
+    return last.ended_at if last and last.status == RunStatus.SKIPPED else None
+
+
+def _job_trouble(
+    tx: Transaction, job: Job, timing: Timing, visit: Visit, ran_well_at: int | None
+) -> Iterator[_Finding]:
     node = tx.node(visit.point[0])
     target = "a restricted asset" if node["restricted"] else node["label"]
     subject = f"Job {job['label']}, which writes {target},"
     if job["restricted"] or job["kind"] == "statement":
         subject = f"A {'restricted job' if job['restricted'] else 'statement'} that writes {target}"
-    last = timing.last_run
-    skipped = last if last and last.status == RunStatus.SKIPPED else None
-    if not (timing.failure or skipped or timing.overdue):
-        return
-    success = last_success_of(tx, job["id"], timing)
+    success = max(filter(None, (timing.sighted_at, ran_well_at)), default=None)
     succeeded = f"It last succeeded at {iso(success)}." if success else "No success is known."
     of_job = partial(_Finding, visit=visit, job=job, last_success=success)
     if timing.failure:
@@ -96,8 +105,8 @@ def _job_trouble(tx: Transaction, job: Job, timing: Timing, visit: Visit) -> Ite
         )
         message = f"{subject} {verb}. {succeeded}"
         yield of_job(first, "failed_job", message, error=error, failures=failures)
-    elif skipped:
-        yield of_job(skipped.ended_at, "skipped_job", f"{subject} was skipped. {succeeded}")
+    elif skipped_at := _skipped_at(timing):
+        yield of_job(skipped_at, "skipped_job", f"{subject} was skipped. {succeeded}")
     elif timing.expected and timing.interval:
         message = f"{subject} is overdue: it usually runs {every(timing.interval // SECOND)}."
         yield of_job(timing.expected, "overdue_job", message)

@@ -12,7 +12,6 @@ from collector.store.reads.runs import (
     FlowTimes,
     Outcome,
     RunRow,
-    last_success,
     recent_outcomes,
     recent_sightings,
     runs_by_id,
@@ -59,11 +58,6 @@ def timings(tx: Transaction, jobs: Collection[JobRow]) -> dict[int, Timing]:
         _add_schedule(timing, own_outcomes, own_flows, min(horizon, tx.now))
     _clear_rewritten(tx, {job.id: found[job.id] for job in jobs if job.kind == STATEMENT})
     return found
-
-
-def last_success_of(tx: Transaction, job_id: int, timing: Timing) -> int | None:
-    """Among all retained runs, whereas a `Timing` rests on the last few."""
-    return max(filter(None, (timing.sighted_at, last_success(tx.db, job_id))), default=None)
 
 
 def _streak(outcomes: Sequence[Outcome], since: int = -1) -> list[Outcome]:

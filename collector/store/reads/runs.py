@@ -87,10 +87,11 @@ def recent_sightings(db: Db, job_ids: Collection[int]) -> dict[int, list[FlowTim
     return found
 
 
-def last_success(db: Db, job_id: int) -> int | None:
-    """Of a job that is no statement."""
-    rows = select(func.max(_r.ended_at)).where(_r.job_id == job_id)
-    return db.execute(rows.where(_r.status == RunStatus.SUCCEEDED.value)).scalar()
+def last_successes(db: Db, job_ids: Collection[int]) -> dict[int, int]:
+    """Among all retained runs. A statement's successes are not runs, but sightings."""
+    rows = select(_r.job_id, func.max(_r.ended_at)).where(db.among(_r.job_id, job_ids))
+    succeeded = rows.where(_r.status == RunStatus.SUCCEEDED.value).group_by(_r.job_id)
+    return dict(db.execute(succeeded).all())
 
 
 def failures_after(db: Db, job_id: int, moment: int) -> tuple[int, int]:
