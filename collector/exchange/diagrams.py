@@ -11,17 +11,18 @@ _MERMAID_SPECIAL = re.compile(r"[^\w ./@-]|(?<!\w)_+|_+(?!\w)|(?<=\w)@|^[ -]|\.(
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
-def as_mermaid(selection: Selection) -> Iterator[str]:
-    def node(id_: str, label: str) -> str:
-        escaped = _MERMAID_SPECIAL.sub(lambda f: f"#{ord(f[0][0])};" * len(f[0]), label)
-        return f'{id_}["{escaped}"]'
+def mermaid_node(id_: str, label: str) -> str:
+    escaped = _MERMAID_SPECIAL.sub(lambda f: f"#{ord(f[0][0])};" * len(f[0]), label)
+    return f'{id_}["{escaped}"]'
 
+
+def as_mermaid(selection: Selection) -> Iterator[str]:
     def link(source: str, target: str, edge: Edge) -> str:
         arrow = "-->" if edge.observed else "-.->"
         return f"{source} {arrow}{'|superseded|' if edge.superseded else ''} {target}"
 
     yield "flowchart LR\n"
-    yield from _body(selection, "%%", node, link)
+    yield from _body(selection, "%%", mermaid_node, link)
 
 
 def as_dot(selection: Selection) -> Iterator[str]:

@@ -51,6 +51,8 @@ class Plan:
     routines: Sequence[Dated] = ()
     # Many of its shapes had never been parsed.
     is_mostly_new: bool = False
+    # Each row with what it does.
+    played: Sequence[Played] = ()
 
 
 class PlanBuilder:
@@ -178,7 +180,7 @@ class PlanBuilder:
         self.counts.note_problem(found)
         self.changes.add_problem((self.relation, found.code, group, str(job)), found)
 
-    def finish(self, played: Iterable[Played]) -> Plan:
+    def finish(self, played: Sequence[Played]) -> Plan:
         """Adds the counted rows' problems, and the parses that the store should keep."""
         for (outcome, job), rows in self._with_problems.items():
             by_code: dict[str, list[str]] = {}
@@ -192,4 +194,4 @@ class PlanBuilder:
         self.changes.new_parses, self.changes.used_parses = self.cache.shapes.unsaved(used)
         self.counts.assets = len(self.changes.assets)
         self.counts.parsed = self.cache.queue.parsed - self._parsed_before
-        return Plan(self.changes, self.counts)
+        return Plan(self.changes, self.counts, played=played)

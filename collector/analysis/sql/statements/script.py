@@ -34,6 +34,8 @@ _Arm = tuple[tuple[Step, ...], State]
 
 
 class Script:
+    statement_type = Statement
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self.steps: list[Step] = []
@@ -114,7 +116,7 @@ class Script:
         if self._skimming:
             return
         self._transaction.follow(own, self.steps)
-        statement = Statement(self.session, own)
+        statement = self.statement_type(self.session, own)
         as_query = _as_query(self.session, own)
         try:
             if fault := own.tokens.fault(own.at):
