@@ -65,8 +65,23 @@ class Owner(_Part):
     email: str | list[str] | None = None
 
 
+class Contract(_Part):
+    enforced: bool = False
+
+
+class Checksum(_Part):
+    name: str = ""
+    checksum: str = ""
+
+
 class Config(_Part):
     materialized: str | None = None
+    contract: Contract = Contract()
+    # Each is a text or a list of them. dbt does not check that, and a sync needs none of them.
+    unique_key: Any = None
+    updated_at: Any = None
+    check_cols: Any = None
+    delimiter: str = ","
     hard_deletes: str | None = None
     snapshot_meta_column_names: dict[str, str | None] = Field(default_factory=dict)
     meta: dict[str, Any] = Field(default_factory=dict)
@@ -100,6 +115,14 @@ class Node(_Part):
     url: str | None = None
     # For a test: the node that it is about.
     attached_node: str | None = None
+    column_name: str | None = None
+    # Only the documented ones.
+    columns: dict[str, Any] = Field(default_factory=dict)
+    # Its file within the project, that file's text and, for a seed, the project's folder.
+    original_file_path: str = ""
+    raw_code: str = Field("", validation_alias=AliasChoices("raw_code", "raw_sql"))
+    root_path: str | None = None
+    checksum: Checksum = Checksum()
 
 
 class NonAdditiveDimension(_Part):
