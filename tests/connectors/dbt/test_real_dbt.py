@@ -139,7 +139,7 @@ def test_exposures_and_models_have_their_owners(artifacts):
     assert [column.name for column in assets[COUNTRIES].columns] == ["CODE", "REGION"]
 
 
-def test_a_build_records_runs_but_skipping_and_compiling_do_not(artifacts):
+def test_a_build_records_runs_and_skips_but_compiling_does_not(artifacts):
     runs = {run.job.name: run for run in records(artifacts / "built", JobRun)}
     assert {name: run.status for name, run in runs.items()} == {
         "seed.shop.countries": RunStatus.SUCCEEDED,
@@ -147,6 +147,7 @@ def test_a_build_records_runs_but_skipping_and_compiling_do_not(artifacts):
         "model.shop.stg_orders": RunStatus.SUCCEEDED,
         "model.shop.revenue": RunStatus.SUCCEEDED,
         "model.shop.broken": RunStatus.FAILED,
+        "model.shop.after_broken": RunStatus.SKIPPED,
     }
     assert "no_such_function" in runs["model.shop.broken"].error
     assert records(artifacts / "documented", JobRun) == []
