@@ -3,30 +3,24 @@
 import sys
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 DAY = 86_400_000_000
-# Three days of milliseconds fit into a four-byte varint.
-DAYS_A_ROW = 3
+# Shorter rows cost more in keys, and longer ones leave more of each page empty.
+DAYS_A_ROW = 16
 # The ledger keeps six bytes of each key, and compares it with a few days' reads only.
 KEY_MASK = 2**48 - 1
 _MILLISECOND = 1000
 _NEW_SYNC = 0
 
-
-class Total(NamedTuple):
-    """Reads by one reader on the day of `last_at`, which one sync added."""
-
-    sync_id: int
-    reader_id: int
-    last_at: int
-    reads: int
+# A sync's id, a reader's id, the time of a day's last read, and how many reads the sync added.
+Total = tuple[int, int, int, int]
 
 
 def pack_totals(totals: Iterable[Total], first_day: int) -> bytes:
     """Varints: reader, time and count; or 0 and the sync of those that follow.
 
-    Packed values may be joined end to end. Times are cut to the millisecond.
+    The time is in milliseconds, doubled. It is odd if a count follows, and else the count is 1.
+    Packed values may be joined end to end.
     """
     numbers: list[int] = []
     start, sync = first_day * DAY, None
@@ -34,7 +28,8 @@ def pack_totals(totals: Iterable[Total], first_day: int) -> bytes:
         if sync_id != sync:
             numbers += _NEW_SYNC, sync_id
             sync = sync_id
-        numbers += reader_id, (last_at - start) // _MILLISECOND, reads
+        time = (last_at - start) // _MILLISECOND * 2
+        numbers += (reader_id, time) if reads == 1 else (reader_id, time + 1, reads)
     return pack_numbers(numbers)
 
 
@@ -44,7 +39,9 @@ def unpack_totals(packed: bytes, first_day: int) -> Iterator[Total]:
         if number == _NEW_SYNC:
             sync_id = next(numbers)
         else:
-            yield Total(sync_id, number, start + next(numbers) * _MILLISECOND, next(numbers))
+            time, has_count = divmod(next(numbers), 2)
+            reads = next(numbers) if has_count else 1
+            yield sync_id, number, start + time * _MILLISECOND, reads
 
 
 def pack_numbers(numbers: Iterable[int]) -> bytes:

@@ -21,7 +21,7 @@ from collector.model.times import to_micros
 from collector.store.maintenance.forgetting import find_source, find_sync, forget
 from collector.store.reads.usage import last_reads, read_coverage, reads_by_column, reads_by_reader
 from collector.store.tables.catalog import assets, columns
-from collector.store.tables.history import ledger, sightings
+from collector.store.tables.history import ledger, sightings, temp_versions
 from collector.store.tables.reads import THE_TABLE, UNKNOWN_COLUMNS, readers
 from tests.harness import Warehouse, at, pairs
 
@@ -254,3 +254,12 @@ def test_forget_takes_reads_back_and_lets_them_count_again(store, shop):
     with store.writing() as db:
         forget(db, find_source(db, "prod"), keep_source=False)
     assert count(store, assets) == count(store, readers) == 0
+
+
+def test_a_session_that_only_reads_leaves_no_state_between_batches(store, shop):
+    for number in range(2_200):
+        shop.ran("select id from a", at(number / 100), session=str(number))
+    shop.sync(store)
+
+    assert totals(store) == {"ETL": 2_200}
+    assert count(store, temp_versions) <= 100

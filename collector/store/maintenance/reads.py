@@ -48,10 +48,10 @@ def _take_back(db: Db, set_id: int, sync_id: int) -> None:
     touched = read_totals.delete().where(r.set_id == set_id, r.last_sync >= sync_id)
     rows = []
     for row in db.execute(touched.returning(*r)).all():
-        if left := [t for t in unpack_totals(row.totals, row.first_day) if t.sync_id != sync_id]:
+        if left := [t for t in unpack_totals(row.totals, row.first_day) if t[0] != sync_id]:
             packed = pack_totals(left, row.first_day)
-            last = max(total.last_at for total in left), max(total.sync_id for total in left)
-            rows.append((*row[:3], *last, len(packed), packed))
+            sync_ids, _, times, _ = zip(*left, strict=True)
+            rows.append((*row[:3], max(times), max(sync_ids), len(packed), packed))
     db.insert(read_totals, rows)
 
 
@@ -73,7 +73,7 @@ def remove_idle_readers(db: Db) -> None:
     rows = select(read_totals.c.totals, read_totals.c.first_day).execution_options(yield_per=1000)
     with db.execute(rows) as found:
         for packed, first_day in found:
-            idle.difference_update(total.reader_id for total in unpack_totals(packed, first_day))
+            idle.difference_update(id_ for _, id_, _, _ in unpack_totals(packed, first_day))
             if not idle:
                 return
     db.execute(readers.delete().where(db.among(readers.c.id, idle)))

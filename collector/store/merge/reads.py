@@ -1,7 +1,7 @@
 """Merging reads into daily totals: each counts once, however often and wherever it is read."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import select
 
@@ -37,7 +37,7 @@ from collector.store.tables.reads import (
 
 _ALL_TIME = -(2**62), 2**62
 # Smaller totals are not worth compacting.
-_COMPACT_FROM = 256
+_COMPACT_FROM = 512
 
 # A row of `read_totals`: its set's id, its first day, and `grouped`.
 _RowKey = tuple[int, int, bool]
@@ -89,7 +89,7 @@ def _add_totals(db: Db, writer: Writer, added: Collection[tuple[CountedRead, int
     new: dict[_RowKey, list[Total]] = {}
     for (_, at, reader, read, group_size), more in added:
         key = set_ids[read], at // (DAY * DAYS_A_ROW) * DAYS_A_ROW, group_size is not None
-        new.setdefault(key, []).append(Total(writer.sync_id, reader_ids[reader], at, more))
+        new.setdefault(key, []).append((writer.sync_id, reader_ids[reader], at, more))
 
     r = read_totals.c
     found = select(read_totals).where(
@@ -98,28 +98,28 @@ def _add_totals(db: Db, writer: Writer, added: Collection[tuple[CountedRead, int
     stored = {(row[0], row[1], bool(row[2])): row[3:] for row in db.rows(found)}
     rows = []
     for key, totals in sorted(new.items()):
-        last_at, _, compact_size, packed = stored.get(key, (totals[0].last_at, 0, 0, b""))
-        # Appending is cheap. Compacting only once the size has doubled keeps the sum linear.
+        last_at, _, compact_size, packed = stored.get(key, (key[1] * DAY, 0, 0, b""))
+        # Appending is cheap. Compacting only once the size has trebled keeps the sum linear.
         packed = bytes(packed) + pack_totals(totals, key[1])
-        if len(packed) > max(2 * compact_size, _COMPACT_FROM):
-            packed = pack_totals(_compacted(unpack_totals(packed, key[1])), key[1])
+        if len(packed) > max(3 * compact_size, _COMPACT_FROM):
+            packed = _compacted(packed, key[1])
             compact_size = len(packed)
-        last_at = max(last_at, *(total.last_at for total in totals))
+        last_at = max(last_at, *(at for _, _, at, _ in totals))
         rows.append((*key, last_at, writer.sync_id, compact_size, packed))
     names = read_totals.columns.keys()
     db.insert(read_totals, [row for row in rows if row[:3] not in stored])
     db.update(read_totals, [dict(zip(names, r, strict=True)) for r in rows if r[:3] in stored])
 
 
-def _compacted(totals: Iterable[Total]) -> list[Total]:
-    """One for each sync, reader and day."""
+def _compacted(packed: bytes, first_day: int) -> bytes:
+    """With one total for each sync, reader and day."""
     sums: dict[tuple[int, int, int], Total] = {}
-    for total in totals:
-        key = total.sync_id, total.reader_id, total.last_at // DAY
+    for total in unpack_totals(packed, first_day):
+        sync_id, reader_id, at, reads = total
+        key = sync_id, reader_id, at // DAY
         if (before := sums.setdefault(key, total)) is not total:
-            last_at = max(before.last_at, total.last_at)
-            sums[key] = before._replace(last_at=last_at, reads=before.reads + total.reads)
-    return sorted(sums.values())
+            sums[key] = sync_id, reader_id, max(at, before[2]), reads + before[3]
+    return pack_totals(sums.values(), first_day)
 
 
 def _reader_ids(db: Db, wanted: Collection[Reader]) -> dict[Reader, int]:
