@@ -99,6 +99,8 @@ class Write:
     assumed_columns: bool = False
     # The columns that an UPDATE sets in every row, so that they hold nothing of what they did.
     overwrites: tuple[str, ...] = ()
+    # The target's own columns that choose its rows, as the key of a MERGE does. Sync sets it.
+    own_uses: tuple[IndirectUse, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

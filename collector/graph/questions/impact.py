@@ -10,7 +10,7 @@ from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.assets import owners
 from collector.graph.questions.blind_spots import blind_spots, cut_short_by
 from collector.graph.questions.jobs import describe_jobs
-from collector.graph.questions.readers import count_readers, readers_of
+from collector.graph.questions.readers import count_readers, readers_of, reads_not_collected
 from collector.graph.questions.sources import coverage, start_of_last_week
 from collector.graph.replies.questions import Affected, AffectedJob, Coverage, Impact
 from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Visit, Walk, paths, walk
@@ -162,7 +162,10 @@ def impact(
         "truncated": bool(current.cut),
         "left_out": len(current.cut),
         "coverage": None if total or readers else coverage(tx),
-        "blind_spots": blind_spots(tx, touched, of_columns=bool(place.column), cut_short=cut),
+        "blind_spots": [
+            *reads_not_collected(tx, touched),
+            *blind_spots(tx, touched, of_columns=bool(place.column), cut_short=cut),
+        ],
     }
     answer["message"] = _message(place, answer)
     return answer

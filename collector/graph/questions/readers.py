@@ -12,7 +12,7 @@ from collector.model.names import AssetKind, AssetName, last_part
 from collector.model.reads import ReaderKind
 from collector.model.times import iso
 from collector.store.packing import DAY
-from collector.store.reads.assets import assets_ending_in
+from collector.store.reads.assets import AssetRow, assets_ending_in
 from collector.store.reads.inventory import sources_of_statements
 from collector.store.reads.links import Point
 from collector.store.reads.sources import history_spans
@@ -31,26 +31,26 @@ def readers_of(
         key = reader if keeps_user else reader._replace(user=None)
         before = totals.get(key, Reads(0, at))
         totals[key] = Reads(before.reads + reads, max(before.last_read, at))
-    dashboards = [_dashboard_name(r) for r in totals if r.kind is ReaderKind.DASHBOARD]
-    rows = assets_ending_in(tx.db, {last_part(name.name) for name in dashboards})
-    titles = {row.name: row.title for row in rows}
-    found = [_shown(tx, reader, total, titles) for reader, total in totals.items()]
+    dashboards = _dashboards(tx, [r.name for r in totals if r.kind is ReaderKind.DASHBOARD])
+    found = [_shown(tx, reader, total, dashboards) for reader, total in totals.items()]
     return sorted(found, key=lambda reader: (-reader["reads"], reader["name"], reader["last_read"]))
 
 
-def _dashboard_name(reader: model.Reader) -> AssetName:
-    namespace, _, name = reader.name.partition(":")
-    return AssetName(name, namespace) if name else AssetName(reader.name)
+def _dashboards(tx: Transaction, names: Collection[str]) -> dict[str, AssetRow]:
+    """By their names as readers, `namespace:name`. Either part may hold a colon."""
+    endings = {last_part(end) for name in names for end in (name, name.rpartition(":")[2])}
+    rows = assets_ending_in(tx.db, endings) if endings else []
+    return {f"{row.name.namespace}:{row.name.name}": row for row in rows}
 
 
 def _shown(
-    tx: Transaction, reader: model.Reader, total: Reads, titles: dict[AssetName, str | None]
+    tx: Transaction, reader: model.Reader, total: Reads, dashboards: dict[str, AssetRow]
 ) -> Reader:
     name = label = reader.name
     if reader.kind is ReaderKind.DASHBOARD:
-        asset = _dashboard_name(reader)
-        name, label = asset.name, titles.get(asset) or reader.name
-        if not tx.access.sees(asset):
+        if row := dashboards.get(reader.name):
+            name, label = row.name.name, row.title or reader.name
+        if not tx.access.sees(AssetName(name)):
             name = label = RESTRICTED
     elif reader.user:
         name = label = f"{reader.name} (user {reader.user})"

@@ -14,7 +14,14 @@ from collector.model.records import ComputedBy, Job
 from collector.model.steps import Write
 from collector.store.db import Db
 from collector.store.merge.interning import EdgeEnds, asset_ids, column_ids, edge_ids, job_ids
-from collector.store.tables.lineage import edges, flow_edges, flows, indirect_uses, supersessions
+from collector.store.tables.lineage import (
+    NO_EDGE,
+    edges,
+    flow_edges,
+    flows,
+    indirect_uses,
+    supersessions,
+)
 
 
 class Writer(NamedTuple):
@@ -146,6 +153,7 @@ def _link(db: Db, new: Mapping[int, Flow]) -> list[int]:
 
     links: dict[tuple[EdgeEnds, int], tuple[str | None, str | None]] = {}
     uses: set[tuple[EdgeEnds, int, str, int]] = set()
+    own_uses: set[tuple[int, int, str, int]] = set()
     for flow_id, write in writes:
         target, written = asset[write.target], column.get(write.target, {})
         # A column edge brings its table edge.
@@ -159,9 +167,10 @@ def _link(db: Db, new: Mapping[int, Flow]) -> list[int]:
         for source, name, kind in write.indirect:
             if source in tables:
                 uses.add((tables[source], column[source][name], str(kind), flow_id))
+        own_uses.update((NO_EDGE, written[u.column], str(u.kind), flow_id) for u in write.own_uses)
     edge, new_edges = edge_ids(db, dict.fromkeys(ends for ends, _ in links))
     db.insert(flow_edges, [(edge[ends], i, *how) for (ends, i), how in links.items()])
-    db.insert(indirect_uses, sorted([(edge[use[0]], *use[1:]) for use in uses]))
+    db.insert(indirect_uses, sorted([(edge[use[0]], *use[1:]) for use in uses] + [*own_uses]))
     db.insert(supersessions, {row for i, flow in new.items() for row in _supersessions(i, flow)})
     return new_edges
 
@@ -180,6 +189,8 @@ def _named_in(
             columns[source][source_column] = columns[write.target][target_column] = None
         for source, name, _ in write.indirect:
             columns[source][name] = None
+        for use in write.own_uses:
+            columns[write.target][use.column] = None
     return kinds | {name: None for name in columns if name not in kinds}, columns
 
 

@@ -8,9 +8,16 @@ from sqlalchemy import exists, func, or_, select
 from collector.model.records import EvidenceKind
 from collector.store.db import Db
 from collector.store.reads.assets import ColumnRow
-from collector.store.reads.filters import WRITES_TARGET, Patterns, matches
+from collector.store.reads.filters import WRITES_TARGET, Patterns, matches, was_replaced
 from collector.store.tables.catalog import assets, columns, schema_versions
-from collector.store.tables.lineage import edges, flow_edges, flows, supersessions
+from collector.store.tables.lineage import (
+    NO_EDGE,
+    edges,
+    flow_edges,
+    flows,
+    indirect_uses,
+    supersessions,
+)
 
 _a, _c, _e, _f, _n, _v = assets.c, columns.c, edges.c, flows.c, supersessions.c, schema_versions.c
 _LIVE = _e.deleted_at.is_(None)
@@ -78,6 +85,14 @@ def writes(db: Db, asset_ids: Collection[int]) -> dict[int, list[Written]]:
 def columns_of_all(db: Db, asset_ids: Collection[int]) -> list[ColumnRow]:
     rows = select(_c.id, _c.asset_id, _c.name).where(db.among(_c.asset_id, asset_ids))
     return sorted(map(ColumnRow._make, db.rows(rows)))
+
+
+def choosing_own_rows(db: Db, asset_ids: Collection[int]) -> list[tuple[int, int]]:
+    """The columns by which statements join or filter the table that they write, with its id."""
+    u = indirect_uses.c
+    rows = select(_c.asset_id, _c.id).where(u.edge_id == NO_EDGE, _c.id == u.column_id)
+    rows = rows.where(_f.id == u.flow_id, ~was_replaced(_c.asset_id, ("columns",)))
+    return db.rows(rows.where(db.among(_c.asset_id, asset_ids)))
 
 
 def sources_of_statements(db: Db, source_ids: Collection[int]) -> set[int]:

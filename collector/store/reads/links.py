@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import ColumnElement, Select, exists, func, select
 
+from collector.model.names import AssetKind
 from collector.store.db import Db
 from collector.store.reads.filters import EdgeFilter, edge_conditions, has_flow, was_replaced
-from collector.store.tables.catalog import columns
+from collector.store.tables.catalog import assets, columns
 from collector.store.tables.lineage import edges, flow_edges, flows, indirect_uses
 from collector.store.tables.views import edge_states
 
@@ -21,6 +22,8 @@ _COLUMN_EDGES = (
 )
 _HAS_COLUMNS = _COLUMN_EDGES.where(edges.c.deleted_at.is_(None))
 _LOST_COLUMNS = _COLUMN_EDGES.where(edges.c.deleted_at.is_not(None))
+# What is written to these has no columns of its own, although it comes from some.
+_WITHOUT_COLUMNS = [AssetKind.STAGE.value, AssetKind.PATH.value, AssetKind.ML_MODEL.value]
 
 # An asset's id and a column's, which is 0 for the asset as a whole.
 Point: TypeAlias = tuple[int, int]
@@ -107,6 +110,8 @@ def _has_unknown_columns(direction: Direction) -> ColumnElement[bool]:
     unknown = ~has_flow(told) | unclear_run | declared_whole
     # A table edge that was deleted and declared again lacks the column edges that went with it.
     unknown |= _LOST_COLUMNS & (~_HAS_COLUMNS | has_flow(f.kind == "declaration"))
+    unloads = exists().where(assets.c.id == _e.target_asset, assets.c.kind.in_(_WITHOUT_COLUMNS))
+    unknown |= unloads.correlate(edge_states) & ~_HAS_COLUMNS
     if direction is Direction.UPSTREAM:
         # A source of which no column is read, as in EXISTS, still decides which rows there are.
         unknown |= ~_HAS_COLUMNS & ~exists().where(indirect_uses.c.edge_id == _e.id)

@@ -83,6 +83,9 @@ flow_edges = Table(
     sqlite_with_rowid=False,
 )
 
+# In `indirect_uses.edge_id`, for a column of the table that is written.
+NO_EDGE = 0
+
 indirect_uses = Table(
     "indirect_uses",
     metadata,

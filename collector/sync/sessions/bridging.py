@@ -198,6 +198,7 @@ class _Stitcher:
                 sources=tuple(source for source in write.sources if source != target),
                 columns=distinct_flows(flows),
                 indirect=tuple(use for use in write.indirect if use.source != target),
+                own_uses=tuple(use for use in write.indirect if use.source == target),
                 # A table rebuilt from itself still holds what its earlier inputs gave it.
                 replaces=write.replaces and not reads_itself,
             )
