@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from collector.graph.permissions.transaction import RESTRICTED, Transaction, placeholder_name
 from collector.model.edges import Edge, End, Evidence
-from collector.model.names import AssetName, search_key
+from collector.model.names import AssetKind, AssetName, search_key
 from collector.store.reads.assets import column_names, names_hidden_column
 from collector.store.reads.edge_lists import flows_not_shown
 from collector.store.reads.edges import load_edges
@@ -76,7 +76,13 @@ def _redacted(tx: Transaction, edges: Sequence[Edge]) -> list[Edge]:
         for id_, item in evidence.items()
     }
 
+    targets = tx.assets({edge.target.asset_id for edge in edges})
+
     def redact(edge: Edge) -> Edge:
+        shown = tuple(redacted[item.flow_id] for item in edge.evidence)
+        # Whoever ran a dashboard's query is a reader.
+        if targets[edge.target.asset_id].kind == AssetKind.DASHBOARD:
+            shown = tuple(replace(item, user=None) for item in shown)
         sees_source = tx.access.sees(edge.source.asset)
         sees_both = sees_source and tx.access.sees(edge.target.asset)
         # An expression names all its inputs, and any of the flows may have given it.
@@ -88,7 +94,7 @@ def _redacted(tx: Transaction, edges: Sequence[Edge]) -> list[Edge]:
             expression=tx.allowed(edge.expression) if sees_all else None,
             note=tx.allowed(edge.note) if sees_both else None,
             indirect=edge.indirect if sees_source else (),
-            evidence=tuple(redacted[item.flow_id] for item in edge.evidence),
+            evidence=shown,
         )
 
     return [redact(edge) for edge in edges]

@@ -36,8 +36,9 @@ def owners(
     of_writers = stored.writers_owners(tx.db, [row.id for row in rows])
     found: dict[int, tuple[str, Literal["job", "catalog"]]] = {}
     for row in rows:
-        # Whoever looks at a dashboard runs its queries, without owning it.
-        is_viewed = row.kind == "dashboard" and row.owner
+        # Whoever looks at a dashboard runs its queries, without owning it. A limited caller
+        # is told no reader's name.
+        is_viewed = row.kind == "dashboard" and (row.owner or tx.access.is_limited)
         if (owner := of_writers.get(row.id)) and not is_viewed:
             found[row.id] = owner, "job"
         elif row.owner:

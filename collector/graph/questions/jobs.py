@@ -19,6 +19,7 @@ from collector.model.names import search_key
 from collector.model.records import RunStatus
 from collector.model.times import iso
 from collector.store.reads import jobs as stored
+from collector.store.reads.inventory import jobs_of_dashboards
 from collector.store.reads.jobs import JobRow, ParseStatus
 from collector.store.reads.links import Direction
 from collector.store.reads.runs import RunRow, latest_runs
@@ -38,6 +39,9 @@ def jobs_with_timings(tx: Transaction, ids: Collection[int]) -> dict[int, tuple[
         return {}
     rows = {row.id: row for row in stored.jobs_by_id(tx.db, ids)}
     timing, shown = timings(tx, rows.values()), shown_jobs(tx, rows)
+    # Whoever ran a dashboard's query is a reader, whose name a limited caller is not told.
+    for id_ in jobs_of_dashboards(tx.db, shown) if tx.access.is_limited else ():
+        timing[id_].user = None
     return {
         id_: (_job(tx, rows[id_], timing[id_], id_ in shown), timing[id_])
         for id_ in ids

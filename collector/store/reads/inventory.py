@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import exists, func, or_, select
 
+from collector.model.names import AssetKind
 from collector.model.records import EvidenceKind
 from collector.store.db import Db
 from collector.store.reads.assets import ColumnRow
@@ -93,6 +94,13 @@ def choosing_own_rows(db: Db, asset_ids: Collection[int]) -> list[tuple[int, int
     rows = select(_c.asset_id, _c.id).where(u.edge_id == NO_EDGE, _c.id == u.column_id)
     rows = rows.where(_f.id == u.flow_id, ~was_replaced(_c.asset_id, ("columns",)))
     return db.rows(rows.where(db.among(_c.asset_id, asset_ids)))
+
+
+def jobs_of_dashboards(db: Db, job_ids: Collection[int]) -> set[int]:
+    """Those of the jobs that fill a dashboard."""
+    rows = select(_f.job_id).where(db.among(_f.job_id, job_ids), flow_edges.c.flow_id == _f.id)
+    rows = rows.where(_e.id == flow_edges.c.edge_id, _a.id == _e.target_asset)
+    return set(db.execute(rows.where(_a.kind == AssetKind.DASHBOARD.value)).scalars())
 
 
 def sources_of_statements(db: Db, source_ids: Collection[int]) -> set[int]:
