@@ -50,13 +50,14 @@ def sync_all(
                 yield report
 
 
-def exit_status(results: Sequence[Report | LineageError]) -> int:
+def exit_status(results: Sequence[Report | LineageError], *, fail_on_problems: bool = False) -> int:
     errors = [result.exit_status for result in results if isinstance(result, LineageError)]
     statuses = {result.status for result in results if isinstance(result, Report)}
     if max(errors, default=0) > 1:
         return max(errors)
     if not errors and statuses <= {"succeeded"}:
-        return 0
+        has_problems = any(isinstance(r, Report) and (r.problem or r.partial) for r in results)
+        return _PARTIAL if fail_on_problems and has_problems else 0
     return _PARTIAL if statuses - {"failed"} else 1
 
 

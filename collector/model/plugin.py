@@ -54,6 +54,7 @@ from collector.model.steps import (
     Use,
     Write,
 )
+from collector.model.templates import Template
 from collector.model.text import encoding_of
 from collector.model.times import from_micros, utc_now
 
@@ -106,6 +107,7 @@ __all__ = [
     "Stored",
     "Swap",
     "TableRead",
+    "Template",
     "Transformation",
     "Unreadable",
     "Use",

@@ -20,7 +20,11 @@ class ProblemCode(StrEnum):
     INTERNAL = "internal_error"
     BAD_INPUT = "bad_input"
     HIDDEN_DEFINITION = "hidden_definition"
+    TEMPLATE_ERROR = "template_error"
+    DBT_PROJECT = "dbt_project"
     # A table could not be named.
+    UNSET_VARIABLE = "unset_variable"
+    NO_TARGET = "no_target"
     DYNAMIC_SQL = "dynamic_sql"
     UNRESOLVED_NAME = "unresolved_name"
     UNKNOWN_TEMP = "unknown_temp_table"

@@ -9,6 +9,7 @@ from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem
 from collector.model.reads import Reader, TableRead
 from collector.model.steps import Step
+from collector.model.templates import Template, Vars
 
 
 class Origin(StrEnum):
@@ -167,6 +168,10 @@ class Code:
     changed_at: datetime | None = None
     # What its author declares, used only when the text cannot be read.
     fallback: tuple[Step, ...] = ()
+    # The values that the user gave to variables and widgets.
+    vars: Vars = ()
+    # Set for a file as its author wrote it. None: the text is what would run.
+    template: Template | None = None
 
 
 @dataclass(frozen=True, slots=True)

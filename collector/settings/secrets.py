@@ -15,10 +15,12 @@ _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 def resolved(value: Any, where: str, base_dir: str) -> Any:
     """Replaces `{env: NAME}`, `{file: PATH}` and `${NAME}`; `$${NAME}` stays as `${NAME}`."""
+    # `vars: {env: prod}` gives a value to the variable env.
+    may_refer = isinstance(value, dict) and len(value) == 1 and not where.endswith(".vars")
     match value:
-        case {"env": str(name)} if len(value) == 1:
+        case {"env": str(name)} if may_refer:
             return _variable(name, where)
-        case {"file": str(path)} if len(value) == 1:
+        case {"file": str(path)} if may_refer:
             return _file(base_dir, Path(path), where)
         case dict():
             return {

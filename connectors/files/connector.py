@@ -7,24 +7,20 @@ from typing import ClassVar
 
 from collector.model.plugin import (
     Check,
-    Code,
     ConnectorSettings,
     Export,
     Feed,
     InputError,
-    Job,
     Origin,
-    Problem,
-    ProblemCode,
     Record,
     Snapshot,
     SourceInfo,
-    Unreadable,
     record_id,
 )
 from connectors.files.catalog import read_columns, read_views
-from connectors.files.discovery import CodeFile, discover, storable
+from connectors.files.discovery import discover
 from connectors.files.history import History
+from connectors.files.repository.code import CodeReader, id_of
 from connectors.files.routines import read_routines
 from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
@@ -33,6 +29,7 @@ from connectors.files.tables import Kind
 _COLUMNS = "INFORMATION_SCHEMA.COLUMNS"
 _VIEWS = "INFORMATION_SCHEMA.VIEWS"
 _ROUTINES = "INFORMATION_SCHEMA.ROUTINES"
+_SCHEMAS = "schema files"
 _CODE = "code files"
 
 
@@ -61,7 +58,7 @@ class FilesConnector:
         )
 
         exports = (table.file.path for tables in found.exports.values() for table in tables)
-        covers = _covering(settings.path, [*exports, *(code.file.path for code in found.code)])
+        covers = _covering(settings.path, [*exports, *found.code_paths])
 
         def feed(records: Iterable[Record]) -> Iterator[Record]:
             """The first feed that is read also reports on the folder."""
@@ -75,14 +72,17 @@ class FilesConnector:
             return Snapshot(relation, lambda _: feed(read()), True, origin, covers=covers)
 
         feeds: list[Feed] = []
+        if found.schemas:
+            feeds.append(snapshot(_SCHEMAS, found.schemas.values))
         if columns:
             feeds.append(snapshot(_COLUMNS, lambda: read_columns(columns, Spelling(settings))))
         if routines := found.exports[Kind.ROUTINES]:
             feeds.append(snapshot(_ROUTINES, lambda: read_routines(routines, Spelling(settings))))
         if views:
             feeds.append(snapshot(_VIEWS, lambda: read_views(views, Spelling(settings))))
-        if found.code:
-            feeds.append(snapshot(_CODE, lambda: self._read_code(found.code), Origin.CODE))
+        if found.code_paths:
+            code = CodeReader(found, settings)
+            feeds.append(snapshot(_CODE, code.records, Origin.CODE))
         if history:
             relation = settings.rules.interop.history_relation
             feeds.append(
@@ -98,35 +98,18 @@ class FilesConnector:
             return
         for kind, tables in found.exports.items():
             yield from (Check(str(table.file.path), True, kind.value) for table in tables)
-        if found.code:
-            yield Check(_CODE, True, f"{len(found.code)} found")
+        for what, files in ((_SCHEMAS, found.schemas), (_CODE, found.code_paths)):
+            if files:
+                yield Check(what, True, f"{len(files)} found")
         yield from (Check(notice.code, True, notice.message) for notice in found.notices)
 
     def close(self) -> None:
         """Nothing stays open."""
 
-    def _read_code(self, files: Sequence[CodeFile]) -> Iterator[Record]:
-        for file, name, language in files:
-            # Two folders that one source reads may each have a load.sql.
-            where = _id_of(file.path)
-            try:
-                text = file.read().replace("\0", "")
-            except InputError as error:
-                if file.path == self._settings.path:
-                    raise
-                yield Unreadable(Problem(ProblemCode.BAD_INPUT, str(error)), where)
-                continue
-            yield Code(where, text, Job(name, "file"), language, *self._settings.defaults)
-            yield from file.notices()
-
-
-def _id_of(path: Path) -> str:
-    return storable(os.path.normpath(path.absolute()))
-
 
 def _covering(given: Path | None, files: Iterable[Path]) -> Callable[[str], bool]:
-    read = set(map(_id_of, files))
-    folder = _id_of(given) if given and given.is_dir() else None
+    read = set(map(id_of, files))
+    folder = id_of(given) if given and given.is_dir() else None
 
     def covers(place: str) -> bool:
         file = os.path.normpath(record_id(place))

@@ -1,14 +1,18 @@
 """Sorts the files under a path into code, exports and the rest."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from collector.model.plugin import InputError, Notice
+from collector.model.plugin import Asset, InputError, Notice
 from connectors.files.decoding import TextFile
+from connectors.files.repository import projects
+from connectors.files.repository.schema_files import SUFFIXES, read_schema
 from connectors.files.rows import NoTable
 from connectors.files.settings import FilesSettings
 from connectors.files.tables import Kind, Table, lacks, open_export
@@ -18,6 +22,7 @@ Language: TypeAlias = Literal["sql", "python", "notebook"]
 _LANGUAGES: dict[str, Language] = {
     ".sql": "sql",
     ".ddl": "sql",
+    ".sqlx": "sql",
     ".py": "python",
     ".ipynb": "notebook",
 }
@@ -28,6 +33,8 @@ _TOOL_FOLDERS = ("__pycache__", "__MACOSX", "node_modules", "site-packages", "db
 # Hidden files, and those that Spark leaves beside its output.
 _MARKERS = (".", "_SUCCESS", "_started_", "_committed_")
 _MOST_NAMED = 5
+_NUMBER = re.compile(r"([0-9]{1,18})")
+_MIGRATION = re.compile(r"V(\d[\d._]*)__")
 
 
 class CodeFile(NamedTuple):
@@ -42,13 +49,32 @@ class Found:
     code: list[CodeFile] = field(default_factory=list)
     exports: dict[Kind, list[Table]] = field(default_factory=lambda: defaultdict(list))
     notices: list[Notice] = field(default_factory=list)
+    # The folder that was given, and all of its files by their paths in it.
+    folder: Path = Path()
+    files: dict[str, Path] = field(default_factory=dict)
+    # Dataform's files, by the folder of their project.
+    dataform: dict[Path, list[CodeFile]] = field(default_factory=dict)
+    dbt_projects: list[Path] = field(default_factory=list)
+    # The tables that schema files describe.
+    schemas: dict[Path, Asset] = field(default_factory=dict)
+
+    @property
+    def code_paths(self) -> list[Path]:
+        files = chain(self.code, *self.dataform.values())
+        return [each.file.path for each in files] + [f / projects.DBT for f in self.dbt_projects]
 
 
 def discover(settings: FilesSettings) -> Found:
     """Reads only the start of each file, so that a wrong one is refused before any work."""
     found = Found()
     for path in _parts_of(settings.columns) if settings.columns else ():
-        kind, table = open_export(_regular_file(path, settings), Kind.COLUMNS)
+        file = _regular_file(path, settings)
+        below = settings.columns if path != settings.columns else path.parent
+        if (cause := _add_schema(found, file, settings, below)) is not None:
+            if cause:
+                raise InputError(f"{cause}.")
+            continue
+        kind, table = open_export(file, Kind.COLUMNS)
         if kind is not Kind.COLUMNS:
             raise lacks(table, Kind.COLUMNS)
         found.exports[kind].append(table)
@@ -79,7 +105,9 @@ def _regular_file(path: Path, settings: FilesSettings) -> TextFile:
 
 def _add_file(found: Found, file: TextFile) -> None:
     if language := _LANGUAGES.get(_suffix(file.path)):
-        found.code.append(CodeFile(file, storable(file.path.name), language))
+        found.folder = file.path.parent
+        found.files = {path.name: path for path in found.folder.glob("*") if path.is_file()}
+        _add_code(found, CodeFile(file, storable(file.path.name), language))
         return
     try:
         kind, table = open_export(file)
@@ -95,24 +123,72 @@ def _add_file(found: Found, file: TextFile) -> None:
 def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
     passed_over = []
     given = {table.file.path.resolve() for table in found.exports.get(Kind.COLUMNS, ())}
-    for path in _files_under(folder):
+    given |= {path.resolve() for path in found.schemas}
+    found.folder = folder
+    for path in _files_under(folder, found.dbt_projects):
         name, suffix = path.relative_to(folder).as_posix(), _suffix(path)
         file = TextFile(path, settings.encoding)
         if not path.is_file():
             passed_over.append(f"{path} is no regular file")
-        elif path.resolve() in given:
             continue
-        elif suffix in _LANGUAGES:
-            found.code.append(CodeFile(file, storable(name), _LANGUAGES[suffix]))
+        found.files[name] = path
+        if given and path.resolve() in given:
+            continue
+        if suffix in _LANGUAGES or _is_dataform_script(path):
+            _add_code(found, CodeFile(file, storable(name), _LANGUAGES.get(suffix, "sql")))
+        elif (cause := _add_schema(found, file, settings)) is not None:
+            passed_over[:0] = filter(None, [cause])
         elif cause := _add_export(found, file, settings):
             passed_over.append(cause)
+    found.code.sort(key=_running_order)
     more = len(passed_over) - _MOST_NAMED
     causes = "; ".join(passed_over[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
-    if not (found.code or found.exports.keys() - {Kind.COLUMNS}):
+    if not (found.code_paths or found.exports.keys() - {Kind.COLUMNS}):
         because = f" Passed over: {causes}." if causes else ""
         raise InputError(f"{folder} holds no exported history and no SQL files.{because}")
     if passed_over:
         found.notices.append(Notice("files_passed_over", f"Passed over: {causes}."))
+
+
+def _is_dataform_script(path: Path) -> bool:
+    root = path.suffix == ".js" and projects.dataform_root(path)
+    return bool(root and path.absolute().is_relative_to(root / "definitions"))
+
+
+def _add_code(found: Found, code: CodeFile) -> None:
+    path = code.file.path
+    if _suffix(path) in (".sqlx", ".js"):
+        root = projects.dataform_root(path) or found.folder.absolute()
+        found.dataform.setdefault(root, []).append(code)
+    else:
+        found.code.append(code)
+
+
+def _running_order(code: CodeFile) -> tuple[int, list[int] | list[str]]:
+    """Migrations go first, by version: V2 before V10, whichever folders they are in."""
+    if version := _MIGRATION.match(code.file.path.name):
+        return 0, [int(number) for number in _NUMBER.findall(version[1])]
+    return 1, _NUMBER.sub(lambda number: number[0].zfill(18), code.name).split("/")
+
+
+def _add_schema(
+    found: Found, file: TextFile, settings: FilesSettings, below: Path | None = None
+) -> str | None:
+    """None if it is no schema file. Otherwise why it was passed over, which may be empty."""
+    schema = (
+        read_schema(file, settings.path_rule, below) if _suffix(file.path) in SUFFIXES else None
+    )
+    if schema is None:
+        return None
+    name = schema.table and settings.table(schema.table)
+    if not (name and settings.rules.is_complete(name)):
+        return (
+            f"{file.path} is a schema whose table is not known: call it "
+            "project.dataset.table.json, or give --target-from-path"
+        )
+    columns = (each._replace(name=settings.rules.column(each.name)) for each in schema.columns)
+    found.schemas[file.path] = Asset(name, columns=tuple(columns))
+    return ""
 
 
 def _add_export(found: Found, file: TextFile, settings: FilesSettings) -> str | None:
@@ -135,7 +211,9 @@ def _add_export(found: Found, file: TextFile, settings: FilesSettings) -> str | 
     return None
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
+def _files_under(folder: Path, dbt_projects: list[Path] | None = None) -> Iterator[Path]:
+    """A dbt project below the folder is added to `dbt_projects`, and its files are left out."""
+
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.")
 
@@ -146,6 +224,10 @@ def _files_under(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
+        if dbt_projects is not None and projects.DBT in files:
+            dbt_projects.append(Path(parent))
+            folders.clear()
+            continue
         folders[:] = sorted(name for name in folders if not _belongs_to_a_tool(Path(parent, name)))
         yield from (Path(parent, name) for name in sorted(files) if not name.startswith(_MARKERS))
 
@@ -159,7 +241,8 @@ def _belongs_to_a_tool(folder: Path) -> bool:
 
 
 def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    name = path.name.lower().removesuffix(".gz")
+    return Path(re.sub(r"(?<=\.sql)\.(?:jinja2?|j2)$", "", name)).suffix
 
 
 def storable(name: str) -> str:

@@ -1,13 +1,12 @@
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from collector.cli.from_options import FromOptions, with_from_options
 from collector.cli.options import (
     ConfigOption,
-    DialectName,
     Format,
     FormatOption,
     StoreOption,
@@ -28,6 +27,7 @@ def _text(name: str, metavar: str, help_: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help_)
 
 
+@with_from_options
 def command(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="SOURCE", help="Default: all that are on.")
@@ -35,21 +35,13 @@ def command(
     since: Annotated[str | None, _text("--since", "T", "Read from this time, or 7d ago.")] = None,
     until: Annotated[str | None, _text("--until", "T", "Read up to this time.")] = None,
     path: Annotated[
-        Path | None, _text("--from", "PATH", "Exported history, a file of code, or a folder.")
+        Path | None, _text("--from", "PATH", "Exported history, code, a folder or a dbt project.")
     ] = None,
-    dialect: Annotated[
-        DialectName | None, typer.Option(case_sensitive=False, help="Needed with --from.")
-    ] = None,
-    columns: Annotated[Path | None, _text("--columns", "FILE", "An export of COLUMNS.")] = None,
-    database: Annotated[str | None, _text("--database", "X", "For rows that give none.")] = None,
-    schema: Annotated[str | None, _text("--schema", "Y", "For rows that give none.")] = None,
-    source: Annotated[str | None, _text("--source", "NAME", "Default: files-<dialect>.")] = None,
-    namespace: Annotated[str | None, _text("--namespace", "NS", "Whose tables they are.")] = None,
-    timezone: Annotated[str | None, _text("--timezone", "ZONE", "For times without one.")] = None,
-    date_order: Annotated[
-        str | None, _text("--date-order", "ORDER", "day-first or month-first, for 01/02/2026.")
-    ] = None,
-    encoding: Annotated[str | None, _text("--encoding", "NAME", "Default: detected.")] = None,
+    *,
+    options: FromOptions,
+    fail_on_problems: Annotated[
+        bool, typer.Option("--fail-on-problems", help="Exit 3 if a row was not understood in full.")
+    ] = False,
     store: StoreOption = None,
     config: ConfigOption = None,
     format_: FormatOption = Format.TEXT,
@@ -58,27 +50,21 @@ def command(
     from collector.cli.syncing import exit_status, sync_all
     from collector.settings.load import load_settings
     from collector.store.store import Store
+    from collector.sync.from_path import option_of
 
     start, end = moment(since, "--since"), moment(until, "--until")
     if start and end and start >= end:
         raise UsageError("--since must be earlier than --until")
     settings = load_settings(config, store)
-    given = {
-        "dialect": dialect and dialect.value,
-        "columns": columns and columns.absolute(),
-        "database": database,
-        "schema": schema,
-        "namespace": namespace,
-        "timezone": timezone,
-        "date_order": date_order,
-        "encoding": encoding,
-    }
-    keys = {key: str(value) for key, value in given.items() if value is not None}
     results: dict[str, Report | LineageError] = {}
     if path is not None:
-        sources = [_files_source(path, names, source, keys, settings)]
-    elif keys or source:
-        raise UsageError(f"{_option(next(iter(keys), 'source'))} goes with --from")
+        if names:
+            raise UsageError(
+                "give either source names or --from; --source names what --from collects"
+            )
+        sources = [options.source_at(path, settings)]
+    elif given := options.given():
+        raise UsageError(f"{option_of(next(iter(given)))} goes with --from")
     else:
         sources, mistakes = _configured(names, settings)
         results |= mistakes
@@ -102,7 +88,7 @@ def command(
                 print_report(result.as_json())
     if format_ is Format.JSON:
         print_json(_as_json(results))
-    raise typer.Exit(exit_status([*results.values()]))
+    raise typer.Exit(exit_status([*results.values()], fail_on_problems=fail_on_problems))
 
 
 def _as_json(results: dict[str, "Report | LineageError"]) -> dict[str, Any]:
@@ -114,36 +100,6 @@ def _as_json(results: dict[str, "Report | LineageError"]) -> dict[str, Any]:
             if isinstance(result, LineageError)
         ],
     }
-
-
-def _option(key: str) -> str:
-    return f"--{key.replace('_', '-')}"
-
-
-def _files_source(
-    path: Path,
-    names: list[str] | None,
-    name: str | None,
-    keys: dict[str, str],
-    settings: "Settings",
-) -> "Source":
-    from collector.sync.sources import files_source
-
-    if names:
-        raise UsageError("give either source names or --from; --source names what --from collects")
-    if "dialect" not in keys:
-        *others, last = DialectName
-        raise UsageError(f"--from needs --dialect: {', '.join(others)} or {last}")
-    for option, file in (("--from", path), ("--columns", keys.get("columns"))):
-        if file and not Path(file).exists():
-            raise UsageError(f"{option}: {file} does not exist")
-    name = name or f"files-{keys['dialect']}"
-    try:
-        return files_source(name, {**keys, "path": str(path.absolute())}, settings)
-    except UsageError as error:
-        # These keys were given as options, so the message names them as options.
-        key = re.compile(rf"(?m)^sources\.{re.escape(name)}\.(\w+)")
-        raise UsageError(key.sub(lambda found: _option(found[1]), str(error))) from None
 
 
 def _configured(

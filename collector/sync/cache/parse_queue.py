@@ -22,7 +22,7 @@ class ParseQueue:
     """Each result is added to its shape's parses."""
 
     def __init__(self, workers: Workers, check_stop: Callable[[], None] = lambda: None) -> None:
-        self._workers = workers
+        self.workers = workers
         self._check_stop = check_stop
         self._this_batch: list[_Started] = []
         self._next_batch: list[_Started] = []
@@ -59,14 +59,14 @@ class ParseQueue:
                 shape.parses.append(CachedParse(result))
 
     def _started(self, wanted: Wanted) -> _Started:
-        results = self._workers.map(parse, [task for _, task in wanted])
+        results = self.workers.map(parse, [task for _, task in wanted])
         return zip([shape for shape, _ in wanted], results, strict=True)
 
     def _temps_made_by(self, shape: Shape) -> tuple[Write, ...]:
         """If a worker failed on a statement, its start may still show a temporary table's name."""
         if not shape.may_make_temp or not shape.parse_key.is_sql:
             return ()
-        [result] = self._workers.map(
+        [result] = self.workers.map(
             parse, [ParseTask(shape.parse_key.text[:_HEAD], shape.context, {})]
         )
         steps = () if isinstance(result, Problem) else result.analysis.steps

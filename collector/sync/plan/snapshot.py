@@ -1,13 +1,13 @@
 """Planning a batch of a snapshot: catalog entries, definitions, code and other tools' lineage."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from collector.analysis.python.cells import language_of
 from collector.analysis.sql.masking import shape_of
-from collector.analysis.sql.splitting import split
 from collector.analysis.stored_routines import definitions_in
+from collector.analysis.templates.unset import UNSET_WORD
 from collector.model.flows import Dropped, Example, Passed, StaticLineage, flow_of
 from collector.model.keys import key_of, storable
 from collector.model.lookups import url_in
@@ -28,16 +28,15 @@ from collector.sync.cache.shapes import ParseKey
 from collector.sync.catalog.matching import match_imported
 from collector.sync.catalog.routines import Dated
 from collector.sync.plan.builder import Plan, PlanBuilder
-from collector.sync.plan.fixed_point import replay_until_stable
+from collector.sync.plan.code_files import ROUTINE_WORDS, CodeFiles
+from collector.sync.plan.file_gaps import with_file_gaps
+from collector.sync.plan.file_order import in_dependency_order
+from collector.sync.plan.fixed_point import Rule, replay_until_stable
 from collector.sync.plan.outcomes import Outcome
 from collector.sync.plan.replay import Played
 from collector.sync.plan.rows import Row, Timed, as_fallback, parsed_by_us, told_to_us
 from collector.sync.plan.rules import SNAPSHOT_RULES
 from collector.sync.sessions.state import StoredSessions, order_of
-
-_DEFINING = frozenset({"DECLARE", "SET", "LET"})
-_BEGINNING = frozenset({"BEGIN", "START"})
-_ROUTINES = frozenset({"FUNCTION", "PROCEDURE"})
 
 
 class _Parent(NamedTuple):
@@ -65,26 +64,38 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
     if origin is Origin.CATALOG and (store := builder.cache.stored.store):
         records = match_imported(store, records)
 
-    for record in records:
-        if isinstance(record, Code) and record.language == "sql":
+    cache, code = builder.cache, [record for record in records if isinstance(record, Code)]
+    files = CodeFiles(code, cache.dialect, cache.queue.workers)
+    for record in map(files.plain, code):
+        if record.language == "sql":
             _take_routines_of(builder, record)
 
-    parents = dict(pair for record in records for pair in _rows(builder, record, origin))
-    for at, row in enumerate(parents, builder.now + 1):
-        row.at, row.order = at, order_of(at, row.id)
-    replay = replay_until_stable(builder.cache, [*parents], StoredSessions.none(), SNAPSHOT_RULES)
+    parents = dict(pair for record in records for pair in _rows(builder, record, origin, files))
+    replayed = _replayed(builder, [*parents], has_files=any(each.template for each in code))
+    all_played = with_file_gaps(replayed, files, cache.dialect, Counter())
 
-    builder.changes.defined_assets += builder.storable_assets(_stages(replay.played))
-    texts = {p.outcome.shape.text_key: p.row.text for p in replay.played if p.outcome.temps}
-    unclear = {parents[p.row] for p in replay.played if origin is Origin.CODE and _is_unclear(p)}
-    for played in replay.played:
+    builder.changes.defined_assets += builder.storable_assets(_stages(all_played))
+    texts = {p.outcome.shape.text_key: p.row.text for p in all_played if p.outcome.temps}
+    unclear = {parents[p.row] for p in all_played if origin is Origin.CODE and _is_unclear(p)}
+    for played in all_played:
         row, outcome, _, _ = played
         builder.count(row, outcome, row.job)
         if outcome.writes or _dropped(outcome):
             lineage = _lineage(builder, played, parents[row], texts)
             replaces = parents[row] not in unclear
             builder.changes.static_lineage.append(lineage._replace(replaces=replaces))
-    return builder.finish(replay.played)
+    return builder.finish(all_played)
+
+
+def _replayed(builder: PlanBuilder, rows: list[Row], *, has_files: bool) -> list[Played]:
+    """Files are replayed twice: the first time tells which tables each makes and reads."""
+
+    def replay(rows: list[Row], rules: Sequence[Rule]) -> list[Played]:
+        for at, row in enumerate(rows, builder.now + 1):
+            row.at, row.order = at, order_of(at, row.id)
+        return replay_until_stable(builder.cache, rows, StoredSessions.none(), rules).played
+
+    return replay(in_dependency_order(replay(rows, ())) if has_files else rows, SNAPSHOT_RULES)
 
 
 def _is_unclear(played: Played) -> bool:
@@ -101,7 +112,7 @@ def _stages(played: Iterable[Played]) -> Iterator[Asset]:
             if table.name.is_stage and not (table.catalog or table.ddl):
                 urls.setdefault(table.name, set()).add(url_in(answer))
     for stage, (url, *others) in urls.items():
-        if url and not others:
+        if url and not others and not UNSET_WORD.search(stage.name + url):
             yield Asset(stage, AssetKind.STAGE, location=url)
 
 
@@ -121,11 +132,11 @@ def _take_routine(builder: PlanBuilder, record: Routine) -> None:
 def _take_routines_of(builder: PlanBuilder, code: Code) -> None:
     """Files come in no order, so a routine that one defines is made known to all of them."""
     cache, upper = builder.cache, code.text.upper()
-    if any(word in upper for word in _ROUTINES):
+    if any(word in upper for word in ROUTINE_WORDS):
         found = definitions_in(storable(code.text), cache.dialect, code.database, code.schema)
         last = {d.routine.identity: d.routine for d in found if not d.routine.temporary}
         for routine in last.values():
-            if routine.text:
+            if routine.text and not UNSET_WORD.search(str(routine)):
                 _keep(builder, cache.routines.in_code(cache.without_secrets(routine)))
 
 
@@ -135,7 +146,10 @@ def _keep(builder: PlanBuilder, versions: list[Dated]) -> None:
 
 
 def _rows(
-    builder: PlanBuilder, record: Definition | Code | NativeLineage, origin: Origin
+    builder: PlanBuilder,
+    record: Definition | Code | NativeLineage,
+    origin: Origin,
+    files: CodeFiles,
 ) -> Iterator[tuple[Row, _Parent]]:
     names, dialect = builder.cache.names, builder.cache.dialect.name
     feed = builder.source.connector.info.provider, builder.relation, origin
@@ -154,39 +168,9 @@ def _rows(
         name = record.name.name
         yield Row(name, 0, (), key, text, None, provenance), _Parent(name, record.changed_at)
         return
-    for id_, part, key in _statements(record, text, dialect):
+    for id_, part, key in files.statements(record):
         row = Row(id_, 0, (), key, part, key_of(record.id), provenance, job=names.job(record.job))
         yield row, _Parent(record.id, record.changed_at)
-
-
-def _statements(code: Code, text: str, dialect: str) -> Iterator[tuple[str, str, ParseKey]]:
-    language = language_of(text, code.language)
-    whole = ParseKey(text, code.database, code.schema, code.target, code.target_kind)
-    whole = whole._replace(defaults_assumed=True, steps=code.fallback, language=language)
-    if language != "sql":
-        yield code.id, text, whole
-    elif code.target:
-        yield code.id, text, whole._replace(text=shape_of(text, dialect), target_replaced=True)
-    else:
-        for line, part in _split_file(text, dialect):
-            yield f"{code.id}:{line}", part, whole._replace(text=shape_of(part, dialect))
-
-
-def _split_file(text: str, dialect: str) -> Iterator[tuple[int, str]]:
-    """A file's statements, each with its line.
-
-    Once a statement defines a variable or a routine, or begins a transaction that may be rolled
-    back, the later ones depend on it. It and the rest of the file are then kept as one script.
-    """
-    statements = split(text, dialect)
-    binding = _DEFINING | _BEGINNING if "rollback" in text.lower() else _DEFINING
-    for line, part in statements:
-        words = shape_of(part, dialect)[:80].upper().split()[:6]
-        is_routine = words[:1] == ["CREATE"] and not _ROUTINES.isdisjoint(words)
-        if is_routine or (words and words[0] in binding):
-            yield line, "\n;\n".join([part, *(rest for _, rest in statements)])
-        else:
-            yield line, part
 
 
 def _dropped(outcome: Outcome) -> tuple[Dropped, ...]:

@@ -1,0 +1,1 @@
+"""Templates in, plain SQL out. No code of the repository is run."""

@@ -1,0 +1,1 @@
+"""A repository of code: its projects, templates and schema files."""
