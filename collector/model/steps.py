@@ -198,6 +198,8 @@ class Context:
     earlier: Earlier | None = None
     # The text ran, so its bare queries give `Read` steps.
     reads: bool = False
+    # The values that the user gave to widgets and other variables.
+    vars: tuple[tuple[str, str], ...] = ()
 
 
 def altered(schema: TableSchema, change: AlterColumns, *, exact_case: bool) -> TableSchema:
