@@ -20,7 +20,7 @@ from collector.model.plugin import (
 from connectors.files.catalog import read_columns, read_views
 from connectors.files.discovery import discover
 from connectors.files.history import History
-from connectors.files.repository.code import CodeReader, id_of
+from connectors.files.code import CodeReader, id_of
 from connectors.files.routines import read_routines
 from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
