@@ -18,9 +18,9 @@ from collector.model.plugin import (
     record_id,
 )
 from connectors.files.catalog import read_columns, read_views
+from connectors.files.code import CodeReader, id_of
 from connectors.files.discovery import discover
 from connectors.files.history import History
-from connectors.files.code import CodeReader, id_of
 from connectors.files.routines import read_routines
 from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
