@@ -27,13 +27,15 @@ class Dialect:
     schemes: tuple[str, ...]
     quote: str
     table_case: Literal["upper", "lower", "kept"]
-    # Snowflake alone tells columns apart by case, and alone exempts quoted names from folding.
+    # Quoted names are not folded, and columns are told apart by case.
     quotes_keep_case: bool = False
     folds_shards: bool = False
     # How temporary objects are named; None where they share the names of permanent ones.
     temp_prefix: str | None = None
 
     _: KW_ONLY
+    # Columns are stored in the tables' case, even if they are quoted.
+    folds_columns: bool = False
     lexing: Lexing = field(default_factory=Lexing, repr=False, compare=False)
     grammar: Grammar = field(default_factory=Grammar, repr=False, compare=False)
     statements: Statements = field(default_factory=Statements, repr=False, compare=False)
@@ -57,7 +59,8 @@ class Dialect:
 
     def column(self, identifier: str, *, quoted: bool = False) -> str:
         """A column's name as the warehouse stores it."""
-        return self.fold(identifier, quoted=quoted) if self.quotes_keep_case else identifier
+        folds = self.quotes_keep_case or self.folds_columns
+        return self.fold(identifier, quoted=quoted) if folds else identifier
 
     def column_key(self, column: str) -> str:
         """Equal for two spellings of one stored column."""

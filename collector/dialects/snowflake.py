@@ -64,10 +64,7 @@ SNOWFLAKE = Dialect(
     ),
     interop=Interop(
         history_relation="SNOWFLAKE.ACCOUNT_USAGE.QUERY_HISTORY",
-        quotes_like=(
-            *("ansi", "postgres", "postgresql", "redshift", "trino", "presto", "duckdb"),
-            *("oracle", "sqlite"),
-        ),
+        quotes_like=("ansi", "oracle", "sqlite"),
         underscores_match_dashes=True,
     ),
     queries=Queries(

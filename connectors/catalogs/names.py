@@ -66,7 +66,9 @@ class Names:
         return DIALECTS[found].default_namespace if found in DIALECTS else found
 
     def dialect(self, connection: Connection) -> Dialect | None:
-        return dialect_of(self.given(connection) or "") or DIALECTS.get(connection.platform)
+        own = DIALECTS.get(connection.platform)
+        by_platform = None if own and own.interop.many_servers else own
+        return dialect_of(self.given(connection) or "") or by_platform
 
     def table(self, connection: Connection, parts: Sequence[str], column: str | None = None) -> End:
         if not parts or not all(parts) or column == "":

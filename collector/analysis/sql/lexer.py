@@ -68,6 +68,11 @@ _DECIMAL = r"[0-9]++(?:\.[0-9]*+)?(?:[eE][-+]?[0-9]++)?"
 _HEX = "0[xX][0-9a-fA-F]++"
 _DOLLARS = r"\$\$.*?\$\$"
 _DOLLAR_IN_CODE = r"(?<=[\w$])\$|\$(?!\$)"
+_TAG = r"(?:[^\W\d]\w*+)?\$"
+_TAGGED_DOLLARS = rf"\$(?P<tag>{_TAG}).*?\$(?P=tag)"
+_UNTAGGED_IN_CODE = rf"(?<=[\w$])\$|\$(?!{_TAG})"
+_AFTER_E = r"(?<=(?<![\w$])[eE])"
+_NOT_AFTER_E = r"(?<!(?<![\w$])[eE])"
 _FLAT_COMMENT = r"/\*.*?\*/"
 _AFTER_RAW = r"(?<=(?<!\w)[rR])"
 _NOT_AFTER_RAW = r"(?<!(?<!\w)[rR])"
@@ -77,6 +82,8 @@ _STAGE = "@" + _many(r"[\w$.~%]++", _doubled('"')) + f"(?:/{_PATH_TAIL})?"
 
 
 def _string(quote: str, lexing: Lexing) -> str:
+    if lexing.escape_strings:
+        return f"{_AFTER_E}{_escaped(quote, quote * 2)}|{_NOT_AFTER_E}{_doubled(quote)}"
     if not lexing.backslash_in_strings:
         return _doubled(quote)
     string = _escaped(quote, quote * 2) if lexing.doubled_quotes else _escaped(quote)
@@ -89,6 +96,8 @@ def _string(quote: str, lexing: Lexing) -> str:
 
 def _number(lexing: Lexing) -> str:
     number = f"(?:{_HEX}|{_DECIMAL})" if lexing.hex_numbers else _DECIMAL
+    if lexing.underscores_in_numbers:
+        number = number.replace("[0-9]++", "[0-9][0-9_]*+").replace("[0-9]*+", "[0-9_]*+")
     if lexing.number_suffixes:
         # The suffix is a type, and stays with the code.
         return rf"{number}(?=(?i:{'|'.join(lexing.number_suffixes)})?(?!\w))"
@@ -119,8 +128,8 @@ def _cutter(dialect: str) -> re.Pattern[str]:
         comments.append(r"#[^\r\n]*+")
     if lexing.dollar_strings:
         stops += "$"
-        strings.append(_DOLLARS)
-        in_code.append(_DOLLAR_IN_CODE)
+        strings.append(_TAGGED_DOLLARS if lexing.dollar_tags else _DOLLARS)
+        in_code.append(_UNTAGGED_IN_CODE if lexing.dollar_tags else _DOLLAR_IN_CODE)
     if lexing.bare_paths:
         stops += "@"
         in_code += [_STAGE, rf"(?<=\w:)//{_PATH_TAIL}"]
@@ -152,7 +161,10 @@ def _prefix(dialect: str) -> re.Pattern[str]:
 
 def cut(text: str, dialect: str) -> list[Piece]:
     """The whole text in pieces. The r of r'a' and the dot of .5 are left with the code."""
-    return _cutter(dialect).findall(text)
+    cutter = _cutter(dialect)
+    pieces = cutter.findall(text)
+    # A dollar string's tag is a group of its own, after the string's.
+    return [piece[:2] + piece[3:] for piece in pieces] if cutter.groupindex else pieces
 
 
 def tokens(text: str, dialect: str) -> Iterator[Token]:
@@ -160,8 +172,8 @@ def tokens(text: str, dialect: str) -> Iterator[Token]:
     in_code = _code_tokens(dialect).finditer
     for piece in _cutter(dialect).finditer(text):
         start, end = piece.span(1)
-        string, number, comment, _ = piece.groups()[1:]
-        if string and (prefix := _prefix(dialect).search(text, max(start, end - 2), end)):
+        _, string, *_, number, comment, _ = piece.groups()
+        if string and string[0] != "$" and (prefix := _prefix(dialect).search(text, max(start, end - 2), end)):
             end = prefix.start()
         elif number and end > start and text[end - 1] == ".":
             end -= 1
@@ -176,7 +188,7 @@ def tokens(text: str, dialect: str) -> Iterator[Token]:
             yield Token(Kind.COMMENT if comment else kind, text[end : piece.end()], end)
 
 
-_OPENING = re.compile(r"""([A-Za-z]*)(\$\$|'''|\"\"\"|['"])""")
+_OPENING = re.compile(r"""([A-Za-z&]*)(\$\w*\$|'''|\"\"\"|['"])""")
 _ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)|''|\"\"", re.DOTALL)
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "0": "\0"}
 
@@ -187,7 +199,7 @@ def content_span(literal: str, dialect: str) -> tuple[int, int]:
     assert opening is not None
     width = (
         1
-        if len(opening[2]) == 3 and not DIALECTS[dialect].lexing.triple_quotes
+        if opening[2] in ("'''", '"""') and not DIALECTS[dialect].lexing.triple_quotes
         else len(opening[2])
     )
     return opening.end(1) + width, len(literal) - width
@@ -210,7 +222,7 @@ def value_of(literal: str, dialect: str) -> str:
     is_raw = literal[0] == "$" or "r" in literal[:start].lower()
     if is_raw:
         return literal[start:end]
-    if not lexing.backslash_in_strings:
+    if not lexing.backslash_in_strings and literal[0] not in "eE":
         return literal[start:end].replace(literal[-1] * 2, literal[-1])
     return _ESCAPE.sub(unescape, literal[start:end])
 

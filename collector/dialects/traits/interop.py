@@ -13,6 +13,11 @@ class Interop:
     quotes_like: tuple[str, ...] = ()
     # A table's name is unique across accounts, so there is only the default namespace.
     global_names: bool = False
+    # A company has many servers, so one that a catalog does not place is not the default one.
+    # Other tools' spellings of its namespaces and names are stored as they come.
+    many_servers: bool = False
+    # The port that a namespace may leave out.
+    default_port: int | None = None
     # my_account and my-account are the same account.
     underscores_match_dashes: bool = False
     # project:dataset.table means project.dataset.table.

@@ -13,6 +13,8 @@ class Lexing:
     # A backslash escapes the next character of a string, or of a quoted name.
     backslash_in_strings: bool = False
     backslash_in_names: bool = False
+    # In E'a\'b' it does, though not in other strings.
+    escape_strings: bool = False
     # In r'a\' the backslash does not escape the quote either.
     raw_strings_end_at_any_quote: bool = False
     # 'it''s' is one string.
@@ -23,9 +25,13 @@ class Lexing:
     triple_quotes: bool = False
     # $$text$$
     dollar_strings: bool = False
+    # $body$text$body$
+    dollar_tags: bool = False
 
     # 0x1f
     hex_numbers: bool = False
+    # 1_000
+    underscores_in_numbers: bool = False
     # Letters that give a number's type, as in 1.5BD.
     number_suffixes: tuple[str, ...] = ()
     # 1st_table is a name, not a number and a name.

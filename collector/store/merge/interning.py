@@ -87,6 +87,10 @@ def column_ids(
         owner, dialect, own = asset_id[asset], dialects[asset.namespace], keys.setdefault(asset, {})
         for name in names:
             key, search_name = _column_keys(name, dialect and dialect.name)
+            if dialect and dialect.interop.many_servers and (owner, key) not in ids:
+                # A store that had no rules for this namespace keyed its columns as spelt.
+                as_spelt = _column_keys(name, None)[0]
+                key = as_spelt if (owner, as_spelt) in ids else key
             if own.setdefault(name, (owner, key)) not in ids:
                 new.setdefault((owner, key), (name, search_name))
     ids.update(zip(new, db.new_ids(columns.name, len(new)), strict=True))

@@ -114,7 +114,9 @@ class Directory:
             return AssetName(name, namespace)
         if dialect.interop.colon_after_database and (legacy := _COLON_NAME.fullmatch(name)):
             name = ".".join(legacy.groups())
-        parsed = dialect.parse(name).within(namespace)
+        if dialect.interop.many_servers and self.stored(AssetName(name, namespace)):
+            return AssetName(name, namespace)
+        parsed = dialect.parse(name, stored=_is_exact(name, dialect)).within(namespace)
         return self._as_stored(parsed, dialect) if parsed.name else AssetName(name, namespace)
 
     def _workspace_of(self, name: str, namespace: str) -> str:
@@ -152,6 +154,10 @@ class Directory:
             return given.strip(dialect.quote) or given
         folded = dialect.typed(given) if _PLAIN_COLUMN.fullmatch(given) else given
         alike = self._columns_of(asset).get(search_key(given), [])
+        if dialect.interop.many_servers and given in alike:
+            return given
+        if not alike and _is_exact(given, dialect):
+            return given.strip(dialect.quote) or given
         if folded in alike or not alike:
             return folded
         return alike[0] if len(alike) == 1 else given if given in alike else folded
@@ -162,6 +168,11 @@ class Directory:
             for name in _column_names(self.db, stored.id) if stored else ():
                 found.setdefault(search_key(name), []).append(name)
         return self._columns[asset]
+
+
+def _is_exact(given: str, dialect: Dialect) -> bool:
+    """Tools read `Orders` from such a server's catalog, where `ORDERS` is a person's spelling."""
+    return dialect.interop.many_servers and not given.isupper()
 
 
 def path_in(namespace: str, name: str) -> AssetName | None:

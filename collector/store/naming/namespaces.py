@@ -47,7 +47,7 @@ class Namespaces:
 
 def _usual(namespace: str) -> str:
     dialect = dialect_of(namespace)
-    if dialect is None:
+    if dialect is None or dialect.interop.many_servers:
         return namespace
     if dialect.interop.global_names:
         return dialect.default_namespace
@@ -58,6 +58,9 @@ def _usual(namespace: str) -> str:
 def _match_key(namespace: str) -> str:
     usual = _usual(namespace).lower().rstrip("/")
     dialect = dialect_of(usual)
+    if dialect and dialect.interop.many_servers:
+        server = usual.partition(":")[2].removesuffix(f":{dialect.interop.default_port}")
+        return f"{dialect.schemes[0]}:{server}"
     return (
         usual.replace("_", "-") if dialect and dialect.interop.underscores_match_dashes else usual
     )
