@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from collector.model.plugin import (
+    DIALECTS,
     Asset,
     AssetKind,
     AssetName,
@@ -95,10 +96,11 @@ def models(project: Project) -> Iterator[Record]:
         if node.resource_type != "seed" and node.language == "sql":
             uncompiled.append(node_id)
         yield NativeLineage(node_id, (declared,), job=job, problems=unnamed(unknown))
-    if project.manifest.metadata.adapter_type == "duckdb" and not project.folds_quoted:
+    own = DIALECTS.get(project.manifest.metadata.adapter_type or "", project.rules)
+    if project.rules.quotes_keep_case and not (own.quotes_keep_case or project.folds_quoted):
         yield Notice(
             "quoted_names",
-            "DuckDB ignores the case of quoted names. Use `dialect: snowflake` with "
+            f"{own.name} ignores the case of quoted names. Use `dialect: {own.name}` or "
             "`quoted_identifiers_ignore_case: true`, or tables and columns may not meet.",
         )
     if uncompiled:

@@ -133,7 +133,7 @@ class Query:
         # Spark may read a warehouse, but the other names in its SQL are not that warehouse's.
         self._home = home if rules is self._dialect else None
         self._spellings = self._spell_declared()
-        words = {*mentioned_names(self._text)}
+        words = {*mentioned_names(self._text, self._dialect.name)}
         words.update(last_part(name.name) for name in declared)
         self._schemas = known_schemas(facts, names, words)
 

@@ -56,7 +56,7 @@ class Needs:
         warehouses = {
             namespace
             for namespace, dialect in {(r.name.namespace, r.dialect) for r in rows.values()}
-            if dialect or namespace in collected or dialect_of(namespace)
+            if dialect or namespace in collected or _is_hosted(namespace)
         }
         # Nothing tells who reads these, so all of each counts as in use.
         self._whole = {
@@ -122,3 +122,9 @@ class Needs:
         points = [(column.asset_id, column.id) for column in columns]
         links = links_from(self._db, points, _DOWN, self._wanted) if points else []
         return (link.near for link in links if (link.near[0], link.far[0]) in ends)
+
+
+def _is_hosted(namespace: str) -> bool:
+    """A server that no source collects from is any other system, though its SQL can be read."""
+    dialect = dialect_of(namespace)
+    return dialect is not None and not dialect.interop.many_servers

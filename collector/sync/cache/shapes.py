@@ -83,12 +83,13 @@ class Shape:
         """The last parts of all names that it could ask the catalog for."""
         if self._words is None:
             named = (*self.parse_key.hints, *filter(None, [self.parse_key.target]))
-            self._words = set(mentioned_names(self.parse_key.text))
+            self._words = set(mentioned_names(self.parse_key.text, self.context.dialect))
             self._words |= {last_part(name.name) for name in named}
             if earlier := self.parse_key.earlier:
                 texts = [r.text for r in earlier.routines] + [q.text for q in earlier.queries]
                 values = (value for _, value in earlier.variables)
-                self._words.update(*map(mentioned_names, filter(None, (*texts, *values))))
+                for text in filter(None, (*texts, *values)):
+                    self._words |= mentioned_names(text, self.context.dialect)
         return self._words
 
     @property

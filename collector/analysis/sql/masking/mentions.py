@@ -18,14 +18,14 @@ _DYNAMIC_WORDS = frozenset(word.lower() for word in DYNAMIC_WORDS)
 _TABLE_CALL = re.compile(r"table\s*+\(")
 
 
-def mentioned_names(shape: str) -> set[str]:
+def mentioned_names(shape: str, dialect: str | None = None) -> set[str]:
     """A superset of the `last_part` of every table that the text could refer to."""
     names = _names_in(shape)
     if not _DYNAMIC_WORDS.isdisjoint(names) or (
         "table" in names and _TABLE_CALL.search(shape.casefold())
     ):
-        for dialect in DIALECTS:
-            names.update(*map(_names_in, Masker.of(shape, dialect, SHAPE).built))
+        for each in [dialect] if dialect else DIALECTS:
+            names.update(*map(_names_in, Masker.of(shape, each, SHAPE).built))
     return names
 
 
