@@ -23,9 +23,7 @@ TRINO = Dialect(
         nested_comments=False,
     ),
     grammar=Grammar(sqlglot="trino"),
-    statements=Statements(
-        readers={"USE": "use"}, no_data=frozenset({"REFRESH", "RESET", "DENY"})
-    ),
+    statements=Statements(readers={"USE": "use"}, no_data=frozenset({"REFRESH", "RESET", "DENY"})),
     tables=Tables(body_defaults="session"),
     interop=Interop(quotes_like=("presto",), many_servers=True),
     queries=Queries(

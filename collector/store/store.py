@@ -1,6 +1,7 @@
 """Opening a store, its transactions, and the lock that admits one writer at a time."""
 
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -234,7 +235,7 @@ def _address(url: str) -> URL:
     except (ArgumentError, ValueError):
         raise UsageError(f"the store's address is not a URL; {expected}") from None
     kind = address.get_backend_name()
-    if kind in ("postgres", "postgresql"):
+    if re.fullmatch("postgres(ql)?", kind):
         return address.set(drivername="postgresql+psycopg")
     if kind != "sqlite":
         raise UsageError(f"{kind} is not a kind of store; {expected}")
