@@ -173,11 +173,7 @@ def tokens(text: str, dialect: str) -> Iterator[Token]:
     for piece in _cutter(dialect).finditer(text):
         start, end = piece.span(1)
         _, string, *_, number, comment, _ = piece.groups()
-        if (
-            string
-            and string[0] != "$"
-            and (prefix := _prefix(dialect).search(text, max(start, end - 2), end))
-        ):
+        if string and (prefix := _prefix(dialect).search(text, max(start, end - 2), end)):
             end = prefix.start()
         elif number and end > start and text[end - 1] == ".":
             end -= 1
