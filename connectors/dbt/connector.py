@@ -26,6 +26,8 @@ _DIALECT_OF_ADAPTER = {
     adapter: name
     for name, dialect in DIALECTS.items()
     for adapter in (name, *dialect.interop.dbt_adapters)
+    # Projects on the other engines may be read by a warehouse's rules.
+    if not dialect.interop.many_servers
 }
 
 
