@@ -16,7 +16,7 @@ class ReaderKind(StrEnum):
 
 class Reader(NamedTuple):
     kind: ReaderKind
-    # The user's, the tool's, or the name of the dashboard's asset.
+    # The user's, the tool's, or a dashboard's `namespace:name`.
     name: str
     # The person behind a tool, where it says.
     user: str | None = None

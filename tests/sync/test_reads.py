@@ -184,7 +184,7 @@ def test_a_dashboard_is_a_reader_and_its_edges_have_columns(store, shop):
     assert shop.sync(store)["problems"] == []
     label = board["target"].label
     assert pairs(store) == {f"A>{label}", f"A.DAY>{label}.D", f"A.AMOUNT>{label}.AMOUNT"}
-    assert totals(store) == {label: 1}
+    assert totals(store) == {"sigma://acme:sales": 1}
 
 
 def test_code_that_never_ran_reads_nothing(store, shop):
@@ -200,6 +200,13 @@ def test_a_read_that_is_not_understood_is_a_problem(store, shop):
     shop.ran("select id from nowhere", database=None, schema=None, session=None)
 
     assert {p["code"] for p in shop.sync(store)["problems"]} == {"parse_error", "unresolved_name"}
+
+
+def test_scanning_the_result_of_a_show_is_no_problem(store, shop):
+    shop.ran("show tables")
+    shop.ran("select * from table(result_scan(last_query_id()))")
+
+    assert shop.sync(store)["problems"] == []
 
 
 @pytest.mark.parametrize("keys", [{"exclude": "db.s.a"}, {"include": "db.s.b"}])

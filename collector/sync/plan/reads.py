@@ -8,6 +8,7 @@ from collector.model.names import AssetKind
 from collector.model.reads import CountedRead, Reader, ReaderKind, ReadSet, TableRead
 from collector.model.records import RunStatus, Statement
 from collector.store.packing import KEY_MASK
+from collector.sync.catalog.names import NameMapper
 from collector.sync.plan.builder import ANY_STATEMENT, PlanBuilder
 from collector.sync.plan.replay import Played
 
@@ -25,6 +26,7 @@ def add_reads(builder: PlanBuilder, played: Iterable[Played]) -> list[Played]:
     The others get no sighting: the ledger of reads alone remembers them.
     """
     rest, counts, reads = [], builder.counts, builder.changes.reads
+    names = builder.cache.names
     readers: dict[tuple[object, ...], Reader] = {}
     native: dict[tuple[TableRead, ...], ReadSet | None] = {}
     for each in played:
@@ -36,7 +38,7 @@ def add_reads(builder: PlanBuilder, played: Iterable[Played]) -> list[Played]:
         read = outcome.reads
         if statement.reads and not outcome.crossed:
             if statement.reads not in native:
-                native[statement.reads] = builder.cache.names.read_set(statement.reads)
+                native[statement.reads] = names.read_set(statement.reads)
             read = native[statement.reads]
         if read is None:
             rest.append(each)
@@ -44,7 +46,7 @@ def add_reads(builder: PlanBuilder, played: Iterable[Played]) -> list[Played]:
         size = statement.group_size or 1
         if size > counted:
             who = statement.reader, statement.target, statement.user
-            reader = readers.get(who) or readers.setdefault(who, _reader_of(statement))
+            reader = readers.get(who) or readers.setdefault(who, _reader_of(statement, names))
             reads.append(CountedRead(key, row.at, reader, read, statement.group_size))
             counts.reads += size - counted
         if not outcome.changes_nothing:
@@ -61,10 +63,12 @@ def add_reads(builder: PlanBuilder, played: Iterable[Played]) -> list[Played]:
     return rest
 
 
-def _reader_of(statement: Statement) -> Reader:
+def _reader_of(statement: Statement, names: NameMapper) -> Reader:
     if statement.reader:
         kind, name, user = statement.reader
         return Reader(kind, storable(name), user and storable(user))
     if statement.target and statement.target_kind is AssetKind.DASHBOARD:
-        return Reader(ReaderKind.DASHBOARD, storable(statement.target.label))
+        # Two tools may number their dashboards alike.
+        board = names.name(statement.target)
+        return Reader(ReaderKind.DASHBOARD, f"{board.namespace}:{board.name}")
     return Reader(ReaderKind.USER, storable(statement.user or _UNKNOWN_USER))

@@ -28,7 +28,9 @@ def add_read(statement: Statement, row: Row) -> None:
         elif origin[0] in columns:
             columns[origin[0]].add(origin[1])
     tables = (TableRead(t, tuple(sorted(names)), t in unknown) for t, names in columns.items())
-    problems = dict.fromkeys(problem for reads in closure for problem in reads.problems)
+    # The query whose result is scanned has a row of its own, with its reads.
+    unnamed = (problem for reads in closure for problem in reads.problems)
+    problems = dict.fromkeys(p for p in unnamed if "RESULT_SCAN" not in p.message)
     if columns or problems:
         statement.steps.append(Read(tuple(tables), tuple(problems)))
 
