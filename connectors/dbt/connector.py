@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 from collector.model.plugin import (
     DIALECTS,
     Check,
+    Code,
     ConnectorSettings,
     Export,
     Feed,
@@ -19,6 +20,7 @@ from collector.model.plugin import (
 )
 from connectors.dbt import quality, records, semantics
 from connectors.dbt.artifacts import Catalog, Freshness, Manifest, RunResults
+from connectors.dbt.checks import checks
 from connectors.dbt.project import Project
 
 _MANIFEST = "manifest.json"
@@ -44,6 +46,8 @@ class DbtConnector:
 
     def __init__(self, settings: DbtSettings) -> None:
         self._settings = settings
+        # As the latest `feeds` loaded it.
+        self._project: Project | None = None
 
     @property
     def info(self) -> SourceInfo:
@@ -52,6 +56,7 @@ class DbtConnector:
 
     def feeds(self) -> Sequence[Feed]:
         project, catalog, results, freshness = self._load()
+        self._project = project
 
         def assets(_: object) -> Iterator[Record]:
             yield from records.assets(project, catalog)
@@ -83,8 +88,15 @@ class DbtConnector:
         yield Check("run_results.json", True, "" if results else "absent: no runs are recorded")
         yield Check("sources.json", True, "" if freshness else "absent: no source is judged stale")
 
+    def checks(self) -> Iterator[Code]:
+        return checks(self._project or self._load()[0], self._find_manifest().parent.parent)
+
+    def written(self) -> dict[str, tuple[str, str]]:
+        nodes = (self._project or self._load()[0]).manifest.nodes.items()
+        return {id_: (n.original_file_path or id_, n.raw_code) for id_, n in nodes}
+
     def close(self) -> None:
-        """Nothing stays open."""
+        self._project = None
 
     def _load(self) -> tuple[Project, Catalog | None, RunResults | None, Freshness | None]:
         path, dialect = self._find_manifest(), self._settings.dialect

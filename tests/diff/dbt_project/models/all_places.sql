@@ -1,0 +1,3 @@
+select * from {{ ref('places') }}
+union all
+select * from {{ ref('revenue') }}

@@ -1,0 +1,1 @@
+select country as place, total from {{ ref('revenue') }}

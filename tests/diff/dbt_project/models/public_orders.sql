@@ -1,0 +1,1 @@
+select * exclude (gross) from {{ ref('orders') }}
