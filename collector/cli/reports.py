@@ -51,6 +51,11 @@ def print_report(report: Mapping[str, Any]) -> None:
             say(f"  To mend it: {line}")
     if report["error"] and all(report["error"] != relation["error"] for relation in failed):
         say(f"Error: {report['error']}")
+    if variables := report.get("variables"):
+        costs = ", ".join(f"{each['name']} ({each['edges']:,})" for each in variables)
+        say(f"Variables without a value, and the edges that each costs at least: {costs}")
+    for step in report.get("next_steps", ()):
+        say(f"Next: {step}")
 
 
 def _count(label: str, number: int, remark: str = "") -> None:

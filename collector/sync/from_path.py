@@ -10,7 +10,7 @@ import orjson
 import yaml
 from pydantic import ValidationError
 
-from collector.dialects import DIALECTS, SNOWFLAKE
+from collector.dialects import DIALECTS
 from collector.model.errors import UsageError
 from collector.model.text import encoding_of
 from collector.settings.schema import NAME_PATTERN, Settings, SourceSettings
@@ -127,9 +127,6 @@ def _dbt_keys(manifest: Path, metadata: dict[str, Any], keys: Mapping[str, Any])
     adapter = str(metadata.get("adapter_type") or "")
     if adapter in _DIALECT_OF_ADAPTER:
         own.setdefault("dialect", _DIALECT_OF_ADAPTER[adapter])
-    elif adapter == "duckdb":
-        # The nearest dialect, as docs/dbt.md explains.
-        own = {"dialect": SNOWFLAKE.name, **own, "quoted_identifiers_ignore_case": True}
     elif "dialect" not in own:
         cause = f"is for {adapter}, which has no dialect here" if adapter else "names no adapter"
         raise UsageError(

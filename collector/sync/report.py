@@ -14,6 +14,7 @@ from collector.store.state.progress import ProblemRow
 
 _EXAMPLES = 5
 _NOTICES = 100
+_VARIABLES = 10
 
 
 @dataclass(slots=True)
@@ -42,6 +43,10 @@ class Counts:
     assets: int = 0
     statements: int = 0
     parsed: int = 0
+    # Statements with a name that lacks its database or schema.
+    short_names: int = 0
+    # The edges that were left out for want of each variable's value.
+    unset: Counter[str] = field(default_factory=Counter)
     _problems: dict[str, ProblemRow] = field(default_factory=dict)
     _notices: dict[tuple[str, str, str], None] = field(default_factory=dict)
 
@@ -58,7 +63,15 @@ class Counts:
     def notices(self) -> list[Notice]:
         return [Notice(code, message) for _, code, message in self._notices]
 
+    @property
+    def costliest_variables(self) -> list[tuple[str, int]]:
+        return sorted(self.unset.items(), key=lambda pair: (-pair[1], pair[0]))[:_VARIABLES]
+
     def note_problem(self, problem: ProblemRow) -> None:
+        self.short_names += problem.rows * ("--database" in problem.message)
+        self._merge(problem)
+
+    def _merge(self, problem: ProblemRow) -> None:
         first = self._problems.get(problem.code, problem._replace(rows=0))
         self._problems[problem.code] = first._replace(rows=first.rows + problem.rows)
 
@@ -70,9 +83,11 @@ class Counts:
         for name in ("lineage", "no_data", "problem", "partial", "assets", "statements", "parsed"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.reads += other.reads
+        self.short_names += other.short_names
+        self.unset.update(other.unset)
         self.skipped.update(other.skipped)
         for problem in other._problems.values():
-            self.note_problem(problem)
+            self._merge(problem)
         for relation, code, message in other._notices:
             self.note(relation, Notice(code, message))
 
@@ -91,6 +106,7 @@ class Report(Counts):
     disagreements: int = 0
     # By code, the source's rows whose problems are still open, from earlier syncs too.
     open_problems: dict[str, int] = field(default_factory=dict)
+    next_steps: list[str] = field(default_factory=list)
     _disagreement_examples: list[Disagreement] = field(default_factory=list)
 
     @contextmanager
@@ -139,6 +155,8 @@ class Report(Counts):
                 for p in self.problems
             ],
             "open_problems": with_remedies(self.open_problems),
+            "variables": [{"name": name, "edges": n} for name, n in self.costliest_variables],
+            "next_steps": self.next_steps,
             "disagreements": {
                 "executions": self.disagreements,
                 "examples": [example._asdict() for example in self._disagreement_examples],

@@ -23,6 +23,7 @@ from collector.store.state.reader import StateReader
 from collector.store.store import Store, StoreError
 from collector.sync.commit import Committer
 from collector.sync.feeds.reader import FeedReader, Progress
+from collector.sync.next_steps import next_steps
 from collector.sync.plan.planner import Planner
 from collector.sync.report import RelationReport, Report
 from collector.sync.retention import apply_retention
@@ -77,6 +78,7 @@ def sync_source(
             report.error = described(error, source)
             raise
         finally:
+            report.next_steps = next_steps(report, source)
             report.seconds = time.monotonic() - began
             # When the store itself failed, the next sync marks this one as interrupted.
             with suppress(StoreError, LeaseLost), lease.writing() as db:

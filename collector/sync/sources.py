@@ -1,6 +1,5 @@
 """A configured source, with its connector found through the entry-point group."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -11,7 +10,7 @@ from collector.dialects import DIALECTS
 from collector.model.connector import ENTRY_POINT_GROUP, Connector
 from collector.model.errors import UsageError
 from collector.settings.load import connector_settings
-from collector.settings.schema import NAME_PATTERN, Settings, SourceSettings
+from collector.settings.schema import Settings, SourceSettings
 from collector.settings.secrets import resolved, secrets_in
 
 
@@ -117,17 +116,3 @@ def configured_namespaces(settings: Settings) -> dict[str, str]:
         if namespace:
             found |= dict.fromkeys((namespace, *own.aliases), namespace)
     return found
-
-
-def files_source(name: str, keys: dict[str, str], settings: Settings) -> Source:
-    """A `files` source given on the command line, whose values are taken as they stand."""
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise UsageError("--source: a name may hold letters, digits, dots, dashes and underscores")
-    namespace = keys.get("namespace") or None
-    namespace = namespace and configured_namespaces(settings).get(namespace, namespace)
-    literal = {key: value.replace("${", "$${") for key, value in keys.items()}
-    try:
-        own = SourceSettings.model_validate({**literal, "type": "files", "namespace": namespace})
-    except ValidationError as error:
-        raise UsageError(f"--namespace: {error.errors()[0]['msg']}") from None
-    return source_of(name, own, settings)

@@ -5,7 +5,8 @@ import pytest
 from collector.model.errors import UsageError
 from collector.settings.load import connector_settings, load_settings
 from collector.settings.schedule import parse_schedule
-from collector.sync.sources import files_source, open_source
+from collector.sync.from_path import given_source
+from collector.sync.sources import open_source
 from connectors.bigquery.settings import BigQuerySettings
 
 SNOWFLAKE = """
@@ -43,7 +44,7 @@ def test_flag_beats_environment_beats_file(load, monkeypatch):
 
 def test_secret_is_needed_only_when_its_source_is_used(load):
     settings = load(SNOWFLAKE)
-    export = files_source("export", {"dialect": "snowflake", "path": "h.csv"}, settings)
+    export = given_source("export", "files", {"dialect": "snowflake", "path": "h.csv"}, settings)
     assert export.namespace == "snowflake://acme-prod"
 
     with pytest.raises(UsageError, match=r"sources.Prod-EU.token: .* PROD_TOKEN is not set"):

@@ -11,9 +11,10 @@ from collector.settings.schema import Settings, SourceSettings
 from collector.store.state.reader import StateReader
 from collector.sync import dry_run
 from collector.sync.dry_run import plan_folder
+from collector.sync.from_path import given_source
 from collector.sync.plan.planner import Planner
 from collector.sync.run import sync_source
-from collector.sync.sources import Source, files_source
+from collector.sync.sources import Source
 from tests.harness import NAMESPACE, Warehouse, at, edges, workers
 
 COLUMNS = "TABLE_CATALOG,TABLE_SCHEMA,TABLE_NAME,COLUMN_NAME,ORDINAL_POSITION\nDB,S,A,ID,1\n"
@@ -25,7 +26,7 @@ def folder(tmp_path, **files):
     for name, text in files.items():
         (path / name.replace("_", ".")).write_text(text)
     keys = {"dialect": "snowflake", "database": "DB", "schema": "S", "namespace": NAMESPACE}
-    return files_source("project", {**keys, "path": str(path)}, Settings())
+    return given_source("project", "files", {**keys, "path": str(path)}, Settings())
 
 
 def history(*texts):

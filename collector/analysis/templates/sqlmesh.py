@@ -16,6 +16,12 @@ _MACRO = re.compile(r"(?<!@)@(?:\{(\w++)\}|([A-Za-z_]\w*+)(\()?)")
 _TIME = re.compile(r"(?i)(?:start|end|execution|latest)_(?:dt|date|ds|ts|tstz|hour|epoch|millis)")
 _PROPERTY = re.compile(r"(?s)\s*+(\w++)(.*)")
 _BRACKET_OR_COMMA = re.compile(r"[()\[\],]")
+_LIST_MARK = re.compile(r"(?i)[()\[\],]|\b(?:SELECT(?:\s++DISTINCT)?|FROM)\b")
+_COLUMN = r"""(?:[\w"`]++\.)*+([A-Za-z_]\w*+|"[^"]++"|`[^`]++`)"""
+_CAST = re.compile(
+    rf"(?is)\s*+(?:{_COLUMN}\s*+::\s*+\w++(?:\s*+\([\d\s,]*+\))?"
+    rf"|(?:TRY_|SAFE_)?CAST\s*+\(\s*+{_COLUMN}\s++AS\s++\w++(?:\s*+\([\d\s,]*+\))?\s*+\))(\s*+)"
+)
 _VIEWS = ("VIEW", "EMBEDDED")
 # Built-in macros that compute one value from all of their arguments.
 _FUNCTIONS = frozenset(
@@ -54,10 +60,27 @@ def as_statements(text: str, dialect: str, values: Mapping[str, object], unset: 
         elif not (is_audit or follows_audit):
             statement = macros.expanded(statement)
             if _QUERY.match(statement):
-                statement, create = create + statement, ""
+                statement, create = create + _with_cast_names(statement, dialect), ""
             pieces += ["\n" * (line - at_line), statement, ";"]
             at_line = max(line, at_line) + statement.count("\n")
     return "".join(pieces)
+
+
+def _with_cast_names(query: str, dialect: str) -> str:
+    """SQLMesh calls the column `id::INT` id, as few warehouses do."""
+    code, pieces, done, depth = code_only(query, dialect), [], 0, 0
+    item: int | None = None
+    for mark in _LIST_MARK.finditer(code):
+        sign = mark[0].upper()
+        depth += (sign in ("(", "[")) - (sign in (")", "]"))
+        if depth or sign in (")", "]"):
+            continue
+        if item is not None and (cast := _CAST.fullmatch(code, item, mark.start())):
+            pieces += [query[done : cast.start(3)], f" AS {cast[1] or cast[2]}"]
+            done = cast.start(3)
+        goes_on = sign.startswith("SELECT") or (sign == "," and item is not None)
+        item = mark.end() if goes_on else None
+    return "".join([*pieces, query[done:]])
 
 
 def _arguments(code: str, start: int) -> Iterator[tuple[int, int]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from collector.analysis.templates.masks import code_only
-from collector.analysis.templates.unset import UNSET_WORD, Unset, problem_of
+from collector.analysis.templates.unset import UNSET_WORD, VARIABLE_NAME, Unset, problem_of
 from collector.dialects import Dialect
 from collector.model.keys import key_of
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
@@ -55,7 +55,7 @@ def _without_unset(played: Played, unset: Unset, dialect: str, costs: Counter[st
         lost.update(label for label in unset.labels_in(named) if label not in lost)
     # The Python reader reports its variables itself.
     lost.update(name for problem in outcome.problems for name in unset_names(problem.message))
-    costs.update(lost)
+    costs.update({label: n for label, n in lost.items() if VARIABLE_NAME.fullmatch(label)})
     if not unset or not (lost or UNSET_WORD.search(f"{row.text} {outcome.dropped}")):
         return played
     kept = (p for p in outcome.problems if not (lost and _may_follow_from_unset(p, row.text)))

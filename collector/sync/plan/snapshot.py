@@ -1,6 +1,5 @@
 """Planning a batch of a snapshot: catalog entries, definitions, code and other tools' lineage."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -72,7 +71,7 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
 
     parents = dict(pair for record in records for pair in _rows(builder, record, origin, files))
     replayed = _replayed(builder, [*parents], has_files=any(each.template for each in code))
-    all_played = with_file_gaps(replayed, files, cache.dialect, Counter())
+    all_played = with_file_gaps(replayed, files, cache.dialect, builder.counts.unset)
 
     builder.changes.defined_assets += builder.storable_assets(_stages(all_played))
     texts = {p.outcome.shape.text_key: p.row.text for p in all_played if p.outcome.temps}
@@ -136,13 +135,15 @@ def _take_routines_of(builder: PlanBuilder, code: Code) -> None:
         found = definitions_in(storable(code.text), cache.dialect, code.database, code.schema)
         last = {d.routine.identity: d.routine for d in found if not d.routine.temporary}
         for routine in last.values():
-            if routine.text and not UNSET_WORD.search(str(routine)):
+            if routine.text:
                 _keep(builder, cache.routines.in_code(cache.without_secrets(routine)))
 
 
 def _keep(builder: PlanBuilder, versions: list[Dated]) -> None:
     builder.cache.routines.add(versions)
-    builder.changes.routines += builder.cache.routines.rows(versions)
+    # One that lacks a variable's value serves this batch alone.
+    whole = [version for version in versions if not UNSET_WORD.search(str(version))]
+    builder.changes.routines += builder.cache.routines.rows(whole)
 
 
 def _rows(

@@ -103,6 +103,10 @@ _METHODS: dict[tuple[type, str], Callable[..., Any]] = {
     (str, "toUpperCase"): lambda text: known(text).upper(),
     (str, "trim"): str.strip,
     (str, "split"): lambda text, at: known(text).split(at),
+    (str, "includes"): lambda text, part: known(part) in known(text),
+    (str, "startsWith"): lambda text, part: known(text).startswith(known(part)),
+    (str, "replace"): lambda text, old, new: _joined(known(text).split(old, 1), new),
+    (str, "replaceAll"): lambda text, old, new: _joined(known(text).split(old), new),
     (list, "join"): lambda items, separator=",": _joined(items, separator),
     (list, "map"): _mapped,
     (list, "forEach"): _mapped,
@@ -110,13 +114,16 @@ _METHODS: dict[tuple[type, str], Callable[..., Any]] = {
     (list, "includes"): lambda items, item: known(item) in map(known, items),
     (list, "push"): lambda items, *more: items.extend(more),
 }
-_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "===": lambda a, b: a == b,
     "!==": lambda a, b: a != b,
     "==": lambda a, b: a == b or (type(a) is not type(b) and str(a) == str(b)),
-    "!=": lambda a, b: not _COMPARISONS["=="](a, b),
+    "!=": lambda a, b: not _OPERATORS["=="](a, b),
     "<": lambda a, b: a < b,
     ">": lambda a, b: a > b,
+    "<=": lambda a, b: a <= b,
+    ">=": lambda a, b: a >= b,
+    "in": lambda a, b: a in dict(b),
     "-": lambda a, b: a - b,
 }
 GLOBALS = {
@@ -306,8 +313,10 @@ class Evaluator:
             raise Unknown(_NOT_IN_A_LABEL.sub("_", key))
         if isinstance(owner, dict):
             value = owner.get(key)
-        elif isinstance(owner, list) and (isinstance(key, int) or key == "length"):
-            value = len(owner) if key == "length" else owner[key]
+        elif isinstance(owner, list | str) and key == "length":
+            value = len(owner)
+        elif isinstance(owner, list) and isinstance(key, int):
+            value = owner[key]
         elif method := _METHODS.get((type(owner), key)):
             return lambda *arguments: method(owner, *arguments)
         else:
@@ -333,7 +342,7 @@ class Evaluator:
             return left if holds != (operator == "&&") else self._value(other, scope)
         right = self._kept(other, scope)
         if operator != "+":
-            return _COMPARISONS[operator](known(left), known(right))
+            return _OPERATORS[operator](known(left), known(right))
         if isinstance(left, str) or isinstance(right, str):
             return _joined([left, right], "")
         return int(known(left)) + int(known(right))

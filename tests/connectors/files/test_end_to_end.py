@@ -7,7 +7,7 @@ import pytest
 
 from collector.model.plugin import Statement
 from collector.settings.schema import Settings
-from collector.sync.sources import files_source
+from collector.sync.from_path import given_source
 from tests.connectors.files.exports import as_csv, as_jsonl, notices, only, read, save
 from tests.harness import edges, facts, pairs, sync_configured
 
@@ -177,7 +177,9 @@ def test_a_global_temporary_view_is_bridged_across_sessions(store, tmp_path):
 def test_an_export_given_under_an_alias_meets_its_warehouse(tmp_path):
     prod = {"type": "snowflake", "namespace": "snowflake://acme", "aliases": ["snowflake://xy1"]}
     keys = {"dialect": "snowflake", "path": str(tmp_path), "namespace": "snowflake://xy1"}
-    source = files_source("files", keys, Settings.model_validate({"sources": {"prod": prod}}))
+    source = given_source(
+        "files", "files", keys, Settings.model_validate({"sources": {"prod": prod}})
+    )
 
     assert source.namespace == "snowflake://acme"
 

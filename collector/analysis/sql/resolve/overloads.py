@@ -19,7 +19,11 @@ class Signature:
     required: int = 0
 
     def replaces(self, other: "Signature") -> bool:
-        return (self.home, self.types) == (other.home, other.types)
+        """One whose database or schema was not known may be this very routine."""
+        home = self.home
+        if home and other.home is not None:
+            home = home[max(len(home) - len(other.home), 0) :]
+        return (home, self.types) == (other.home, other.types)
 
 
 class Argument(NamedTuple):
