@@ -12,8 +12,9 @@ from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.readers import READABLE
 from collector.graph.questions.sources import collecting_sources
 from collector.model.names import AssetKind
+from collector.store.reads.assets import dropped_once
 from collector.store.reads.filters import EdgeFilter
-from collector.store.reads.inventory import columns_of_all
+from collector.store.reads.inventory import choosing_own_rows, columns_of_all, dropped
 from collector.store.reads.jobs import jobs_without_edges
 from collector.store.reads.links import (
     Direction,
@@ -45,10 +46,8 @@ class Needs:
 
     def __init__(self, tx: Transaction, table_ids: Collection[int], since: int | None) -> None:
         self._db = tx.db
-        # A work table that a recurring job drops still passes its rows on.
-        self._wanted = EdgeFilter(
-            superseded=False, spared_since=since or 0, spares_only_routine=True
-        )
+        # A work table has passed its rows on by the time that it is dropped.
+        self._wanted = EdgeFilter(superseded=False, spared_since=since or 0)
         self._out: dict[int, list[Link]] = {}
         scope = _closure(table_ids, self._load_links)
         rows = tx.assets(scope)
@@ -65,7 +64,10 @@ class Needs:
             if row.kind not in (*READABLE, AssetKind.STREAM) or row.name.namespace not in warehouses
         }
         self._whole.update(id_ for id_, _ in jobs_without_edges(tx.db, scope, _DOWN))
-        self.last_reads = last_reads(tx.db, scope, since)
+        # A table that each run drops and makes again is not gone.
+        absent = {rows[id_].key: id_ for id_ in dropped(tx.db, scope)}
+        gone = {absent[key] for key in dropped_once(tx.db, absent, 0)}
+        self.last_reads = last_reads(tx.db, scope - gone, since)
         self._whole.update(id_ for id_, column in self.last_reads if column == UNKNOWN_COLUMNS)
         self._leaving: list[Link] = []
         sources: dict[int, list[int]] = {}
@@ -108,6 +110,7 @@ class Needs:
         used.update((column.asset_id, column.id) for column in columns_of_all(db, whole))
         uses = indirect_links(db, {link.far for link in needed.values()}, _UP, wanted)
         used.update(use.link.far for use in uses if use.link.edge_id in needed)
+        used.update(choosing_own_rows(db, self.tables))
         used.update(self._columns_leaving())
 
         def sources(points: set[Point]) -> Iterable[Point]:
