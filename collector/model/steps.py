@@ -166,6 +166,22 @@ class Branches:
 Step: TypeAlias = Write | Read | Rename | Swap | Drop | AlterColumns | Locate | Use | Branches
 
 
+class FileReference(NamedTuple):
+    """A file that a text names, and the folders to look in after the text's own."""
+
+    name: str
+    folders: tuple[str, ...] = ()
+
+
+class Task(NamedTuple):
+    """The part of a file that one Airflow task does. An id that is not known is empty."""
+
+    dag: str
+    name: str
+    owner: str | None
+    analysis: "Analysis"
+
+
 @dataclass(frozen=True, slots=True)
 class Analysis:
     """What was read from one text. No steps and no problems means that it moves no data."""
@@ -174,6 +190,10 @@ class Analysis:
     problems: tuple[Problem, ...] = ()
     # For a text that is not SQL: what it writes at which line, masked, to be shown as evidence.
     outline: str = ""
+    # For a file of several jobs: all of the above, divided among them.
+    tasks: tuple[Task, ...] = ()
+    # The other files that it runs or includes.
+    files: tuple[FileReference, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -200,6 +220,8 @@ class Context:
     reads: bool = False
     # The values that the user gave to widgets and other variables.
     vars: tuple[tuple[str, str], ...] = ()
+    # The texts of the files that an earlier reading asked for.
+    files: tuple[tuple[FileReference, str], ...] = ()
 
 
 def altered(schema: TableSchema, change: AlterColumns, *, exact_case: bool) -> TableSchema:

@@ -29,6 +29,8 @@ _TAGGED: dict[str, type] = {
     "use": steps.Use,
     "locate": steps.Locate,
     "branches": steps.Branches,
+    "task": steps.Task,
+    "file": steps.FileReference,
     "write": Write,
     "read": steps.Read,
     "table_read": TableRead,

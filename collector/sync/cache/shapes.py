@@ -13,7 +13,7 @@ from collector.model.names import AssetKind, AssetName, last_part
 from collector.model.per_run import without_serials
 from collector.model.problems import Problem
 from collector.model.routines import Earlier
-from collector.model.steps import Analysis, Context, Step, TableSchema
+from collector.model.steps import Analysis, Context, FileReference, Step, TableSchema
 from collector.store.state.reader import StateReader
 from collector.sync.cache.codec import decode, encode
 from collector.sync.cache.parse_task import ParseResult
@@ -42,6 +42,8 @@ class ParseKey(NamedTuple):
     earlier: Earlier | None = None
     # It is a row of history, whose bare queries are reads.
     reads: bool = False
+    vars: tuple[tuple[str, str], ...] = ()
+    files: tuple[tuple[FileReference, str], ...] = ()
 
     @property
     def is_sql(self) -> bool:
@@ -63,6 +65,8 @@ class CachedParse:
     from_store: bool = False
     # A worker's failure may not happen again, so it is not stored.
     lasting: bool = True
+    # For one task of a file: the file's parse, which is stored in its place.
+    whole: "CachedParse | None" = None
 
 
 @dataclass(slots=True, eq=False)
@@ -181,7 +185,7 @@ class ShapeCache:
     ) -> tuple[dict[int, tuple[int, str]], set[int]]:
         """Of the `used` parses: the rows for the store to add, and the keys for it to keep."""
         new, kept = {}, set()
-        for parse, shape in used.items():
+        for parse, shape in {part.whole or part: each for part, each in used.items()}.items():
             if not parse.lasting or parse.key in self._saved:
                 continue
             if parse.key is not None and parse.from_store:

@@ -84,7 +84,7 @@ class CodeFiles:
         if problem := self._problems.get(code.id):
             yield FileStatement(code.id, "", filling._replace(problems=(problem,)))
         elif language != "sql":
-            yield FileStatement(code.id, text, filling)
+            yield FileStatement(code.id, text, filling._replace(vars=code.vars))
         elif code.target and not code.template:
             shape = shape_of(text, dialect)
             yield FileStatement(code.id, text, filling._replace(text=shape, target_replaced=True))

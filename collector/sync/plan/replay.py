@@ -25,6 +25,7 @@ from collector.sync.sessions.state import (
     TempKey,
     Version,
     Via,
+    order_of,
 )
 
 # What a statement means may depend on an earlier one, so a batch is parsed in rounds. After this
@@ -44,6 +45,8 @@ class Inputs:
     created: Mapping[Table, TableSchema] = field(default_factory=dict)
     # When the batch first creates tables that an earlier row would have found in the catalog.
     created_at: Mapping[str, int] = field(default_factory=dict)
+    # The views that a pipeline's file starts with, wherever they are defined.
+    views: Mapping[TempKey, Version] = field(default_factory=dict)
 
     def with_rows(self, changed: Mapping[Row, Row], added: Iterable[Row] = ()) -> Self:
         rows = [*(changed.get(row, row) for row in self.rows), *added]
@@ -66,6 +69,8 @@ class Replay:
             cache.tables, inputs.earlier_ddl, inputs.created, inputs.created_at
         )
         self.sessions = Sessions(stored)
+        for key, view in inputs.views.items():
+            self.sessions.add(key, view._replace(order=order_of(inputs.rows[0].at - 1, "")))
         self.earlier = EarlierRows(cache, self.sessions, inputs.rows)
         self.played: list[Played] = []
 

@@ -8,6 +8,7 @@ from functools import reduce
 
 from collector.analysis.python.interpreter.statements import Exit, Statements
 from collector.analysis.python.libraries import dispatch, pipelines, spark_functions
+from collector.analysis.python.libraries.airflow import calls as airflow
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import (
     SPREAD,
@@ -37,6 +38,9 @@ class Interpreter(Statements):
         self._followed: set[ast.AST] = set()
         # Each function, with its class if it is a method.
         self._defined: dict[ast.AST, tuple[Function, Class | None]] = {}
+        self._decorated: dict[ast.AST, airflow.Decorated] = {}
+        # The imported operator that each of the file's own derives from.
+        self._operators: dict[Class, External] = {}
         self._classes: dict[Scope, Class] = {}
         self._fields: dict[Class, list[str]] = {}
         self._reassigned: list[str] = []
@@ -65,12 +69,20 @@ class Interpreter(Statements):
             if decorator.last in ("udf", "pandas_udf"):
                 value = spark_functions.Udf()
             elif pipelines.MODULE.fullmatch(module) and decorator.last in pipelines.DECORATORS:
-                bare = Call(applied, "", (), {}, self.invoke)
-                given = self.arguments(applied) if isinstance(applied, ast.Call) else bare
+                declared = pipelines.Decorator(decorator.last, self._options(applied))
                 self.job.line = applied.lineno
                 self._followed.add(node)
-                pipelines.decorate(self.job, decorator.last, given, node.name, function)
+                pipelines.decorate(self.job, declared, function)
+            elif airflow.is_decorator(decorator):
+                value = airflow.Decorated(
+                    function, node.name, decorator.last, self._options(applied)
+                )
+                self._decorated[node] = value
         self.memory.assign(self.scope, node.name, value)
+
+    def _options(self, decorator: ast.expr) -> Call:
+        bare = Call(decorator, "", (), {}, self.invoke)
+        return self.arguments(decorator) if isinstance(decorator, ast.Call) else bare
 
     _AsyncFunctionDef = _FunctionDef
 
@@ -84,6 +96,10 @@ class Interpreter(Statements):
             self.block(node.body)
         finally:
             self.scope = outer
+        imported = (b for b in bases if isinstance(b, External) and airflow.is_operator(b.last))
+        if operator := next(imported, self._operators.get(base) if base else None):
+            self._operators[made] = operator
+            self.memory.assign(made.scope, "partial", airflow.Partial(made))
         fields = [
             each.target.id
             for each in node.body
@@ -99,6 +115,15 @@ class Interpreter(Statements):
         match callee:
             case Function():
                 return self._follow(callee, replace(call, args=callee.bound + call.args))
+            case Class() if callee in self._operators:
+                return self._own_operator(callee, call)
+            case airflow.Decorated():
+                return airflow.call_decorated(self.job, callee, call)
+            case airflow.Partial():
+                return replace(callee, call=call)
+            case pipelines.Decorator():
+                pipelines.decorate(self.job, callee, call.get(0))
+                return call.get(0)
             case Class():
                 return self._construct(callee, call)
             case spark_functions.Udf():
@@ -108,6 +133,16 @@ class Interpreter(Statements):
                     self.job, callee, replace(call, name=method_key(callee.last))
                 )
         return UNKNOWN
+
+    def _own_operator(self, made: Class, call: Call) -> Value:
+        base = self._operators[made]
+        start, execute = (self.memory.look_up(made.scope, n) for n in ("__init__", "execute"))
+        if not isinstance(start, Function) and not isinstance(execute, Function):
+            return self.invoke(base, call)
+        instance = self._construct(made, call)
+        if isinstance(execute, Function):
+            execute = replace(execute, bound=(instance,))
+        return airflow.subclass_call(self.job, base, call, execute)
 
     def _construct(self, made: Class, call: Call) -> Instance:
         instance = Instance(self.memory.scope(made.scope))
@@ -136,10 +171,13 @@ class Interpreter(Statements):
             for name, value in self._parameters(function, call):
                 self.assign(ast.Name(name), value)
             if isinstance(node, ast.Lambda):
-                return self.value(node.body)
+                result = self.value(node.body)
+                return (result,) if call.wants_every_return else result
             with self.join_point(Exit.RETURN) as end:
                 if not self.block(node.body):
                     self.leave(Exit.RETURN)
+            if call.wants_every_return:
+                return tuple(end.values)
             return reduce(job.either, end.values) if end.values else UNKNOWN
         finally:
             self._running.pop()
@@ -169,6 +207,11 @@ class Interpreter(Statements):
         # Such a function may run at any time, so a variable that is assigned twice is unknown.
         self._reassigned = [name for name, count in stored.items() if name and count > 1]
         self.forget(self._reassigned, self.module)
+        mentioned = {node.id for node in nodes if isinstance(node, ast.Name)}
+
+        def is_passed(function: Function) -> bool:
+            return getattr(function.node, "name", "") in mentioned
+
         for may_be_called in (False, True):
             while waiting := [
                 (function, owner)
@@ -176,7 +219,8 @@ class Interpreter(Statements):
                 if node not in self._followed
                 and (getattr(node, "name", "") not in called or (may_be_called and owner))
             ]:
-                for function, owner in waiting:
+                # One that is passed by name may be followed through the function that passes it.
+                for function, owner in sorted(waiting, key=lambda pair: is_passed(pair[0])):
                     if function.node not in self._followed:
                         self._followed.add(function.node)
                         yield function, owner
@@ -191,7 +235,7 @@ class Interpreter(Statements):
             function = (
                 function if "staticmethod" in decorators else replace(function, bound=(instance,))
             )
-        self.invoke(function, call)
+        self.invoke(self._decorated.get(function.node, function), call)
 
 
 def _name_of(node: ast.AST) -> str | None:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -15,6 +15,7 @@ from collector.analysis.python.libraries import (
     spark_functions,
     stdlib,
 )
+from collector.analysis.python.libraries.airflow import dags
 from collector.analysis.python.state.frames import Frame
 from collector.analysis.python.state.job import Arm, JobState
 from collector.analysis.python.state.values import (
@@ -167,11 +168,14 @@ class Statements(Expressions):
                 self.starred = module
 
     def _With(self, node: ast.With | ast.AsyncWith) -> Exit | None:
-        for item in node.items:
-            value = self.value(item.context_expr)
-            if item.optional_vars:
-                self.assign(item.optional_vars, value if isinstance(value, External) else UNKNOWN)
-        return self.block(node.body)
+        with ExitStack() as stack:
+            for item in node.items:
+                value = self.value(item.context_expr)
+                stack.enter_context(dags.entered(self.job, value))
+                if item.optional_vars:
+                    held = value if isinstance(value, External) else UNKNOWN
+                    self.assign(item.optional_vars, held)
+            return self.block(node.body)
 
     _AsyncWith = _With
 

@@ -110,7 +110,7 @@ def _in_sql(job: JobState, value: Value, conn: int) -> str:
     return name
 
 
-def _run(job: JobState, sql: Value, conn: int) -> Frame:
+def run_with_binds(job: JobState, sql: Value, conn: int) -> Frame:
     return queries.run(job, _BIND.sub("?", sql) if isinstance(sql, str) else sql, conn)
 
 
@@ -126,7 +126,7 @@ def _execute(job: JobState, on: External, call: Call) -> Value:
     if is_text(dataset := _attribute(job, config, "default_dataset")) and conn != FOREIGN_CONN:
         project, _, dataset = dataset.rpartition(".")
         conn = queries.connect(job, project, dataset)
-    result = Result(_run(job, sql, conn))
+    result = Result(run_with_binds(job, sql, conn))
     if (destination := _attribute(job, config, "destination")) is not None:
         _load(job, result.frame, destination, config, conn)
     if on.id:
@@ -174,7 +174,7 @@ def _create_table(job: JobState, on: External, call: Call) -> Value:
     if isinstance(query := _attribute(job, table, "view_query"), str):
         conn = connection_of(job, on)
         target = queries.table_named(job, table, conn)
-        writes.save(job, _run(job, query, conn), target, "create", kind=AssetKind.VIEW)
+        writes.save(job, run_with_binds(job, query, conn), target, "create", kind=AssetKind.VIEW)
     return table if _attribute(job, table, "(name)") else MISSING
 
 
@@ -247,7 +247,7 @@ def _read_sql(job: JobState, on: External, call: Call) -> Value:
         table = _in_schema(sql, call.get(2 if call.name == "readsqltable" else None, "schema"))
         frame = queries.read(job, queries.table_named(job, table, conn), conn)
     else:
-        frame = _run(job, sql, conn)
+        frame = run_with_binds(job, sql, conn)
     if call.get(None, "chunksize"):
         return UNKNOWN
     reshapes = call.get(None, "index_col") or call.get(None, "columns")

@@ -11,17 +11,19 @@ from collector.analysis.python.libraries import (
     clients,
     merges,
     pandas_frames,
+    parameters,
     pipelines,
     spark_frames,
     spark_functions,
     spark_io,
     stdlib,
+    structs,
 )
+from collector.analysis.python.libraries.airflow import calls as airflow
 from collector.analysis.python.state.columns import Expr, computed
 from collector.analysis.python.state.frames import Column, Frame
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import (
-    DEFAULT_CONN,
     MISSING,
     UNKNOWN,
     Box,
@@ -33,7 +35,6 @@ from collector.analysis.python.state.values import (
 )
 from collector.analysis.python.warehouse import queries, writes
 from collector.analysis.python.warehouse.binding import as_operand
-from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT
 from collector.model.names import AssetKind
 from collector.model.problems import ProblemCode
 
@@ -46,7 +47,6 @@ _WRITING_SQL = re.compile(
     r"(?i)\s*+(?:(?:INSERT|MERGE|COPY)\s++(?:INTO|OVERWRITE|`?[\w-]++\.\S++)"
     r"|CREATE\b[\w\s]{1,40}\b(?:TABLE|VIEW))\s"
 )
-_CHANGE_FLOWS = ("applychanges", "createautocdcflow")
 _SESSION = re.compile(r"(?i)^(?:spark|session)$|\.(?:getOrCreate|get_?active_?session|create)\(\)$")
 _NAMES_VIEWS = re.compile(r"(?:^|_)views?$|Views?$")
 _LIBRARIES = re.compile(r"(?:pyspark|delta|dlt|snowflake|databricks|dbutils|mlflow|awsglue)\b")
@@ -222,6 +222,8 @@ def _builder_method(job: JobState, holder: Value, call: Call) -> Value:
             return merges.builder_method(job, holder, call)
         case merges.Clause():
             return merges.clause_method(holder, call)
+        case airflow.Decorated() | airflow.Partial():
+            return airflow.method(job, holder, call)
         case clients.Result():
             return clients.result_method(job, holder, call)
     return UNKNOWN
@@ -308,11 +310,16 @@ def _report_hidden_writes(job: JobState, call: Call) -> None:
 def _library_call(job: JobState, module: str, callee: External, call: Call) -> Value:
     name = call.name
     if callee.path == SQL_MAGIC:
-        return clients.Result(queries.run(job, templated(call.get(0))))
+        return clients.Result(queries.run(job, parameters.filled(job, call.get(0))))
     if callee.path.startswith("sqlalchemy.") and name == "text":
         return call.get(0)
     if pipelines.MODULE.fullmatch(module):
-        return _pipeline_call(job, call)
+        return pipelines.call(job, callee.last, call)
+    for library in (airflow.external_call, parameters.call, structs.call):
+        if (result := library(job, callee, call)) is not MISSING:
+            return result
+    if callee.path == "contextlib.closing":
+        return call.get(0)
     if name == "range" and _SESSION.search(module):
         return Frame(columns=(Column("id", frozenset()),), conn=callee.conn)
     if _PANDAS.fullmatch(module) and (frame := _pandas_function(job, call)):
@@ -332,15 +339,6 @@ def _library_call(job: JobState, module: str, callee: External, call: Call) -> V
     return MISSING
 
 
-def _pipeline_call(job: JobState, call: Call) -> Value:
-    if call.name in ("read", "readstream"):
-        return queries.read_table(job, call.get(0, "name"), DEFAULT_CONN)
-    if call.name.replace("fromsnapshot", "") in _CHANGE_FLOWS:
-        pipelines.apply_changes(job, call)
-        return None
-    return MISSING
-
-
 def _pandas_function(job: JobState, call: Call) -> Frame | None:
     if call.name == "dataframe":
         return clients.local_frame(job, call)
@@ -350,9 +348,3 @@ def _pandas_function(job: JobState, call: Call) -> Frame | None:
         left = job.frame(call.get(0, "left"))
         return pandas_frames.merge(job, left, replace(call, args=call.args[1:]))
     return None
-
-
-def templated(sql: Value) -> Value:
-    """A SQL cell, with its widgets and template fields marked as unknown."""
-    fields = r"\$\{[^{}\n]*\}|\{\{[^{}\n]*\}\}|\{[A-Za-z_]\w*\}"
-    return re.sub(fields, UNKNOWN_TEXT, sql) if isinstance(sql, str) else sql

@@ -1,6 +1,6 @@
 """The methods of a PySpark or Snowpark DataFrame."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from collector.analysis.python.state import frames
@@ -76,11 +76,20 @@ def _starred(frame: Frame, expr: Expr) -> Frame | None:
     )
 
 
+def _with_structs_opened(frame: Frame, exprs: Iterable[Expr]) -> Iterator[Expr]:
+    """`body.*` is each of the struct's fields, where they are known."""
+    for expr in exprs:
+        path = next(iter(expr.mentions), "")
+        is_star = path.endswith(".*") and expr == named(path)
+        fields = frame.fields_at(path.split(".")[:-1]) if is_star else ()
+        yield from [named(f"{path[:-1]}`{name}`") for name in fields if "." not in name] or [expr]
+
+
 def projected(job: JobState, frame: Frame, exprs: Iterable[Expr]) -> Frame:
     columns: list[Column] = []
     wildcards: list[Wildcard] = []
     read = []
-    for expr in exprs:
+    for expr in _with_structs_opened(frame, exprs):
         if whole := _starred(frame, expr):
             columns += whole.columns
             wildcards += whole.wildcards
@@ -94,7 +103,7 @@ def projected(job: JobState, frame: Frame, exprs: Iterable[Expr]) -> Frame:
             kept = (
                 c.alias for c in frame.columns if (c.name, c.inputs) == (item.name, item.inputs)
             )
-            columns.append(Column(item.name or "", item.inputs, next(kept, "")))
+            columns.append(Column(item.name or "", item.inputs, next(kept, ""), item.fields))
     return frame.reading(*read).having(columns, wildcards)
 
 
@@ -120,7 +129,7 @@ def _with_columns(job: JobState, frame: Frame, call: Call) -> Frame:
     result = frame
     for name, value in entries.items():
         expr = bind(job, frame, as_column(job, value))
-        result = result.setting(str(name), expr.inputs).reading(expr)
+        result = result.setting(str(name), expr.inputs, expr.fields).reading(expr)
     return result
 
 

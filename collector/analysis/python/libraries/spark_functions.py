@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from collector.analysis.python.libraries import structs
 from collector.analysis.python.state.columns import Expr, computed, named, used
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import Call, Function, Value, is_text, words
@@ -61,6 +62,7 @@ _POSITIONS = {
         slice(0),
     ),
 }
+_PARSERS = words("from_json from_csv")
 _SORTS = words("asc desc asc_nulls_first asc_nulls_last desc_nulls_first desc_nulls_last")
 _SPECIAL = words(
     "col column lit expr sql_expr broadcast udf pandas_udf when_matched when_not_matched"
@@ -114,7 +116,8 @@ def function(job: JobState, call: Call) -> Value:
     ]
     kind = Transformation.AGGREGATION if name in _AGGREGATES else Transformation.TRANSFORMATION
     is_many = name.startswith(("posexplode", "inline", "stack", "jsontuple"))
-    return replace(computed(parts, call.node, kind), is_many=is_many)
+    fields = structs.fields_of(job, call.get(1, "schema")) if name in _PARSERS else ()
+    return replace(computed(parts, call.node, kind), is_many=is_many, fields=fields)
 
 
 def _with_lambda(job: JobState, call: Call) -> Expr:

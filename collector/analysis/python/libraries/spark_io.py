@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
-from collector.analysis.python.state.frames import Frame
+from collector.analysis.python.state.frames import Frame, of_table, union_by_name, unknown_frame
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import (
+    DEFAULT_CONN,
     FOREIGN_CONN,
     UNKNOWN,
     Call,
@@ -14,11 +16,13 @@ from collector.analysis.python.state.values import (
     method_key,
 )
 from collector.analysis.python.warehouse import queries, writes
+from collector.analysis.sql.resolve.locations import KAFKA_COLUMNS
 from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
 
 _FILES = frozenset({"parquet", "csv", "json", "orc", "text", "avro", "xml"})
 _STORED = _FILES | {"delta", "iceberg", "hudi", "cloudfiles", "binaryfile", "hive"}
+_SERVERS = "kafka.bootstrap.servers"
 _TABLE_WRITES = ("saveastable", "insertinto", "totable", "table")
 _V2_MODES: dict[str, writes.Mode] = {
     "create": "create",
@@ -73,8 +77,37 @@ def _read(job: JobState, builder: ReadWriter, name: str, call: Call) -> Value:
         return builder
     if _is_connector(job, builder) and "query" in builder.options:
         return queries.run(job, builder.options["query"], _connection(job, builder))
+    if _is_kafka(builder):
+        return _messages(job, builder)
     paths = job.memory.flat(*call.args) if name == "parquet" else job.memory.flat(call.get(0))
     return queries.read_all(job, (_place(job, builder, p) for p in paths or [None]), builder.conn)
+
+
+def _is_kafka(builder: ReadWriter) -> bool:
+    return str(builder.options.get("format")).lower() == "kafka"
+
+
+def _messages(job: JobState, builder: ReadWriter) -> Frame:
+    topics = queries.topics_named(
+        job, builder.options.get(_SERVERS), builder.options.get("subscribe")
+    )
+    frames = (
+        unknown_frame(topic)
+        if isinstance(topic, Problem)
+        else of_table(topic, KAFKA_COLUMNS, are_all=False)
+        for topic in topics
+    )
+    frame = reduce(lambda top, bottom: union_by_name(top, bottom, job.problem), frames)
+    has_more = frame.gaps or builder.options.get("includeheaders")
+    return replace(frame, wildcards=frame.wildcards if has_more else (), conn=builder.conn)
+
+
+def sink(job: JobState, kind: Value, options: Mapping[str, Value]) -> AssetName | Problem:
+    """What a pipeline's sink writes to."""
+    builder = ReadWriter(DEFAULT_CONN).having({**options, "format": kind})
+    if table := builder.options.get("tablename"):
+        return queries.table_named(job, table, DEFAULT_CONN)
+    return _place(job, builder, None)
 
 
 def _is_connector(job: JobState, builder: ReadWriter) -> bool:
@@ -95,6 +128,8 @@ def _place(job: JobState, builder: ReadWriter, path: Value) -> AssetName | Probl
     if _is_connector(job, builder) and job.dialect.python.spark_format_names_tables:
         table = path or options.get("dbtable") or options.get("table")
         return queries.table_named(job, table, _connection(job, builder))
+    if _is_kafka(builder):
+        return queries.topics_named(job, options.get(_SERVERS), options.get("topic"))[0]
     kind = options.get("format", "delta")
     if is_text(kind) and kind.lower() not in _STORED:
         cause = "the format is that of another system than this source"
@@ -146,7 +181,7 @@ def _mode(
 ) -> writes.Mode:
     mode = builder.options.get("mode", "error")
     mode = mode.lower() if is_text(mode) else None
-    if isinstance(target, Problem) or target.is_location or target.is_stage:
+    if isinstance(target, Problem) or target.is_location or target.is_stage or _is_kafka(builder):
         return "append"
     if mode == "overwrite":
         is_partial = not {"replacewhere", "partitionoverwritemode"}.isdisjoint(builder.options)

@@ -107,6 +107,8 @@ class Expr:
     names: tuple[str, ...] = ()
     # The frame of which it is every column, as in `frame["*"]`.
     whole: object = None
+    # For a struct of known fields, their paths: ("id", "home", "home.city").
+    fields: tuple[str, ...] = ()
 
     def renamed(self, name: str | None) -> "Expr":
         return replace(self, name=name, is_many=False)

@@ -19,6 +19,8 @@ class Column(NamedTuple):
     name: str
     inputs: Inputs
     alias: str = ""
+    # As in `Expr`.
+    fields: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -82,6 +84,14 @@ class Frame:
             return only(problem(ProblemCode.AMBIGUOUS_COLUMN, "a column may be of several tables"))
         return only(problem(ProblemCode.UNKNOWN_COLUMN, "a column is not in its DataFrame"))
 
+    def fields_at(self, path: Sequence[str]) -> tuple[str, ...]:
+        """The fields of the struct at a path such as ["body", "home"], where they are known."""
+        key, *inner = map(search_key, path)
+        prefix = "".join(f"{part}." for part in inner)
+        found = [column.fields for column in self.columns if column.key == key]
+        fields = found[0] if len(found) == 1 else ()
+        return tuple(each[len(prefix) :] for each in fields if each.lower().startswith(prefix))
+
     def having(self, columns: Iterable[Column], wildcards: Iterable[Wildcard] = ()) -> "Frame":
         """The same rows with other columns."""
         return replace(self, columns=tuple(columns), wildcards=tuple(wildcards), table=None)
@@ -121,8 +131,8 @@ class Frame:
             (wildcard._replace(hidden=wildcard.hidden | keys) for wildcard in self.wildcards),
         )
 
-    def setting(self, name: str, inputs: Inputs) -> "Frame":
-        new = Column(name, inputs)
+    def setting(self, name: str, inputs: Inputs, fields: tuple[str, ...] = ()) -> "Frame":
+        new = Column(name, inputs, fields=fields)
         key = new.key
         columns = [new if column.key == key else column for column in self.columns]
         return self.having(

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
+from typing import Any
 
 from collector.analysis.python.state.dynamic_sql import JobSession
 from collector.analysis.python.state.frames import Frame, either, unknown_frame
+from collector.analysis.python.state.tasks import Declarations
 from collector.analysis.python.state.values import (
     FOREIGN_CONN,
     MISSING,
@@ -17,11 +19,13 @@ from collector.analysis.python.state.values import (
     Memory,
     Value,
     is_constant,
+    is_text,
 )
 from collector.analysis.sql.resolve.session import State
 from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT
+from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
-from collector.model.steps import Branches, Catalog, Context, Step
+from collector.model.steps import Analysis, Branches, Catalog, Context, FileReference, Step, Task
 
 MAX_WORK = 500_000
 
@@ -57,12 +61,40 @@ class JobState:
         self.had_dynamic_sql = False
         # A pipeline's writes, with the last part of each one's table, until the file ends.
         self.declared: list[tuple[str, Callable[[], None]]] = []
-        self._work = 0
+        # The tables and topics that a pipeline's sinks stand for, by their names.
+        self.sinks: dict[str, AssetName | Problem] = {}
+        # The fields of each struct column that the job has written, by its table and key.
+        self.structs: dict[AssetName, dict[str, tuple[str, ...]]] = {}
+        self.airflow = Declarations()
+        self.tasks: list[Task] = []
+        self.vars = dict(context.vars)
+        # The variables that it asked for in vain, and all files that it asked for.
+        self.unset: dict[str, None] = {}
+        self.files: dict[FileReference, None] = {}
+        self._texts = dict(context.files)
+        self.work = 0
+
+    def found(self) -> Analysis:
+        outline = "\n".join(dict.fromkeys(self.outline))
+        return Analysis(tuple(self.steps), tuple(self.problems), outline)
+
+    def variable(self, name: Value) -> Value:
+        """The value that the user gave for a widget, a setting or the like."""
+        if not is_text(name):
+            return UNKNOWN
+        if name not in self.vars:
+            self.unset[name] = None
+        return self.vars.get(name, External("widgets.get()"))
+
+    def file(self, reference: FileReference) -> str | None:
+        """The text of another file of the repository. The first reading only asks for it."""
+        self.files[reference] = None
+        return self._texts.get(reference)
 
     def spend(self, work: int = 1) -> None:
         """Counts work, so that loops and recursion cannot run on without limit."""
-        self._work += work
-        if self._work > MAX_WORK:
+        self.work += work
+        if self.work > MAX_WORK:
             raise TooMuchWork
 
     @property
@@ -106,10 +138,13 @@ class JobState:
     @contextmanager
     def dry_run(self) -> Iterator[Arm]:
         """Reads code only to see what it would do."""
-        sizes = len(self.problems), len(self.outline), len(self.declared)
+        found: list[list[Any]] = [self.problems, self.outline, self.declared]
+        found += self.airflow.waiting, self.airflow.dags
+        sizes = list(map(len, found))
         with self.arm() as arm:
             yield arm
-        del self.problems[sizes[0] :], self.outline[sizes[1] :], self.declared[sizes[2] :]
+        for items, size in zip(found, sizes, strict=True):
+            del items[size:]
 
     def join(self, arms: Sequence[Arm]) -> None:
         """Continues after branches. Every arm's writes count; a value must be the same in all."""

@@ -90,6 +90,8 @@ class Call:
     # Calls one of the file's own functions.
     invoke: Callable[[Value, "Call"], Value]
     has_unknown_keywords: bool = False
+    # The result is a tuple of what each `return` gives, and not what they have in common.
+    wants_every_return: bool = False
 
     def get(self, position: int | None, *names: str, default: Value = None) -> Value:
         if position is not None:

@@ -80,6 +80,8 @@ def bind(job: JobState, frame: Frame, expr: Expr) -> Expr:
         inputs |= through(found.inputs, each.kind, each.expression)
         if each.kind is Transformation.IDENTITY and whole.name is None:
             whole = replace(whole, name=found.name, is_many=whole.is_many or found.is_many)
+        if each.kind is Transformation.IDENTITY and found.fields:
+            whole = replace(whole, fields=found.fields)
     return replace(whole, inputs=frozenset(inputs), uses=frozenset(uses))
 
 
@@ -105,12 +107,14 @@ def _column(job: JobState, frame: Frame, text: str) -> Expr:
         # The first parts may be a table's name as well as a struct's.
         return unknown(job).renamed(parts[-1])
     if len(parts) == 1:
-        return Expr(frame.find(parts[0], job.problem, alias), parts[0])
+        return Expr(
+            frame.find(parts[0], job.problem, alias), parts[0], fields=frame.fields_at(parts)
+        )
     owners = [table for table in frame.tables if _short(job, table) == parts[0].lower()]
     if owners and not any(column.key == parts[0].lower() for column in frame.columns):
         return _of_table(job, frame, owners[0], parts[1]).renamed(parts[-1])
     inputs = through(frame.find(parts[0], job.problem, alias), Transformation.TRANSFORMATION, text)
-    return Expr(inputs, parts[-1], is_many=parts[-1] == "*")
+    return Expr(inputs, parts[-1], is_many=parts[-1] == "*", fields=frame.fields_at(parts))
 
 
 def _short(job: JobState, table: AssetName) -> str:

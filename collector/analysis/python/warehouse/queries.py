@@ -25,7 +25,7 @@ from collector.analysis.python.state.values import (
     Value,
     is_text,
 )
-from collector.analysis.sql.resolve.locations import location, path_table
+from collector.analysis.sql.resolve.locations import kafka_topics, location, path_table
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.statements.script import Script
 from collector.analysis.sql.syntax.errors import Unreadable
@@ -143,12 +143,25 @@ def path_named(job: JobState, text: Value, conn: int, *, is_local: bool) -> Asse
         return _named(job, text, "a path", name)
 
 
+def topics_named(job: JobState, servers: Value, topics: Value) -> list[AssetName | Problem]:
+    if not (is_text(servers) and is_text(topics)):
+        cause = "a Kafka topic or its server is known only when the job runs"
+        return [job.problem(ProblemCode.DYNAMIC_SQL, cause)]
+    try:
+        return [*kafka_topics(servers, topics)]
+    except Unreadable as error:
+        return [job.problem(error.problem.code, error.problem.message)]
+
+
 def read(job: JobState, name: AssetName | Problem, conn: int) -> Frame:
     if isinstance(name, Problem):
         return unknown_frame(name)
     schema = job.session.columns_of(name) or UNKNOWN_COLUMNS
     names = (as_typed(job, column) for column in schema.columns)
     frame = of_table(snapshot(job, name), names, are_all=schema.complete)
+    if structs := job.structs.get(name):
+        columns = (c._replace(fields=structs.get(c.key, ())) for c in frame.columns)
+        frame = frame.having(columns, frame.wildcards)
     return replace(frame, table=name, conn=conn)
 
 

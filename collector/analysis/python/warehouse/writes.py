@@ -55,6 +55,7 @@ def save(
         write = _with_columns(job, frame, write, mode)
     if write.schema is not None:
         job.session.define(target, write.schema, temporary=temporary)
+    job.structs[target] = {column.key: column.fields for column in frame.columns if column.fields}
     job.steps.append(write)
     job.outline.append(f"-- {job.place}: a DataFrame is written to {target.name}")
 

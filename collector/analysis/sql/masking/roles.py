@@ -176,6 +176,8 @@ class _Walk:
             return Role.COLUMN if self._tokens[index].text[1:-1].upper() == "PATH" else None
         if frame.defining and option in ("LOCATION", "URL"):
             return Role.NAME
+        if frame.opener == "READ_KAFKA":
+            return Role.NAME if option in ("BOOTSTRAPSERVERS", "SUBSCRIBE") else None
         if frame.opener in _NAMING_FUNCTIONS:
             if option == "PATH" or (frame.argument == 0 and not frame.option):
                 return Role.NAME

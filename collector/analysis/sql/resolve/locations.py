@@ -1,4 +1,4 @@
-"""Cloud paths as asset names."""
+"""Cloud paths and Kafka topics as asset names."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,10 @@ from collector.model.names import AssetName
 from collector.model.problems import ProblemCode
 from collector.model.urls import without_login
 
+KAFKA_COLUMNS = ("key", "value", "topic", "partition", "offset", "timestamp", "timestampType")
+
+_SERVER = re.compile(r"(?:\w+://)?([\w.-]+(?::\d+)?)")
+_TOPIC = re.compile(r"[\w.-]{1,249}")
 _VERSION = re.compile(r"@(?:[vV]\d+|\d{17})$")
 
 
@@ -24,6 +28,17 @@ def path_table(parts: Sequence[Part], dialect: str) -> AssetName | None:
     if path.is_location:
         return location(path.name)
     return path if "/" in path.name else None
+
+
+def kafka_topics(servers: str, topics: str) -> list[AssetName]:
+    """Both are lists with commas. As in OpenLineage, the first server is the namespace."""
+    server = _SERVER.fullmatch(servers.partition(",")[0].strip())
+    names = [topic.strip() for topic in topics.split(",")]
+    if not server or not all(map(_TOPIC.fullmatch, names)):
+        raise Unreadable(
+            "a Kafka topic or its server has no valid name", ProblemCode.UNRESOLVED_NAME
+        )
+    return [AssetName(name, f"kafka://{server[1]}") for name in names]
 
 
 def location(uri: str) -> AssetName:

@@ -12,7 +12,7 @@ from collector.analysis.sql.resolve.functions import (
     constant_text,
     name_of,
 )
-from collector.analysis.sql.resolve.locations import location
+from collector.analysis.sql.resolve.locations import kafka_topics, location
 from collector.analysis.sql.resolve.results import scanned
 from collector.analysis.sql.resolve.scope import Scope, body_scope
 from collector.analysis.sql.resolve.values import (
@@ -73,6 +73,8 @@ def columns(
         return resolver.read_text(text)
     if name == "RESULT_SCAN" and (result := scanned(resolver, call)) is not None:
         return result
+    if name == "READ_KAFKA" and (messages := _messages(resolver, call)) is not None:
+        return messages
     if name in _OUTSIDE_READERS:
         return unknown(resolver, _unknown_input(name))
     given = [*(("", row) for row in piped), *_arguments(resolver, call, scope, transform)]
@@ -103,6 +105,15 @@ def columns(
         return unknown(resolver, _unknown_input(name))
     # A function in another language sees nothing but its arguments.
     return Row.unlisted(Wildcard(extra=scalars, gap=gap, kind=WildcardKind.FIELDS))
+
+
+def _messages(resolver: "Resolver", call: exp.Expr) -> Row | None:
+    """None unless the call spells out its servers and one topic."""
+    named = len(arguments_of(call))
+    given = [argument(call, named, key) for key in ("BOOTSTRAPSERVERS", "SUBSCRIBE")]
+    texts = [each.name for each in given if isinstance(each, exp.Literal)]
+    topics = kafka_topics(*texts) if len(texts) == 2 else []
+    return resolver.table(topics[0]) if len(topics) == 1 else None
 
 
 def _unknown_input(name: str) -> Problem:

@@ -1,0 +1,1 @@
+"""Airflow: the tasks that a file declares, and what each of them moves."""
