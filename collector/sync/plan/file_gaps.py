@@ -22,8 +22,9 @@ def with_file_gaps(
 ) -> list[Played]:
     """Adds to `costs` the edges that each variable without a value has cost."""
     played = [_without_unset(each, files.unset, dialect.name, costs) for each in replayed]
-    bare = {key_of(id_): code for id_, code in files.bare_queries.items()}
     last = {each.row.scope: at for at, each in enumerate(played)}
+    # A file that a DAG runs has no rows of its own.
+    bare = {key_of(id_): code for id_, code in files.bare_queries.items() if key_of(id_) in last}
     for row, outcome, _, _ in played:
         # A query among statements that write is there to be looked at.
         if row.scope and any(write.sources for write in outcome.writes):

@@ -32,9 +32,11 @@ from collector.sync.plan.file_gaps import with_file_gaps
 from collector.sync.plan.file_order import in_dependency_order
 from collector.sync.plan.fixed_point import Rule, replay_until_stable
 from collector.sync.plan.outcomes import Outcome
-from collector.sync.plan.replay import Played
+from collector.sync.plan.pipeline_views import PipelineViews
+from collector.sync.plan.replay import Played, Replay
 from collector.sync.plan.rows import Row, Timed, as_fallback, parsed_by_us, told_to_us
 from collector.sync.plan.rules import SNAPSHOT_RULES
+from collector.sync.plan.tasks import SqlFiles, by_task
 from collector.sync.sessions.state import StoredSessions, order_of
 
 
@@ -70,7 +72,10 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
             _take_routines_of(builder, record)
 
     parents = dict(pair for record in records for pair in _rows(builder, record, origin, files))
-    replayed = _replayed(builder, [*parents], has_files=any(each.template for each in code))
+    replayed = _replayed(builder, [*parents], [each for each in code if each.template])
+    # A file's rows may have been replaced, as by those of its tasks.
+    by_file = {row.scope: parent for row, parent in parents.items() if row.scope}
+    parents |= {p.row: by_file[p.row.scope] for p in replayed if p.row.scope}
     all_played = with_file_gaps(replayed, files, cache.dialect, builder.counts.unset)
 
     builder.changes.defined_assets += builder.storable_assets(_stages(all_played))
@@ -86,15 +91,19 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
     return builder.finish(all_played)
 
 
-def _replayed(builder: PlanBuilder, rows: list[Row], *, has_files: bool) -> list[Played]:
+def _replayed(builder: PlanBuilder, rows: list[Row], files: list[Code]) -> list[Played]:
     """Files are replayed twice: the first time tells which tables each makes and reads."""
 
-    def replay(rows: list[Row], rules: Sequence[Rule]) -> list[Played]:
+    def replay(rows: list[Row], rules: Sequence[Rule]) -> Replay:
         for at, row in enumerate(rows, builder.now + 1):
             row.at, row.order = at, order_of(at, row.id)
-        return replay_until_stable(builder.cache, rows, StoredSessions.none(), rules).played
+        return replay_until_stable(builder.cache, rows, StoredSessions.none(), rules)
 
-    return replay(in_dependency_order(replay(rows, ())) if has_files else rows, SNAPSHOT_RULES)
+    if files:
+        rows = in_dependency_order(replay(rows, [Rule(SqlFiles(files).hand_to_dags)]).played)
+    # Each time follows one more layer of views.
+    share_views = Rule(PipelineViews(files).share, most_times=30)
+    return list(by_task(replay(rows, (share_views, *SNAPSHOT_RULES))))
 
 
 def _is_unclear(played: Played) -> bool:
