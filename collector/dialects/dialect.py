@@ -15,6 +15,8 @@ from collector.dialects.traits.tables import Tables
 from collector.model.names import AssetName
 
 _SHARD = re.compile(r"(.*?\D)(\d{4})(\d\d)(\d\d)", re.DOTALL)
+# A search path may list these, but they hold none of the tables that short names are given to.
+_NEVER_CURRENT = ("", "$user", "pg_catalog", "pg_temp")
 _WILDCARD = re.compile(r"(.*?_)\d{0,8}\*", re.DOTALL)
 
 
@@ -56,6 +58,13 @@ class Dialect:
         if len(identifier) > 2 and identifier[0] == identifier[-1] == quote:
             return self.fold(identifier[1:-1].replace(quote * 2, quote), quoted=True)
         return self.fold(identifier)
+
+    def schemas(self, current: str | None) -> tuple[str, ...]:
+        """The schemas that the current one stands for, in the order in which they are searched."""
+        if not (current and self.tables.search_path):
+            return (current,) if current else ()
+        names = (name.strip(' "') for name in current.split(","))
+        return tuple(name for name in names if name not in _NEVER_CURRENT)
 
     def column(self, identifier: str, *, quoted: bool = False) -> str:
         """A column's name as the warehouse stores it."""

@@ -1,11 +1,13 @@
 """Amazon Redshift's SQL."""
 
 from collector.dialects.dialect import Dialect
+from collector.dialects.traits import postgres_family as family
 from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
+from collector.dialects.traits.postgres_family import words
 from collector.dialects.traits.python import PythonJobs
-from collector.dialects.traits.queries import STANDARD_KEYWORDS, Queries
+from collector.dialects.traits.queries import Pivots, Queries
 from collector.dialects.traits.statements import Statements
 from collector.dialects.traits.tables import Tables
 
@@ -22,21 +24,50 @@ REDSHIFT = Dialect(
         backslash_in_strings=True,
         dollar_strings=True,
         dollar_tags=True,
+        hash_names=True,
     ),
-    grammar=Grammar(sqlglot="redshift"),
+    grammar=Grammar(
+        sqlglot="redshift", non_keywords=("ANTI", "SEMI", "ASOF"), repairs=family.REPAIRS
+    ),
     statements=Statements(
-        no_data=frozenset({"VACUUM", "REFRESH", "RESET"}),
-        routine_overloads=True,
-        quoted_function_bodies=True,
+        readers=family.READERS | {"UNLOAD": "unload", "PERFORM": "perform", "USE": "use"},
+        no_data=family.NO_DATA | {"CANCEL", "ATTACH", "DETACH"},
+        without_rows=words("LIBRARY DATASHARE RLS IDENTITY"),
+        naming_words=words("EXECUTE UNLOAD SEARCH_PATH SET_CONFIG"),
         rename_keeps_schema=True,
+        routine_overloads=True,
+        set_changes_settings=True,
+        transactional_ddl=True,
+        plpgsql=True,
+        select_into_tables=True,
+        short_inserts=True,
     ),
-    tables=Tables(default_schema="public", body_defaults="session"),
-    interop=Interop(many_servers=True, default_port=5439),
+    tables=Tables(
+        default_schema="public",
+        use_means_database=True,
+        body_defaults="session",
+        search_path=True,
+        system_prefixes=("pg_", "stl_", "stv_", "svl_", "svv_", "svcs_"),
+    ),
     queries=Queries(
         lateral_aliases=True,
-        value_keywords=STANDARD_KEYWORDS | {"current_user", "sysdate"},
+        aliases_in_where=True,
+        value_keywords=family.VALUE_KEYWORDS
+        | {"sysdate", "current_user_id", "current_aws_account"},
+        pseudo_columns=words("$path $size $spectrum_oid"),
+        aggregates=family.AGGREGATES,
+        bare_word_arguments={
+            **dict.fromkeys(("DATEADD", "DATE_ADD", "DATEDIFF", "DATE_DIFF"), (0, 3)),
+            **dict.fromkeys(("DATE_PART", "DATEPART", "PGDATE_PART"), (0, 2)),
+        },
         dotted_fields=True,
+        names_from_functions=True,
+        names_from_fields=True,
         names_from_casts=True,
+        array_paths_in_from=True,
+        row_functions={"GENERATE_SERIES": (), "UNNEST": ()},
+        pivots=Pivots(names_single_aggregate=True),
     ),
+    interop=Interop(many_servers=True, default_port=5439),
     python=PythonJobs(client_modules=("redshift_connector",), url_scheme="redshift"),
 )

@@ -75,6 +75,7 @@ SNOWFLAKE = Dialect(
         value_keywords=STANDARD_KEYWORDS
         | {"current_user", "localtime", "localtimestamp"}
         | {"sqlrowcount", "sqlerrm", "sqlcode", "sqlstate"},
+        pseudo_prefixes=("metadata$",),
         sequence_members=frozenset({"nextval", "currval"}),
         positional_columns=True,
         bare_variables=False,

@@ -22,7 +22,7 @@ class TypedCatalog:
     def __init__(self, tables: Mapping[str, Sequence[str]], context: Context, sql: str) -> None:
         self._tables = tables
         self._dialect = DIALECTS[context.dialect]
-        self._defaults = context.database, context.schema
+        self._defaults = context.database, next(iter(self._dialect.schemas(context.schema)), None)
         self._by_key = _typed_names(context.dialect, self._defaults, tuple(tables))
         self._quoted = frozenset(sql.split('"')[1:-1])
         self._found: dict[AssetName, TableSchema | None] = {}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent / "cases"
 DIALECTS = {"sf": "snowflake", "bq": "bigquery", "dbx": "databricks"}
+DIALECTS |= {"pg": "postgres", "rs": "redshift", "duck": "duckdb", "trino": "trino"}
 
 
 @dataclass

@@ -22,6 +22,9 @@ _MODIFIERS = frozenset(
 _BEFORE_VARIABLE = frozenset({"OR", "REPLACE", "VAR", "VARIABLE"})
 _BLOCKS = frozenset({"BEGIN", "IF", "CASE", "WHILE", "FOR", "LOOP", "REPEAT", "CALL", "EXECUTE"})
 _BEFORE_STATEMENT = frozenset({";", "BEGIN", "ATOMIC", "THEN", "ELSE", "DO", "LOOP", "REPEAT"})
+_WITHIN_A_TYPE = frozenset(
+    {"(", "[", ".", "%", "=", "DEFAULT", "PRECISION", "VARYING", "WITH", "WITHOUT"}
+)
 _TYPE_FAMILIES = {
     **dict.fromkeys(("INT", "INTEGER", "BIGINT", "SMALLINT", "TINYINT", "BYTEINT"), "NUMBER"),
     **dict.fromkeys(("DECIMAL", "DEC", "NUMERIC"), "NUMBER"),
@@ -106,20 +109,27 @@ def _routine(
     if not written or written.upper() == "IDENTIFIER":
         return None
     name = dialect.parts(dialect.parse(written))
-    if not temporary and len(name) < 3 and (schema or len(name) > 1):
-        name = (*filter(None, (database, schema)[: 3 - len(name)]), *name)
+    first = next(iter(dialect.schemas(schema)), None)
+    if not temporary and len(name) < 3 and (first or len(name) > 1):
+        name = (*filter(None, (database, first)[: 3 - len(name)]), *name)
     closing = min(closers(code).get(opening, opening), len(code) - 1)
     parameters = [given for given in _split(code[opening + 1 : closing], ",") if given]
     creates = keys[0] == "CREATE"
-    types = (_type_of(given, is_named=creates) for given in parameters)
+    types = (_type_of(given, dialect, is_named=creates) for given in parameters)
     signature = ",".join(types) if dialect.statements.routine_overloads else ""
     own = text[code[0].start : code[-1].end] if creates else None
     routine = RoutineDefinition(kind, name, signature, own, database, schema, temporary)
     return Declared(routine, if_absent, text[code[0].start : code[closing].end], len(parameters))
 
 
-def _type_of(parameter: Sequence[Token], *, is_named: bool) -> str:
+def has_name(parameter: Sequence[str]) -> bool:
+    """For the words of a parameter that may be a type alone, as in `f(int, double precision)`."""
+    return len(parameter) > 1 and parameter[1] not in _WITHIN_A_TYPE
+
+
+def _type_of(parameter: Sequence[Token], dialect: Dialect, *, is_named: bool) -> str:
     keys = [key for key in _keys(parameter) if key not in ("IN", "OUT", "INOUT")]
+    is_named = has_name(keys) if dialect.statements.plpgsql else is_named
     return type_family("".join(keys[is_named : is_named + 1]))
 
 

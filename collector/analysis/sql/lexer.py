@@ -73,6 +73,7 @@ _TAGGED_DOLLARS = rf"\$(?P<tag>{_TAG}).*?\$(?P=tag)"
 _UNTAGGED_IN_CODE = rf"(?<=[\w$])\$|\$(?!{_TAG})"
 _AFTER_E = r"(?<=(?<![\w$])[eE])"
 _NOT_AFTER_E = r"(?<!(?<![\w$])[eE])"
+_COPIED_ROWS = r"(?<=(?i:stdin);)\r?(?>(?:\n(?!\\\.)[^\n]*+(?<!(?i:stdin);))*)\n\\\."
 _FLAT_COMMENT = r"/\*.*?\*/"
 _AFTER_RAW = r"(?<=(?<!\w)[rR])"
 _NOT_AFTER_RAW = r"(?<!(?<!\w)[rR])"
@@ -138,6 +139,10 @@ def _cutter(dialect: str) -> re.Pattern[str]:
     if lexing.digits_start_names:
         in_code.append(rf"(?!{number})[0-9]\w*+")
     plain = f"[^{stops}-]*+"
+    if lexing.psql_lines:
+        plain = rf"(?>(?={_COPIED_ROWS})|[^{stops};\\-]*+)"
+        in_code.append(";")
+        comments += [r"\\[^\r\n]*+", _COPIED_ROWS]
     code = plain + _many(f"(?:{'|'.join(in_code)}){plain}")
     string, comment = "|".join(strings), "|".join(comments)
     return re.compile(rf"(?=.)({code})(?:({string})|({number})|({comment})|(.*))", re.DOTALL)

@@ -7,7 +7,7 @@ from collector.analysis.sql.lexer import Kind, Token, tokens
 from collector.dialects import DIALECTS
 
 CELL_BREAK = re.compile(r"--\s*COMMAND\s+-{3,}\s*")
-_TRANSACTION = frozenset({";", "TRANSACTION", "TRAN", "WORK", "NAME"})
+_TRANSACTION = frozenset({";", "TRANSACTION", "TRAN", "WORK", "NAME", "ISOLATION", "READ"})
 # Blocks whose first word is followed by a condition, and words that go on with another one.
 _CONDITIONAL = frozenset({"IF", "WHILE", "FOR", "CASE"})
 _CONTINUING = frozenset({"ELSEIF", "WHEN", "EXCEPTION"})
@@ -24,6 +24,7 @@ class _Blocks:
         self._keys = [*(token.key for token in code), ";", ";"]
         self._size = len(code)
         self._declares_blocks = DIALECTS[dialect].statements.declare_sections
+        self._atomic_functions = DIALECTS[dialect].statements.plpgsql
         self._depth = 0
         # A DECLARE section has opened the block that the next BEGIN belongs to.
         self._declaring = False
@@ -86,7 +87,7 @@ class _Blocks:
                 nesting += 1
             elif nesting:
                 nesting -= key in (")", "END")
-            elif key in _WITH_BODY:
+            elif key in _WITH_BODY or (key == "FUNCTION" and self._atomic_functions):
                 has_body = may_have_body
             elif key in _NO_BODY:
                 has_body = may_have_body = False

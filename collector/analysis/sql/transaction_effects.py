@@ -25,15 +25,16 @@ class Effect(StrEnum):
     FAILURE = "failure"
 
 
-_AFTER_BEGIN = ("", ";", "TRANSACTION", "WORK", "NAME", "TRAN")
+_AFTER_BEGIN = ("", ";", "TRANSACTION", "WORK", "NAME", "TRAN", "ISOLATION", "READ")
 _DDL = frozenset({"CREATE", "ALTER", "DROP", "UNDROP", "GRANT", "REVOKE", "COMMENT"})
 _WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "TRUNCATE", "COPY", "LOAD"})
+_SYNONYMS = {"END": "COMMIT", "ABORT": "ROLLBACK"}
 _SETTINGS = frozenset({"USE", "SET", "UNSET"})
 _MAY_HOLD_OTHERS = frozenset({"BEGIN", "DECLARE", "IF", "FOR", "WHILE", "WITH", "FROM"})
 _HEAD_WORDS = 40
 _CONTROL = (
     r"(?:\s++|(?:--|//|#)[^\n]*+|/\*.*?\*/)*+"
-    r"(?:BEGIN|START|COMMIT|ROLLBACK|ALTER\s++SESSION[^;]{0,2000}AUTOCOMMIT)\b"
+    r"(?:BEGIN|START|COMMIT|ROLLBACK|END|ABORT|ALTER\s++SESSION[^;]{0,2000}AUTOCOMMIT)\b"
 )
 _STARTS_WITH_CONTROL = re.compile(_CONTROL, re.IGNORECASE | re.DOTALL).match
 _HAS_LATER_CONTROL = re.compile(";" + _CONTROL, re.IGNORECASE | re.DOTALL).search
@@ -55,6 +56,10 @@ def effect_of(words: Sequence[str], dialect: Dialect) -> Effect | None:
     first, second, third = (*words, "", "", "")[:3]
     if begins(words):
         return Effect.BEGIN
+    if dialect.statements.transactional_ddl:
+        first = _SYNONYMS.get(first, first)
+        if first in _DDL or first in ("DO", "CALL") or (first == "SELECT" and "INTO" in words):
+            return Effect.WRITE
     if first in ("COMMIT", "ROLLBACK"):
         return None if "TO" in (second, third) else Effect(first.lower())
     if (first, second) == ("ALTER", "SESSION"):
@@ -65,7 +70,9 @@ def effect_of(words: Sequence[str], dialect: Dialect) -> Effect | None:
     if first in _DDL:
         return Effect.COMMIT if dialect.statements.ddl_commits else Effect.DEFINE
     # Files that were unloaded stay.
-    is_unload = first == "COPY" and (third.startswith("@") or "/" in third)
+    is_unload = first == "COPY" and (
+        "TO" in words if second != "INTO" else third.startswith("@") or "/" in third
+    )
     return Effect.WRITE if first in _WRITES and not is_unload else None
 
 

@@ -51,3 +51,7 @@ class Lexing:
     nested_comments: bool = True
     # The comment `-- COMMAND ----` ends a notebook's cell, and so a statement.
     notebook_cells: bool = False
+    # #orders is a name.
+    hash_names: bool = False
+    # A line of psql's own, such as \set, and the rows after COPY … FROM stdin count as comments.
+    psql_lines: bool = False

@@ -41,6 +41,8 @@ class Queries:
     grouping_prefers_aliases: bool = False
     # A table's alias is a value, and hides columns: `SELECT t FROM t`.
     alias_is_row: bool = False
+    # The same, but any column of that name comes first.
+    alias_is_row_last: bool = False
     # A CTE may read itself without the word RECURSIVE.
     implicit_recursion: bool = False
     # Under RECURSIVE, a CTE may read a later one.
@@ -50,6 +52,10 @@ class Queries:
     value_keywords: frozenset[str] = STANDARD_KEYWORDS
     # Lower-case columns that a table has without listing them. They have no lineage.
     pseudo_columns: frozenset[str] = frozenset()
+    # How the names of further such columns start.
+    pseudo_prefixes: tuple[str, ...] = ()
+    # Upper-case aggregate functions, besides those that all dialects share.
+    aggregates: frozenset[str] = frozenset()
     # Lower-case words after a sequence's name: `ids.nextval`.
     sequence_members: frozenset[str] = frozenset()
     # `$2` is the second column.
@@ -74,11 +80,21 @@ class Queries:
     fields_by_position: bool = False
     # Of NAMED_STRUCT and ARRAYS_ZIP, those that are built in.
     struct_functions: frozenset[str] = frozenset()
+    # Functions that make a struct of their arguments.
+    struct_constructors: frozenset[str] = frozenset({"STRUCT"})
+    # `a.lower()` means `lower(a)`.
+    method_calls: bool = False
     # Functions whose second argument lists the result's fields: `from_json(a, 'b INT')`.
     schema_string_functions: frozenset[str] = frozenset()
 
     # With no alias, `a + b` is named by its text.
     names_from_text: bool = False
+    # With no alias, `sum(a)` is named by its text, though other expressions are not.
+    names_from_plain_calls: bool = False
+    # With no alias, `sum(a)` is named sum, and `a + b` is named ?column?.
+    names_from_functions: bool = False
+    # A second column called a becomes a_1.
+    numbers_duplicates: bool = False
     # With no alias, `f(a).b` is named b.
     names_from_fields: bool = False
     # With no alias, `CAST(a AS INT)` is named a.
@@ -87,9 +103,20 @@ class Queries:
     names_from_json_paths: bool = False
     # With "col", the columns of VALUES are col1, col2 and so on. With None, they have no names.
     values_column_prefix: str | None = None
+    values_first_number: int = 1
 
     # The lower-case name of a table that has one row and no lineage.
     dummy_table: str | None = None
+    # The built-in functions in FROM whose rows come from their arguments alone, with their
+    # columns: () for one that the alias names, and ("*",) where the call decides. With these,
+    # the alias of UNNEST is a table's. With None, FROM has the cloud warehouses' functions.
+    row_functions: Mapping[str, tuple[str, ...]] | None = None
+    # Functions in FROM whose first argument is a path. `FROM 'a.csv'` then reads a file too.
+    file_readers: frozenset[str] = frozenset()
+    # `COLUMNS('a.*')` and `* LIKE 'a%'` pick columns.
+    column_patterns: bool = False
+    # `PIVOT t ON k USING sum(v)` is a query.
+    pivot_statements: bool = False
     # `FROM t, t.items` unnests an array.
     array_paths_in_from: bool = False
     # A path in one pair of quotes implies no alias: after FROM `d.t`, `t.a` starts at a column.

@@ -74,3 +74,17 @@ class Statements:
     set_catalog: bool = False
     # OPTIONS ('path' = …): whether a value is a path depends on the string before it.
     quoted_option_keys: bool = False
+    # ROLLBACK undoes DDL too, and may go back to a savepoint. END means COMMIT.
+    transactional_ddl: bool = False
+    # Blocks are PL/pgSQL, and stand only in the string of a DO or of a routine.
+    plpgsql: bool = False
+    # SELECT … INTO t makes a table, unless t is a variable.
+    select_into_tables: bool = False
+    # A write may end with RETURNING, and may then stand in a WITH clause.
+    returning: bool = False
+    # An INSERT with no column list may fill the first columns alone.
+    short_inserts: bool = False
+    # The first words of its own kinds of object that hold no rows.
+    without_rows: frozenset[str] = frozenset()
+    # Its own words near which a string may be a name or SQL, which masking must then keep.
+    naming_words: frozenset[str] = frozenset()

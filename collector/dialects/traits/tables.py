@@ -29,3 +29,11 @@ class Tables:
     information_schema_per_schema: bool = False
     # The formats in which a path is queried as a table, as in delta.`/mnt/orders`.
     path_formats: frozenset[str] = frozenset()
+    # The current schema is a list, such as `sales,public`. A table is in the first that has it.
+    search_path: bool = False
+    # How the names of pg_catalog's relations and functions start. They need no schema.
+    system_prefixes: tuple[str, ...] = ()
+    # `d.t` may be in the default schema of the database d.
+    schema_optional: bool = False
+    # ONLY before a table's name leaves out the tables that inherit from it.
+    inheritance: bool = False

@@ -2,11 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, Token
 from collector.analysis.sql.masking.string_values import Strings, Variables, Variant
 from collector.analysis.sql.splitting import statement_ends
+from collector.dialects import DIALECTS
 
 _NAMING_CALLS = frozenset({"IDENTIFIER", "TABLE_CHANGES", "READ_FILES", "CLOUD_FILES"})
 _NAMING_VARIABLES = frozenset({"DATASET_ID", "DATASET_PROJECT_ID"})
@@ -24,6 +26,11 @@ _NOT_ASSIGNING = frozenset({"CREATE", "ALTER", "INSERT", "UPDATE", "MERGE", "SEL
 _MAX_CALL_DEPTH = 8
 # Procedures are read again at each call, up to this many times the text's length in all.
 _MAX_WORK = 200
+
+
+@cache
+def dynamic_words(dialect: str) -> frozenset[str]:
+    return DYNAMIC_WORDS | DIALECTS[dialect].statements.naming_words
 
 
 class EmbeddedSql(NamedTuple):
@@ -44,6 +51,8 @@ class DynamicSql:
 
     def __init__(self, code: Sequence[Token], strings: Strings, dialect: str) -> None:
         self._code, self._strings = code, strings
+        self._traits = DIALECTS[dialect].statements
+        self._file_readers = DIALECTS[dialect].queries.file_readers
         self._procedures: dict[str, _Procedure] = {}
         has_procedures = any(token.key == "PROCEDURE" for token in code)
         self._ends = list(statement_ends(code, dialect)) if has_procedures else []
@@ -71,9 +80,33 @@ class DynamicSql:
             self._routine(top, keys)
         if "IMMEDIATE" in keys:
             self._immediate(range(top[keys.index("IMMEDIATE")] + 1, span.stop))
+        if not self._traits.naming_words.isdisjoint(keys):
+            self._own_statement(top, keys, span.stop)
         if "CALL" in keys:
             self._call(top[keys.index("CALL") :])
         self._assignment(top, keys, span.stop)
+
+    def _own_statement(self, top: list[int], keys: list[str], end: int) -> None:
+        """DO, EXECUTE, UNLOAD, the path of COPY … TO, and the schemas of a search path."""
+        in_path = False
+        for index, key in zip(top, keys, strict=True):
+            before, own = self._key(index - 1), range(index, index + 1)
+            if key in ("SEARCH_PATH", "SCHEMA") and before in ("SET", "LOCAL", "SESSION"):
+                in_path = "UPDATE" not in keys
+            elif key == "EXECUTE" and self._traits.plpgsql:
+                self._immediate(range(index + 1, end))
+            elif key == "(" and before == "UNLOAD":
+                self._run(self._strings.inside(index))
+            elif self._code[index].kind is not Kind.STRING:
+                continue
+            elif keys[0] == "DO" and before != "LANGUAGE":
+                self._run(own)
+            elif (
+                before in ("LANGUAGE", "ATTACH")
+                or (in_path and before in ("=", "TO", ","))
+                or (before == "TO" and ("COPY" in keys or "UNLOAD" in keys))
+            ) and "=" not in self._code[index].text.partition("/")[0]:
+                self.names += self._strings.evaluate(own)
 
     def _immediate(self, span: range) -> None:
         """What follows EXECUTE IMMEDIATE."""
@@ -112,6 +145,12 @@ class DynamicSql:
                 self._run(first)
             else:
                 self.names += strings.evaluate(first)
+        elif name in self._file_readers:
+            self._paths(strings.arguments(strings.inside(opening))[0])
+        elif name == "SET_CONFIG" and name in self._traits.naming_words:
+            setting, *values = map(strings.evaluate, strings.arguments(strings.inside(opening)))
+            if values and list(map(strings.text, setting)) == ["search_path"]:
+                self.names += setting + values[0]
         elif name in ("OPTIONS", "FILES"):
             for option in strings.arguments(strings.inside(opening)):
                 if self._key(option.start) in _PATH_OPTIONS:
@@ -132,8 +171,13 @@ class DynamicSql:
         return name, self._strings.arguments(self._strings.inside(opening))
 
     def _routine(self, top: list[int], keys: list[str]) -> None:
-        if "LANGUAGE" in keys and self._key(top[keys.index("LANGUAGE")] + 1) != "SQL":
-            return
+        if "LANGUAGE" in keys:
+            named = top[keys.index("LANGUAGE") :][1:2]
+            language = "".join(self._code[index].text for index in named).upper()
+            if language.strip("'") not in ("SQL", "PLPGSQL"):
+                return
+            if language.startswith("'"):
+                self.names += self._strings.evaluate(range(named[0], named[0] + 1))
         body: range | int | None = None
         for index in top:
             if self._key(index) in ("BEGIN", "DECLARE", "SELECT") and self._ends:
@@ -182,7 +226,8 @@ class DynamicSql:
                 start = place + (key != "DECLARE")
             elif key in (":=", "DEFAULT", "=") and start < place:
                 declares = keys[start] in _DECLARING
-                if declares or (key != "=" and keys[start] not in _NOT_ASSIGNING):
+                assigns = key != "=" or (self._traits.plpgsql and place == start + 1)
+                if declares or (assigns and keys[start] not in _NOT_ASSIGNING):
                     targets = [i for i in top[start:place] if self._key(i) not in _DECLARING]
                     self._assign(targets, range(top[place] + 1, end))
                     return

@@ -17,7 +17,7 @@ from collector.analysis.sql.lexer import (
 )
 from collector.analysis.sql.masking import credentials
 from collector.analysis.sql.masking.doubt import sure_tokens
-from collector.analysis.sql.masking.dynamic_sql import DYNAMIC_WORDS, DynamicSql, EmbeddedSql
+from collector.analysis.sql.masking.dynamic_sql import DynamicSql, EmbeddedSql, dynamic_words
 from collector.analysis.sql.masking.lists import collapsed
 from collector.analysis.sql.masking.roles import Role, find_roles, may_have_roles
 from collector.analysis.sql.masking.string_values import (
@@ -66,7 +66,9 @@ def is_plain(outline: str, dialect: str) -> bool:
     """Whether every literal can simply be masked. `outline` is the text with '?' and 0 for them."""
     upper = outline.upper()
     words = _WORDS.of(upper)
-    if not DYNAMIC_WORDS.isdisjoint(words) or ("TABLE" in words and _TABLE_LITERAL.search(upper)):
+    if not dynamic_words(dialect).isdisjoint(words) or (
+        "TABLE" in words and _TABLE_LITERAL.search(upper)
+    ):
         return False
     if "VIEW" in words and _STRING_BODY.search(upper):
         return False
@@ -132,7 +134,7 @@ class Masker:
         self._values: dict[int, str] = {}
         # Whether the result can serve as a template for texts that differ only in literals.
         self.is_reusable = not ("OPTIONS" in keys and traits.quoted_option_keys)
-        if "TABLE" in keys or not DYNAMIC_WORDS.isdisjoint(keys):
+        if "TABLE" in keys or not dynamic_words(shared.dialect).isdisjoint(keys):
             script = DynamicSql(code, self._strings, shared.dialect)
             self._follow(script)
             is_built = any(len(name) > 1 for name in script.names)

@@ -14,7 +14,8 @@ _WORDS = Words("$")
 _JOINED_WORDS = Words("*%~-")
 # A `*` alone, or after a dot, is far commoner than in a name.
 _WILDCARD = re.compile(r"\*(?:(?<=\w.)|\w)")
-_DYNAMIC_WORDS = frozenset(word.lower() for word in DYNAMIC_WORDS)
+_DYNAMIC_WORDS = frozenset(word.lower() for word in (*DYNAMIC_WORDS, "EXECUTE"))
+_HASH_NAME = re.compile(r"#[\w$]++")
 _TABLE_CALL = re.compile(r"table\s*+\(")
 
 
@@ -39,6 +40,8 @@ def _names_in(text: str) -> set[str]:
         names |= _JOINED_WORDS.of(folded)
     elif "*" in folded:
         names.add("*")
+    if "#" in folded:
+        names.update(_HASH_NAME.findall(folded))
     for quote in "\"`'":
         # A masked string holds no name.
         if quote in (folded.replace("'?'", "") if quote == "'" else folded):

@@ -15,11 +15,11 @@ _MAX_FRAGMENTS = 2000
 _MAX_VARIABLES = 2000
 _MAX_DEPTH = 24
 _SIGILS = frozenset({":", "$", "@"})
-_PASSING = frozenset({"CONCAT", "UPPER", "LOWER", "TRIM"})
+_PASSING = frozenset({"CONCAT", "UPPER", "LOWER", "TRIM", "QUOTE_IDENT"})
 # The functions that give one of their arguments, with the first that they may give.
 _CHOOSING = {"IF": 1, "IFF": 1, "COALESCE": 0, "IFNULL": 0, "NVL": 0}
 FORMATS = frozenset({"FORMAT", "FORMAT_STRING", "PRINTF"})
-_PLACEHOLDER = re.compile(r"%[-+ #0-9.']*+[A-Za-z%]")
+_PLACEHOLDER = re.compile(r"%(?:([1-9])\$)?[-+ #0-9.']*+[A-Za-z%]")
 
 
 class Fragment(NamedTuple):
@@ -170,8 +170,10 @@ class Strings:
                 parts.append([(Fragment(token, start, place.start()),)])
                 if place[0] != "%%":
                     # What is not known is left out, and so is what FORMAT itself would quote.
+                    waiting = iter(values[int(place[1]) - 1 :]) if place[1] else waiting
                     value = next(waiting, [])
-                    parts.append(value if value and place[0] in ("%s", "%d", "%t") else [()])
+                    is_plain = place[0].replace(f"{place[1]}$", "") in ("%s", "%d", "%t", "%I")
+                    parts.append(value if value and is_plain else [()])
                 start = place.end()
             parts.append([(Fragment(token, start, end),)])
         return parts

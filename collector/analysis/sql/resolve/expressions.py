@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import functions, stars, structs
+from collector.analysis.sql.resolve import column_patterns, functions, stars, structs
 from collector.analysis.sql.resolve.functions import name_of
 from collector.analysis.sql.resolve.positions import either
 from collector.analysis.sql.resolve.scope import Precedence, Scope
@@ -84,10 +84,27 @@ class Evaluation:
 
     def _by_position(self, node: exp.Parameter, table: exp.Expr | None = None) -> Value:
         """`$2` is a column in some dialects; any other parameter is a variable."""
-        if not self._resolver.traits.positional_columns or not node.name.isdigit():
+        if not node.name.isdigit():
             return NOTHING
+        if not self._resolver.traits.positional_columns:
+            # In a function's body, it is an argument.
+            given = list(self._scope.levels[-1].parameters.values())
+            return merged(given[int(node.name) - 1 : int(node.name)])
         source = self._scope.named([self._resolver.name(table)]) if table else None
         return (source.row if source else self._scope.star()).at(max(int(node.name) - 1, 0))
+
+    def _numbered_column(self, node: exp.PositionalColumn) -> Value:
+        return self._scope.star().at(max(int(node.name) - 1, 0))
+
+    def _comprehension(self, node: exp.Comprehension) -> Value:
+        """`[x + 1 FOR x IN a IF x > 0]`."""
+        scope, array = Scope(self._scope), self.value(node.args["iterator"])
+        names = filter(None, (node.expression, node.args.get("position")))
+        scope.parameters = {name.name.lower(): array.as_element() for name in names}
+        inner = Evaluation(self._resolver, scope, self._text)
+        tests = [inner.value(test) for test in filter(None, [node.args.get("condition")])]
+        whole = [] if array.fields else [array]
+        return structs.decided_by(inner.value(node.this), tests + whole)
 
     def _named_by_string(self, node: exp.Expr) -> Value:
         """IDENTIFIER('a')."""
@@ -190,8 +207,10 @@ class Evaluation:
         name = name_of(node)
         if name == "IDENTIFIER" and node.expressions:
             return self._named_by_string(node)
-        if name == "STRUCT":
+        if name in self._resolver.traits.struct_constructors:
             return self._struct(node)
+        if name == "COLUMNS" and self._resolver.traits.column_patterns:
+            return Value(column_patterns.picked(self._resolver, node, self._scope).whole().flows)
         if name in self._resolver.traits.struct_functions:
             return self._named_struct(name, node.expressions)
         if node.this == WITH_CALL:
@@ -255,6 +274,9 @@ class Evaluation:
             schema = functions.argument(call, 1)
             dialect = self._resolver.dialect
             return structs.schema_names(schema.name, dialect) if schema and schema.is_string else ()
+        known = (self._resolver.traits.row_functions or {}).get(name, ())
+        if len(known) > 1:
+            return known
         defined = self._resolver.defined(call)
         return defined.fields if defined else ()
 
@@ -312,12 +334,26 @@ class Evaluation:
             add_flows(self._flows, value.flows, transform)
             return
         # A qualified function.
-        if not isinstance(node.this, exp.Column):
+        if self._resolver.traits.method_calls and (receiver := self._receiver(node)):
+            add_flows(self._flows, receiver.flows, transform)
+        elif not isinstance(node.this, exp.Column):
             self._pending.append((node.this, transform))
         is_sketch = node.this.name.upper() in functions.SKETCH_PREFIXES
         if is_sketch and not name_of(node.expression).startswith("EXTRACT"):
             transform = (AGGREGATED, self._text)
         self._pending.append((node.expression, transform))
+
+    def _receiver(self, call: exp.Dot) -> Value | None:
+        """The `t.a` of `t.a.lower()`, unless it is the function's schema."""
+        if not all(type(n) in (exp.Identifier, exp.Dot, exp.Column) for n in call.this.walk()):
+            return None
+        names = self._resolver.path(call.this)
+        is_schema = names[-1].lower() in ("main", "pg_catalog") or (
+            functions.qualifier_of(call.expression) and self._resolver.defined(call.expression)
+        )
+        return (
+            None if is_schema else self._resolver.lookup.path(names, self._scope, self._transform)
+        )
 
     def visit_call(self, node: exp.Anonymous, transform: Transform) -> None:
         name, arguments = name_of(node), node.expressions
@@ -327,7 +363,7 @@ class Evaluation:
         if defined := self._resolver.defined(node):
             self._resolver.reads.linked.append(defined.reads)
             add_flows(self._flows, defined.value.flows, transform)
-        if name in functions.AGGREGATES:
+        if name in functions.AGGREGATES or name in self._resolver.traits.aggregates:
             transform = (AGGREGATED, self._text)
             if name == "COUNT":
                 arguments = [given for given in arguments if not stars.is_star(given)]
@@ -379,7 +415,7 @@ OPERATORS: dict[type[exp.Expr], tuple[str, ...]] = {
 # Calls that keep fields, and that sqlglot gives nodes of their own.
 _PARSED_CALLS = (exp.Transform, exp.ArrayFilter, exp.First, exp.Last)
 # Not every origin of their arguments is an origin of these calls.
-_EVALUATED_CALLS = structs.MAPPINGS | {"IDENTIFIER", "WITH"}
+_EVALUATED_CALLS = structs.MAPPINGS | {"IDENTIFIER", "WITH", "COLUMNS"}
 _CLAUSE_ARGUMENTS = {FILTER_ARGUMENT: IndirectKind.FILTER, GROUP_ARGUMENT: IndirectKind.GROUP_BY}
 
 
@@ -417,6 +453,8 @@ _EVALUATORS: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
     exp.Dot: Evaluation._dot,
     exp.Parameter: Evaluation._by_position,
     exp.DynamicIdentifier: Evaluation._named_by_string,
+    exp.PositionalColumn: Evaluation._numbered_column,
+    exp.Comprehension: Evaluation._comprehension,
     exp.Star: Evaluation._whole_row,
     exp.Bracket: Evaluation._subscript,
     exp.HavingMax: Evaluation._having_max,

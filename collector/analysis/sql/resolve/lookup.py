@@ -146,6 +146,8 @@ class Lookup:
     def column(self, name: str, scope: Scope) -> Value:
         """An unqualified name, searched for from the innermost query outwards."""
         key = name.lower()
+        if self._traits.alias_is_row_last and (row := self._whole_row(name, scope)):
+            return row
         # The unlisted columns of the nearest scope that has any.
         nearer: list[Wildcard] = []
         for level in scope.levels:
@@ -172,6 +174,19 @@ class Lookup:
             return NOTHING
         fallbacks = (level.fallback_fields for level in scope.levels if level.fallback_fields)
         return self._choose(nearer or next(fallbacks, []), name)
+
+    def _whole_row(self, name: str, scope: Scope) -> Value | None:
+        """The `t` of `to_json(t)`, unless a column or variable is known to have that name."""
+        key, levels = name.lower(), scope.levels
+        source = next(filter(None, (level.named((name,)) for level in levels)), None)
+        if source is None or any(
+            key in level.parameters
+            or key in level.aliases
+            or any(key in r.index or self.inferred.having(r.wildcards, key) for r in level.visible)
+            for level in levels
+        ):
+            return None
+        return source.element or source.row.whole()
 
     @staticmethod
     def _is_only_column(key: str, scope: Scope, nearer: list[Wildcard]) -> bool:
@@ -235,7 +250,7 @@ class Lookup:
         return first
 
     def _is_pseudo_column(self, key: str) -> bool:
-        return key in self._traits.pseudo_columns or key.startswith("metadata$")
+        return key in self._traits.pseudo_columns or key.startswith(self._traits.pseudo_prefixes)
 
     def _choose(self, wildcards: list[Wildcard], name: str) -> Value:
         """The column of this name among unlisted ones, if only one source can have it."""

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import generators, set_operations, sources, stars, structs
+from collector.analysis.sql.resolve import (
+    column_patterns,
+    default_names,
+    generators,
+    set_operations,
+    sources,
+    stars,
+    structs,
+)
 from collector.analysis.sql.resolve.functions import name_of
 from collector.analysis.sql.resolve.scope import Cte, Precedence, Scope
 from collector.analysis.sql.resolve.select_shape import SelectShape
@@ -34,7 +42,7 @@ def resolve(resolver: "Resolver", node: exp.Expr, outer: Scope) -> Row:
         return _sorted(resolver, set_operations.resolve(resolver, node, outer), node, outer)
     if isinstance(node, exp.Subquery | exp.Paren):
         return _sorted(resolver, resolve(resolver, node.this, outer), node, outer)
-    if isinstance(node, exp.Values | exp.Table):
+    if isinstance(node, exp.Values | exp.Table | exp.Pivot):
         scope = Scope(outer)
         sources.add(resolver, node, scope)
         return scope.star()
@@ -183,21 +191,29 @@ def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
             several = stars.expand(resolver, item, scope, text)
         elif resolver.traits.generators_in_select:
             several = generators.in_select_list(resolver, item, scope, text)
+        elif resolver.traits.column_patterns:
+            several = column_patterns.in_select_list(resolver, item, scope, text)
         if several is not None:
             rows += [Row(names, values), several] if names else [several]
             names, values = [], []
             continue
         values.append(resolver.value(item, scope, text))
-        names.append(resolver.own_name(item) or _name_from_text(resolver, text))
+        names.append(resolver.own_name(item) or _default_name(resolver, item, text))
         if aliased and resolver.traits.lateral_aliases:
             scope.aliases[names[-1].lower()] = scope.spelt_aliases[names[-1]] = values[-1]
-    return Row.joined([*rows, Row(names, values)] if names else rows)
+    row = Row.joined([*rows, Row(names, values)] if names else rows)
+    return default_names.told_apart(row) if resolver.traits.numbers_duplicates else row
 
 
-def _name_from_text(resolver: "Resolver", text: Text) -> str:
-    if not resolver.traits.names_from_text:
+def _default_name(resolver: "Resolver", item: exp.Expr, text: Text) -> str:
+    traits = resolver.traits
+    if traits.names_from_functions:
+        return default_names.from_calls(resolver, item)
+    if not (traits.names_from_text or traits.names_from_plain_calls):
         return UNNAMED
     name = (text and text()) or UNNAMED
+    if traits.names_from_plain_calls and not default_names.PLAIN_CALL_TEXT.fullmatch(name):
+        return UNNAMED
     if "?" in name or name.endswith("…"):
         return UNNAMED
     return resolver.dialect.column_key(name)
@@ -217,8 +233,11 @@ def _after_projection(resolver: "Resolver", node: exp.Select, row: Row, scope: S
         if condition := args.get(clause):
             resolver.use(condition, scope, IndirectKind.FILTER)
     if distinct := args.get("distinct"):
-        resolver.use(distinct.args.get("on"), scope, IndirectKind.GROUP_BY)
-        resolver.reads.use_all(row, IndirectKind.GROUP_BY)
+        scope.precedence = Precedence.ALIASES
+        if keys := distinct.args.get("on"):
+            _use_keys(resolver, keys, row, scope, IndirectKind.GROUP_BY)
+        else:
+            resolver.reads.use_all(row, IndirectKind.GROUP_BY)
     scope.precedence = Precedence.ALIASES
     sort(resolver, node, row, scope)
     resolver.use_subqueries((args.get("limit"), args.get("offset")), scope)
@@ -253,6 +272,9 @@ def _use_keys(
 def _key_value(resolver: "Resolver", key: exp.Column, row: Row, scope: Scope) -> Value:
     own = row.find(resolver.name(key.this))
     if own and scope.precedence is Precedence.ALIASES:
+        return own
+    has_aliases = resolver.traits.lateral_aliases
+    if own and not has_aliases and not any(key.name.lower() in r.index for r in scope.visible):
         return own
     if not own and key.name.upper() == "ALL":
         return row.whole()

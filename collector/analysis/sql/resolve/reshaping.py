@@ -37,7 +37,7 @@ def apply_pivots(
         scope.add(resolver.source(pivot, row, path))
 
 
-def _members(node: exp.Expr) -> list[exp.Expr]:
+def members(node: exp.Expr) -> list[exp.Expr]:
     node = node.this if isinstance(node, exp.PivotAlias | exp.Alias) else node
     return node.expressions if isinstance(node, exp.Tuple) else [node.unnest()]
 
@@ -50,30 +50,39 @@ def _column_of(resolver: "Resolver", node: exp.Expr, scope: Scope) -> str:
 
 def _pivot(resolver: "Resolver", pivot: exp.Expr, scope: Scope) -> Row:
     [field] = pivot.args["fields"]
-    aggregates = [
-        (node, resolver.value(node, scope, partial(_first_call, resolver, node)))
-        for node in pivot.expressions
-    ]
+    aggregates = [(node, aggregated(resolver, node, scope)) for node in pivot.expressions]
     resolver.use(field.this, scope, IndirectKind.GROUP_BY)
-    used = (
-        found for node in (field.this, *pivot.expressions) for found in node.find_all(exp.Column)
-    )
-    kept = scope.star().without([_column_of(resolver, column, scope) for column in used])
-    resolver.reads.use_all(kept, IndirectKind.GROUP_BY)
+    kept = grouped_by(resolver, pivot, scope, [field.this, *pivot.expressions])
     listed = field.expressions
     if not listed or isinstance(listed[0], exp.PivotAny | exp.Query):
         for query in (field.args.get("query"), *listed):
             if isinstance(query, exp.Query):
                 resolver.use(query, scope.sibling(), IndirectKind.FILTER)
-        values = merged([value for _, value in aggregates])
-        return Row.joined(
-            [kept, Row.unlisted(Wildcard(extra=values, gap=_DYNAMIC, kind=WildcardKind.FIELDS))]
-        )
+        return Row.joined([kept, named_by_data([value for _, value in aggregates])])
     several = len(aggregates) > 1
     names = [
         _pivot_name(resolver, item, node, several) for item in listed for node, _ in aggregates
     ]
     return Row.joined([kept, Row(names, [value for _ in listed for _, value in aggregates])])
+
+
+def aggregated(resolver: "Resolver", node: exp.Expr, scope: Scope) -> Value:
+    return resolver.value(node, scope, partial(_first_call, resolver, node))
+
+
+def grouped_by(resolver: "Resolver", pivot: exp.Expr, scope: Scope, used: list[exp.Expr]) -> Row:
+    """The columns that a pivot keeps: those of its GROUP BY, or else all that it does not use."""
+    if group := pivot.args.get("group"):
+        kept = _row_of(resolver, group.expressions, scope)
+    else:
+        columns = (column for node in used for column in node.find_all(exp.Column))
+        kept = scope.star().without([_column_of(resolver, column, scope) for column in columns])
+    resolver.reads.use_all(kept, IndirectKind.GROUP_BY)
+    return kept
+
+
+def named_by_data(values: list[Value]) -> Row:
+    return Row.unlisted(Wildcard(extra=merged(values), gap=_DYNAMIC, kind=WildcardKind.FIELDS))
 
 
 def _first_call(resolver: "Resolver", node: exp.Expr) -> str | None:
@@ -111,8 +120,8 @@ def _value_name(pivots: Pivots, value: exp.Expr, prefixed: bool) -> str:
 
 def _unpivot(resolver: "Resolver", pivot: exp.Expr, scope: Scope) -> Row:
     [field] = pivot.args["fields"]
-    groups = [_members(item) for item in field.expressions]
-    names = [resolver.path(name)[-1] for node in pivot.expressions for name in _members(node)]
+    groups = [members(item) for item in field.expressions]
+    names = [resolver.path(name)[-1] for node in pivot.expressions for name in members(node)]
     values = [
         merged([resolver.value(c, scope) for c in cells]) for cells in zip(*groups, strict=False)
     ]

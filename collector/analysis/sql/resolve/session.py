@@ -35,6 +35,8 @@ class Procedure:
     language: str = "SQL"
     # It runs under its caller's database and schema, not its own.
     as_caller: bool = False
+    # The search path that it sets for itself.
+    path: str | None = None
 
 
 _Routine = TypeVar("_Routine", Function, Procedure)
@@ -72,6 +74,11 @@ class Session:
         self.unread_routines = earlier.routines
         self.queries = list(earlier.queries)
         self.read_python: PythonReader | None = None
+        self.prepared: dict[str, Cursor] = {}
+        # The databases that ATTACH has named.
+        self.attached: set[str] = set()
+        # While SET LOCAL holds: the one search path to return to.
+        self.lasting_path: list[str | None] = []
         self._catalog = catalog
         # The view, task or dynamic table whose body is being read.
         self._owner: AssetName | None = None
@@ -150,12 +157,33 @@ class Session:
             if self.columns_of(temp) is not None:
                 return temp
         name = self._qualified(stored)
+        if traits.search_path and len(stored) == 1:
+            return name if self.is_temp(name) else self._on_path(stored[0], name)
         searches = queried and len(stored) == 1 and self._has_search_path
         if searches and self.columns_of(name) is None and name not in self.state.tables:
             public = self.dialect.table(self.state.database, traits.fallback_schema, stored[0])
             if self.columns_of(public) is not None:
                 return public
         return name
+
+    def _on_path(self, table: str, first: AssetName) -> AssetName:
+        """If several schemas may have the table and none is known to, its name stays short."""
+        traits, path = self.dialect.tables, self.dialect.schemas(self.state.schema)
+        later = filter(None, (*path[1:], traits.fallback_schema if path else None))
+        for name in (first, *(self._qualified([schema, table]) for schema in later)):
+            if self.columns_of(name) is not None:
+                return name
+        if table.startswith(traits.system_prefixes):
+            return self._qualified(["pg_catalog", table])
+        return first if len(path) < 2 else self._hinted(self.dialect.table(table))
+
+    def _in_own_database(self, stored: list[str]) -> list[str]:
+        """DuckDB's `d.t`, where d is no schema but a database."""
+        whole = [stored[0], self.dialect.tables.default_schema or "", stored[1]]
+        if self.columns_of(self.dialect.table(self.state.database, *stored)) is not None:
+            return stored
+        is_database = stored[0] in (self.state.database, "temp", *self.attached)
+        return whole if is_database or self.columns_of(self.dialect.table(*whole)) else stored
 
     @property
     def _has_search_path(self) -> bool:
@@ -250,13 +278,17 @@ class Session:
     def _qualified(self, stored: list[str]) -> AssetName:
         if len(stored) > 1 and (temp := self._temp_named(stored)):
             return temp
+        if stored[-1][0] == "#" and self.dialect.lexing.hash_names:
+            return self.dialect.temp(stored[-1])
+        if len(stored) == 2 and self.dialect.tables.schema_optional:
+            stored = self._in_own_database(stored)
         state, as_written = self.state, self.dialect.table(*stored) if self.context.hints else None
         if as_written and len(stored) < 3 and self._has_assumed_defaults:
             hinted = self._hinted(as_written)
             if hinted != as_written:
                 return hinted
         if len(stored) == 1 and state.schema:
-            stored = [state.schema, *stored]
+            stored = [*self.dialect.schemas(state.schema)[:1], *stored]
         if state.database and (len(stored) == 2 or self._is_dataset_view(stored)):
             stored = [state.database, *stored]
         name = _table_name(self.dialect.name, *stored)

@@ -8,7 +8,9 @@ from sqlglot import exp
 from collector.analysis.sql.resolve import (
     arrays,
     generators,
+    pivot_statements,
     reshaping,
+    row_functions,
     semantic_queries,
     table_functions,
     wildcard_tables,
@@ -114,10 +116,13 @@ def _with_unknown_keys(join: exp.Join, left: Row, right: Row) -> tuple[Row, Row]
 def add(resolver: "Resolver", node: exp.Expr, scope: Scope) -> None:
     """Brings one FROM item into the scope."""
     first_source, first_row = len(scope.sources), len(scope.visible)
-    if type(node) is exp.Unnest:
+    has_row_functions = resolver.traits.row_functions is not None
+    if type(node) is exp.Unnest and not has_row_functions:
         node = arrays.quoted_table(resolver, node) or node
     args = node.args
-    if type(node) is exp.Table and arrays.is_path(resolver, node, scope):
+    if has_row_functions and (found := row_functions.source(resolver, node, scope)):
+        scope.add(found)
+    elif type(node) is exp.Table and arrays.is_path(resolver, node, scope):
         arrays.add_path(resolver, node, scope)
     elif type(node) is exp.Subquery and _is_bracketed_from(node.this):
         _add_bracketed(resolver, node, scope)
@@ -150,7 +155,7 @@ def _is_bracketed_from(inner: exp.Expr) -> bool:
         if inner.args.get("alias") or inner.args.get("joins") or inner.args.get("pivots"):
             return True
         inner = inner.this
-    return not isinstance(inner, exp.Query)
+    return not isinstance(inner, exp.Query | exp.Pivot)
 
 
 def _add_bracketed(resolver: "Resolver", node: exp.Subquery, scope: Scope) -> None:
@@ -170,6 +175,10 @@ def _item(resolver: "Resolver", node: exp.Expr, scope: Scope) -> tuple[tuple[str
         return _table(resolver, node, scope)
     if isinstance(node, exp.Values):
         return (), _values(resolver, node, scope)
+    if isinstance(node, exp.Pivot):
+        inner = scope.sibling()
+        add(resolver, this, inner)
+        return (), pivot_statements.columns(resolver, node, inner)
     if isinstance(node, exp.Query):
         body = this if isinstance(node, exp.Subquery) else node
         return (), resolver.query(body, scope.sibling())
@@ -307,5 +316,5 @@ def _values(resolver: "Resolver", node: exp.Values, scope: Scope) -> Row:
         merged([resolver.value(cell, scope) for cell in cells])
         for cells in zip(*rows, strict=False)
     ]
-    prefix = resolver.traits.values_column_prefix
-    return Row([f"{prefix}{at + 1}" if prefix else "" for at in range(len(columns))], columns)
+    prefix, first = resolver.traits.values_column_prefix, resolver.traits.values_first_number
+    return Row([f"{prefix}{at + first}" if prefix else "" for at in range(len(columns))], columns)

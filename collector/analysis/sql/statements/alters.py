@@ -4,6 +4,7 @@ from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.statements import (
     generated_columns,
+    mapping,
     metric_views,
     schemas,
     signatures,
@@ -18,7 +19,7 @@ from collector.model.steps import AlterColumns, Drop, Rename, Swap, TableSchema,
 
 _MODIFIERS = frozenset(
     {"MATERIALIZED", "DYNAMIC", "EXTERNAL", "ICEBERG", "SNAPSHOT", "STREAMING", "HYBRID", "EVENT"}
-    | {"TEMP", "TEMPORARY", "SEMANTIC"}
+    | {"TEMP", "TEMPORARY", "SEMANTIC", "FOREIGN"}
 )
 # What ADD and DROP may be followed by that is no column: by its first word, or by its second.
 _NO_COLUMN = frozenset(
@@ -31,6 +32,7 @@ _NO_COLUMN = frozenset(
         "FILES",
         "ALL",
         "CHECK",
+        "EXCLUDE",
         "ROW",
     }
 )
@@ -82,6 +84,22 @@ def truncate(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         statement.write(Write(name, empties=True), ColumnMapping())
 
 
+def truncate_many(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    """`TRUNCATE a, b RESTART IDENTITY CASCADE`."""
+    cursor.expect("TRUNCATE")
+    cursor.take("TABLE")
+    for item in cursor.split():
+        statement.write(Write(statement.table(item), empties=True), ColumnMapping())
+
+
+def _append(statement: Statement, target: AssetName, source: AssetName) -> None:
+    """Redshift moves the rows, and matches columns by name."""
+    with statement.resolver.apart():
+        row = statement.resolver.table(source)
+        statement.write(Write(target), mapping.by_target_names(statement, target, row, []))
+    statement.write(Write(source, empties=True), ColumnMapping())
+
+
 def alter(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     cursor.expect("ALTER")
     what = _takes_table(cursor)
@@ -91,6 +109,11 @@ def alter(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     name = statement.table(cursor)
     if cursor.take("RENAME", "TO"):
         _rename(statement, name, statement.name_parts(cursor))
+    elif cursor.take("SET", "SCHEMA"):
+        own = Part(statement.dialect.parts(name)[-1], quoted=True)
+        _rename(statement, name, [cursor.identifier(), own])
+    elif cursor.take("APPEND", "FROM"):
+        _append(statement, name, statement.table(cursor))
     elif cursor.take("SWAP", "WITH"):
         _swap(statement, name, statement.table(cursor))
     elif what == "VIEW" and cursor.take("AS"):

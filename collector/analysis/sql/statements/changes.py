@@ -1,6 +1,7 @@
 """UPDATE, DELETE, MERGE and APPLY CHANGES: statements that change rows in place."""
 
 from functools import partial
+from itertools import product
 
 from collector.analysis.sql.resolve import sources
 from collector.analysis.sql.resolve.scope import Scope, Source
@@ -16,20 +17,23 @@ from collector.model.steps import IndirectKind, Write
 _NO_ALIAS = ("SET", "USING", "WHERE", "FROM", "WITH", "JOIN", "INNER", "LEFT")
 
 
-class _Change:
+class Change:
     """A statement's target, and the scope of the other tables that it reads."""
 
-    def __init__(self, statement: Statement, cursor: Cursor, outer: Scope) -> None:
+    def __init__(
+        self, statement: Statement, cursor: Cursor, outer: Scope, *, needs_as: bool = False
+    ) -> None:
         self.statement = statement
         self.resolver = resolver = statement.resolver
         self.target = statement.written(cursor)
         last = cursor.tokens.items[cursor.at - 1].text.rpartition(".")[2]
         is_shard = is_word(cursor.peek(-1)) and statement.session.is_one_of_many(self.target)
         path = sources.path_of(resolver, self.target, last if is_shard else None)
-        if cursor.take("AS") or (is_word(cursor.peek()) and cursor.peek() not in _NO_ALIAS):
+        is_bare = not needs_as and is_word(cursor.peek()) and cursor.peek() not in _NO_ALIAS
+        if cursor.take("AS") or is_bare:
             path = (statement.session.dialect.column_key(statement.column(cursor)),)
         self.own = Source(path, resolver.columns_of(self.target))
-        self.scope = Scope(outer)
+        self.scope = statement.changed = Scope(outer)
         self.scope.add(self.own)
         self.mapping = ColumnMapping()
         self._partly_set: set[str] = set()
@@ -51,7 +55,9 @@ class _Change:
     def where(self, cursor: Cursor) -> bool:
         """Reads any WHERE clause, and tells whether every row is changed."""
         is_unfiltered = not cursor or _is_always_true(cursor)
-        if cursor.take("WHERE"):
+        if cursor.take("WHERE", "CURRENT", "OF"):
+            cursor.rest()
+        elif cursor.take("WHERE"):
             self.condition(cursor.rest(), self.scope, IndirectKind.FILTER)
         cursor.expect_end()
         return is_unfiltered and len(self.scope.sources) == 1
@@ -84,6 +90,7 @@ class _Change:
         if item.sees_query():
             row = self.resolver.read_query(item, scope)
             return [(name, row.at(at)) for at, name in enumerate(names)]
+        item.take("ROW")
         values = [self.resolver.read_value(cell, scope) for cell in item.bracket().split()]
         return list(zip(names, values, strict=False))
 
@@ -124,7 +131,7 @@ def _is_always_true(where: Cursor) -> bool:
 
 def update(statement: Statement, cursor: Cursor, outer: Scope) -> None:
     cursor.expect("UPDATE")
-    change = _Change(statement, cursor, outer)
+    change = Change(statement, cursor, outer)
     if cursor.take("FROM"):
         change.read(cursor.until("SET"))
     cursor.expect("SET")
@@ -142,7 +149,7 @@ def update(statement: Statement, cursor: Cursor, outer: Scope) -> None:
 def delete(statement: Statement, cursor: Cursor, outer: Scope) -> None:
     cursor.expect("DELETE")
     cursor.take("FROM")
-    change = _Change(statement, cursor, outer)
+    change = Change(statement, cursor, outer)
     if cursor.take("USING"):
         change.read(cursor.until("WHERE"))
     change.finish(empties=change.where(cursor))
@@ -152,14 +159,18 @@ def merge(statement: Statement, cursor: Cursor, outer: Scope) -> None:
     cursor.expect("MERGE")
     evolves = cursor.take("WITH", "SCHEMA", "EVOLUTION")
     cursor.take("INTO")
-    change = _Change(statement, cursor, outer)
+    change = Change(statement, cursor, outer)
     if cursor.take("WITH"):
         cursor.bracket()
     cursor.expect("USING")
     tables = cursor.until("WHEN")
-    condition = _last_condition(tables)
-    source = change.read(tables)
-    change.condition(condition, change.scope, IndirectKind.JOIN)
+    if tables.tokens.words[tables.end - 2 : tables.end] == ["REMOVE", "DUPLICATES"]:
+        # Redshift's short form writes every column, by position.
+        tables.end -= 2
+        change.add(mapping.inserted(statement, change.target, _joined(change, tables).star()))
+        change.finish()
+        return
+    source = _joined(change, tables)
     cursor.expect("WHEN")
     clauses = [cursor.until("WHEN")]
     while cursor.take("WHEN"):
@@ -170,6 +181,21 @@ def merge(statement: Statement, cursor: Cursor, outer: Scope) -> None:
     change.finish()
     if evolves:
         alters.add_missing(statement, change.target, change.mapping)
+
+
+def _joined(change: Change, tables: Cursor) -> Scope:
+    """Reads a MERGE's source and its condition, which DuckDB may give as `USING (id)`."""
+    opening = tables.tokens.opener.get(tables.end - 1, 0)
+    if tables.tokens.words[opening - 1] == "USING" and opening > tables.at:
+        keys = change.statement.column_list(Cursor(tables.tokens, opening, tables.end))
+        source = change.read(Cursor(tables.tokens, tables.at, opening - 1))
+        for key, row in product(keys, (change.own.row, source.star())):
+            change.resolver.reads.use(change.resolver.lookup.in_row(row, key), IndirectKind.JOIN)
+        return source
+    condition = _last_condition(tables)
+    source = change.read(tables)
+    change.condition(condition, change.scope, IndirectKind.JOIN)
+    return source
 
 
 def _last_condition(tables: Cursor) -> Cursor:
@@ -183,7 +209,7 @@ def _last_condition(tables: Cursor) -> Cursor:
     return condition
 
 
-def _merge_clause(change: _Change, clause: Cursor, source: Scope, evolves: bool) -> None:
+def _merge_clause(change: Change, clause: Cursor, source: Scope, evolves: bool) -> None:
     scope = change.scope
     if clause.take("NOT", "MATCHED", "BY", "SOURCE"):
         scope = scope.sibling()
@@ -196,15 +222,19 @@ def _merge_clause(change: _Change, clause: Cursor, source: Scope, evolves: bool)
     if clause.take("AND"):
         change.condition(clause.until("THEN"), scope, IndirectKind.FILTER)
     clause.expect("THEN")
+    if clause.take("DO", "NOTHING") or clause.take("INSERT", "DEFAULT", "VALUES"):
+        return
     action = clause.take_any(("UPDATE", "INSERT", "DELETE"))
     clause.take("SET")
     statement, target, row = change.statement, change.target, source.star()
-    if clause.take("*") or clause.take("ALL", "BY", "NAME"):
+    if clause.take("*") or clause.take("ALL", "BY", "NAME") or clause.take("BY", "NAME"):
         left_out = statement.column_list(clause) if clause.take("EXCEPT") else []
         if evolves:
             change.add(mapping.by_name(statement, target, row.without(left_out)))
         else:
             change.add(mapping.by_target_names(statement, target, row, left_out))
+    elif action in ("UPDATE", "INSERT") and not clause and statement.dialect.statements.returning:
+        change.add(mapping.inserted(statement, target, row))
     elif action == "UPDATE":
         change.assign(clause.rest(), scope)
     elif action == "INSERT" and clause:

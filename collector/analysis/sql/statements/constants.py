@@ -26,6 +26,7 @@ MAX_LENGTH = 1_000_000
 _LITERAL = f"'{UNKNOWN_TEXT}'"
 _IN_A_NAME = re.compile(rf"(?:[\w.]|\w-){_LITERAL}|{_LITERAL}[\w.*]")
 _CONDITION = re.compile(r"(?i)\s*+(?:WHERE|AND|OR|HAVING|QUALIFY|ORDER|LIMIT)\s++\S")
+_SPECIFIER = re.compile(r"%(?:([1-9])\$)?([sIL%])")
 _SUBQUERY = re.compile(r"(?i)\bSELECT\b")
 
 
@@ -111,6 +112,8 @@ def _referenced(function: str, arguments: list[Cursor], session: Session) -> str
 
 
 def _formatted(arguments: list[str], session: Session) -> str:
+    if session.dialect.statements.plpgsql:
+        return _with_identifiers(arguments[0], arguments[1:])
     pieces = re.split("(%[sdtT])", arguments[0].replace("%%", "\0"))
     fixed, specifiers = pieces[::2], pieces[1::2]
     if len(fixed) != len(arguments) or any("%" in piece for piece in fixed):
@@ -121,6 +124,25 @@ def _formatted(arguments: list[str], session: Session) -> str:
     ]
     pairs = zip((piece.replace("\0", "%") for piece in fixed), (*values, ""), strict=True)
     return _joined([piece for pair in pairs for piece in pair])
+
+
+def _with_identifiers(form: str, values: list[str]) -> str:
+    """PostgreSQL's format(): %I is a name, %L a literal, and %2$s the second value."""
+    pieces, done, position = [], 0, 0
+    for found in _SPECIFIER.finditer(form):
+        position = int(found[1]) if found[1] else position + (found[2] != "%")
+        value = values[position - 1] if 0 < position <= len(values) else UNKNOWN_TEXT
+        spelt = {"%": "%", "s": value, "I": _identifier(value), "L": _LITERAL}[found[2]]
+        pieces += [form[done : found.start()], spelt]
+        done = found.end()
+    return _joined([*pieces, form[done:]])
+
+
+def _identifier(text: str) -> str:
+    """A masked string names nothing."""
+    return (
+        UNKNOWN_TEXT if UNKNOWN_TEXT in text or "?" in text else '"' + text.replace('"', '""') + '"'
+    )
 
 
 def _any_of(texts: Sequence[str], session: Session) -> str:
@@ -158,6 +180,8 @@ def _shared(ours: list[lexer.Token], theirs: list[lexer.Token]) -> int:
 _FUNCTIONS: dict[str, Callable[[list[str], Session], str]] = {
     "CONCAT": lambda texts, session: _joined(texts),
     **dict.fromkeys(("FORMAT", "FORMAT_STRING"), _formatted),
+    "QUOTE_IDENT": lambda texts, session: _identifier(texts[0]),
+    **dict.fromkeys(("QUOTE_LITERAL", "QUOTE_NULLABLE"), lambda texts, session: _LITERAL),
     **dict.fromkeys(("IF", "IFF"), lambda texts, session: _any_of(texts[1:], session)),
     **dict.fromkeys(("COALESCE", "IFNULL", "NVL"), _any_of),
 }

@@ -5,6 +5,7 @@ from collector.analysis.sql.statements import (
     alters,
     changes,
     inserts,
+    plpgsql,
     routines,
     schemas,
     stages,
@@ -21,7 +22,7 @@ _MODIFIERS = frozenset(
     {"OR", "REPLACE", "REFRESH", "ALTER", "LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "VOLATILE"}
     | {"TRANSIENT", "SECURE", "RECURSIVE", "MATERIALIZED", "DYNAMIC", "EXTERNAL", "ICEBERG"}
     | {"HYBRID", "EVENT", "STREAMING", "LIVE", "INCREMENTAL", "SNAPSHOT", "PRIVATE", "FORCE"}
-    | {"AGGREGATE", "INTERACTIVE", "PUBLIC", "READ", "ONLY", "SCOPED", "SEMANTIC"}
+    | {"AGGREGATE", "INTERACTIVE", "PUBLIC", "READ", "ONLY", "SCOPED", "SEMANTIC", "UNLOGGED"}
 )
 _TEMPORARY = ("TEMP", "TEMPORARY")
 # The first word of each kind of object that holds no rows.
@@ -45,6 +46,8 @@ def _head(cursor: Cursor) -> tuple[set[str], str, bool]:
     modifiers = {"ALTER"} if cursor.take_any(("CREATE", "DEFINE")) == "DEFINE" else set()
     while word := cursor.take_any(_MODIFIERS):
         modifiers.add(word)
+    if cursor.peek(1) in ("TABLE", "TRIGGER"):
+        cursor.take_any(("FOREIGN", "CONSTRAINT"))
     what = cursor.peek()
     if not is_word(what):
         raise cursor.error("expected what to create")
@@ -67,7 +70,11 @@ def create(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         _table(statement, cursor, scope, tables.Creation(frozenset(modifiers), kind, if_absent))
     elif what in ("TASK", "PIPE", "ALERT"):
         routines.task(statement, cursor)
-    elif what == "FUNCTION":
+    elif statement.dialect.statements.plpgsql and what in ("FUNCTION", "PROCEDURE"):
+        plpgsql.define(statement, cursor, what)
+    elif statement.dialect.statements.plpgsql and (what == "TRIGGER" or "AGGREGATE" in modifiers):
+        plpgsql.trigger(statement, cursor)
+    elif what in ("FUNCTION", "MACRO"):
         routines.function(statement, cursor, temporary=not modifiers.isdisjoint(_TEMPORARY))
     elif what == "PROCEDURE":
         routines.procedure(statement, cursor, temporary=not modifiers.isdisjoint(_TEMPORARY))
@@ -84,7 +91,7 @@ def create(statement: Statement, cursor: Cursor, scope: Scope) -> None:
             schemas.create(statement, cursor, what, replaces=replaces, if_absent=if_absent)
             if statement.dialect.tables.create_sets_current and not if_absent:
                 alters.enter(statement, cursor, what)
-    elif what not in _WITHOUT_ROWS:
+    elif what not in _WITHOUT_ROWS and what not in statement.dialect.statements.without_rows:
         raise cursor.tokens.error(cursor.at, "unknown kind of CREATE", ProblemCode.UNSUPPORTED)
 
 

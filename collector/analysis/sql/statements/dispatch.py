@@ -2,18 +2,24 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from collector.analysis.sql.resolve.pipes import leading_ctes
 from collector.analysis.sql.resolve.scope import Cte, Scope
 from collector.analysis.sql.statements import (
     alters,
     changes,
+    copies,
     creates,
     files,
     inserts,
+    plpgsql,
+    prepared,
     reads,
     routines,
+    search_paths,
     tables,
+    upserts,
     variables,
 )
 from collector.analysis.sql.statements.constants import bound, runnable
@@ -71,23 +77,53 @@ def _after(results: list[Cte | None]) -> Scope:
 def _read_one(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: bool) -> None:
     if cursor.peek() == "WITH" and cursor.peek(2) == "AS" and cursor.peek(3) == "PROCEDURE":
         routines.anonymous_procedure(statement, cursor)
-    if cursor.peek() == "WITH" and _is_write_after_ctes(cursor):
+    traits = statement.dialect.statements
+    if cursor.peek() == "WITH" and traits.returning and upserts.has_writing_ctes(cursor):
+        scope = upserts.writing_ctes(
+            statement, cursor, scope, partial(_read_one, statement, is_last=False)
+        )
+    elif cursor.peek() == "WITH" and _is_write_after_ctes(cursor):
         scope = leading_ctes(statement.resolver, cursor, scope)
     word = cursor.peek()
+    if traits.returning and word in _WRITES:
+        upserts.cut_returning(statement, cursor)
     if word in _MAY_HOLD_QUERIES:
         reads.add_subqueries(statement, cursor)
     if word == "FROM" and cursor.after("INSERT") is not None:
         inserts.from_inserts(statement, cursor, scope)
     elif cursor.sees_query():
-        if into := cursor.after("INTO"):
-            variables.select_into(statement.session, into.until("FROM"))
-        inserts.bare_query(statement, cursor, scope, is_last=is_last)
-    elif cursor.peek(1) == ":=":
+        _query(statement, cursor, scope, is_last=is_last)
+    elif cursor.peek(1) == ":=" or (traits.plpgsql and cursor.peek(1) == "="):
+        whole = cursor.copy()
         statement.session.variables.update(_assigned(statement, cursor))
+        if traits.plpgsql:
+            plpgsql.run_called(statement, whole, scope)
+    elif (
+        traits.plpgsql
+        and cursor.peek(1) in (".", "[")
+        and (cursor.after(":=") or cursor.after("="))
+    ):
+        # A field or an element of a variable is set.
+        reads.add_subqueries(statement, cursor)
     elif reader := _reader(statement, word):
         reader(statement, cursor, scope)
     elif word not in _MOVE_NO_DATA and word not in statement.dialect.statements.no_data:
         raise cursor.error("no statement starts like the text")
+
+
+def _query(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: bool) -> None:
+    session, traits, whole = statement.session, statement.dialect.statements, cursor.copy()
+    if into := cursor.after("INTO"):
+        is_strict = traits.plpgsql and into.take("STRICT")
+        first = into.tokens.items[min(into.at, into.end - 1)].text.lower()
+        if traits.select_into_tables and not (is_strict or first in (*session.variables, "new")):
+            tables.select_into(statement, cursor, into, scope)
+            return
+        variables.select_into(session, into.until("FROM"))
+    inserts.bare_query(statement, cursor, scope, is_last=is_last)
+    if traits.plpgsql:
+        search_paths.set_config(statement, whole)
+        plpgsql.run_called(statement, whole, scope)
 
 
 def _reader(statement: Statement, word: str) -> _Reader | None:
@@ -120,7 +156,11 @@ def _assigned(statement: Statement, cursor: Cursor) -> variables.Values:
 
 
 def _execute(statement: Statement, cursor: Cursor, scope: Scope) -> None:
-    if not cursor.take("EXECUTE", "IMMEDIATE"):
+    if statement.session.prepared and prepared.execute(statement, cursor):
+        return
+    cursor.expect("EXECUTE")
+    verb = "EXECUTE IMMEDIATE" if cursor.take("IMMEDIATE") else "EXECUTE"
+    if verb == "EXECUTE" and "PREPARE" not in statement.dialect.statements.readers:
         # A task, alert or notebook that is started has history rows of its own.
         return
     found = runnable(cursor.until("INTO", "USING"), statement.session)
@@ -131,10 +171,10 @@ def _execute(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     if cursor.take("INTO"):
         variables.forget(statement.session, cursor.until("USING"))
     if statement.runs is None:
-        cause = "EXECUTE IMMEDIATE runs text that is built as it goes"
+        cause = f"{verb} runs text that is built as it goes"
         raise cursor.tokens.error(cursor.at - 1, cause, ProblemCode.DYNAMIC_SQL)
     if statement.runs_in_part:
-        cause = "EXECUTE IMMEDIATE adds a value or condition that is not known"
+        cause = f"{verb} adds a value or condition that is not known"
         error = cursor.tokens.error(cursor.at - 1, cause, ProblemCode.DYNAMIC_SQL)
         statement.problems.append(error.problem)
 
@@ -184,4 +224,16 @@ READERS: dict[str, _Reader] = {
     "export_data": files.export,
     "cache_table": _cache,
     "async": _async,
+    "upsert": upserts.insert,
+    "copy_from_or_to": copies.copy,
+    "unload": copies.unload,
+    "truncate_many": alters.truncate_many,
+    "search_path": search_paths.assign,
+    "end_transaction": search_paths.end_transaction,
+    "use_either": search_paths.use,
+    "attach": search_paths.attach,
+    "prepare": prepared.prepare,
+    "explain": prepared.explain,
+    "do": plpgsql.do,
+    "perform": plpgsql.run_called,
 }

@@ -174,6 +174,8 @@ def values_clause(
 ) -> ColumnMapping:
     """`(a, b) VALUES (x, y)`. Without VALUES, the values are those of `row`."""
     listed = statement.column_list(cursor)
+    if cursor.take("OVERRIDING"):
+        cursor.at += 2
     if cursor.take("VALUES"):
         items = cursor.bracket()
         node = statement.resolver.trees.select_list(items)

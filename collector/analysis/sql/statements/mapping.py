@@ -70,7 +70,12 @@ def inserted(
         )
     known = statement.resolver.columns_of(target)
     if not known.wildcards:
-        return by_position(row, known.without(list(fixed)).names, target)
+        names = known.without(list(fixed)).names
+        if statement.dialect.statements.short_inserts:
+            # The row's width is its own, so a column after an unknown `*` has no known place.
+            row = Row(row.names, row.values, row.wildcards, row.placed)
+            names = names if row.wildcards else names[: len(row.values)]
+        return by_position(row, names, target)
     if not row.wildcards and not any(value.flows for value in row.values):
         return ColumnMapping()
     return ColumnMapping(

@@ -71,7 +71,7 @@ def _keep_procedure(
 def call(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     """The statements of a procedure that is not known have history rows of their own."""
     session = statement.session
-    cursor.expect("CALL")
+    cursor.take("CALL")
     name, qualifier = signatures.name_and_qualifier(statement.name_parts(cursor))
     arguments = cursor.bracket().split() if cursor.peek() == "(" else []
     given = [signatures.argument(item.copy()) for item in arguments]
@@ -96,6 +96,8 @@ def call(statement: Statement, cursor: Cursor, scope: Scope) -> None:
 
 def running(session: Session, called: Procedure) -> AbstractContextManager[None]:
     """Resolves short names as they are in the procedure's body."""
+    if called.path:
+        return session.under(session.state.database, called.path)
     return nullcontext() if called.as_caller else session.inside(called.name)
 
 
@@ -146,11 +148,13 @@ def function(statement: Statement, cursor: Cursor, *, temporary: bool) -> None:
         try:
             if body.peek() == STRING and statement.dialect.statements.quoted_function_bodies:
                 body = Cursor.first_statement(body.string(), cursor.tokens.grammar)
+            if body.peek(1) in ("SELECT", "WITH", "FROM", "("):
+                body.take("TABLE")
             names = _result_columns(statement, cursor.after("RETURNS", "TABLE"))
             with nullcontext() if temporary else session.inside(session.new(parts)):
                 defaults = session.state.database, session.state.schema
                 query = Body(body.until("OPTIONS"), signature.parameters, names, defaults)
-                defined = _defined(statement, name, query)
+                defined = defined_by(statement, name, query)
         except Unreadable as error:
             defined = unread(error.problem)
     elif cursor.after("LANGUAGE", "SQL") is not None:
@@ -183,7 +187,7 @@ def _result_columns(statement: Statement, columns: Cursor | None) -> tuple[str, 
     return tuple(statement.column_definitions(columns.bracket()))
 
 
-def _defined(statement: Statement, name: str, body: Body) -> Function:
+def defined_by(statement: Statement, name: str, body: Body) -> Function:
     text, resolver = body.query, Resolver(statement.session, body.query)
     tables = dict.fromkeys(body.parameters, Row.unlisted(Wildcard()))
     scope = body_scope(statement.dialect, name, dict.fromkeys(body.parameters, NOTHING), tables)

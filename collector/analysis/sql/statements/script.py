@@ -91,6 +91,9 @@ class Script:
                 self._statement(cursor)
 
     def _statement(self, cursor: Cursor) -> None:
+        if cursor.sees("<", "<") and cursor.peek(4) == ">":
+            # A PL/pgSQL label.
+            cursor.at += 5
         if cursor.peek(1) == ":" and cursor.peek(2) in _COMPOUND:
             cursor.at += 2
         compound = _COMPOUND.get(cursor.peek())
@@ -267,7 +270,7 @@ class Script:
             self.steps += statement.steps
 
     def _if(self, cursor: Cursor) -> None:
-        self._alternatives(cursor, ("ELSEIF",), first="IF")
+        self._alternatives(cursor, ("ELSEIF", "ELSIF"), first="IF")
 
     def _case(self, cursor: Cursor) -> None:
         cursor.expect("CASE")
@@ -287,9 +290,9 @@ class Script:
         self._end(cursor)
 
     def _loop(self, cursor: Cursor) -> None:
-        word = cursor.take_any(("WHILE", "FOR", "LOOP", "REPEAT"))
+        word = cursor.take_any(("WHILE", "FOR", "FOREACH", "LOOP", "REPEAT"))
         with self._locals.block():
-            if word in ("WHILE", "FOR"):
+            if word in ("WHILE", "FOR", "FOREACH"):
                 head = cursor.until("DO", "LOOP", ";")
                 self._condition(head)
                 if word == "FOR":
@@ -323,7 +326,9 @@ class Script:
         return filled
 
     def _declare(self, cursor: Cursor) -> None:
-        if self.session.dialect.statements.declare_sections:
+        traits = self.session.dialect.statements
+        # Outside any PL/pgSQL body, DECLARE makes a cursor.
+        if traits.declare_sections or (traits.plpgsql and self._depth > 1):
             self._declarations(cursor)
         elif cursor.peek(2) == "HANDLER":
             self._handler(cursor)
@@ -391,5 +396,5 @@ _COMPOUND: dict[str, Callable[[Script, Cursor], None]] = {
     "IF": Script._if,
     "CASE": Script._case,
     "DECLARE": Script._declare,
-    **dict.fromkeys(("WHILE", "FOR", "LOOP", "REPEAT"), Script._loop),
+    **dict.fromkeys(("WHILE", "FOR", "FOREACH", "LOOP", "REPEAT"), Script._loop),
 }

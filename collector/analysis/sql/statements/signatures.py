@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TypeVar
 
-from collector.analysis.sql.declarations import type_family
+from collector.analysis.sql.declarations import has_name, type_family
 from collector.analysis.sql.resolve.functions import Function
 from collector.analysis.sql.resolve.overloads import Argument, Signature, in_reach
 from collector.analysis.sql.resolve.session import Procedure
@@ -28,9 +28,14 @@ def declared(
     """Takes the parameters. Gives the short name, the signature and the parameters' defaults."""
     session, defaults, types, required = statement.session, {}, [], 0
     for item in cursor.bracket().split() if cursor.peek() == "(" else ():
+        item.take("VARIADIC")
         if item.peek(2):
             item.take_any(("IN", "OUT", "INOUT"))
-        name, default = item.identifier().text.lower(), item.after("DEFAULT")
+        if _is_unnamed(statement, item):
+            name = f"${len(types) + 1}"
+        else:
+            name = item.identifier().text.lower()
+        default = item.after("DEFAULT") or item.after("=")
         defaults[name] = constant(default.until("COMMENT"), session) if default else None
         item.take_any(("IN", "OUT", "INOUT"))
         types.append(_type(item))
@@ -40,6 +45,11 @@ def declared(
         home = session.dialect.parts(session.new(parts))[:-1]
         signature = replace(signature, home=tuple(map(str.lower, home)))
     return name_and_qualifier(parts)[0], signature, defaults
+
+
+def _is_unnamed(statement: Statement, item: Cursor) -> bool:
+    words = item.tokens.words[item.at : item.end]
+    return statement.dialect.statements.plpgsql and not has_name(words)
 
 
 def _type(cursor: Cursor) -> str:
@@ -61,6 +71,8 @@ def drop_routine(statement: Statement, cursor: Cursor) -> None:
     cursor.take("IF", "EXISTS")
     name, qualifier = name_and_qualifier(statement.name_parts(cursor))
     items = cursor.bracket().split() if cursor.peek() == "(" else []
+    for item in items if statement.dialect.statements.plpgsql else ():
+        item.at += not _is_unnamed(statement, item)
     types = _told_apart(statement, [_type(item) for item in items])
 
     def drop(routines: dict[str, list[_Routine]]) -> None:

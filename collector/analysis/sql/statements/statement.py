@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
+from collector.analysis.sql.resolve.default_names import ANY_COLUMN
 from collector.analysis.sql.resolve.locations import path_table
 from collector.analysis.sql.resolve.resolver import Resolver
+from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import (
     TEMPLATE_FIELD,
     UNKNOWN_COLUMNS,
@@ -62,6 +64,8 @@ class Statement:
         self.owner: AssetName | None = None
         # A procedure's block, whose end is still to be found.
         self.stores: Cursor | None = None
+        # The tables that a RETURNING clause can name.
+        self.changed: Scope | None = None
         self._texts: dict[Text, str | None] = {}
 
     def name_parts(self, cursor: Cursor) -> list[Part]:
@@ -82,7 +86,12 @@ class Statement:
 
     def table(self, cursor: Cursor) -> AssetName:
         """The name of a table that exists."""
+        inherits = self.dialect.tables.inheritance
+        if inherits:
+            cursor.take("ONLY")
         parts = self.name_parts(cursor)
+        if inherits:
+            cursor.take("*")
         return path_table(parts, self.dialect.name) or self.session.existing(parts)
 
     def written(self, cursor: Cursor) -> AssetName:
@@ -105,7 +114,18 @@ class Statement:
         return [self.session.column(*item.path()[-1]) for item in cursor.bracket().split()]
 
     def column_definitions(self, cursor: Cursor) -> list[str]:
-        return [self.column(item) for item in cursor.split() if not _is_constraint(item)]
+        names: list[str] = []
+        for item in cursor.split():
+            if item.take("LIKE"):
+                names += self.known_columns(item)
+            elif not _is_constraint(item):
+                names.append(self.column(item))
+        return names
+
+    def known_columns(self, cursor: Cursor) -> tuple[str, ...]:
+        """The columns of the table that comes next. NAMELESS stands for any that are unknown."""
+        known = self.session.columns_of(self.table(cursor)) or UNKNOWN_COLUMNS
+        return known.columns if known.complete else (*known.columns, NAMELESS)
 
     def write(self, write: Write, mapping: ColumnMapping, reads: Reads | None = None) -> None:
         """Completes a write with what its query reads and gives, and adds it to the steps."""
@@ -136,7 +156,7 @@ class Statement:
         by_target: dict[str, Flows] = {}
         is_temp = write.temporary or write.target in self.session.state.temps
         for target, value in columns:
-            if target and (is_temp or not target.startswith(NAMELESS)):
+            if target and (is_temp or not _is_nameless(target)):
                 add_flows(by_target.setdefault(target, {}), value.flows)
             elif value.flows:
                 gaps.append(_NO_NAME)
@@ -145,7 +165,7 @@ class Statement:
             for origin, (strength, text) in origins.items():
                 if isinstance(origin, Problem):
                     gaps.append(origin)
-                elif origin[1].startswith(NAMELESS) and origin[0] not in self.session.state.temps:
+                elif _is_nameless(origin[1]) and origin[0] not in self.session.state.temps:
                     gaps.append(_NO_NAME)
                 else:
                     kind = _TRANSFORMATIONS[strength]
@@ -182,7 +202,13 @@ def unread(write: Write) -> Write:
     )
 
 
+def _is_nameless(column: str) -> bool:
+    return column.startswith(NAMELESS) and column != ANY_COLUMN
+
+
 def _is_constraint(item: Cursor) -> bool:
+    if item.sees("EXCLUDE", "USING") or item.sees("UNIQUE", "NULLS"):
+        return True
     if item.peek() in ("UNIQUE", "CHECK", "INDEX"):
         return "(" in (item.peek(1), item.peek(2)) and item.peek(3) != "0"
     return item.peek() in _CONSTRAINTS and bool(item.peek(1))

@@ -16,6 +16,7 @@ from collector.analysis.sql.statements import (
 )
 from collector.analysis.sql.statements.statement import NAMELESS, ColumnMapping, Statement, unread
 from collector.analysis.sql.syntax.cursor import Cursor
+from collector.analysis.sql.syntax.repairs.operators import INTO_MODIFIERS
 from collector.analysis.sql.syntax.tokens import is_word
 from collector.model.names import AssetKind, AssetName, is_scratch
 from collector.model.problems import Problem
@@ -23,6 +24,10 @@ from collector.model.steps import AlterColumns, TableSchema, Write
 
 _STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
 _REFRESHED = ("MATERIALIZED", "STREAMING", "LIVE")
+_TRAILERS = (
+    *("COPY GRANTS", "WITH DATA", "WITH NO DATA", "WITH NO SCHEMA BINDING", "WITH CHECK OPTION"),
+    *("WITH CASCADED CHECK OPTION", "WITH LOCAL CHECK OPTION"),
+)
 # What may follow a column's name where its type is left out.
 _NO_TYPE = ("", "COMMENT", "MASK", "NOT")
 
@@ -61,6 +66,20 @@ def create(statement: Statement, cursor: Cursor, creation: Creation) -> None:
     generated_columns.write(statement, target, _column_definitions(statement, cursor))
     if before:
         session.define(target, before, temporary=write.temporary)
+
+
+def select_into(statement: Statement, query: Cursor, into: Cursor, scope: Scope) -> None:
+    """`SELECT … INTO t`. `into` is what follows INTO."""
+    modifiers = set()
+    while is_word(into.peek(1)) and into.peek(1) != "FROM" and into.peek() in INTO_MODIFIERS:
+        modifiers.add(into.take_any(INTO_MODIFIERS))
+    creation = Creation(frozenset(modifiers), AssetKind.TABLE, if_absent=False)
+    write = _write_of(statement, _target(statement, into, creation), into, creation)
+    try:
+        fill_new(statement, write, statement.resolver.read_query(query, scope), [])
+    except Exception:
+        _give_up(statement, write)
+        raise
 
 
 def create_unread(statement: Statement, cursor: Cursor, creation: Creation) -> None:
@@ -127,8 +146,12 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
         fill_new(statement, write, metric_views.columns(statement, body), names)
     elif query is not None and options.after("TEMPLATE") is None:
         is_stored = creation.kind is not AssetKind.TABLE or "DYNAMIC" in creation.modifiers
+        is_empty = not is_stored and _ends_with(query, "WITH NO DATA")
         with statement.session.inside(write.target) if is_stored else nullcontext():
-            row = resolver.read_query(_without_trailer(query), Scope())
+            with resolver.apart() if is_empty else nullcontext():
+                row = resolver.read_query(_without_trailer(query), Scope())
+        if is_empty:
+            row = Row(row.names, [NOTHING] * len(row.names), [Wildcard()] * bool(row.wildcards))
         if names and _may_match_by_name(statement, options, creation):
             row = mapping.by_name_or_position(row, names, write.target)
         fill_new(statement, write, row, names)
@@ -142,7 +165,8 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
         raise cursor.error("expected a query")
     else:
         resolver.reads.tables.update(dict.fromkeys(files.behind_table(statement, options)))
-        schema = TableSchema(tuple(names)) if names else UNKNOWN_COLUMNS
+        listed = tuple(name for name in names if name != NAMELESS)
+        schema = TableSchema(listed, len(listed) == len(names)) if names else UNKNOWN_COLUMNS
         if names and "ALTER" in creation.modifiers:
             _alter_to(statement, write.target, names)
         _define(statement, replace(write, schema=schema), ColumnMapping())
@@ -177,10 +201,16 @@ def _lacks_query(options: Cursor, creation: Creation) -> bool:
 
 
 def _without_trailer(query: Cursor) -> Cursor:
-    """Snowflake takes COPY GRANTS after the query too."""
-    if query.tokens.words[query.end - 2 : query.end] == ["COPY", "GRANTS"]:
-        query.end -= 2
+    """Some clauses of the CREATE come after its query."""
+    for trailer in _TRAILERS:
+        if _ends_with(query, trailer):
+            query.end -= len(trailer.split())
     return query
+
+
+def _ends_with(query: Cursor, trailer: str) -> bool:
+    words = trailer.split()
+    return query.tokens.words[query.end - len(words) : query.end] == words
 
 
 def _original(options: Cursor) -> Cursor | None:
@@ -219,6 +249,8 @@ def _may_match_by_name(statement: Statement, options: Cursor, creation: Creation
 def _declared_columns(statement: Statement, options: Cursor) -> list[str]:
     listed = _column_list(statement, options)
     names = statement.column_definitions(listed) if listed else []
+    if statement.dialect.tables.inheritance:
+        names = [*_inherited(statement, options), *names]
     if names and (partitions := options.after("PARTITIONED BY")):
         # Delta alone leaves a partition column where it was declared.
         using = options.after("USING") or options.after("STORED", "AS")
@@ -230,6 +262,13 @@ def _declared_columns(statement: Statement, options: Cursor) -> list[str]:
         keys = {name.lower() for name in last}
         names = [name for name in names if name.lower() not in keys] + last
     return list(dict.fromkeys(names))
+
+
+def _inherited(statement: Statement, options: Cursor) -> list[str]:
+    """The columns that PARTITION OF or INHERITS puts first."""
+    listed = options.after("INHERITS")
+    parents = listed.bracket().split() if listed else [options.after("PARTITION", "OF")]
+    return [name for parent in parents if parent for name in statement.known_columns(parent)]
 
 
 def _stream(statement: Statement, options: Cursor, write: Write) -> None:

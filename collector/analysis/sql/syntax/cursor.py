@@ -8,6 +8,7 @@ from sqlglot.tokenizer_core import TokenType
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.grammar import Grammar
 from collector.analysis.sql.syntax.tokens import NUMBER, STRING, Tokens, is_word
+from collector.dialects import DIALECTS
 
 
 class Part(NamedTuple):
@@ -176,4 +177,6 @@ class Cursor:
             return following in ("(", "-", "NULL", "TRUE", "FALSE", NUMBER, STRING)
         if word == "TABLE":
             return is_word(following)
+        if word in ("PIVOT", "UNPIVOT"):
+            return DIALECTS[self.tokens.grammar.name].queries.pivot_statements
         return word in ("SELECT", "WITH", "FROM")

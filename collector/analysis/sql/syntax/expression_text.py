@@ -51,6 +51,8 @@ class ExpressionText:
         tokens, start = self._tokens, place + 1
         if tokens.words[start] in ("DISTINCT", "ALL"):
             start += 1
+        if tokens.words[start] == "ON":
+            start = tokens.closer.get(start + 1, start) + 1
         if tokens.words[start] in ("AS", "TOP"):
             start += 2
         end = self.ends.get(place, len(tokens.words))

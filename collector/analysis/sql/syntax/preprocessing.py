@@ -2,8 +2,10 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 
 from collector.analysis.sql import lexer
+from collector.analysis.sql.masking.credentials import edited
 from collector.analysis.sql.splitting import CELL_BREAK
 from collector.dialects import DIALECTS
 
@@ -77,7 +79,30 @@ def prepared(text: str, dialect: str) -> str:
     lexing = DIALECTS[dialect].lexing
     if lexing.bare_paths:
         text = _with_plain_paths(text, dialect)
+    if lexing.hash_names and "#" in text:
+        text = _with_quoted_hash_names(text, dialect)
+    if lexing.psql_lines and "\\" in text:
+        text = _without_psql_lines(text, dialect)
     return _with_cells_ended(text, dialect) if lexing.notebook_cells else text
+
+
+def _with_quoted_hash_names(text: str, dialect: str) -> str:
+    edits = {
+        sign.start: (name.end, f'"#{name.text}"')
+        for sign, name in pairwise(lexer.tokens(text, dialect))
+        if sign.key == "#" and name.kind is lexer.Kind.WORD and sign.end == name.start
+    }
+    return edited(text, edits)
+
+
+def _without_psql_lines(text: str, dialect: str) -> str:
+    """Line numbers stay. `\\g` and its kin end a statement."""
+    edits = {
+        token.start: (token.end, ";" * token.text.startswith("\\g") + "\n" * token.text.count("\n"))
+        for token in lexer.tokens(text, dialect)
+        if token.kind is lexer.Kind.COMMENT and token.text[0] in "\\\r\n"
+    }
+    return edited(text, edits)
 
 
 def _with_cells_ended(text: str, dialect: str) -> str:

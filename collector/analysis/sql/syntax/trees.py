@@ -5,7 +5,7 @@ from functools import cached_property
 
 from sqlglot import exp
 from sqlglot.errors import ParseError
-from sqlglot.tokenizer_core import Token
+from sqlglot.tokenizer_core import Token, TokenType
 
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.errors import Unreadable
@@ -58,6 +58,14 @@ class Trees:
             raise cursor.error("expected a name after WITH")
         return found
 
+    def cte(self, cursor: Cursor, recursive: bool) -> exp.With:
+        """The range is one query of a WITH clause, with its name."""
+        head = [Token(TokenType.WITH, "WITH"), Token(TokenType.RECURSIVE, "RECURSIVE")]
+        found: exp.With = self._parse(head[: 1 + recursive], cursor, made("SELECT", "NULL")).args[
+            "with_"
+        ]
+        return found
+
     def set_operation(self, operator: Cursor, query: Cursor) -> exp.SetOperation:
         """An operator, such as UNION ALL BY NAME, with the query on its right."""
         before = made("SELECT", "NULL") + self.tokens.items[operator.at : operator.end]
@@ -84,7 +92,7 @@ class Trees:
             raise _without_sql(error, cursor) from None
         except ValueError:
             raise cursor.error("a clause is empty") from None
-        if not isinstance(tree, exp.Query | exp.Values):
+        if not isinstance(tree, exp.Query | exp.Values | exp.Pivot):
             raise cursor.error("expected a query")
         return tree
 

@@ -8,6 +8,7 @@ from functools import cache
 from collector.analysis.sql.syntax.repairs.chained_calls import ChainedCallRepairs
 from collector.analysis.sql.syntax.repairs.common import COMMON_RULES, Repairs
 from collector.analysis.sql.syntax.repairs.expressions import ExpressionRepairs
+from collector.analysis.sql.syntax.repairs.operators import OperatorRepairs
 from collector.analysis.sql.syntax.repairs.tables import TableRepairs
 from collector.dialects import DIALECTS
 
@@ -16,7 +17,7 @@ from collector.dialects import DIALECTS
 def repairs_of(dialect: str) -> type[Repairs]:
     """The common repairs, and those that the dialect names."""
 
-    class Chosen(TableRepairs, ExpressionRepairs, ChainedCallRepairs):
+    class Chosen(TableRepairs, ExpressionRepairs, ChainedCallRepairs, OperatorRepairs):
         pass
 
     named = DIALECTS[dialect].grammar.repairs.items()

@@ -1,0 +1,112 @@
+"""Repairs for the syntax of PostgreSQL and of the dialects that derive from it."""
+
+from sqlglot.tokenizer_core import Token, TokenType
+
+from collector.analysis.sql.syntax.marks import made, placed_select
+from collector.analysis.sql.syntax.repairs.common import Repairs
+from collector.analysis.sql.syntax.tokens import LITERALS, NUMBER, STRING, is_word
+
+_TYPED_LITERALS = frozenset({"DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL", "NUMERIC"})
+_BEFORE_A_QUERY = frozenset({"", "(", ")", "UNION", "ALL", "EXCEPT", "INTERSECT"})
+_SIGNS = frozenset("+-*/<>=~!@#%^&|?")
+# Operators that may also stand where there is no left operand, or that sqlglot reads well.
+_READ_WELL = frozenset({"+", "-", "*", "=", "<", ">", "<=", ">=", "<>", "!=", "=>", "?", "%", "||"})
+_BEFORE_AN_OPERAND = frozenset(
+    {"", "(", ",", "SELECT", "WHERE", "AND", "OR", "THEN", "ELSE", "WHEN"}
+)
+
+
+class OperatorRepairs(Repairs):
+    def operator(self, at: int) -> None:
+        """Anybody can define an operator, such as `<@>`, and all have the lineage of `||`.
+
+        sqlglot would also read `f(a -> 'b')` as a lambda.
+        """
+        end = at + 1
+        while self._is_sign(end) and self._tokens.touches(end):
+            end += 1
+        while end > at + 1 and self._words[end - 1] in ("+", "-", "%", "?"):
+            end -= 1
+        if self._word(at - 1) == "." or (end == at + 1 and self._words[at] in _READ_WELL):
+            return
+        if self._word(at - 1) in _BEFORE_AN_OPERAND:
+            self._replace(at, end, [])
+        elif self._word(end) in ("ANY", "ALL", "SOME"):
+            self._replace(at, end, [Token(TokenType.EQ, "=")])
+        else:
+            self._replace(at, end, made("||"))
+
+    def _is_sign(self, at: int) -> bool:
+        word = self._word(at)
+        return bool(word) and _SIGNS.issuperset(word)
+
+    def named_operator(self, at: int) -> None:
+        """`OPERATOR(pg_catalog.=)`."""
+        if self._word(at + 1) == "(":
+            self._replace(at, self._tokens.closer[at + 1] + 1, [Token(TokenType.EQ, "=")])
+
+    def json_arrow(self, at: int) -> None:
+        """Before a literal, `->` picks a key and makes no lambda."""
+        if self._word(at + 1) in LITERALS and self._word(at + 2) != "||":
+            self._replace(at, at + 1, made("||"))
+
+    def parameter(self, at: int) -> None:
+        """pg_stat_statements writes `date $1` and `extract($2 FROM a)`."""
+        if self._word(at + 1) != NUMBER:
+            return
+        is_field = self._word(at - 2) == "EXTRACT" and self._word(at - 1) == "("
+        if is_field or self._word(at - 1) in _TYPED_LITERALS or self._word(at - 3) == "WITH":
+            self._replace(at, at + 2, [Token(TokenType.STRING, "1 day")])
+
+    def quoted_variable(self, at: int) -> None:
+        """psql's `:'name'`."""
+        if self._word(at + 1) == STRING and self._word(at - 1) != STRING:
+            is_key = is_word(self._word(at - 1)) and self._tokens.touches(at)
+            if self._tokens.touches(at + 1) and not is_key:
+                self._replace(at, at + 1, [])
+
+    def whole_table(self, at: int) -> None:
+        """`TABLE t` is a query."""
+        if self._word(at - 1) in _BEFORE_A_QUERY and is_word(self._word(at + 1)):
+            self._replace(at, at + 1, made("SELECT", "*", "FROM"))
+
+    def empty_select(self, at: int) -> None:
+        """`EXISTS (SELECT FROM t)` needs no columns."""
+        if self._word(at + 1) in ("FROM", "WHERE", ")"):
+            self._replace(at, at + 1, [placed_select(at), *made("NULL")])
+        else:
+            self.select(at)
+
+    def into_clause(self, at: int) -> None:
+        """The table or the variables of SELECT INTO, which the statement's reader takes."""
+        clause = self._cursor(at + 1)
+        if clause.peek() == "NAME" and clause.peek(2) == "VALUE":
+            return
+        while is_word(clause.peek(1)) and clause.peek(1) != "FROM":
+            if not clause.take_any(INTO_MODIFIERS):
+                break
+        clause.path()
+        while clause.take(","):
+            clause.path()
+        self._replace(at, clause.at, [])
+
+    def null_test(self, at: int) -> None:
+        """`a NOTNULL`."""
+        self._replace(at, at + 1, made("||", "NULL"))
+
+    def kind_test(self, at: int) -> None:
+        """`a IS NORMALIZED` and `a IS DOCUMENT`."""
+        if self._word(at - 1) in ("IS", "NOT") and "IS" in self._words[at - 2 : at]:
+            self._replace(at, at + 1, made("NULL"))
+
+    def using_clause(self, at: int) -> None:
+        """`ORDER BY a USING >`."""
+        if self._is_sign(at + 1):
+            self._replace(at, at + 2, [])
+
+    def distinct_groups(self, at: int) -> None:
+        if self._word(at + 1) == "DISTINCT":
+            self._replace(at + 1, at + 2, [])
+
+
+INTO_MODIFIERS = ("STRICT", "LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "UNLOGGED", "TABLE")
