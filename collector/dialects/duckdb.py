@@ -12,8 +12,9 @@ from collector.dialects.traits.statements import Statements
 from collector.dialects.traits.tables import Tables
 
 _FILE_READERS = words(
-    "READ_PARQUET PARQUET_SCAN READ_CSV READ_CSV_AUTO READ_JSON READ_JSON_AUTO READ_NDJSON READ_XLSX"
-    " READ_NDJSON_AUTO READ_JSON_OBJECTS READ_AVRO READ_TEXT READ_BLOB DELTA_SCAN ICEBERG_SCAN ST_READ"
+    "READ_PARQUET PARQUET_SCAN READ_CSV READ_CSV_AUTO READ_JSON READ_JSON_AUTO READ_NDJSON"
+    " READ_NDJSON_AUTO READ_JSON_OBJECTS READ_XLSX READ_AVRO READ_TEXT READ_BLOB DELTA_SCAN"
+    " ICEBERG_SCAN ST_READ"
 )
 _JSON_NODES = ("key", "value", "type", "atom", "id", "parent", "fullkey", "path")
 
@@ -31,7 +32,9 @@ DUCKDB = Dialect(
         dollar_tags=True,
         underscores_in_numbers=True,
     ),
-    grammar=Grammar(sqlglot="duckdb", repairs=family.REPAIRS | {"->": "json_arrow"}),
+    grammar=Grammar(
+        sqlglot="duckdb", repairs=family.REPAIRS | {"->": "json_arrow", "COLUMNS": "unpacked"}
+    ),
     statements=Statements(
         readers=family.READERS | {"USE": "use_either", "ATTACH": "attach"},
         no_data=family.NO_DATA | words("PRAGMA INSTALL FORCE DETACH SUMMARIZE"),

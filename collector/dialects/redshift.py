@@ -27,7 +27,9 @@ REDSHIFT = Dialect(
         hash_names=True,
     ),
     grammar=Grammar(
-        sqlglot="redshift", non_keywords=("ANTI", "SEMI", "ASOF"), repairs=family.REPAIRS
+        sqlglot="redshift",
+        non_keywords=("ANTI", "SEMI", "ASOF"),
+        repairs=family.REPAIRS | {"APPROXIMATE": "approximate"},
     ),
     statements=Statements(
         readers=family.READERS | {"UNLOAD": "unload", "PERFORM": "perform", "USE": "use"},

@@ -56,6 +56,7 @@ _BEFORE_NAME = (*_BEFORE_TABLE, ".")
 _CHANGES = ("DELETE", "UPDATE")
 _CONSTANT_FILTER = re.compile(r"WHERE\s++0\s*+=\s*+0\s*+(?:;|\Z)")
 _JSON_KEY = re.compile(r""":[\w.`*'?\[\]]{0,200}?\['\?'\](?![.\[])""")
+_PICKS_COLUMNS = re.compile(r"COLUMNS|[{#]|\*\s*+(?:NOT|LIKE|SIMILAR)|,\s*+'")
 _ORDINAL = re.compile(r"[Y,(]\s*+0")
 
 
@@ -71,6 +72,10 @@ class _Frame:
     # Directly in a GROUP BY or ORDER BY list.
     keys: bool = False
     defining: bool = False
+    # Directly in a FROM clause, in `PIVOT t ON …`, or in a select item that has COLUMNS(…).
+    tables: bool = False
+    pivoting: bool = False
+    patterned: bool = False
     # The role of every literal in here.
     role: Role | None = None
 
@@ -79,6 +84,7 @@ class _Walk:
     def __init__(self, tokens: Sequence[Token], dialect: str) -> None:
         self._tokens = tokens
         self._lexing = DIALECTS[dialect].lexing
+        self._queries = DIALECTS[dialect].queries
         self._frames = [_Frame()]
         self._executing = False
         self._changes = any(token.key in _CHANGES for token in tokens)
@@ -101,6 +107,12 @@ class _Walk:
                 self.roles[index] = role
 
     def _code(self, index: int, key: str, frame: _Frame) -> None:
+        if self._queries.column_patterns:
+            is_from = key == "FROM" and self.key(index - 1) != "DISTINCT"
+            frame.tables = is_from or (frame.tables and key not in (*_ENDS_KEYS, "BY", "SET"))
+            frame.pivoting = key == "PIVOT" or (frame.pivoting and key != "USING")
+            for around in self._frames if key == "COLUMNS" else ():
+                around.patterned = True
         if key in ("(", "[", "{"):
             self._frames.append(self._opened(index, frame))
         elif key in (")", "]", "}"):
@@ -123,7 +135,7 @@ class _Walk:
             frame.keys = self.key(index - 1) in _BEFORE_KEYS and frame.opener != "OVER"
         elif key in ("CREATE", "ALTER"):
             frame.defining = True
-        elif key == "IMMEDIATE":
+        elif key in ("IMMEDIATE", "EXECUTE"):
             self._executing = True
         elif key == "-" and self._lexing.hyphens_in_names:
             self._hyphenated(index)
@@ -144,6 +156,11 @@ class _Walk:
             and self._in_json_path(index)
         ):
             frame.opener = ":"
+        elif self._queries.column_patterns and (before == "COLUMNS" or self.key(index) == "{"):
+            frame.opener = "{" if self.key(index) == "{" and before != "MAP" else frame.opener
+            frame.role = Role.COLUMN if before == "COLUMNS" else frame.role
+        elif before == "IN" and outer.pivoting:
+            frame.role = Role.COLUMN
         elif before == "NULLS":
             frame.opener = self.key(index - 3)
         elif before == "IN" and outer.opener in ("PIVOT", "UNPIVOT") and outer.option == "FOR":
@@ -167,6 +184,8 @@ class _Walk:
         before = self.key(index - 1)
         if self._follows_table_word(index, frame) or before == ".":
             return Role.NAME
+        if frame.tables and before == "," and frame.opener not in _FROM_A_VALUE:
+            return Role.NAME
         if frame.opener == "SYSTEM$REFERENCE":
             return Role.NAME if frame.argument == 1 else None
         option = self._option(index)
@@ -186,6 +205,11 @@ class _Walk:
 
     def _names_columns(self, index: int, frame: _Frame) -> bool:
         before = self.key(index - 1)
+        if self._queries.column_patterns:
+            is_key = frame.opener == "{" and self.key(index + 1) == ":"
+            star = self.key(index - 2 - (before == "TO") - (self.key(index - 2) == "NOT"))
+            is_pattern = star == "*" and before in ("LIKE", "ILIKE", "TO")
+            return is_key or is_pattern or (frame.patterned and before == "AS")
         if frame.opener == "NAMED_STRUCT":
             return frame.argument % 2 == 0
         if frame.opener == "RANGE_SESSIONIZE":
@@ -211,7 +235,9 @@ class _Walk:
 
     def _number(self, index: int, frame: _Frame) -> Role | None:
         before = self.key(index - 1)
-        if frame.opener == "STACK" and before == "(":
+        if (frame.opener == "STACK" and before == "(") or (
+            before == "#" and self._queries.column_patterns
+        ):
             return Role.ORDINAL
         if frame.keys and before in ("BY", ",", "(") and self.key(index + 1) not in _OPERATORS:
             return Role.ORDINAL
@@ -258,6 +284,8 @@ def may_have_roles(outline: str, words: set[str], dialect: str) -> bool:
     """A quick test of upper-case text whose strings are '?' and whose numbers are 0."""
     lexing = DIALECTS[dialect].lexing
     if not _TRIGGER_WORDS.isdisjoint(words) or (lexing.hyphens_in_names and "-0" in outline):
+        return True
+    if DIALECTS[dialect].queries.column_patterns and _PICKS_COLUMNS.search(outline):
         return True
     if "BY" in words and _ORDINAL.search(outline, outline.find("BY")):
         return True

@@ -19,7 +19,21 @@ _NAMED_BY_FIRST_PART = (
     *(exp.Paren, exp.Subquery, exp.Bracket, exp.Collate, exp.Window, exp.Filter, exp.WithinGroup),
     *(exp.IgnoreNulls, exp.RespectNulls, exp.SetOperation),
 )
-_FIXED = {exp.Array: "array", exp.Tuple: "row", exp.Exists: "exists", exp.AtTimeZone: "timezone"}
+_FIXED: dict[type[exp.Expr], str] = {
+    exp.Array: "array",
+    exp.Tuple: "row",
+    exp.Exists: "exists",
+    exp.AtTimeZone: "timezone",
+}
+_NAME_WITHIN = 20
+_SPELLINGS: dict[type[exp.Expr], tuple[str, ...]] = {
+    exp.Extract: ("DATE_PART",),
+    exp.GroupConcat: ("STRING_AGG", "LISTAGG"),
+    exp.JSONArrayAgg: ("JSON_AGG", "JSON_ARRAYAGG"),
+    exp.StrPosition: ("POSITION",),
+    exp.XMLTable: ("XMLTABLE",),
+    exp.XMLElement: ("XMLELEMENT",),
+}
 _TRIMS = {"LEADING": "ltrim", "TRAILING": "rtrim"}
 _TYPES = {
     **{"SMALLINT": "int2", "INT": "int4", "BIGINT": "int8", "FLOAT": "float4", "DOUBLE": "float8"},
@@ -65,10 +79,17 @@ def as_called(resolver: "Resolver", node: exp.Expr) -> str:
     if isinstance(node, exp.Anonymous | exp.Unnest):
         return name_of(node)
     tokens, offset = resolver.trees.tokens, node.meta.get("start")
-    if not offset or isinstance(node, exp.Literal):
+    if not isinstance(node, exp.Func) or (isinstance(node, exp.Binary) and not offset):
         return ""
-    at = tokens.at_offset(offset)
-    return tokens.items[at].text.upper() if at + 1 in tokens.closer else ""
+    if offset:
+        return tokens.items[tokens.at_offset(offset)].text.upper()
+    # A call with syntax of its own keeps no position, so its name is sought before its arguments.
+    spellings = (*node.sql_names(), *_SPELLINGS.get(type(node), ()))
+    first = tokens.at_offset(
+        min(filter(None, (n.meta.get("start") for n in node.walk())), default=0)
+    )
+    before = (tokens.words[at] for at in range(first, max(first - _NAME_WITHIN, -1), -1))
+    return next((word for word in before if word in spellings), "")
 
 
 def told_apart(row: Row) -> Row:

@@ -50,7 +50,8 @@ def in_reach(
     database, schema = (default and default.lower() for default in defaults)
     if not written and (temporary := [r for r in routines if r.signature.home is None]):
         return temporary
-    homes = [(database, schema)[: max(2 - len(written), 0)] + tuple(written[-2:])]
+    schemas = dialect.schemas(schema) or (None,)
+    homes = [(database, s)[: max(2 - len(written), 0)] + tuple(written[-2:]) for s in schemas]
     if not written and dialect.tables.fallback_schema:
         homes.append((database, dialect.tables.fallback_schema.lower()))
     for home in homes:

@@ -26,7 +26,7 @@ def declared(
     statement: Statement, parts: list[Part], cursor: Cursor, *, temporary: bool
 ) -> tuple[str, Signature, dict[str, str | None]]:
     """Takes the parameters. Gives the short name, the signature and the parameters' defaults."""
-    session, defaults, types, required = statement.session, {}, [], 0
+    session, defaults, types, required = statement.session, {}, list[str](), 0
     for item in cursor.bracket().split() if cursor.peek() == "(" else ():
         item.take("VARIADIC")
         if item.peek(2):

@@ -147,9 +147,11 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
     elif query is not None and options.after("TEMPLATE") is None:
         is_stored = creation.kind is not AssetKind.TABLE or "DYNAMIC" in creation.modifiers
         is_empty = not is_stored and _ends_with(query, "WITH NO DATA")
-        with statement.session.inside(write.target) if is_stored else nullcontext():
-            with resolver.apart() if is_empty else nullcontext():
-                row = resolver.read_query(_without_trailer(query), Scope())
+        with (
+            statement.session.inside(write.target) if is_stored else nullcontext(),
+            resolver.apart() if is_empty else nullcontext(),
+        ):
+            row = resolver.read_query(_without_trailer(query), Scope())
         if is_empty:
             row = Row(row.names, [NOTHING] * len(row.names), [Wildcard()] * bool(row.wildcards))
         if names and _may_match_by_name(statement, options, creation):

@@ -133,7 +133,8 @@ class Repairs:
         before = self._tokens.opener.get(at - 2, at - 2) - 1
         while self._word(before) == ".":
             before -= 2
-        return self._word(before) == "FOR"
+        has_statement = DIALECTS[self._tokens.grammar.name].queries.pivot_statements
+        return self._word(before) in (("FOR", "ON", ",") if has_statement else ("FOR",))
 
     def join(self, at: int) -> None:
         """sqlglot takes exponential time over joins without ON, unless they are CROSS."""

@@ -90,6 +90,18 @@ class OperatorRepairs(Repairs):
             clause.path()
         self._replace(at, clause.at, [])
 
+    def unpacked(self, at: int) -> None:
+        """`f(*COLUMNS(…))` means `f(UNPACK(COLUMNS(…)))`."""
+        is_unpacked = self._word(at - 1) == "*" and self._word(at - 2) in ("(", ",", "[")
+        if is_unpacked and at + 1 in self._tokens.closer:
+            end = self._tokens.closer[at + 1] + 1
+            self._replace(at - 1, end, [*made("UNPACK", "("), *self._repaired(at, end), *made(")")])
+
+    def approximate(self, at: int) -> None:
+        """`APPROXIMATE count(DISTINCT a)`."""
+        if is_word(self._word(at + 1)) and self._word(at + 2) == "(":
+            self._replace(at, at + 1, [])
+
     def null_test(self, at: int) -> None:
         """`a NOTNULL`."""
         self._replace(at, at + 1, made("||", "NULL"))
