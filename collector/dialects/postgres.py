@@ -100,5 +100,9 @@ POSTGRES = Dialect(
         },
     ),
     interop=Interop(quotes_like=("postgresql",), many_servers=True, default_port=5432),
-    python=PythonJobs(client_modules=("psycopg", "psycopg2"), url_scheme="postgresql"),
+    python=PythonJobs(
+        client_modules=("psycopg", "psycopg2", "asyncpg", "pg8000", "airflow.providers.postgres"),
+        url_scheme="postgresql",
+        other_url_schemes=("postgres",),
+    ),
 )

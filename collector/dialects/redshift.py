@@ -71,5 +71,15 @@ REDSHIFT = Dialect(
         pivots=Pivots(names_single_aggregate=True),
     ),
     interop=Interop(many_servers=True, default_port=5439),
-    python=PythonJobs(client_modules=("redshift_connector",), url_scheme="redshift"),
+    python=PythonJobs(
+        client_modules=(
+            "redshift_connector",
+            "psycopg",
+            "psycopg2",
+            "airflow.providers.amazon",
+            "airflow.providers.postgres",
+        ),
+        url_scheme="redshift",
+        other_url_schemes=("postgresql", "postgres"),
+    ),
 )

@@ -9,6 +9,7 @@ class PythonJobs:
     client_modules: tuple[str, ...] = ()
     # The scheme of its SQLAlchemy URLs.
     url_scheme: str | None = None
+    other_url_schemes: tuple[str, ...] = ()
     # A word in the name of its Spark connector, as in `spark.read.format("snowflake")`.
     spark_format: str | None = None
     # With that format, `load` and `save` name a table and not a path.

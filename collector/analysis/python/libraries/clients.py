@@ -34,7 +34,7 @@ _OTHER_DATABASES = (
 )
 _STARTS_AS_SQL = re.compile(
     rf"(?is)(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+(?:{UNKNOWN_TEXT}|(?:SELECT|WITH|INSERT|CREATE|MERGE|UPDATE|DELETE"
-    r"|COPY|ALTER|DROP|TRUNCATE|USE|SET|DECLARE|BEGIN|CALL|EXECUTE|EXPORT|LOAD|FROM)\b)"
+    r"|COPY|ALTER|DROP|TRUNCATE|USE|SET|DECLARE|BEGIN|CALL|EXECUTE|EXPORT|LOAD|FROM|DO|UNLOAD)\b)"
 )
 _BIND = re.compile(r"%\(\w+\)s|%s\b")
 _SQL_KEYWORDS = ("sqlQuery", "query", "sql", "command", "operation", "statement", "sql_text")
@@ -51,9 +51,8 @@ def connection_of(job: JobState, value: Value) -> int:
     """The connection that a value belongs to, as far as its library or URL tells."""
     if isinstance(value, str):
         scheme = re.match(r"(\w+)(?:\+\w+)?://", value)
-        return (
-            FOREIGN_CONN if scheme and scheme[1] != job.dialect.python.url_scheme else DEFAULT_CONN
-        )
+        own = (job.dialect.python.url_scheme, *job.dialect.python.other_url_schemes)
+        return FOREIGN_CONN if scheme and scheme[1] not in own else DEFAULT_CONN
     if not isinstance(value, External):
         return DEFAULT_CONN
     return FOREIGN_CONN if _foreign_clients(job.dialect).match(value.path) else value.conn
@@ -63,7 +62,8 @@ def connection_of(job: JobState, value: Value) -> int:
 def _foreign_clients(own: Dialect) -> re.Pattern[str]:
     others = (dialect.python for dialect in DIALECTS.values() if dialect is not own)
     modules = (rf"{re.escape(module)}\b" for other in others for module in other.client_modules)
-    return re.compile("|".join((_OTHER_DATABASES, *modules)))
+    not_own = "".join(rf"(?!{re.escape(module)}\b)" for module in own.python.client_modules)
+    return re.compile(f"{not_own}(?:{'|'.join((_OTHER_DATABASES, *modules))})")
 
 
 def _attribute(job: JobState, holder: Value, name: str) -> Value:

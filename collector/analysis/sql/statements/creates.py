@@ -44,7 +44,7 @@ def _head(cursor: Cursor) -> tuple[set[str], str, bool]:
     """Takes all before the name: the modifiers, the kind of object, and IF NOT EXISTS."""
     # A Snowflake project's DEFINE is carried out as CREATE OR ALTER.
     modifiers = {"ALTER"} if cursor.take_any(("CREATE", "DEFINE")) == "DEFINE" else set()
-    while word := cursor.take_any(_MODIFIERS):
+    while cursor.peek(1) != "." and (word := cursor.take_any(_MODIFIERS)):
         modifiers.add(word)
     if cursor.peek(1) in ("TABLE", "TRIGGER"):
         cursor.take_any(("FOREIGN", "CONSTRAINT"))
