@@ -8,7 +8,7 @@ from collector.sync.report import Report
 from collector.sync.sources import Source
 
 _MOST_STEPS = 2
-_MOST_VARIABLES = 3
+_MOST_VARIABLES = 6
 # A statement without its tables has lost more than one without some columns.
 _TABLE_WEIGHT = 3
 _WANT_COLUMNS = (

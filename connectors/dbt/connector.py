@@ -22,6 +22,8 @@ from connectors.dbt import quality, records, semantics
 from connectors.dbt.artifacts import Catalog, Freshness, Manifest, RunResults
 from connectors.dbt.checks import checks
 from connectors.dbt.project import Project
+from connectors.files.connector import FilesConnector
+from connectors.files.settings import FilesSettings
 
 _MANIFEST = "manifest.json"
 _DIALECT_OF_ADAPTER = {
@@ -37,6 +39,8 @@ class DbtSettings(ConnectorSettings):
     # The project's folder, its `target` folder, or the manifest itself.
     path: SettingsPath
     dialect: Literal[*DIALECTS]  # type: ignore[valid-type]
+    # An export of the warehouse's columns, for the tables that catalog.json lacks.
+    columns: SettingsPath | None = None
     # Snowflake's QUOTED_IDENTIFIERS_IGNORE_CASE.
     quoted_identifiers_ignore_case: bool = False
 
@@ -66,6 +70,7 @@ class DbtConnector:
 
         code = Origin.CODE
         feeds: list[Feed] = [
+            *self._exported_columns(),
             Snapshot("dbt assets", assets, origin=code),
             Snapshot("dbt models", lambda _: records.models(project), origin=code),
             Snapshot("dbt metrics", lambda _: semantics.definitions(project), origin=code),
@@ -74,6 +79,12 @@ class DbtConnector:
         if results:
             feeds.append(Export("dbt runs", lambda: records.runs(project, results)))
         return feeds
+
+    def _exported_columns(self) -> Sequence[Feed]:
+        if self._settings.columns is None:
+            return ()
+        keys = self._settings.model_dump(exclude={"path"})
+        return FilesConnector(FilesSettings.model_validate(keys)).feeds()
 
     def check(self) -> Iterator[Check]:
         try:

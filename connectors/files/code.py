@@ -28,6 +28,20 @@ from connectors.files.settings import FilesSettings
 _INCLUDE = re.compile(r"""\{%[-+]?\s*+(?:include|import|from|extends)\s++(['"])(.+?)\1""")
 # Flyway runs such a script only to take a migration back.
 _UNDO = re.compile(r"U\d[\d._]*__")
+_WRITES = re.compile(r"(?i)\b(?:CREATE|INSERT|MERGE|UPDATE|COPY|ALTER|CALL)\s")
+_PYTHON_MODEL = re.compile(r"(?ms)^from sqlmesh\b.*^@model\(")
+
+
+def _is_fragment(record: Code | Unreadable) -> bool:
+    """It writes nothing by itself, so nothing is lost if no file turns out to include it."""
+    return isinstance(record, Code) and not (record.target or _WRITES.search(record.text))
+
+
+def _remarks(code: Code, file: TextFile) -> Iterator[Record]:
+    yield from file.notices()
+    if code.language == "python" and _PYTHON_MODEL.search(code.text):
+        cause = "what a SQLMesh model in Python writes to its table is not followed"
+        yield Unreadable(Problem(ProblemCode.UNSUPPORTED, cause), code.id)
 
 
 def id_of(path: Path) -> str:
@@ -54,13 +68,13 @@ class CodeReader:
             yield from self._dataform(root, files)
         read = [(file, self._code(file)) for file in self._found.code]
         for (file, name, _), record in read:
-            if name in self._included:
+            if name in self._included and _is_fragment(record):
                 yield Ignored("included")
             elif _UNDO.match(file.path.name):
                 yield Ignored("undo_script")
             else:
                 yield record
-                yield from file.notices() if isinstance(record, Code) else ()
+                yield from _remarks(record, file) if isinstance(record, Code) else ()
 
     def _code(self, code: CodeFile) -> Code | Unreadable:
         file, name, language = code

@@ -55,3 +55,15 @@ def test_wrong_option_is_named(here, option, value, message):
 
     assert option in done.stderr
     assert message in done.stderr
+
+
+def test_columns_serve_a_dbt_project_too(here, project):
+    manifest = {
+        "metadata": {"adapter_type": "bigquery"},
+        "nodes": {"model.shop.b": node("b", "select * from db.s.a")},
+    }
+    (project / "target/manifest.json").write_text(json.dumps(manifest))
+    (project / "db.s.a.json").write_text('[{"name": "id", "type": "INT64"}]')
+
+    assert "Next: Run `dbt docs generate`" in here("sync", "--from", project).stdout
+    here("sync", "--from", project, "--columns", project / "db.s.a.json", "--fail-on-problems")

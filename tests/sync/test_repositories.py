@@ -232,3 +232,20 @@ def test_dbt_project_further_down_is_one_problem(sync):
     files = {"dbt/dbt_project.yml": "name: x", "dbt/models/m.sql": "select * from {{ ref('a') }}"}
 
     assert codes(sync(files)) == {"dbt_project": 1}
+
+
+def test_included_file_is_skipped_only_if_it_writes_nothing(store, sync):
+    files = {
+        "b.sql": "CREATE TABLE b AS {% include 'part.sql' %}; {# {% include 'c.sql' %} #}",
+        "part.sql": "SELECT id FROM a",
+        "c.sql": "CREATE TABLE c AS SELECT id FROM a",
+    }
+
+    assert not sync(files)["problems"]
+    assert tables(store) == {"db.s.a>db.s.b", "db.s.a>db.s.c"}
+
+
+def test_sqlmesh_model_in_python_is_reported(sync):
+    text = "from sqlmesh import model\n@model('s.b')\ndef execute(context): ..."
+
+    assert codes(sync({"b.py": text})) == {"unsupported_statement": 1}
