@@ -27,6 +27,7 @@ sources:
     # maximum_bytes_billed: 107374182400  # 100 GiB a query
     # timeout: 10m
     # longest_job: 48h
+    # reads: true
     # job_details: true
     # data_lineage: false
     # data_lineage_max_calls: 1000

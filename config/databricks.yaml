@@ -23,6 +23,7 @@ sources:
 
     # The defaults:
     # query_history: true
+    # reads: true
     # job_runs: true
     # hive_metastore: true
     # timeout: 10m

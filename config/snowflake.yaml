@@ -37,6 +37,7 @@ sources:
 
     # Parts to leave out. On Standard edition, ACCESS_HISTORY is empty but slow.
     # skip: [access_history]
+    # reads: true
 
     # Between full reads, only changed tables and views are fetched.
     # full_catalog_every: 1d

@@ -10,7 +10,6 @@ from collector.model.plugin import (
     InputError,
     LoginError,
     Record,
-    RunStatus,
     Statement,
 )
 from connectors.markers import Markers
@@ -69,11 +68,6 @@ def pauses(seconds: float, *, longest: float) -> Iterator[float]:
 def first_line(message: object) -> str:
     """The rest of a warehouse's message may quote the query, or be a stack trace."""
     return str(message).strip().partition("\n")[0][:_LONGEST_MESSAGE]
-
-
-def is_idle_read(read: Statement) -> bool:
-    """Whether a SELECT tells nothing: its rows go nowhere, and it fails no job's run."""
-    return read.target is None and (read.status is RunStatus.SUCCEEDED or read.job is None)
 
 
 class Dashboards:

@@ -60,8 +60,6 @@ class Changes:
     rolled_back: list[int] = field(default_factory=list)
     # Work tables that were stored as real ones, each with the start and end of its life.
     work_tables: list[tuple[AssetName, int, int]] = field(default_factory=list)
-    # Some rows were read before, so their state may be stored already.
-    rereads: bool = False
 
     # The parse cache: each new entry's shape and value by its key, and the keys to keep.
     new_parses: dict[int, tuple[int, str]] = field(default_factory=dict)
@@ -83,7 +81,7 @@ def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
     merged.flow_ids = [*merged.flow_ids, *static.flow_ids]
     merge_reads(db, writer, changes.reads)
     withdraw_executions(db, changes.rolled_back)
-    save_sessions(db, writer, changes.temps, changes.pending, may_exist=changes.rereads)
+    save_sessions(db, writer, changes.temps, changes.pending)
     save_texts(db, writer, changes.texts)
     add_ddl_versions(db, writer, changes.ddl)
     save_routines(db, writer, changes.routines)

@@ -26,9 +26,11 @@ from connectors.bigquery.cost import describe_cost
 from connectors.bigquery.data_lineage import DataLineage
 from connectors.bigquery.errors import Role
 from connectors.bigquery.history import JobHistory
+from connectors.bigquery.reads import JobReads
 from connectors.bigquery.references import Reference
 from connectors.bigquery.settings import BigQuerySettings, Region
 from connectors.checks import Probe, run_probes
+from connectors.read_groups import reads_relation
 
 _RETENTION = timedelta(days=180)
 _CATALOG_QUERIES = {
@@ -85,8 +87,21 @@ class BigQueryConnector:
             for region in regions
         ]
         feeds += [
-            History(region.relation("JOBS"), self._history(region).read, retention=_RETENTION)
+            History(
+                region.relation("JOBS"),
+                self._history(region).read,
+                retention=_RETENTION,
+                reads=False,
+            )
             for region in self._projects.history_regions
+        ]
+        feeds += [
+            History(
+                reads_relation(region.relation("JOBS")),
+                self._reads(region).read,
+                retention=_RETENTION,
+            )
+            for region in self._read_regions
         ]
         # The API forgets a link after 30 days, so its silence withdraws nothing.
         feeds += [
@@ -108,6 +123,13 @@ class BigQueryConnector:
 
     def _history(self, region: Region) -> JobHistory:
         return JobHistory(self._client, self._settings, region, self._catalog)
+
+    def _reads(self, region: Region) -> JobReads:
+        return JobReads(self._client, self._settings, region, self._catalog)
+
+    @property
+    def _read_regions(self) -> list[Region]:
+        return self._projects.history_regions if self._settings.reads else []
 
     def _probes(self) -> Iterator[Probe]:
         yield Probe("login", self._try_login)
@@ -166,6 +188,7 @@ class BigQueryConnector:
         ]
         day = Window(now - timedelta(days=1), now)
         history = [partial(self._history(r).estimate, day) for r in self._projects.history_regions]
+        history += [partial(self._reads(r).estimate, day) for r in self._read_regions]
         return describe_cost(catalog, history, self._settings.maximum_bytes_billed)
 
     def _try_data_lineage(self, region: Region) -> None:

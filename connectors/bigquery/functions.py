@@ -29,7 +29,7 @@ _FUNCTION = re.compile(r"\s*CREATE\b[A-Z\s]*?\bFUNCTION\s+([^\s(]+)", re.IGNOREC
 _MAYBE_BENEATH_A_VIEW = Problem(
     "unknown_access",
     "the job called a function and read tables that its text does not name, but they may lie "
-    "beneath a view whose definition is unknown",
+    "beneath a view: the definition of the function or of a view is unknown",
 )
 
 
@@ -79,8 +79,11 @@ def function_reads(row: Struct, statement: Statement, known: Definitions) -> Nat
 
     temps = {ref.table for ref in references(row.get("referenced_tables")) if ref.is_temporary}
     direct = reader.views(text, project, statement.schema, temps)
-    direct |= reader.views_of_functions(calls) | set(map(name_key, views))
-    beneath = reader.beneath(direct)
+    called = reader.called(calls)
+    direct |= reader.views_of_functions(called) | set(map(name_key, views))
+    # Unless the job lists its views, an unknown function may have read any.
+    knows_views = "referenced_logical_views" in row or called <= known.routines.keys()
+    beneath = reader.beneath(direct) if knows_views else None
     sources = tuple(
         name for name in unnamed if beneath is not None and name_key(name) not in beneath
     )
@@ -104,15 +107,11 @@ def with_function_reads(
 ) -> tuple[Statement, tuple[NativeLineage, ...]]:
     """For an exported job, which comes with no definitions.
 
-    Unless the row lists its views, a function may have read through one. Its tables are then
-    used only if the statement's text gives nothing.
+    Unless the row lists its views, only a function's own definition tells what it read.
     """
-    reads = function_reads(row, statement, Definitions())
-    if reads is None:
-        return statement, ()
-    if "referenced_logical_views" in row:
-        return statement, (reads,)
-    return statement._replace(fallback=statement.fallback + reads.steps), ()
+    lists_views = "referenced_logical_views" in row
+    reads = function_reads(row, statement, Definitions()) if lists_views else None
+    return statement, (reads,) if reads else ()
 
 
 class _Reader:
@@ -136,14 +135,17 @@ class _Reader:
         views = _keys(paths_in(text), project, dataset) & self._known.views.keys()
         return views | unknown | unplaced
 
-    def views_of_functions(self, calls: set[str]) -> set[str]:
-        views, seen, pending = set(), set(), set(calls)
+    def called(self, calls: set[str]) -> set[str]:
+        """These functions, and those that they call at any depth."""
+        seen, pending = set(), set(calls)
         while pending:
             seen.add(function := pending.pop())
-            text, project = self._known.routines.get(function, ""), _project(function)
-            views |= self.views(text, project)
-            pending |= self.calls(text, project) - seen
-        return views
+            pending |= self.calls(self._known.routines.get(function, ""), _project(function)) - seen
+        return seen
+
+    def views_of_functions(self, functions: set[str]) -> set[str]:
+        bodies = self._known.routines
+        return {view for f in functions for view in self.views(bodies.get(f, ""), _project(f))}
 
     def beneath(self, views: set[str]) -> set[str] | None:
         """All that these views read at any depth, or None if a definition on the way is unknown."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import timedelta
 from itertools import islice
 
 from collector.model.plugin import (
@@ -23,9 +23,10 @@ from connectors.bigquery.rows import history_record, job_markers, rolled_back
 from connectors.bigquery.settings import BigQuerySettings, Region
 from connectors.bigquery.transfers import TRANSFERS
 from connectors.mentions import paths_in, tables_in
+from connectors.read_groups import uncounted
 from connectors.warehouse import Dashboards, Row, UnknownColumn
 
-_BATCH = 500
+BATCH = 500
 _PARALLEL_CALLS = 8
 _TRANSACTIONS_A_QUERY = 10_000
 
@@ -46,7 +47,7 @@ class JobHistory:
     def read(self, window: Window) -> Iterator[Record]:
         rows, dashboards = self.rows(window), Dashboards(job_markers)
         in_transactions: _Held = []
-        while batch := list(islice(rows, _BATCH)):
+        while batch := list(islice(rows, BATCH)):
             self._add_configurations(batch)
             for row in batch:
                 for record in self._records(row):
@@ -55,6 +56,9 @@ class JobHistory:
                     else:
                         yield from dashboards.beside(record, row)
         yield from self._settled(in_transactions, window)
+        yield from self._refusal_notice()
+
+    def _refusal_notice(self) -> Iterator[Notice]:
         if refusal := self._refusal:
             self._refusal = None
             yield Notice(
@@ -64,9 +68,8 @@ class JobHistory:
             )
 
     def rows(self, window: Window, *, long_jobs: bool = True) -> Iterator[Row]:
-        earlier = window.start - self._settings.longest_job if long_jobs else window.start
-        bounds = _bounds(window, earlier)
-        sql = queries.jobs(self._region.schema, with_views=self._has_views_column)
+        bounds = self._bounds(window, self._settings.longest_job if long_jobs else timedelta(0))
+        sql = self._sql(with_views=self._has_views_column)
         try:
             yield from self._client.query(sql, self._region, self._role, bounds)
         except UnknownColumn:
@@ -77,12 +80,23 @@ class JobHistory:
 
     def estimate(self, window: Window) -> int | None:
         """The bytes that reading this slice would scan."""
-        sql = queries.jobs(self._region.schema, with_views=False)
-        bounds = _bounds(window, window.start - self._settings.longest_job)
-        return self._client.estimate(sql, self._region, self._role, bounds)
+        bounds = self._bounds(window, self._settings.longest_job)
+        return self._client.estimate(self._sql(with_views=False), self._region, self._role, bounds)
+
+    def _sql(self, *, with_views: bool) -> str:
+        return queries.jobs(self._region.schema, with_views=with_views)
+
+    def _bounds(self, window: Window, longest_job: timedelta) -> Parameters:
+        return {
+            "created_from": window.start - longest_job,
+            "window_start": window.start,
+            "window_end": window.end,
+        }
 
     def _records(self, row: Row) -> Iterator[Record]:
         record = self._record(row)
+        if row["statement_type"] == "SELECT":
+            record = uncounted(record)
         yield record
         if isinstance(record, Statement) and (
             reads := function_reads(row, record, self._catalog.definitions)
@@ -152,10 +166,6 @@ class JobHistory:
                 yield record
             elif isinstance(record, Statement):
                 yield rolled_back(record)
-
-
-def _bounds(window: Window, created_from: datetime) -> Parameters:
-    return {"created_from": created_from, "window_start": window.start, "window_end": window.end}
 
 
 def _needs_configuration(row: Row) -> bool:

@@ -3,8 +3,17 @@
 import re
 
 from connectors.markers import DASHBOARD_CLUES, OWN_TAG
+from connectors.read_groups import COMMENT, PER_RUN_ID
 
 _CLUES = "|".join(re.escape(clue).replace("\\ ", " ") for clue in DASHBOARD_CLUES)
+_COMMENT = f"{COMMENT}|#.*"
+_ENDED = f"""creation_time >= @created_from AND creation_time < @window_end
+  AND end_time >= @window_start AND end_time < @window_end
+  AND state = 'DONE' AND job_type IS NOT NULL
+  AND NOT EXISTS (SELECT 1 FROM UNNEST(labels) AS label WHERE label.key = '{OWN_TAG}')"""
+_HAS_DESTINATION = """NOT STARTS_WITH(destination_table.dataset_id, '_')
+      OR NOT STARTS_WITH(destination_table.table_id, 'anon')
+      OR STARTS_WITH(destination_table.table_id, 'anonym')"""
 
 
 def jobs(schema: str, *, with_views: bool) -> str:
@@ -15,23 +24,57 @@ SELECT project_id, job_id, parent_job_id, session_info.session_id AS session_id,
   principal_subject, labels, destination_table, referenced_tables
   {", referenced_logical_views" if with_views else ""}
 FROM {schema}.JOBS
-WHERE creation_time >= @created_from AND creation_time < @window_end
-  AND end_time >= @window_start AND end_time < @window_end
-  AND state = 'DONE' AND job_type IS NOT NULL
-  AND NOT EXISTS (SELECT 1 FROM UNNEST(labels) AS label WHERE label.key = '{OWN_TAG}')
+WHERE {_ENDED}
   AND (
     error_result.reason IS NOT NULL
     OR IFNULL(statement_type, '') NOT IN ('SELECT', 'SCRIPT')
     OR statement_type = 'SELECT' AND (
-      NOT STARTS_WITH(destination_table.dataset_id, '_')
-      OR NOT STARTS_WITH(destination_table.table_id, 'anon')
-      OR STARTS_WITH(destination_table.table_id, 'anonym')
+      {_HAS_DESTINATION}
       OR REGEXP_CONTAINS(query, r'{_CLUES}')
       OR EXISTS (
         SELECT 1 FROM UNNEST(labels) AS label WHERE REGEXP_CONTAINS(label.key, r'{_CLUES}')
       )
     )
   )"""
+
+
+def reads(schema: str, *, with_views: bool) -> str:
+    """Successful SELECTs into no table, in the groups that have one since `slice_start`.
+
+    JOBS has no default dataset, so the tables that were read tell two meanings of one text apart.
+    A cache hit has neither those nor a hash, but it has the table that holds its result.
+    """
+    views = "referenced_logical_views" if with_views else ""
+    shared = f"""project_id job_id parent_job_id session_id job_type statement_type query
+        query_dialect error_result user_email principal_subject labels destination_table
+        referenced_tables {views}"""
+    return f"""
+SELECT group_key, COUNT(*) AS group_size, MAX(ended) AS end_time,
+  {", ".join(f"ANY_VALUE({column}) AS {column}" for column in shared.split())}
+FROM (
+  SELECT {", ".join(shared.split()).replace("session_id", "session_info.session_id AS session_id")},
+    end_time AS ended,
+    TO_HEX(MD5(ARRAY_TO_STRING([
+      CAST(DATE(end_time) AS STRING), project_id, user_email, principal_subject,
+      session_info.session_id, parent_job_id,
+      IFNULL(query_info.query_hashes.normalized_literals, REGEXP_REPLACE(query, r'{_COMMENT}', '')),
+      IF(ARRAY_LENGTH(referenced_tables) > 0,
+        TO_JSON_STRING(referenced_tables), destination_table.table_id),
+      REGEXP_REPLACE(CONCAT(
+        ARRAY_TO_STRING(REGEXP_EXTRACT_ALL(IFNULL(query, ''), r'{_COMMENT}'), ' '),
+        IFNULL((
+          SELECT STRING_AGG(CONCAT(label.key, ':', IFNULL(label.value, '')), ',' ORDER BY label.key)
+          FROM UNNEST(labels) AS label
+        ), '')
+      ), r'{PER_RUN_ID}', '')
+    ], '|'))) AS group_key
+  FROM {schema}.JOBS
+  WHERE {_ENDED}
+    AND statement_type = 'SELECT' AND error_result.reason IS NULL
+    AND NOT IFNULL({_HAS_DESTINATION}, FALSE)
+) AS keyed
+GROUP BY group_key
+HAVING MAX(ended) >= @slice_start"""
 
 
 def any_job(schema: str) -> str:

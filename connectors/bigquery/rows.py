@@ -17,7 +17,7 @@ from connectors.bigquery.references import Reference, reference, references
 from connectors.bigquery.scope import Scope, find_scope
 from connectors.bigquery.transfers import TRANSFERS, read_transfer
 from connectors.markers import Markers, read_markers
-from connectors.warehouse import Struct, is_idle_read, string_map, struct
+from connectors.warehouse import Struct, string_map, struct
 
 # Each statement that these run is a job of its own.
 _PARENTS = ("SCRIPT", "CALL")
@@ -88,6 +88,8 @@ def _statement(row: Struct, markers: Markers) -> Statement:
         job=markers.job,
         run_id=markers.run_id,
         script_text=(row.get("parent_configuration") or {}).get("query", {}).get("query"),
+        reader=markers.reader,
+        is_use=markers.is_use,
     )
 
 
@@ -110,7 +112,7 @@ def _transfer(row: Struct, statement: Statement) -> Statement | NativeLineage:
     )
 
 
-def _query(row: Struct, statement: Statement, markers: Markers) -> Statement | Ignored:
+def _query(row: Struct, statement: Statement, markers: Markers) -> Statement:
     kind = row.get("statement_type") or ""
     config = struct(row.get("configuration")).get("query") or {}
     destination = reference(row.get("destination_table"))
@@ -118,9 +120,6 @@ def _query(row: Struct, statement: Statement, markers: Markers) -> Statement | I
         destination = None
     if kind in ("SELECT", ""):
         statement = _with_target(statement, destination, config, markers)
-    # Without the column, an export cannot say that the text is a bare read and no more.
-    if kind == "SELECT" and "destination_table" in row and is_idle_read(statement):
-        return Ignored()
     read = references(row.get("referenced_tables")) + references(
         row.get("referenced_logical_views")
     )

@@ -93,6 +93,7 @@ class BigQuerySettings(ConnectorSettings):
     timeout: Span = Field(timedelta(minutes=10), gt=timedelta(0))
     longest_job: Span = timedelta(hours=48)
     job_details: bool = True
+    reads: bool = True
 
     data_lineage: bool = False
     data_lineage_max_calls: int = Field(1000, gt=0)

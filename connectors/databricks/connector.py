@@ -25,6 +25,7 @@ from connectors.databricks.history import QueryHistory
 from connectors.databricks.hive import Hive
 from connectors.databricks.native import Lineage
 from connectors.databricks.objects import HIVE
+from connectors.databricks.reads import StatementReads, unlisted_reads
 from connectors.databricks.routines import read_routines
 from connectors.databricks.rows import text_problem
 from connectors.databricks.runs import read_runs
@@ -32,6 +33,7 @@ from connectors.databricks.scans import ScanLimit
 from connectors.databricks.session import Session
 from connectors.databricks.settings import DatabricksSettings
 from connectors.databricks.views import Views
+from connectors.read_groups import reads_relation
 
 # No system table says when a row arrived, and none has a bound on its delay.
 _DELAY = timedelta(hours=24)
@@ -84,7 +86,7 @@ class DatabricksConnector:
             Snapshot(queries.ROUTINES, partial(read_routines, self._session)),
             *([hive] if self._settings.hive_metastore else []),
             Snapshot(queries.VIEWS, self._views.read, update=self._views.read),
-            *self._histories(),
+            *self._histories(with_reads=self._settings.reads),
         ]
 
     def check(self) -> Iterator[Check]:
@@ -96,7 +98,7 @@ class DatabricksConnector:
     def close(self) -> None:
         self._session.close()
 
-    def _histories(self) -> list[History]:
+    def _histories(self, *, with_reads: bool) -> list[History]:
         session, settings = self._session, self._settings
         lineage = Lineage(session, settings, self._catalog)
         job_runs, pipeline_runs = (
@@ -107,10 +109,28 @@ class DatabricksConnector:
             (settings.query_history, queries.HISTORY, QueryHistory(session, settings).read),
             (True, queries.TABLE_LINEAGE, lineage.read_tables),
             (True, queries.COLUMN_LINEAGE, lineage.read_columns),
+            (
+                with_reads and settings.query_history,
+                reads_relation(queries.HISTORY),
+                StatementReads(session, settings).read,
+            ),
+            (
+                with_reads,
+                reads_relation(queries.TABLE_LINEAGE),
+                partial(unlisted_reads, session, settings.query_history),
+            ),
             (settings.job_runs, queries.JOB_RUNS, job_runs),
             (settings.job_runs, queries.PIPELINE_RUNS, pipeline_runs),
         )
-        return [History(relation, read, _DELAY, _RETENTION) for on, relation, read in feeds if on]
+        # Native lineage stands for all reads only where there is no query history to miss.
+        covers = reads_relation(
+            queries.HISTORY if settings.query_history else queries.TABLE_LINEAGE
+        )
+        return [
+            History(relation, read, _DELAY, _RETENTION, reads=relation == covers)
+            for on, relation, read in feeds
+            if on
+        ]
 
     def _probes(self) -> Iterator[Probe]:
         yield Probe("login", self._try_login)
@@ -118,7 +138,8 @@ class DatabricksConnector:
         yield Probe(queries.COLUMNS, self._try_columns)
         yield Probe(queries.ROUTINES, self._try_routines)
         yield Probe(queries.VIEWS, self._try_views)
-        for feed in self._histories():
+        # Reads need no grant of their own.
+        for feed in self._histories(with_reads=False):
             yield Probe(feed.relation, partial(self._try_history, feed))
 
     def _try_login(self) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 import orjson
 
 from collector.model.plugin import (
+    AssetName,
     Notice,
     Problem,
     ProblemCode,
@@ -24,6 +25,7 @@ from connectors.databricks.scans import ScanLimit
 from connectors.databricks.session import OWN_COMMENT, Parameters, Session
 from connectors.databricks.settings import DatabricksSettings
 from connectors.mentions import paths_in
+from connectors.read_groups import uncounted
 from connectors.warehouse import Dashboards, Row
 
 _OTHER_HIVE = Problem(
@@ -43,13 +45,17 @@ class QueryHistory:
         hidden: set[Problem] = set()
         dashboards = Dashboards(statement_markers)
         for row in self._rows(window):
-            record = history_record(_decoded(row))
+            record: Record = history_record(decoded(row))
+            if row["statement_type"] == "SELECT":
+                record = uncounted(record)
             if not isinstance(record, Statement):
                 yield record
                 continue
             if record.problem and record.problem.code == ProblemCode.REDACTED:
                 hidden.add(record.problem)
-            yield from dashboards.beside(self._placed(record, row), row)
+            pairs = orjson.loads(row["touched"] or "[]")
+            hints = sorted({object_name(name) for pair in pairs for name in pair if name})
+            yield from dashboards.beside(self._placed(record, row, tuple(hints)), row)
         for problem in hidden - self._warned:
             yield Notice(problem.code, f"{problem.message}. Native lineage is not affected.")
         self._warned |= hidden
@@ -65,12 +71,10 @@ class QueryHistory:
                 given: Parameters = {**bounds, **started, "own_comment": OWN_COMMENT}
                 yield from self._session.query(sql, [queries.HISTORY], given)
 
-    def _placed(self, statement: Statement, row: Row) -> Statement:
+    def _placed(self, statement: Statement, row: Row, hints: tuple[AssetName, ...]) -> Statement:
         """With the tables that its lineage rows name, and the configured defaults."""
-        pairs = orjson.loads(row["touched"] or "[]")
-        hints = tuple(sorted({object_name(name) for pair in pairs for name in pair if name}))
         statement = statement._replace(hints=hints)
-        if _names_hive(statement.text) and self._is_foreign(row["workspace_id"]):
+        if names_hive(statement.text) and self._is_foreign(row["workspace_id"]):
             # After a USE that is left unread, the session's earlier defaults no longer hold.
             forget = (Use(None, None),) if row["statement_type"] in ("USE", "SET") else ()
             return statement._replace(problem=statement.problem or _OTHER_HIVE, fallback=forget)
@@ -99,14 +103,14 @@ class QueryHistory:
         return str(rows[0]["workspace_id"]) if rows else None
 
 
-def _decoded(row: Row) -> Row:
+def decoded(row: Row) -> Row:
     for column in ("compute", "query_source", "query_tags"):
         row[column] = orjson.loads(row[column] or "null")
     row["end_time"] = from_micros(row["end_micros"])
     return row
 
 
-def _names_hive(text: str) -> bool:
+def names_hive(text: str) -> bool:
     lowered = text.lower()
     return HIVE in lowered and any(
         path == HIVE or path.startswith(f"{HIVE}.") for path in paths_in(lowered)

@@ -26,7 +26,7 @@ JOB_RUNS = "system.lakeflow.job_run_timeline"
 PIPELINES = "system.lakeflow.pipelines"
 PIPELINE_RUNS = "system.lakeflow.pipeline_update_timeline"
 
-NEWER_HISTORY_COLUMNS = ("query_tags",)
+NEWER_HISTORY_COLUMNS = ("query_tags", "client_application")
 NEWER_LINEAGE_COLUMNS = ("direct_access", "entity_metadata")
 
 Has = frozenset[str]
@@ -60,7 +60,7 @@ def bounds(window: Window, longest: timedelta) -> dict[str, date]:
     return {**times, **{f"{name}_day": time.date() for name, time in times.items()}}
 
 
-def _events(span: str, table: str = "") -> str:
+def events(span: str, table: str = "") -> str:
     """`event_date` is the partition column."""
     return (
         f"{table}event_date >= :{span}_start_day AND {table}event_date <= :{span}_end_day "
@@ -68,7 +68,7 @@ def _events(span: str, table: str = "") -> str:
     )
 
 
-def _not_indirect(has: Has) -> str:
+def not_indirect(has: Has) -> str:
     return "coalesce(direct_access, TRUE)" if "direct_access" in has else "TRUE"
 
 
@@ -83,7 +83,7 @@ LEFT JOIN (
   SELECT statement_id,
     to_json(collect_set(array(source_table_full_name, target_table_full_name))) AS touched
   FROM {TABLE_LINEAGE}
-  WHERE {_events("near")} AND statement_id IS NOT NULL AND {_not_indirect(lineage_has)}
+  WHERE {events("near")} AND statement_id IS NOT NULL AND {not_indirect(lineage_has)}
   GROUP BY statement_id
 ) AS l ON l.statement_id = h.statement_id"""
     return f"""
@@ -143,7 +143,7 @@ LEFT JOIN (
   SELECT coalesce(statement_id, '') AS statement, source_table_full_name AS source,
     target_table_full_name AS target, bool_or(direct_access) AS direct
   FROM {TABLE_LINEAGE}
-  WHERE {_events("near")} AND target_table_full_name IS NOT NULL
+  WHERE {events("near")} AND target_table_full_name IS NOT NULL
   GROUP BY 1, 2, 3
 ) AS t ON t.statement = coalesce(l.statement_id, '')
   AND t.source = l.source_table_full_name AND t.target = l.target_table_full_name"""
@@ -196,7 +196,7 @@ SELECT coalesce(nullif(l.statement_id, ''), nullif(l.event_id, ''), l.record_id)
     'type', l.source_type, 'direct', {direct}{fields}
   ))) AS sources
 FROM {relation} AS l{join}
-WHERE {_events("window", "l.")}
+WHERE {events("window", "l.")}
   AND {where} AND coalesce({direct}, TRUE)
 GROUP BY 1, 2"""
 
@@ -261,7 +261,7 @@ FROM {relation} AS l
 WHERE l.event_date >= DATE '{min(days)}' AND l.event_date <= DATE '{max(days)}'
   AND l.event_date IN ({listed})
   AND l.target_type IN ('VIEW', 'MATERIALIZED_VIEW', 'METRIC_VIEW')
-  AND l.source_table_full_name <> '' AND l.target_table_full_name <> '' AND {_not_indirect(has)}
+  AND l.source_table_full_name <> '' AND l.target_table_full_name <> '' AND {not_indirect(has)}
 GROUP BY {groups}"""
 
 

@@ -8,6 +8,7 @@ import orjson
 from collector.model.plugin import DATABRICKS, Record, Routine, from_micros
 from connectors.databricks import queries
 from connectors.databricks.listing import list_metastore
+from connectors.databricks.objects import quoted
 from connectors.databricks.session import Session
 from connectors.routines import create_statement
 
@@ -19,7 +20,9 @@ def read_routines(session: Session, _since: datetime | None) -> Iterator[Record]
     for row in listing.rows:
         name = row["routine_catalog"], row["routine_schema"], row["routine_name"]
         listed = sorted(orjson.loads(row["parameters"] or "[]"), key=lambda p: p["position"])
-        parameters = ", ".join(f"`{p['name'].replace('`', '``')}` {p['type']}" for p in listed)
+        # A parameter may have no name.
+        names = (quoted(p.get("name") or f"_{p['position']}") for p in listed)
+        parameters = ", ".join(f"{n} {p['type']}" for n, p in zip(names, listed, strict=True))
         returns = row["full_data_type"]
         if returns and returns.startswith("("):
             returns = f"TABLE {returns}"

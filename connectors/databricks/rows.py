@@ -5,7 +5,7 @@ import re
 from collector.model.plugin import AssetKind, Ignored, Problem, ProblemCode, RunStatus, Statement
 from connectors.databricks.entities import Entity, read_entity
 from connectors.markers import Markers, read_markers
-from connectors.warehouse import Struct, is_idle_read, struct
+from connectors.warehouse import Struct, struct
 
 # The full list of statement types is not published, so only known reads are left out.
 READS = ("SELECT", "SHOW", "DESCRIBE", "EXPLAIN", "LIST")
@@ -71,8 +71,11 @@ def history_record(row: Struct) -> Statement | Ignored:
         run_id=entity.run_id,
         target=dashboard,
         target_kind=AssetKind.DASHBOARD if dashboard else None,
+        reader=markers.reader,
+        is_use=markers.is_use,
     )
-    if kind in READS and is_idle_read(statement):
+    fails_a_run = status is not RunStatus.SUCCEEDED and statement.job
+    if kind in READS and kind != "SELECT" and not fails_a_run:
         return Ignored()
     if problem := text_problem(text):
         return statement._replace(problem=problem)
@@ -83,7 +86,8 @@ def history_record(row: Struct) -> Statement | Ignored:
 
 
 def statement_markers(row: Struct) -> Markers:
-    return read_markers(row.get("statement_text") or "", struct(row.get("query_tags")))
+    text, tags = row.get("statement_text") or "", struct(row.get("query_tags"))
+    return read_markers(text, tags, row.get("client_application"))
 
 
 def _entity(source: Struct, workspace: object, markers: Markers) -> Entity:

@@ -61,6 +61,7 @@ class DatabricksSettings(ConnectorSettings):
     workspace_id: str | None = Field(None, pattern=r"^\d+$")
 
     query_history: bool = True
+    reads: bool = True
     job_runs: bool = True
     hive_metastore: bool = True
     timeout: Span = Field(timedelta(minutes=10), gt=timedelta(0))

@@ -5,8 +5,10 @@ the view's own catalog or schema. Nothing that can be read in bulk holds those d
 are worked out from the view's native lineage or from the catalog, or else left unknown.
 """
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
+from textwrap import dedent
 from typing import NamedTuple
 
 from collector.model.plugin import (
@@ -28,7 +30,7 @@ from connectors.databricks import queries
 from connectors.databricks.catalog import Catalog, Table, listed_name
 from connectors.databricks.listing import list_metastore
 from connectors.databricks.native import write_of
-from connectors.databricks.objects import is_internal
+from connectors.databricks.objects import is_internal, quoted
 from connectors.databricks.session import Session
 from connectors.databricks.view_lineage import ViewLineage
 from connectors.mentions import tables_in
@@ -40,8 +42,8 @@ _OWNERS_ONLY = (
 _HIDDEN = Problem(
     ProblemCode.HIDDEN_DEFINITION, f"no native lineage was found for it. {_OWNERS_ONLY}"
 )
-# A pipeline refreshes these, or they are defined in YAML: their edges are in native lineage.
-_NOT_FROM_TEXT = ("STREAMING_TABLE", "METRIC_VIEW")
+# What a metric view, or one of its joins, reads: a table's name or a query.
+_METRIC_SOURCE = re.compile(r"^[ \t-]*source:[ \t]*['\"]?([^'\"\n]*)", re.MULTILINE)
 # Tells a view's native lineage from its definition.
 _NATIVE = " native"
 _LATEST_ROWS = timedelta(hours=24)
@@ -67,9 +69,14 @@ class Views:
         views = [n for n, t in tables.items() if t.type == "VIEW" and not n.name.startswith(missed)]
         for row in listing.rows:
             name, text = listed_name(row), (row["view_definition"] or "").strip()
-            if is_internal(name) or (name in tables and tables[name].type in _NOT_FROM_TEXT):
+            kind = tables[name].type if name in tables else None
+            # A pipeline refreshes a streaming table, so its edges are in native lineage.
+            if is_internal(name) or kind == "STREAMING_TABLE":
                 continue
-            if text and text.upper() != "<REDACTED>":
+            if kind == "METRIC_VIEW":
+                if _METRIC_SOURCE.search(text):
+                    texts[name] = _metric_view(name, dedent(row["view_definition"]).strip())
+            elif text and text.upper() != "<REDACTED>":
                 texts[name] = text
             elif name not in tables:
                 views.append(name)
@@ -81,7 +88,8 @@ class Views:
         tables, (texts, hidden, missed) = self._catalog.tables_if_listed(), self.texts()
         stored.keeps_all = bool(missed)
         short = {name: names for name, text in texts.items() if (names := _short_names(text))}
-        textless = hidden + [n for n, t in tables.items() if t.type == "METRIC_VIEW"]
+        metric_views = (name for name, table in tables.items() if table.type == "METRIC_VIEW")
+        textless = hidden + [name for name in metric_views if name not in texts]
         for_defaults = _due(short, tables, last_read, stored, "")
         for_edges = _due(textless, tables, last_read, stored, _NATIVE)
 
@@ -157,8 +165,18 @@ def _due(
     }
 
 
+def _metric_view(name: AssetName, text: str) -> str:
+    """The catalog holds the YAML alone."""
+    if text[:7].upper() == "CREATE ":
+        return text
+    full_name = ".".join(map(quoted, DATABRICKS.parts(name)))
+    return f"CREATE VIEW {full_name} WITH METRICS LANGUAGE YAML AS $$\n{text}\n$$"
+
+
 def _short_names(text: str) -> set[Parts]:
-    names = {tuple(name.lower().split(".")) for name in tables_in(text)}
+    sources = (s if " " in s.strip() else f"FROM {s}" for s in _METRIC_SOURCE.findall(text))
+    read = tables_in(text).union(*map(tables_in, sources))
+    names = {tuple(name.lower().split(".")) for name in read}
     return {parts for parts in names if len(parts) < 3}
 
 

@@ -85,14 +85,12 @@ class AccessHistory:
         self._function_reads = FunctionReads(self._dependencies())
 
     def read(self, window: Window) -> Iterator[Record]:
-        # Scanning the empty view of a Standard account takes minutes, so it is done once.
-        if self._is_empty is None:
-            self._is_empty = not [*self._rows(_ANY_ROW, [to_millis(window.start - _LONGEST_QUERY)])]
+        has_records = self.has_records(window)
         if self._said_empty:
             return
         bounds = [*map(to_millis, window)]
         [seen] = self._rows(_WRITES, bounds)
-        if not self._is_empty:
+        if has_records:
             # The view is filed by start, so the longest query in the slice says how far to reach.
             first_start = min(from_millis(seen["first_start"]) or window.start, window.start)
             reach = [to_millis(first_start - _SLACK), to_millis(window.end + _SLACK)]
@@ -101,6 +99,12 @@ class AccessHistory:
         elif seen["writes"]:
             self._said_empty = True
             yield _EMPTY
+
+    def has_records(self, window: Window) -> bool:
+        """Scanning the empty view of a Standard account takes minutes, so it is done once."""
+        if self._is_empty is None:
+            self._is_empty = not [*self._rows(_ANY_ROW, [to_millis(window.start - _LONGEST_QUERY)])]
+        return not self._is_empty
 
     def _dependencies(self) -> Iterator[Row]:
         # Their own feed reports a failure. Without them, less is put down to functions.

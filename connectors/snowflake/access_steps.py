@@ -17,6 +17,7 @@ from collector.model.plugin import (
     Rename,
     Step,
     Swap,
+    TableRead,
     Write,
 )
 from connectors.snowflake.function_reads import SEEN_THROUGH, FunctionReads, is_function
@@ -62,6 +63,22 @@ class AccessRow:
         moves = tuple(step for change in changes if (step := self._move(change)))
         # A rename is listed as a write too, from the old name to the new.
         return moves or tuple(self._writes(changes))
+
+    def reads(self) -> tuple[TableRead, ...]:
+        """What it read, with the columns. Nothing, unless the record is whole."""
+        try:
+            accessed = list(self._objects(_json(self._row["direct_objects_accessed"])))
+            if any(is_function(found.get("objectDomain")) for found in accessed):
+                # Only the base objects have what a function read.
+                accessed += self._objects(_json(self._row.get("base_objects")))
+        except ValueError:
+            return ()
+        reads = []
+        for found in accessed:
+            if name := self._name(found):
+                columns = filter(None, map(_column, self._objects(found.get("columns"))))
+                reads.append(TableRead(name, tuple(columns), "columns" not in found))
+        return () if self._refusals else tuple(reads)
 
     def _move(self, change: _Object) -> Step | None:
         properties = change.get("properties")

@@ -21,7 +21,6 @@ from collector.model.plugin import (
     Routine,
     Unreadable,
     WindowTooLarge,
-    is_scratch,
     utc_now,
 )
 from connectors.routines import create_statement
@@ -80,7 +79,7 @@ class Catalog:
         rows = self._changed(select, order, since)
         for (parts, table_id), group in groupby(rows, lambda row: (name_parts(row), row["id"])):
             name, columns = SNOWFLAKE.table(*parts), list(group)
-            if is_scratch(name) or (name, table_id) in temporary_views:
+            if (name, table_id) in temporary_views:
                 yield _TEMPORARY
             else:
                 yield _asset(name, columns)
@@ -91,7 +90,7 @@ class Catalog:
         for row in self._changed(select, "ORDER BY CHANGED", since):
             database, schema, _ = parts = name_parts(row)
             name, text = SNOWFLAKE.table(*parts), row["view_definition"]
-            if is_scratch(name) or creates_temporary(text):
+            if creates_temporary(text):
                 yield _TEMPORARY
             elif not text:
                 yield hidden_definition(name, self.client.grant(OBJECT_VIEWER))

@@ -20,13 +20,20 @@ from collector.model.plugin import (
     utc_now,
 )
 from connectors.checks import Probe, run_probes
+from connectors.read_groups import reads_relation
 from connectors.snowflake.access import ACCESS_HISTORY, AccessHistory
 from connectors.snowflake.catalog import Catalog
 from connectors.snowflake.client import GOVERNANCE_VIEWER, OBJECT_VIEWER, Client
 from connectors.snowflake.dependencies import OBJECT_DEPENDENCIES, read_dependencies
 from connectors.snowflake.get_lineage import GET_LINEAGE, LineageGraph
-from connectors.snowflake.history import QUERY_HISTORY, read_history, read_recent_history
+from connectors.snowflake.history import (
+    QUERY_HISTORY,
+    read_history,
+    read_recent_history,
+    read_recent_reads,
+)
 from connectors.snowflake.pipe_loads import COPY_HISTORY, read_pipe_loads
+from connectors.snowflake.reads import read_groups
 from connectors.snowflake.settings import Part, SnowflakeSettings
 from connectors.snowflake.shown import (
     DYNAMIC_TABLES,
@@ -46,6 +53,8 @@ _CatalogReader = Callable[[Catalog, datetime | None], Iterator[Record]]
 _YEAR = timedelta(days=365)
 # The function refuses a start more than seven days back, and a sync takes time to get there.
 _RECENT = timedelta(days=7, hours=-1)
+_RECENT_HISTORY = "INFORMATION_SCHEMA.QUERY_HISTORY"
+_RECENT_DELAY = timedelta(minutes=10)
 # The documented lags, 45 minutes and 3 hours, are approximate.
 _HISTORY_DELAY = timedelta(hours=2)
 _ACCESS_DELAY = timedelta(hours=4)
@@ -131,6 +140,7 @@ class _Round:
         self._settings = settings
         self._account = Catalog(client, settings.full_catalog_every)
         self._tasks = Tasks(client)
+        self._access = AccessHistory(client)
         # How each part's latest read failed.
         self._failures: dict[Part, ConnectorError] = {}
         self._databases: list[str] | None = list(settings.databases) or None
@@ -155,6 +165,8 @@ class _Round:
         for part, feeds in parts.items():
             if part not in self._settings.skip:
                 yield from feeds
+        if self._settings.reads and "query_history" not in self._settings.skip:
+            yield self._reads()
         if asked := self._settings.get_lineage:
             graph = LineageGraph(self._account, asked, self._has("columns"))
             yield Snapshot(GET_LINEAGE, graph.read, partial=True)
@@ -188,7 +200,7 @@ class _Round:
             yield Snapshot(TASKS, self._tasks.definitions, partial=True)
         # Not offered while it is refused, so that no cursor passes over runs that were not read.
         if self._tasks.has_runs:
-            yield History(TASK_HISTORY, self._tasks.runs, _HISTORY_DELAY, _YEAR)
+            yield History(TASK_HISTORY, self._tasks.runs, _HISTORY_DELAY, _YEAR, reads=False)
 
     def _read_history(self, window: Window) -> Iterator[Record]:
         return self._tasks.attributed(read_history(self._client, window), window)
@@ -196,17 +208,28 @@ class _Round:
     def _history(self) -> Iterator[_Feed]:
         if self._settings.account_usage:
             read = self._watched("query_history", self._read_history)
-            yield History(QUERY_HISTORY, read, _HISTORY_DELAY, _YEAR)
+            yield History(QUERY_HISTORY, read, _HISTORY_DELAY, _YEAR, reads=False)
         if not self._has("query_history"):
             yield from self._find_databases()
             read = partial(self._read_recent_history, [self._own_queries_notice()])
-            yield History("INFORMATION_SCHEMA.QUERY_HISTORY", read, timedelta(minutes=10), _RECENT)
+            yield History(_RECENT_HISTORY, read, _RECENT_DELAY, _RECENT, reads=False)
 
     def _read_recent_history(self, unsaid: list[Notice], window: Window) -> Iterator[Record]:
-        database = self._databases[0] if self._databases else "SNOWFLAKE"
-        yield from read_recent_history(self._client, database, window)
+        yield from read_recent_history(self._client, self._any_database, window)
         while unsaid:
             yield unsaid.pop()
+
+    @property
+    def _any_database(self) -> str:
+        return self._databases[0] if self._databases else "SNOWFLAKE"
+
+    def _reads(self) -> History:
+        if not self._has("query_history"):
+            recent = partial(read_recent_reads, self._client, self._any_database)
+            return History(reads_relation(_RECENT_HISTORY), recent, _RECENT_DELAY, _RECENT)
+        has_access = "access_history" not in {*self._failures, *self._settings.skip}
+        read = partial(read_groups, self._client, self._access if has_access else None)
+        return History(reads_relation(QUERY_HISTORY), read, _HISTORY_DELAY, _YEAR)
 
     def _own_queries_notice(self) -> Notice:
         return Notice(
@@ -217,15 +240,15 @@ class _Round:
 
     def _access_history(self) -> Iterator[_Feed]:
         if self._settings.account_usage:
-            read = partial(self._read_after_history, AccessHistory(self._client))
-            yield History(ACCESS_HISTORY, read, _ACCESS_DELAY, _YEAR)
+            read = self._watched("access_history", self._read_after_history)
+            yield History(ACCESS_HISTORY, read, _ACCESS_DELAY, _YEAR, reads=False)
 
-    def _read_after_history(self, access: AccessHistory, window: Window) -> Iterator[Record]:
+    def _read_after_history(self, window: Window) -> Iterator[Record]:
         """Only the parsed history tells which views are temporary, so it must come first."""
         if failure := self._failures.get("query_history"):
             message = f"it waits for {QUERY_HISTORY}, which could not be read"
             raise ConnectorError(message, remedy=failure.remedy)
-        return self._tasks.attributed(access.read(window), window)
+        return self._tasks.attributed(self._access.read(window), window)
 
     def _dependencies(self) -> Iterator[_Feed]:
         if self._settings.account_usage:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from collector.model.plugin import Record, Window, WindowTooLarge
 from connectors.markers import DASHBOARD_CLUES, OWN_TAG
+from connectors.read_groups import single_read, uncounted
 from connectors.snowflake.client import GOVERNANCE_VIEWER, Client, Query
 from connectors.snowflake.rows import REFRESH_TYPE, history_record, statement_markers
 from connectors.snowflake.sql import (
@@ -42,6 +43,8 @@ NOISE_TYPES = (
     REFRESH_TYPE,
 )
 
+IS_READ = "QUERY_TYPE = 'SELECT' AND UPPER(EXECUTION_STATUS) = 'SUCCESS'"
+
 _OPTIONAL = ("ERROR_CODE", "ERROR_MESSAGE")
 _COLUMNS = f"""QUERY_ID, QUERY_TEXT, QUERY_TYPE, QUERY_TAG, DATABASE_NAME, SCHEMA_NAME, SESSION_ID,
     USER_NAME, EXECUTION_STATUS, ERROR_CODE AS FAILURE_CODE, ERROR_MESSAGE AS FAILURE,
@@ -69,16 +72,26 @@ def read_history(client: Client, window: Window) -> Iterator[Record]:
 
 
 def read_recent_history(client: Client, database: str, window: Window) -> Iterator[Record]:
+    return _records(_recent_rows(client, database, window, _WANTED))
+
+
+def read_recent_reads(client: Client, database: str, window: Window) -> Iterator[Record]:
+    """One by one: the function's limit leaves no room for a day's groups."""
+    for row in _recent_rows(client, database, window, IS_READ):
+        yield single_read(_record(row))
+
+
+def _recent_rows(client: Client, database: str, window: Window, wanted: str) -> Iterator[Row]:
     """The function spans the account, whichever database it is called in."""
     # Its limit applies before WHERE, so a full answer must show even when no row is wanted.
     sql = f"""SELECT {_COLUMNS}, {_SCANS}, COUNT(*) OVER () AS LISTED
         FROM TABLE({quoted(database)}.INFORMATION_SCHEMA.QUERY_HISTORY(
             END_TIME_RANGE_START => {TIME}, END_TIME_RANGE_END => {TIME},
             RESULT_LIMIT => {FUNCTION_LIMIT}))
-        QUALIFY LISTED >= {FUNCTION_LIMIT} OR ({_IN_WINDOW} AND ({_WANTED}))"""
+        QUALIFY LISTED >= {FUNCTION_LIMIT} OR ({_IN_WINDOW} AND ({wanted}))"""
     binds = [*map(to_millis, window)] * 2
     needs = f"USAGE ON DATABASE {spelled(database)}"
-    return _records(_unless_full(client.rows(Query(sql, binds, needs, _OPTIONAL, sliced=True))))
+    return _unless_full(client.rows(Query(sql, binds, needs, _OPTIONAL, sliced=True)))
 
 
 def _unless_full(rows: Iterable[Row]) -> Iterator[Row]:
@@ -91,6 +104,13 @@ def _unless_full(rows: Iterable[Row]) -> Iterator[Row]:
 def _records(rows: Iterable[Row]) -> Iterator[Record]:
     dashboards = Dashboards(statement_markers)
     for row in rows:
-        row["end_time"] = from_millis(row["ended"])
-        row["error_code"], row["error_message"] = row["failure_code"], row["failure"]
-        yield from dashboards.beside(history_record(row, exported=False), row)
+        record = _record(row)
+        if row["query_type"] == "SELECT":
+            record = uncounted(record, is_needed=bool(row["scans"]))
+        yield from dashboards.beside(record, row)
+
+
+def _record(row: Row) -> Record:
+    row["end_time"] = from_millis(row["ended"])
+    row["error_code"], row["error_message"] = row["failure_code"], row["failure"]
+    return history_record(row, exported=False)

@@ -17,7 +17,6 @@ from collector.model.plugin import (
 )
 from connectors.markers import Markers, read_markers
 from connectors.snowflake.sql import temporary_name
-from connectors.warehouse import is_idle_read
 
 # The text of these names no target, so its tables would land on whatever came to hand.
 REFRESH_TYPE = "REFRESH_DYNAMIC_TABLE_AT_REFRESH_VERSION"
@@ -66,6 +65,8 @@ def history_record(row: Mapping[str, Any], *, exported: bool = True) -> Statemen
         markers.dashboard,
         markers.dashboard and AssetKind.DASHBOARD,
     )
+    if markers.reader or not markers.is_use:
+        statement = statement._replace(reader=markers.reader, is_use=markers.is_use)
     if state not in _SUCCEEDED:
         status = _failure(state, get("error_code"))
         statement = statement._replace(status=status, error=get("error_message") or None)
@@ -74,8 +75,6 @@ def history_record(row: Mapping[str, Any], *, exported: bool = True) -> Statemen
     # An export may lack those rows. Sync then reads the CALL through its procedure's definition.
     if kind in WRAPPER_TYPES and not (exported and _ONE_CALL.fullmatch(text)):
         return statement._replace(text="", problem=None, fallback=(), target=None, target_kind=None)
-    if kind == "SELECT" and not (exported or get("scans")) and is_idle_read(statement):
-        return Ignored()
     return statement
 
 

@@ -101,6 +101,7 @@ class SnowflakeSettings(ConnectorSettings):
     timeout: Deadline = timedelta(minutes=10)
     login_timeout: Deadline = timedelta(seconds=30)
 
+    reads: bool = True
     account_usage: bool = True
     databases: tuple[Name, ...] = ()
     skip: frozenset[Part] = frozenset()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from collector.model.plugin import SNOWFLAKE, AssetKind, Definition, Record, is_scratch
+from collector.model.plugin import SNOWFLAKE, AssetKind, Definition, Record
 from connectors.snowflake.catalog import hidden_definition, name_parts
 from connectors.snowflake.client import OBJECT_VIEWER, Client, Query
 from connectors.snowflake.failures import Unsupported
@@ -49,8 +49,6 @@ def read_definitions(
         found = {}
     for parts in sorted((expected or set()) | found.keys(), key=lambda p: (bool(found.get(p)), p)):
         name = SNOWFLAKE.table(*parts)
-        if is_scratch(name):
-            continue
         if text := found.get(parts):
             yield Definition(name, text, shown.kind, parts[0], parts[1])
         elif expected is None or parts in expected:

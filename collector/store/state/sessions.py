@@ -48,21 +48,13 @@ def load_pending(db: Db, since: Mapping[int, int], span: int) -> list[PendingSta
 
 
 def save_sessions(
-    db: Db,
-    writer: Writer,
-    temps: Collection[StoredTemp],
-    rows: Collection[PendingStatement],
-    *,
-    may_exist: bool,
+    db: Db, writer: Writer, temps: Collection[StoredTemp], rows: Collection[PendingStatement]
 ) -> None:
-    """`may_exist` when a row is read again, so that its new state takes the place of the old."""
+    """A statement may come again, through any relation. Its new state replaces the old."""
     stamp = writer.source_id, writer.sync_id
     for table, entries in ((temp_versions, temps), (pending_statements, rows)):
         stamped = [(*entry, *stamp) for entry in sorted(entries, key=itemgetter(0))]
-        if may_exist:
-            db.upsert(table, stamped, update=[c.name for c in table.c if not c.primary_key])
-        else:
-            db.insert(table, stamped)
+        db.upsert(table, stamped, update=[c.name for c in table.c if not c.primary_key])
 
 
 def withdraw_executions(db: Db, executions: Collection[int]) -> None:

@@ -101,9 +101,6 @@ def _add_state(builder: PlanBuilder, replay: Replay, counted: Sequence[Played]) 
     work_tables = WorkTables(replay)
     work_tables.add_to(changes)
     add_pending(counted, work_tables.uses.keys(), changes)
-    changes.rereads = any(
-        row.earlier_gaps is not None or row.earlier_temps is not None for row in replay.inputs.rows
-    )
 
 
 def _sightings(

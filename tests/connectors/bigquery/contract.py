@@ -180,7 +180,8 @@ def _row(execution):
         ended=execution.ended,
         took=execution.took,
         statement_type=STATEMENT_TYPES.get(execution.kind, "CREATE_TABLE_AS_SELECT"),
-        session_info={"session_id": f"session-{execution.session}"},
+        session_info=execution.session and {"session_id": f"session-{execution.session}"},
+        query_info={"query_hashes": {"normalized_literals": execution.hash}},
         user_email=execution.user,
         error_result=execution.error and {"reason": "invalidQuery", "message": execution.error},
     )

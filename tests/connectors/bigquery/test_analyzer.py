@@ -18,7 +18,7 @@ from connectors.bigquery.settings import Region
 from tests.connectors.bigquery.views import VIEWS
 
 PYTHON = os.environ.get("LINEAGE_TEST_ZETASQL")
-TIMES = ("created_from", "created_until", "window_start", "window_end")
+TIMES = ("created_from", "created_until", "window_start", "window_end", "slice_start")
 
 
 @pytest.mark.skipif(not PYTHON, reason="set LINEAGE_TEST_ZETASQL to a Python that has zetasql")
@@ -27,6 +27,7 @@ def test_googles_analyzer_accepts_every_query():
     ours = {
         "jobs": queries.jobs(schema, with_views=True),
         "jobs without views": queries.jobs(schema, with_views=False),
+        "reads": queries.reads(schema, with_views=True),
         "any job": queries.any_job(schema),
         "rolled back": queries.rolled_back(schema),
         "columns": queries.columns(schema),

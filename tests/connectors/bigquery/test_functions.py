@@ -75,3 +75,13 @@ def test_a_rolled_back_call_gives_no_edge(bigquery, collector):
     bigquery.add_job("end", "rollback", statement_type="ROLLBACK_TRANSACTION", transaction_id="t")
     collector.sync()
     assert sources(collector) == set()
+
+
+def test_an_unknown_function_may_hide_a_view_where_jobs_lists_none(bigquery, collector):
+    bigquery.add_view("stg.rates", ["id"], "select id from raw.rates")
+    text = "insert mart.sales select lib.rate(id) from raw.orders"
+    bigquery.add_job("j", text, into="mart.sales", reads=READ)
+    bigquery.db.run("ALTER TABLE JOBS DROP referenced_logical_views")
+    report = collector.sync()
+    assert sources(collector) == {"raw.orders"}
+    assert problems(report)["unknown_access"] == 1

@@ -46,7 +46,7 @@ def test_a_scheduled_select_writes_to_its_destination(bigquery, collector):
     [evidence] = found["raw.orders.amt > mart.sales.amt"]["evidence"]
     assert (evidence["sql"], evidence["statement_id"]) == (text, "scheduled_query_6f")
     assert runs(collector) == {("scheduled_query.6f", "r1"): "succeeded"}
-    assert report["rows"]["read"] == 2
+    assert (report["rows"]["read"], report["reads"]) == (3, 1)
 
 
 @pytest.mark.parametrize(("partition", "superseded"), [("", True), ("$20260301", False)])
@@ -262,7 +262,7 @@ def test_loads_copies_and_extracts_give_edges(bigquery, collector):
 
     assert set(flows(collector)) == {
         "gs://lake/in/orders-*.csv > raw.orders",
-        "gs://lake/in/day=1 > raw.many",
+        "gs://lake/in > raw.many",
         "raw.orders > mart.sales",
         "mart.sales > gs://out/sales.csv",
     }

@@ -25,9 +25,9 @@ def test_a_select_writes_to_its_destination(destination, target):
     assert history_record(row).target == AssetName(target)
 
 
-def test_a_select_into_an_anonymous_table_moves_no_data():
+def test_a_select_into_an_anonymous_table_has_no_target():
     row = job_row("j", "select 1", statement_type="SELECT", into=ANONYMOUS)
-    assert history_record(row) == Ignored()
+    assert history_record(row).target is None
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ VIEWS = {
         "destination_table": TABLE,
         "referenced_tables": f"{TABLE}[]",
         "referenced_logical_views": f"{TABLE}[]",
+        "query_info": "STRUCT(query_hashes STRUCT(normalized_literals VARCHAR))",
         "session_info": "STRUCT(session_id VARCHAR)",
         "labels": "STRUCT(key VARCHAR, value VARCHAR)[]",
     },

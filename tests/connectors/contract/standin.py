@@ -23,7 +23,7 @@ SECRET = "s3cret-t0ken-for-the-stand-in"
 class Flow(NamedTuple):
     source: str
     source_column: str
-    target_column: str
+    target_column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,18 @@ class Execution:
     ended: datetime
     kind: Literal["insert", "create", "create_temp", "select"] = "insert"
     target: str | None = None
+    # Those of a select have no target column.
     flows: tuple[Flow, ...] = ()
     took: timedelta = timedelta(seconds=5)
-    session: int = 1
+    # None for a statement outside any session that the user opened.
+    session: int | None = 1
     user: str = "etl"
     # Set when it failed.
     error: str | None = None
     # The query tag (as JSON), the labels or the query tags, as the warehouse has them.
     tags: dict[str, str] = field(default_factory=dict)
+    # The warehouse's query hash, where it has one. None, as for a cached result.
+    hash: str | None = None
 
 
 class Fault(StrEnum):

@@ -7,6 +7,8 @@ import pytest
 from sqlalchemy import text
 
 from collector.settings.schema import Settings, SourceSettings
+from collector.store.reads.usage import reads_by_reader
+from collector.store.tables.reads import THE_TABLE
 from collector.sync.sources import open_source
 from tests.harness import edges, sync_configured
 
@@ -38,6 +40,14 @@ class Collector:
     def rows(self, sql):
         with self.store.reading() as db:
             return [tuple(row) for row in db.execute(text(sql))]
+
+    def readers(self, table, column=None):
+        """How often each read it, by the name of the reader and of its user, if any."""
+        [(asset,)] = self.rows(f"SELECT id FROM assets WHERE lower(name) = 'shop.{table}'")
+        columns = dict(self.rows(f"SELECT lower(name), id FROM columns WHERE asset_id = {asset}"))
+        with self.store.reading() as db:
+            found = reads_by_reader(db, [(asset, columns[column] if column else THE_TABLE)])
+        return {" ".join(filter(None, who[1:])): total.reads for who, total in found.items()}
 
     def cursors(self):
         return dict(self.rows("SELECT relation, position FROM cursors"))

@@ -15,7 +15,7 @@ from tests.connectors.contract.pipeline import (
     archiving,
     nightly_run,
 )
-from tests.connectors.contract.standin import PAGE_ROWS, Execution
+from tests.connectors.contract.standin import PAGE_ROWS
 from tests.connectors.contract.syncing import kinds
 from tests.harness import facts
 
@@ -103,20 +103,6 @@ def test_a_failed_statement_gives_a_failed_run_and_no_edge(stand_in, collector):
     assert collector.rows(runs) == [
         ("nightly.archive", "finance", "r1", "failed", "Division by zero")
     ]
-
-
-def test_reads_stay_in_the_warehouse_unless_they_name_a_dashboard(stand_in, collector):
-    def reading(id_, **more):
-        return Execution(id_, "select total from shop.mart.sales", ago(hours=1), "select", **more)
-
-    stand_in.add_history([reading(f"plain{n}") for n in range(20)])
-    stand_in.add_history([reading("shown", tags={"dashboard-luid": "d1"})])
-    report = collector.sync()
-
-    [history] = [r for r in report["relations"] if r["relation"] == stand_in.history_relation]
-    assert history["rows"] <= 2
-    assert "mart.sales > dashboard/d1" in collector.edges()
-    assert collector.rows("SELECT kind FROM assets WHERE name = 'dashboard/d1'") == [("dashboard",)]
 
 
 def test_our_queries_are_tagged_ignored_and_do_not_grow_with_the_catalog(stand_in, collector):

@@ -14,7 +14,7 @@ from tests.connectors.serving import listening
 WORKSPACE = "1001"
 DENIED = "[INSUFFICIENT_PERMISSIONS] Insufficient privileges: User does not have SELECT"
 # Only the read of the history itself names this column.
-HISTORY_READ = "h.statement_text"
+HISTORY_READ = "h.error_message"
 TROUBLES = {
     Fault.RATE_LIMIT: (HISTORY_READ, 429, 1),
     Fault.EXPIRED_TOKEN: (HISTORY_READ, "expire", 1),
@@ -167,7 +167,7 @@ def _history_row(execution):
         ended=execution.ended,
         took=execution.took,
         statement_type=execution.kind.upper().removesuffix("_TEMP"),
-        session_id=f"session-{execution.session}",
+        session_id=f"session-{execution.session or execution.id}",
         executed_by=execution.user,
         execution_status="FAILED" if execution.error else "FINISHED",
         error_message=execution.error,

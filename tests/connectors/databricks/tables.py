@@ -38,7 +38,7 @@ TABLES = {
     "access_column_lineage": {**LINEAGE, **texts("source_column_name target_column_name")},
     "query_history": {
         **texts("workspace_id statement_id session_id execution_status statement_type"),
-        **texts("statement_text error_message executed_by executed_as"),
+        **texts("statement_text error_message executed_by executed_as client_application"),
         **times("start_time end_time"),
         "compute": struct("type warehouse_id cluster_id"),
         "query_source": struct(

@@ -59,7 +59,7 @@ def test_paths_count_as_the_tables_that_they_hold(databricks, collector):
 
     assert set(flows(collector)) == {
         "raw.orders > mart.daily",
-        "s3://lake/orders_old/Day=1 > mart.daily",
+        "s3://lake/orders_old > mart.daily",
         "mart.daily > s3://out/daily",
     }
 
@@ -132,7 +132,7 @@ def test_a_relation_that_others_join_can_fail_alone(databricks, collector, relat
 
     failed = [r["relation"] for r in report["relations"] if r["error"]]
     assert failed[0].endswith(relation)
-    assert failed[1:] in ([], ["system.information_schema.columns"])
+    assert set(failed[1:]) <= {f"{failed[0]} (reads)", "system.information_schema.columns"}
     assert set(flows(collector)) == {"raw.orders > mart.daily", "raw.orders > stg.v"}
 
 

@@ -94,7 +94,7 @@ def test_redacted_text_is_counted_and_explained_once(databricks, collector):
     assert set(flows(collector)) == {"raw.orders > mart.daily"}
 
 
-def test_plain_reads_stay_in_the_warehouse(databricks, collector):
+def test_only_selects_are_reads_and_a_new_type_may_write(databricks, collector):
     for kind in ("SELECT", "SHOW", "DESCRIBE"):
         databricks.add_statement(kind, "select * from shop.mart.daily", statement_type=kind)
     tableau = 'select * from shop.mart.daily /* {"dashboard-luid": "ab-12"} */'
@@ -104,7 +104,7 @@ def test_plain_reads_stay_in_the_warehouse(databricks, collector):
 
     report = collector.sync()
 
-    assert report["rows"]["read"] == 2
+    assert (report["rows"]["read"], report["reads"]) == (4, 2)
     assert set(flows(collector)) == {"mart.daily > dashboard/ab-12", "raw.orders > mart.daily"}
 
 
@@ -174,3 +174,17 @@ def test_internal_tables_are_not_listed(databricks, collector):
     assert collector.rows("SELECT name FROM assets WHERE owner = 'analytics'") == [
         ("shop.mart.event_log_daily",)
     ]
+
+
+@pytest.mark.parametrize("source", ["shop.raw.orders", "raw.orders"])
+def test_a_metric_view_is_read_from_its_yaml(databricks, collector, source):
+    text = f"""
+      version: 1.1
+      source: {source}
+      measures:
+        - name: total
+          expr: SUM(amount)"""
+    databricks.add_view("shop.stg.metrics", ["total"], text, table_type="METRIC_VIEW")
+    collector.sync()
+    edge = flows(collector, columns=True)["raw.orders.amount > stg.metrics.total"]
+    assert edge["transformation"] == "aggregation"

@@ -202,15 +202,15 @@ STRUCTS = {
 
 
 @pytest.mark.parametrize("lists_views", [True, False])
-def test_an_exported_job_keeps_what_its_function_read(tmp_path, lists_views):
+def test_an_exported_job_keeps_what_its_function_read_if_it_lists_its_views(tmp_path, lists_views):
     row = JOB | STRUCTS | {"query": "select a from lib.f(1)"}
     if lists_views:
         row["referenced_logical_views"] = []
     records = read(save(tmp_path, as_jsonl([row])), "bigquery")
     [statement], native = only(Statement, records), only(NativeLineage, records)
-    [write] = native[0].steps if lists_views else statement.fallback
-    assert [name.name for name in write.sources] == ["p.raw.x", "p.raw.y"]
-    assert len(native) == lists_views
+    sources = [name.name for each in native for write in each.steps for name in write.sources]
+    assert sources == (["p.raw.x", "p.raw.y"] if lists_views else [])
+    assert statement.fallback == ()
 
 
 def flattened():
@@ -250,7 +250,7 @@ def test_a_destination_that_cannot_be_read_is_not_taken_for_none(tmp_path):
     ]
     bad, plain_read = read(save(tmp_path, as_csv(rows)), "bigquery")
     assert isinstance(bad, Unreadable)
-    assert plain_read == Ignored()
+    assert (plain_read.target, plain_read.is_use) == (None, True)
 
 
 @pytest.mark.parametrize("kind", [{"statement_type": "SCRIPT"}, {}])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import contextmanager
+from zlib import crc32
 
 from connectors.markers import OWN_TAG
 from tests.connectors.contract.pipeline import ago
@@ -51,7 +52,7 @@ class SnowflakeStandIn(Account):
         self.seed("QUERY_HISTORY", *map(self._history_row, executions))
 
     def add_native(self, executions):
-        done = [execution for execution in executions if execution.target and not execution.error]
+        done = [execution for execution in executions if not execution.error]
         self.seed("ACCESS_HISTORY", *map(self._access_row, done))
 
     def inject(self, fault):
@@ -68,7 +69,8 @@ class SnowflakeStandIn(Account):
             execution.text,
             _TYPES.get(execution.kind, "CREATE_TABLE_AS_SELECT"),
             query_id=execution.id,
-            session_id=execution.session,
+            session_id=execution.session or crc32(execution.id.encode()),
+            query_parameterized_hash=execution.hash,
             user_name=execution.user,
             query_tag=execution.tags or "",
             execution_status="FAIL" if execution.error else "SUCCESS",
@@ -78,6 +80,12 @@ class SnowflakeStandIn(Account):
         )
 
     def _access_row(self, execution):
+        if execution.target is None:
+            read = [
+                accessed(_full(source), columns=[{"columnId": 1, "columnName": column.upper()}])
+                for source, column, _ in execution.flows
+            ]
+            return self.access_row(self._history_row(execution), read=read)
         origins = defaultdict(list)
         for source, source_column, target_column in execution.flows:
             origins[target_column.upper()].append(f"{_full(source)}.{source_column.upper()}")

@@ -41,8 +41,6 @@ def test_names_and_column_order_are_kept_as_stored(account, connector):
 def test_temporary_objects_are_neither_assets_nor_definitions(account, connector):
     account.view("shop.stg.v", ["A"], "create view v as select temperature as a from t")
     account.table("shop.stg.t", ["A"], table_type="TEMPORARY TABLE")
-    account.table("shop.stg.m__dbt_tmp", ["A"])
-    account.view("shop.stg.n__dbt_tmp", ["A"], "select a from t")
     account.view("shop.stg.tv", ["A"], "create or replace temporary view tv as select a from t")
 
     assert names(Asset, read(connector, "COLUMNS")) == ["SHOP.STG.V"]
@@ -203,3 +201,16 @@ def test_a_catalog_that_times_out_is_read_by_schema(account, connect):
     account.fail(r"COLUMNS.*-- \[\]", code="000630", state="57014", message="Timeout")
 
     assert names(Asset, read(connect(), "COLUMNS")) == ["SHOP.A.T", "SHOP.B.T"]
+
+
+def test_a_scratch_name_is_in_the_catalog_only_where_it_is_exempt(stand_in, collector):
+    stand_in.add_table("shop.raw.orders", ["id"])
+    for name in ("kept", "other"):
+        stand_in.add_table(f"shop.raw.{name}__dbt_tmp", ["id"])
+        stand_in.add_view(f"shop.stg.{name}__dbt_tmp", ["id"], "select id from shop.raw.orders")
+    report = collector.sync(not_scratch_tables=["*.kept__dbt_tmp"])
+
+    listed = collector.rows("SELECT name FROM assets WHERE name LIKE '%DBT_TMP' ORDER BY name")
+    assert listed == [("SHOP.RAW.KEPT__DBT_TMP",), ("SHOP.STG.KEPT__DBT_TMP",)]
+    assert "raw.orders.id > stg.kept__dbt_tmp.id" in collector.edges()
+    assert report["problems"] == []
