@@ -6,10 +6,11 @@ from typing import Any
 
 from fastapi import APIRouter, FastAPI
 
-from collector.api import lineage_events, problems, viewer
+from collector.api import lineage_events, problems, source_events, viewer
 from collector.api.gate import PREFIX, Gate
 from collector.api.routes import asking, editing, exporting, finding, health, operating, usage
 from collector.exchange.openlineage.receiving import Receiver
+from collector.exchange.posted_events import PostedEvents
 from collector.graph.explanations.explainer import Explainer
 from collector.model.times import Clock, utc_now
 from collector.settings.load import explanation_settings
@@ -48,11 +49,13 @@ def create_app(
     app.state.store, app.state.clock, app.state.start_sync = store, clock, start_sync
     settings = settings or Settings()
     app.state.receiver = Receiver(store, settings, clock=clock)
+    app.state.posted_events = PostedEvents(store, settings, clock)
     app.state.explainer = Explainer(explanation_settings(settings))
     app.add_middleware(Gate, store=store, server=settings.server)
     problems.answer_errors(app)
     for routes in (finding, asking, usage, exporting, editing, operating, lineage_events):
         app.include_router(routes.router, prefix=PREFIX, responses=problems.RESPONSES)
+    app.include_router(source_events.router, prefix=PREFIX, responses=problems.RESPONSES)
     for router in (health.router, viewer.router, *routers):
         app.include_router(router)
     return app

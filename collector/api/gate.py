@@ -1,5 +1,6 @@
 """What every request passes first: who is calling, from where, and how much they send."""
 
+import re
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -22,6 +23,7 @@ HOW_TO_MAKE_A_TOKEN = "create one with `lineage token create --role admin`"
 LOCAL = Access("local")
 
 _ALWAYS_ANSWERED = ("/healthz", "/readyz", "/metrics")
+_TAKES_EVENTS = re.compile(rf"{PREFIX}/(?:lineage|sources/[^/]+/events)")
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
@@ -97,7 +99,7 @@ def _is_cross_site(headers: Headers, host: str) -> bool:
 
 
 def _limited(scope: Scope, headers: Headers, receive: Receive) -> Receive:
-    most = MOST_EVENT_BYTES if scope["path"].startswith(f"{PREFIX}/lineage") else MOST_BODY_BYTES
+    most = MOST_EVENT_BYTES if _TAKES_EVENTS.match(scope["path"]) else MOST_BODY_BYTES
     too_large = HTTPException(413, f"the body is larger than {most >> 20} MiB")
     declared = headers.get("content-length", "")
     if declared.isdecimal() and float(declared) > most:

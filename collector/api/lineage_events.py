@@ -1,21 +1,18 @@
 """OpenLineage events in."""
 
-import gzip
-import io
-import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 from typing_extensions import TypedDict
 
 from collector.api.callers import Manager
-from collector.api.gate import MOST_EVENT_BYTES
+from collector.api.event_bodies import RawBody, decoded, takes
 from collector.api.problems import problem
-from collector.exchange.openlineage.fields import BadEvent, parse_json
+from collector.exchange.openlineage.fields import BadEvent
 from collector.exchange.openlineage.receiving import Receipt, Receiver
 from collector.graph.errors import Forbidden
 
@@ -57,22 +54,10 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 router = APIRouter(tags=["Events"], lifespan=_lifespan)
 
 
-async def _raw_body(request: Request, _: Manager) -> bytes:
-    """It needs the role too, so that the body of a caller without it is never read."""
-    return await request.body()
-
-
-RawBody = Annotated[bytes, Depends(_raw_body)]
-
-
-def _takes(schema: dict[str, Any]) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
-
-
-@router.post("/lineage", response_model=EventReceipt, openapi_extra=_takes({"type": "object"}))
+@router.post("/lineage", response_model=EventReceipt, openapi_extra=takes({"type": "object"}))
 def receive_event(request: Request, caller: Manager, body: RawBody) -> Response:
     """One OpenLineage run, job or dataset event. It is stored before the reply is sent."""
-    event = _decoded(request, body)
+    event = decoded(request, body)
     if isinstance(event, list):
         raise HTTPException(422, "expected one event; send an array to /api/v1/lineage/batch")
     receiver: Receiver = request.app.state.receiver
@@ -85,11 +70,11 @@ def receive_event(request: Request, caller: Manager, body: RawBody) -> Response:
 @router.post(
     "/lineage/batch",
     response_model=BatchReceipt,
-    openapi_extra=_takes({"type": "array", "items": {"type": "object"}}),
+    openapi_extra=takes({"type": "array", "items": {"type": "object"}}),
 )
 def receive_events(request: Request, caller: Manager, body: RawBody) -> Response:
     """An array of events. The good ones are stored; if there is none, the reply is a 4xx."""
-    events = _decoded(request, body)
+    events = decoded(request, body)
     if not isinstance(events, list):
         raise HTTPException(422, "expected an array of events; send one to /api/v1/lineage")
     if len(events) > _MOST_EVENTS:
@@ -124,25 +109,3 @@ def _refusal(error: BadEvent | Forbidden, **more: Any) -> Response:
         return problem(403, str(error), **more)
     errors = [{"field": error.field, "message": error.message}]
     return problem(422, str(error), errors=errors, **more)
-
-
-def _decoded(request: Request, body: bytes) -> Any:
-    encoding = request.headers.get("content-encoding", "").strip().lower()
-    if encoding in ("gzip", "x-gzip"):
-        body = _unzipped(body)
-    elif encoding not in ("", "identity"):
-        raise HTTPException(415, "Content-Encoding: only gzip is read")
-    try:
-        return parse_json(body)
-    except ValueError as error:
-        raise HTTPException(400, f"the body is not JSON: {error}") from None
-
-
-def _unzipped(body: bytes) -> bytes:
-    try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MOST_EVENT_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        raise HTTPException(400, "Content-Encoding is gzip, but the body is not") from None
-    if len(data) > MOST_EVENT_BYTES:
-        raise HTTPException(413, f"unzipped, the body is larger than {MOST_EVENT_BYTES >> 20} MiB")
-    return data

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
@@ -79,6 +79,8 @@ class History:
     origin: Origin = Origin.COLLECTED
     # False if it leaves out plain reads, so that its silence does not show a table to be unused.
     reads: bool = True
+    # Set if it misses executions: why, and what to do. It is not read while events are posted.
+    lossy: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +163,13 @@ class ConnectorSettings(BaseModel):
     )
 
 
+class LinkedDatabase(NamedTuple):
+    """A database of another source. Without a name, it is the one that that source connects to."""
+
+    source: str
+    database: str | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class SourceInfo:
     """What the core needs to know about a source, as data."""
@@ -174,6 +183,10 @@ class SourceInfo:
     fold_quoted: bool = False
     # Namespaces for databases that belong elsewhere, such as a workspace's hive_metastore.
     database_namespaces: Mapping[str, str] = field(default_factory=dict)
+    # The database that it connects to, where it reads only one.
+    database: str | None = None
+    # Databases, by their names here, whose tables are another source's own.
+    linked_databases: Mapping[str, LinkedDatabase] = field(default_factory=dict)
 
 
 class Connector(Protocol):
@@ -193,3 +206,15 @@ class Connector(Protocol):
     def check(self) -> Iterable[Check]: ...
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class EventReader(Protocol):
+    """A connector whose warehouse posts events to `/api/v1/sources/NAME/events`."""
+
+    # The relation that evidence from the events names.
+    event_relation: str
+
+    def read_event(self, event: object) -> Iterable[Record]:
+        """The records of one event's JSON. Does no I/O, and raises InputError for a wrong one."""
+        ...

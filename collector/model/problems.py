@@ -36,6 +36,9 @@ class ProblemCode(StrEnum):
     COLUMN_COUNT_MISMATCH = "column_count_mismatch"
 
 
+# The code of the notice that a sync read a history which misses executions.
+LOSSY_HISTORY = "lossy_history"
+
 COLUMN_PROBLEMS = frozenset(
     {
         ProblemCode.AMBIGUOUS_COLUMN,

@@ -1,17 +1,19 @@
 """A configured source, with its connector found through the entry-point group."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 
 from pydantic import TypeAdapter, ValidationError
 
 from collector.dialects import DIALECTS
-from collector.model.connector import ENTRY_POINT_GROUP, Connector
+from collector.model.connector import ENTRY_POINT_GROUP, Connector, LinkedDatabase, SourceInfo
 from collector.model.errors import UsageError
 from collector.settings.load import connector_settings
 from collector.settings.schema import Settings, SourceSettings
 from collector.settings.secrets import resolved, secrets_in
+from collector.sync.catalog.linked import Owner
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,7 @@ class Source:
     connector: Connector
     namespace: str
     secrets: tuple[str, ...] = ()
+    linked: Mapping[str, Owner] = field(default_factory=dict)
 
     def without_secrets(self, message: str) -> str:
         for secret in self.secrets:
@@ -38,8 +41,38 @@ def open_source(name: str, settings: Settings) -> Source:
 
 def source_of(name: str, own: SourceSettings, settings: Settings) -> Source:
     connector, secrets = _connector(name, own, settings.base_dir)
-    namespace = own.namespace or connector.info.namespace
-    return Source(name, own, connector, namespace or _borrowed(name, connector, settings), secrets)
+    namespace = own.namespace or connector.info.namespace or _borrowed(name, connector, settings)
+    links = connector.info.linked_databases or _borrowed_links(name, connector, namespace, settings)
+    linked = {database: _owner(name, database, link, settings) for database, link in links.items()}
+    return Source(name, own, connector, namespace, secrets, linked)
+
+
+def _owner(name: str, database: str, link: LinkedDatabase, settings: Settings) -> Owner:
+    other = settings.sources.get(link.source) if link.source != name else None
+    info = other and _stated_info(link.source, other, settings.base_dir)
+    if not (other and info and info.dialect):
+        raise UsageError(
+            f"sources.{name}: {database} is mapped to {link.source}, "
+            "which is not another SQL source in these settings"
+        )
+    dialect = DIALECTS[info.dialect]
+    return Owner(
+        other.namespace or info.namespace or dialect.default_namespace,
+        dialect,
+        dialect.typed(link.database) if link.database else info.database or dialect.fold(database),
+    )
+
+
+def _borrowed_links(
+    name: str, connector: Connector, namespace: str, settings: Settings
+) -> Mapping[str, LinkedDatabase]:
+    """Files and dbt projects name a warehouse's tables as that warehouse's own source does."""
+    for other, own in settings.sources.items():
+        if other != name and own.type == connector.info.dialect:
+            info = _stated_info(other, own, settings.base_dir)
+            if info and (own.namespace or info.namespace) == namespace:
+                return info.linked_databases
+    return {}
 
 
 def _plugin(name: str, type_: str) -> type[Connector]:
@@ -79,7 +112,12 @@ def _borrowed(name: str, connector: Connector, settings: Settings) -> str:
 
 
 def _stated_namespace(name: str, own: SourceSettings, base_dir: str) -> str | None:
-    """Asks a connector for its namespace, without needing its credentials to be at hand.
+    info = _stated_info(name, own, base_dir)
+    return info.namespace if info else None
+
+
+def _stated_info(name: str, own: SourceSettings, base_dir: str) -> SourceInfo | None:
+    """Asks a connector about its source, without needing its credentials to be at hand.
 
     A mistake in the source's settings is for its own sync to report. The namespace then comes
     from the keys that are sound, so that it stays the same once the mistake is mended.
@@ -94,15 +132,15 @@ def _stated_namespace(name: str, own: SourceSettings, base_dir: str) -> str | No
         for field in [plugin.Settings.model_fields.get(key)]
     }
     with suppress(UsageError):
-        return plugin(connector_settings(plugin.Settings, name, keys, base_dir)).info.namespace
+        return plugin(connector_settings(plugin.Settings, name, keys, base_dir)).info
     sound = {}
-    for key, field in plugin.Settings.model_fields.items():
+    for key, declared in plugin.Settings.model_fields.items():
         with suppress(KeyError, UsageError, ValidationError):
-            value = resolved(keys[field.alias or key], key, base_dir)
-            sound[key] = TypeAdapter(field.rebuild_annotation()).validate_python(value)
+            value = resolved(keys[declared.alias or key], key, base_dir)
+            sound[key] = TypeAdapter(declared.rebuild_annotation()).validate_python(value)
     # Any key that the connector asks for may be missing.
     with suppress(Exception):
-        return plugin(plugin.Settings.model_construct(**sound)).info.namespace
+        return plugin(plugin.Settings.model_construct(**sound)).info
     return None
 
 

@@ -20,11 +20,13 @@ from collector.model.plugin import (
 from connectors.files.catalog import read_columns, read_views
 from connectors.files.code import CodeReader, id_of
 from connectors.files.discovery import discover
+from connectors.files.events import read_events
 from connectors.files.history import History
 from connectors.files.routines import read_routines
 from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
 from connectors.files.tables import Kind
+from connectors.trino.events import EVENTS
 
 _COLUMNS = "INFORMATION_SCHEMA.COLUMNS"
 _VIEWS = "INFORMATION_SCHEMA.VIEWS"
@@ -88,6 +90,8 @@ class FilesConnector:
             feeds.append(
                 Export(relation, lambda: feed(History(history, settings).records()), covers=covers)
             )
+        if events := found.exports[Kind.EVENTS]:
+            feeds.append(Export(EVENTS, lambda: feed(read_events(events, settings)), covers=covers))
         return feeds
 
     def check(self) -> Iterator[Check]:

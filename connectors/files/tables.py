@@ -10,6 +10,7 @@ from connectors.files.delimited import DelimitedTable
 from connectors.files.headings import ANY_EXPORT, TEXT_HEADINGS
 from connectors.files.json_rows import JsonTable, json_start
 from connectors.files.rows import BadRow, Fields, NoTable, Numbered
+from connectors.trino.events import looks_like_event
 from connectors.warehouse import Row
 
 _HEAD = 1 << 18
@@ -28,6 +29,7 @@ class Kind(Enum):
     COLUMNS = "columns"
     VIEWS = "view definitions"
     ROUTINES = "routine definitions"
+    EVENTS = "Trino's query events"
 
 
 def open_export(file: TextFile, expected: Kind = Kind.HISTORY) -> tuple[Kind, Table]:
@@ -36,6 +38,8 @@ def open_export(file: TextFile, expected: Kind = Kind.HISTORY) -> tuple[Kind, Ta
     if not head.strip():
         raise NoTable(f"{file.path} is empty.")
     table = _open_table(file, unix_lines(head))
+    if looks_like_event(table.header):
+        return Kind.EVENTS, table
     present = ANY_EXPORT.places(table.header)
     if {"table_name", "column_name"} <= present.keys():
         return Kind.COLUMNS, table

@@ -176,7 +176,8 @@ def report_so_far(sync_id: int, source: str, saved: dict[str, Any]) -> Report:
         report.skipped = Counter(saved["skipped"])
         report.assets, report.edges_new = saved["assets"], saved["edges"]["new"]
         for problem in saved["problems"]:
-            report.note_problem(ProblemRow(**problem, job_key=None, at=None))
+            row = {name: problem.get(name) for name in ProblemRow._fields}
+            report.note_problem(ProblemRow(**row))
     return report
 
 

@@ -9,7 +9,7 @@ from collector.graph.questions.timing import SECOND
 from collector.graph.replies.questions import BlindSpot
 from collector.graph.words import counted, listed
 from collector.model.names import AssetKind, last_part, search_key
-from collector.model.problems import COLUMN_PROBLEMS, ProblemCode
+from collector.model.problems import COLUMN_PROBLEMS, LOSSY_HISTORY, ProblemCode
 from collector.model.times import iso
 from collector.store.reads.assets import AssetRow
 from collector.store.reads.filters import CURRENT_EDGES
@@ -201,6 +201,9 @@ def _sources_behind(tx: Transaction, covering: Collection[SourceRow]) -> Iterato
     for source in covering:
         syncs = recent_syncs(tx.db, source=source.name, limit=2)
         last = next((sync for sync in syncs if sync.status != "running"), None)
+        for notice in last.report.get("notices", ()) if last else ():
+            if notice["code"] == LOSSY_HISTORY:
+                yield {"code": "no_history", "message": f"{source.name}: {notice['message']}"}
         if last and last.status != "succeeded":
             ended = "failed" if last.status == "failed" else f"was {last.status}"
             message = f"The last sync of {source.name} {ended}. "

@@ -72,6 +72,11 @@ def save_cursor(db: Db, source_id: int, cursor: Cursor) -> None:
     db.upsert(cursors, [(source_id, *cursor)], update=("mode", "start", "position"))
 
 
+def remove_cursor(db: Db, source_id: int, relation: str) -> None:
+    own = cursors.c.source_id == source_id, cursors.c.relation == relation
+    db.execute(cursors.delete().where(*own))
+
+
 def start_sync(db: Db, source_id: int, now: int) -> Writer:
     """The caller holds the source, so any sync of it that still seems to run has died."""
     dead = syncs.update().where(syncs.c.source_id == source_id, syncs.c.status == "running")

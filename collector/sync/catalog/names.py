@@ -14,6 +14,7 @@ from collector.model.problems import Problem, ProblemCode
 from collector.model.reads import ReadSet, TableRead, by_table
 from collector.model.records import Job
 from collector.model.steps import ColumnFlow, IndirectUse, Write
+from collector.sync.catalog.linked import Owner
 
 _REMEMBERED_NAMES = 100_000
 
@@ -55,12 +56,14 @@ class NameMapper:
         exclude: Sequence[str] = (),
         scratch: Sequence[str] = (),
         not_scratch: Sequence[str] = (),
+        linked: Mapping[str, Owner] | None = None,
     ) -> None:
         """`table_at` gives the table whose files lie at a path."""
         self._table_at = table_at
         self.namespace = namespace
         self.dialect = dialect
         self._database_namespaces = database_namespaces
+        self._linked = linked or {}
         self._include = _matcher(include)
         self._exclude = _matcher(exclude)
         self._scratch = _matcher(_in_any_schema(scratch))
@@ -69,10 +72,44 @@ class NameMapper:
 
     def name(self, name: AssetName) -> AssetName:
         namespace = self.namespace
+        if owner := self._owner(name):
+            name = owner.table(self.dialect.parts(name)[1:])
         if self._database_namespaces and not name.namespace:
             namespace = self._database_namespaces.get(self.dialect.parts(name)[0], namespace)
         stored = name.within(namespace)
         return AssetName(storable(stored.name), storable(stored.namespace))
+
+    def used_as(self, stored: AssetName) -> list[AssetName]:
+        """The names by which this source's statements mean a stored table."""
+        names = [AssetName(stored.name)]
+        for database, owner in self._linked.items():
+            if parts := owner.parts(stored):
+                names.append(self.dialect.table(database, *parts))
+        return [name for name in names if self.name(name) == stored]
+
+    def _owner(self, name: AssetName) -> Owner | None:
+        if not self._linked or name.namespace:
+            return None
+        database, *rest = self.dialect.parts(name)
+        return self._linked.get(database) if len(rest) > 1 else None
+
+    def _column(self, table: AssetName, column: str) -> str:
+        if not self._linked:
+            return column
+        owner = self._owner(table)
+        return owner.column(column) if owner else self.dialect.column(column, quoted=True)
+
+    def _with_owners_columns(self, write: Write) -> Write:
+        """Trino's `id` of a Snowflake table is Snowflake's `ID`."""
+        flows = tuple(
+            flow._replace(
+                source_column=self._column(flow.source, flow.source_column),
+                target_column=self._column(write.target, flow.target_column),
+            )
+            for flow in write.columns
+        )
+        uses = tuple(u._replace(column=self._column(u.source, u.column)) for u in write.indirect)
+        return replace(write, columns=flows, indirect=uses)
 
     def job(self, job: Job) -> Job:
         return job if job.namespace else job._replace(namespace=self.namespace)
@@ -103,7 +140,7 @@ class NameMapper:
     def map(self, writes: Iterable[Write], dropped: Iterable[Dropped]) -> Mapped:
         mapped = Mapped()
         for write in writes:
-            self._map_write(write, mapped)
+            self._map_write(self._with_owners_columns(write) if self._linked else write, mapped)
         mapped.dropped = [
             Dropped(self.name(n), column) for n, column in dropped if self.may_store(n)
         ]
@@ -119,7 +156,8 @@ class NameMapper:
             if self.is_excluded(node) or not self._matches_include(node) or _is_metadata(node):
                 continue
             if node.implied_kind is AssetKind.TABLE:
-                kept.append(TableRead(node, tuple(map(storable, columns)), unknown))
+                spelled = (storable(self._column(name, column)) for column in columns)
+                kept.append(TableRead(node, tuple(spelled), unknown))
             else:
                 kept.append(TableRead(node))
         tables = by_table(kept)

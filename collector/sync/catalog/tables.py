@@ -121,8 +121,8 @@ class KnownTables:
         found = self._stored.tables(wanted)
         self._histories.update(found)
         for stored_name in found:
-            if self._names.name(AssetName(stored_name.name)) == stored_name:
-                self.get(AssetName(stored_name.name))
+            for name in self._names.used_as(stored_name):
+                self.get(name)
 
     def get(self, name: AssetName) -> Table:
         if table := self._tables.get(name):

@@ -22,16 +22,18 @@ from collector.model.connector import (
     WindowTooLarge,
 )
 from collector.model.keys import key_of
-from collector.model.records import Ignored, NativeLineage, Origin, Record, Statement
+from collector.model.problems import LOSSY_HISTORY
+from collector.model.records import Ignored, NativeLineage, Notice, Origin, Record, Statement
 from collector.model.times import from_micros, iso, to_micros
 from collector.store.db import Db
 from collector.store.merge.reads import save_read_period
 from collector.store.merge.static_lineage import current_owners
 from collector.store.state.problems import mend_covered
-from collector.store.state.progress import Cursor, cursors_of, save_cursor
+from collector.store.state.progress import Cursor, cursors_of, remove_cursor, save_cursor
 from collector.store.store import Store
 from collector.sync.commit import Committer, Then
 from collector.sync.feeds.outdated import retire_outdated
+from collector.sync.feeds.posted import are_events_arriving
 from collector.sync.feeds.spool import Spool
 from collector.sync.feeds.windows import advanced, next_read
 from collector.sync.report import RelationReport
@@ -67,6 +69,8 @@ class FeedReader:
         match feed:
             case Snapshot():
                 self._snapshot(feed, cursor, report)
+            case History() if feed.lossy:
+                self._lossy_history(feed, feed.lossy, cursor, report)
             case History():
                 self._history(feed, cursor, report)
             case Export():
@@ -113,6 +117,18 @@ class FeedReader:
     def _is_outside(self, record: Record) -> bool:
         at = record.at if isinstance(record, Statement | NativeLineage) else None
         return bool(at and ((self.since and at < self.since) or (self.until and at >= self.until)))
+
+    def _lossy_history(
+        self, feed: History, why: str, cursor: Cursor | None, report: RelationReport
+    ) -> None:
+        committer, writer = self.committer, self.committer.writer
+        with committer.writing() as db:
+            if are_events_arriving(db, self.source.name, writer.now):
+                # A cursor that no longer moves would show the source as ever further behind.
+                remove_cursor(db, writer.source_id, feed.relation)
+                return
+        committer.report.note(feed.relation, Notice(LOSSY_HISTORY, why))
+        self._history(feed, cursor, report)
 
     def _history(self, feed: History, cursor: Cursor | None, report: RelationReport) -> None:
         committer = self.committer

@@ -59,6 +59,7 @@ class SourceCache:
             settings.exclude,
             settings.scratch_tables,
             settings.not_scratch_tables,
+            source.linked,
         )
         self.tables = KnownTables(stored, source.name, self.names)
         self.routines = KnownRoutines(stored, source.namespace)
