@@ -146,16 +146,13 @@ BADLY_TOKENISED = [
 ]
 POSTGRES_FAMILY = [
     Sample("operator", PG, "SELECT f(a -> 'k') <@> b AS x FROM t", "t.a t.b"),
-    Sample("named_operator", PG, "SELECT a AS x FROM t WHERE b OPERATOR(s.<@>) ANY (c)"),
     Sample("parameter", PG, "SELECT a AS x FROM t WHERE b > date $1 - interval $2"),
     Sample("quoted_variable", PG, "SELECT a AS x FROM t WHERE b = :'day'"),
-    Sample("whole_table", PG, "SELECT d AS x FROM (TABLE u) v", "u.d"),
     Sample("empty_select", PG, "SELECT a AS x FROM t WHERE EXISTS (SELECT FROM u)"),
     Sample("into_clause", PG, "SELECT a AS x INTO STRICT m, n FROM t"),
     Sample("null_test", PG, "SELECT a NOTNULL AS x FROM t"),
     Sample("kind_test", PG, "SELECT a IS NORMALIZED AS x FROM t"),
     Sample("using_clause", PG, "SELECT a AS x FROM t ORDER BY b USING >"),
-    Sample("distinct_groups", PG, "SELECT a AS x FROM t GROUP BY DISTINCT ROLLUP (a), b"),
     Sample("json_arrow", "duckdb", "SELECT lower(a -> 'k') AS x FROM t"),
     Sample("unpacked", "duckdb", "SELECT coalesce(*COLUMNS('^a')) AS x FROM t"),
     Sample("approximate", "redshift", "SELECT APPROXIMATE count(DISTINCT a) AS x FROM t"),

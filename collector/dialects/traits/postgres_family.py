@@ -20,11 +20,9 @@ NO_DATA = words(
 )
 REPAIRS = {
     "SELECT": "empty_select",
-    "TABLE": "whole_table",
     "INTO": "into_clause",
     "$": "parameter",
     "NOTNULL": "null_test",
-    "OPERATOR": "named_operator",
 }
 VALUE_KEYWORDS = words(
     "current_date current_time current_timestamp default localtime localtimestamp user"

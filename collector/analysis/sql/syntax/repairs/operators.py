@@ -7,7 +7,6 @@ from collector.analysis.sql.syntax.repairs.common import Repairs
 from collector.analysis.sql.syntax.tokens import LITERALS, NUMBER, STRING, is_word
 
 _TYPED_LITERALS = frozenset({"DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL", "NUMERIC"})
-_BEFORE_A_QUERY = frozenset({"", "(", ")", "UNION", "ALL", "EXCEPT", "INTERSECT"})
 _SIGNS = frozenset("+-*/<>=~!@#%^&|?")
 # Operators that may also stand where there is no left operand, or that sqlglot reads well.
 _READ_WELL = frozenset({"+", "-", "*", "=", "<", ">", "<=", ">=", "<>", "!=", "=>", "?", "%", "||"})
@@ -40,11 +39,6 @@ class OperatorRepairs(Repairs):
         word = self._word(at)
         return bool(word) and _SIGNS.issuperset(word)
 
-    def named_operator(self, at: int) -> None:
-        """`OPERATOR(pg_catalog.=)`."""
-        if self._word(at + 1) == "(":
-            self._replace(at, self._tokens.closer[at + 1] + 1, [Token(TokenType.EQ, "=")])
-
     def json_arrow(self, at: int) -> None:
         """Before a literal, `->` picks a key and makes no lambda."""
         if self._word(at + 1) in LITERALS and self._word(at + 2) != "||":
@@ -64,11 +58,6 @@ class OperatorRepairs(Repairs):
             is_key = is_word(self._word(at - 1)) and self._tokens.touches(at)
             if self._tokens.touches(at + 1) and not is_key:
                 self._replace(at, at + 1, [])
-
-    def whole_table(self, at: int) -> None:
-        """`TABLE t` is a query."""
-        if self._word(at - 1) in _BEFORE_A_QUERY and is_word(self._word(at + 1)):
-            self._replace(at, at + 1, made("SELECT", "*", "FROM"))
 
     def empty_select(self, at: int) -> None:
         """`EXISTS (SELECT FROM t)` needs no columns."""
@@ -115,10 +104,6 @@ class OperatorRepairs(Repairs):
         """`ORDER BY a USING >`."""
         if self._is_sign(at + 1):
             self._replace(at, at + 2, [])
-
-    def distinct_groups(self, at: int) -> None:
-        if self._word(at + 1) == "DISTINCT":
-            self._replace(at + 1, at + 2, [])
 
 
 INTO_MODIFIERS = ("STRICT", "LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "UNLOGGED", "TABLE")
