@@ -47,7 +47,7 @@ POSTGRES = Dialect(
         repairs=family.REPAIRS
         | dict.fromkeys(_OPERATORS, "operator")
         | dict.fromkeys(("NORMALIZED", "DOCUMENT"), "kind_test")
-        | {":": "quoted_variable", "USING": "using_clause"},
+        | {":": "quoted_variable", "USING": "using_clause", "UNNEST": "plain_unnest"},
     ),
     statements=Statements(
         readers=family.READERS | {"DO": "do", "PERFORM": "perform"},

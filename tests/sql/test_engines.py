@@ -4,6 +4,7 @@ import duckdb
 import psycopg
 import pytest
 
+from tests.sql import system_views
 from tests.sql.casefiles import every_case
 
 # Every other column is an integer.
@@ -68,3 +69,26 @@ def test_a_case_runs_on_duckdb(case, tmp_path, monkeypatch):
 
         rows = connection.execute(ALL_COLUMNS).fetchall()
         assert missing_columns(case, rows, "memory") == set()
+
+
+# pg_depend also lists what a subquery selects and nothing then uses.
+UNUSED = {
+    "information_schema.key_column_usage": {"pg_constraint.confrelid", "pg_constraint.oid"},
+    "information_schema.table_privileges": {"pg_class.oid"},
+    "information_schema.udt_privileges": {"pg_type.oid"},
+    "information_schema.usage_privileges": {"pg_class.oid", "pg_type.oid"},
+}
+# These give whole rows to a function. We count each column; pg_depend counts none.
+WHOLE_ROWS = dict.fromkeys(
+    ("information_schema.attributes", "information_schema.columns"), {"pg_attribute", "pg_type"}
+)
+
+
+def test_every_difference_from_pg_depend_in_the_system_views_is_explained(postgres):
+    views = system_views.compared(postgres.new_database())
+
+    assert len(views) > 130
+    for name, ours, theirs, problems in views:
+        stored = {column for column in theirs - ours if not column.endswith(".tableoid")}
+        assert (name, problems, stored) == (name, [], UNUSED.get(name, set()))
+        assert {column.partition(".")[0] for column in ours - theirs} == WHOLE_ROWS.get(name, set())

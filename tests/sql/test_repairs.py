@@ -150,6 +150,8 @@ POSTGRES_FAMILY = [
     Sample("quoted_variable", PG, "SELECT a AS x FROM t WHERE b = :'day'"),
     Sample("empty_select", PG, "SELECT a AS x FROM t WHERE EXISTS (SELECT FROM u)"),
     Sample("into_clause", PG, "SELECT a AS x INTO STRICT m, n FROM t"),
+    Sample("array_type", PG, "SELECT a::oid[] AS x FROM t"),
+    Sample("plain_unnest", PG, "SELECT x FROM t, (unnest(a) k(x) JOIN u ON d = x)"),
     Sample("null_test", PG, "SELECT a NOTNULL AS x FROM t"),
     Sample("kind_test", PG, "SELECT a IS NORMALIZED AS x FROM t"),
     Sample("using_clause", PG, "SELECT a AS x FROM t ORDER BY b USING >"),

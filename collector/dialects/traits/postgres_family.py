@@ -22,6 +22,7 @@ REPAIRS = {
     "SELECT": "empty_select",
     "INTO": "into_clause",
     "$": "parameter",
+    "::": "array_type",
     "NOTNULL": "null_test",
 }
 VALUE_KEYWORDS = words(

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from collector.analysis.sql.resolve import structs, table_functions
 from collector.analysis.sql.resolve.default_names import as_called
-from collector.analysis.sql.resolve.functions import argument, arguments_of, constant_text
+from collector.analysis.sql.resolve.functions import argument, arguments_of, constant_text, name_of
 from collector.analysis.sql.resolve.local_files import file_at
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.values import (
@@ -69,7 +69,7 @@ def _called(resolver: "Resolver", node: exp.Expr, calls: list[exp.Expr], scope: 
     width = len(names) - bool(ordinality) if len(calls) == 1 else 0
     row = Row.joined([_columns(resolver, call, scope, own, width) for call in calls])
     # The elements may be rows, whose fields the alias then has.
-    is_element = isinstance(first, exp.Unnest) and not names and list(row.names) == [own]
+    is_element = name_of(first) == "UNNEST" and not names and list(row.names) == [own]
     element = row.values[0].as_element() if is_element and not ordinality else None
     if ordinality:
         row = Row.joined([row, Row(["ordinality"], [Value(row.whole().flows)])])

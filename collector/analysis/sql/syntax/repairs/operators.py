@@ -2,7 +2,7 @@
 
 from sqlglot.tokenizer_core import Token, TokenType
 
-from collector.analysis.sql.syntax.marks import made, placed_select
+from collector.analysis.sql.syntax.marks import made, placed_select, plain_call
 from collector.analysis.sql.syntax.repairs.common import Repairs
 from collector.analysis.sql.syntax.tokens import LITERALS, NUMBER, STRING, is_word
 
@@ -90,6 +90,17 @@ class OperatorRepairs(Repairs):
         """`APPROXIMATE count(DISTINCT a)`."""
         if is_word(self._word(at + 1)) and self._word(at + 2) == "(":
             self._replace(at, at + 1, [])
+
+    def array_type(self, at: int) -> None:
+        """sqlglot knows no arrays of system types, such as `oid[]`."""
+        is_array = (self._word(at + 2), self._word(at + 3)) == ("[", "]")
+        if is_array and self._word(at + 1).startswith(("OID", "REG", "ACLITEM")):
+            self._replace(at + 1, at + 2, [Token(TokenType.TEXT, "TEXT")])
+
+    def plain_unnest(self, at: int) -> None:
+        """sqlglot reads no join after an UNNEST in brackets, but does after any other call."""
+        if self._word(at + 1) == "(":
+            self._replace(at, at + 1, [plain_call(self._items[at])])
 
     def null_test(self, at: int) -> None:
         """`a NOTNULL`."""
