@@ -79,9 +79,10 @@ UNUSED = {
     "information_schema.usage_privileges": {"pg_class.oid", "pg_type.oid"},
 }
 # These give whole rows to a function. We count each column; pg_depend counts none.
-WHOLE_ROWS = dict.fromkeys(
-    ("information_schema.attributes", "information_schema.columns"), {"pg_attribute", "pg_type"}
-)
+WHOLE_ROWS = {
+    "information_schema.attributes": {"pg_attribute", "pg_type"},
+    "information_schema.columns": {"pg_attribute", "pg_type"},
+}
 
 
 def test_every_difference_from_pg_depend_in_the_system_views_is_explained(postgres):
