@@ -249,3 +249,10 @@ def test_sqlmesh_model_in_python_is_reported(sync):
     text = "from sqlmesh import model\n@model('s.b')\ndef execute(context): ..."
 
     assert codes(sync({"b.py": text})) == {"unsupported_statement": 1}
+
+
+def test_schema_with_a_nameless_field_gives_no_columns(store, sync):
+    schema = '[{"name": null, "type": "INT64"}]'
+    sync({"b.sql": "CREATE TABLE b AS SELECT * FROM a", "db.s.a.json": schema})
+
+    assert pairs(store) == {"a>b"}

@@ -51,8 +51,8 @@ def read_schema(file: TextFile, rule: PathRule | None, below: Path | None) -> Sc
 def _are_fields(fields: Any) -> TypeGuard[list[dict[str, Any]]]:
     return (
         isinstance(fields, list)
-        and all(isinstance(field, dict) and "name" in field for field in fields)
-        and any(_TYPE.match(str(field.get("type"))) for field in fields)
+        and all(isinstance(field, dict) and field.get("name") for field in fields)
+        and any(_TYPE.match(str(field.get("type")).strip()) for field in fields)
     )
 
 
@@ -60,7 +60,7 @@ def _type(field: dict[str, Any], budget: Iterator[int]) -> str | None:
     # YAML's aliases can make a short file stand for endless fields.
     if next(budget, None) is None:
         raise RecursionError
-    type_ = field.get("type") and str(field["type"]).upper()
+    type_ = field.get("type") and str(field["type"]).strip().upper()
     if _are_fields(inner := field.get("fields")):
         members = (f"{each['name']} {_type(each, budget)}" for each in inner)
         type_ = f"STRUCT<{', '.join(members)}>"
