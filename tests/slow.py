@@ -13,11 +13,14 @@ def is_slow(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     is_on_postgres = "postgres" in map(parameters.get, _STORE_FIXTURES)
     warehouse = parameters.get("warehouse_type", item.path.parent.name)
-    is_on_fakesnow = warehouse == "snowflake" and "start_stand_in" in item.fixturenames
+    # These stand-ins run on fakesnow and on PostgreSQL.
+    has_slow_stand_in = (
+        warehouse in ("snowflake", "redshift") and "start_stand_in" in item.fixturenames
+    )
     is_a_further_seed = parameters.get("seed", 0) != 0
     return (
         not _FIXTURES.isdisjoint(item.fixturenames)
         or is_on_postgres
-        or is_on_fakesnow
+        or has_slow_stand_in
         or is_a_further_seed
     )

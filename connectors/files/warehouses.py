@@ -15,6 +15,7 @@ from connectors.files import headings
 from connectors.files.rows import BadRow, Fields, squash, whole_number, word
 from connectors.files.structs import labels, nested, table_struct
 from connectors.markers import Markers, read_markers
+from connectors.redshift import rows as redshift
 from connectors.snowflake import rows as snowflake
 from connectors.warehouse import Row
 
@@ -23,7 +24,8 @@ _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 _PLAIN_ID = re.compile(r"(?![nN])[\w-]+", re.ASCII).fullmatch
 _STATUSES = {
     None: "SUCCE(SS|SSFUL|EDED)|FINISHED|DONE|COMPLETED?|OK",
-    "RUNNING": "RUNNING|QUEUED|BLOCKED|PENDING|STARTED|COMPIL(ING|ED)|RESUMINGWAREHOUSE",
+    "RUNNING": "RUNNING|QUEUED|BLOCKED|PENDING|STARTED|COMPIL(ING|ED)|RESUMINGWAREHOUSE"
+    "|PLANNING|RETURNING",
     "CANCELED": "CANCELL?(ED|ING)|ABORT(ED|ING)|STOPPED",
     "FAILED": "FAIL(URE|ED)?(WITH(ERROR|INCIDENT))?|INCIDENT|ERROR|TIMEDOUT",
 }
@@ -69,7 +71,7 @@ def _error(value: object) -> Any:
 
 _name = lru_cache(maxsize=4096)(word)
 
-_IDS = ("query", "statement", "job", "parent_job", "session", "workspace", "transaction")
+_IDS = ("query", "statement", "job", "parent_job", "session", "workspace", "transaction", "user")
 _STRUCTS = ("referenced_tables", "referenced_logical_views", "session_info", "query_source")
 _CLEANERS: dict[str, Callable[[object], Any]] = {
     **{f"{of}_id": _identifier for of in _IDS},
@@ -183,6 +185,12 @@ _LAYOUTS = {
         Fields(headings.DATABRICKS_HISTORY),
         lambda row: databricks.history_record(_with_status(row)),
         databricks.statement_markers,
+    ),
+    redshift.QUERY_HISTORY: Layout(
+        *("query_id", "query_text", "database_name"),
+        Fields(headings.REDSHIFT_HISTORY),
+        lambda row: redshift.history_record(_with_status(row)),
+        redshift.statement_markers,
     ),
 }
 
