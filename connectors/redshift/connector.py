@@ -44,7 +44,8 @@ class RedshiftConnector:
 
     @property
     def info(self) -> SourceInfo:
-        return SourceInfo("redshift", "redshift", self._settings.namespace)
+        settings = self._settings
+        return SourceInfo("redshift", "redshift", settings.namespace, database=settings.database)
 
     def feeds(self) -> Iterator[Snapshot | History]:
         catalog = Catalog(self._client, self._settings)
