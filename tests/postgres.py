@@ -19,7 +19,7 @@ def find_binaries():
 
 
 class Postgres:
-    def __init__(self, binaries, *, durable=False):
+    def __init__(self, binaries, *, durable=False, settings=None):
         self.binaries = binaries
         self.durable = durable
         self.port = free_port()
@@ -29,6 +29,8 @@ class Postgres:
         if self.user:
             shutil.chown(self.folder, self.user)
         self._run("initdb", "--no-sync", "-A", "trust", "-U", "lineage", "-E", "UTF8")
+        with (self.folder / "data" / "postgresql.conf").open("a") as file:
+            file.writelines(f"{key} = '{value}'\n" for key, value in (settings or {}).items())
         self.start()
 
     def _run(self, program, *args):

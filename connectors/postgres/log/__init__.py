@@ -1,0 +1,1 @@
+"""The server log, from its files to the statements that took effect."""

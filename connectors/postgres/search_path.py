@@ -1,0 +1,98 @@
+"""A session's search path. No log record holds it, so it is followed from SET to SET."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from connectors.postgres.sql import POSTGRES, Sql, unquoted
+
+SearchPath: TypeAlias = tuple[str, ...]
+
+_USER = "$user"
+_BUILT_IN: SearchPath = (_USER, "public")
+_ELEMENT = re.compile(r'"(?:[^"]|"")*"|[^\s,]+')
+_PARAMETER = re.compile(r"(\$\d+) = ('(?:[^']|'')*'|NULL)")
+_TRUE = ("true", "t", "on")
+
+
+def path_of(setting: str) -> SearchPath:
+    """For the setting's text, such as `"$user", public`."""
+    return tuple(POSTGRES.typed(part) for part in _ELEMENT.findall(setting) if part != '""')
+
+
+@dataclass(slots=True)
+class DatabasePaths:
+    # What a role's sessions begin with. None stands for any other role.
+    by_role: Mapping[str | None, SearchPath] = field(default_factory=dict)
+    # The schemas that a catalog lists, or None without one.
+    listed: set[str] | None = None
+    # Those that the log shows being created or dropped, and whether they are there.
+    logged: dict[str, bool] = field(default_factory=dict)
+
+    def starting(self, role: str) -> SearchPath:
+        return self.by_role.get(role, self.by_role.get(None, _BUILT_IN))
+
+    def schemas(self, path: SearchPath, role: str) -> SearchPath:
+        """Those of the path that exist. If none does today, they must have been dropped since."""
+        named = [schema for schema in path if not schema.startswith("pg_")]
+        present = (role if s == _USER else s for s in named if self._has(s, role))
+        return tuple(dict.fromkeys(present)) or tuple(s for s in named if s != _USER)
+
+    def _has(self, schema: str, role: str) -> bool:
+        name = role if schema == _USER else schema
+        return self.logged.get(
+            name, schema != _USER if self.listed is None else name in self.listed
+        )
+
+
+class PathSettings(NamedTuple):
+    """What SET has changed. None stands for what the session began with."""
+
+    path: SearchPath | None = None
+    role: str | None = None
+
+
+class Change(NamedTuple):
+    values: dict[str, SearchPath | str | None]
+    # It lasts to the end of the transaction.
+    is_local: bool = False
+
+    def applied(self, settings: PathSettings) -> PathSettings:
+        return settings._replace(**self.values)  # type: ignore[arg-type]
+
+
+def change_in(sql: Sql, detail: str) -> Change | None:
+    """`detail` is the log record's, which lists the values of parameters."""
+    verb = sql.head[0]
+    if sql.head[:2] == ("discard", "all"):
+        return Change({"path": None, "role": None})
+    if verb == "select" and "set_config" in sql.text.lower():
+        return _set_config(sql.words, dict(_PARAMETER.findall(detail)))
+    if verb not in ("set", "reset"):
+        return None
+    words = sql.words[1:]
+    is_local = words[:1] == ["local"]
+    while words[:1] in (["local"], ["session"]):
+        words = words[1:]
+    key, *rest = words or [""]
+    values = [word for word in rest if word not in ("to", "=", ",", "default", "none")]
+    key = unquoted(key).lower()
+    if key in ("search_path", "schema") or (verb, key) == ("reset", "all"):
+        return Change({"path": tuple(map(unquoted, values)) or None}, is_local)
+    if key in ("role", "authorization"):
+        return Change({"role": unquoted(values[0]) if values else None}, is_local)
+    return None
+
+
+def _set_config(words: list[str], parameters: Mapping[str, str]) -> Change | None:
+    found = None
+    for start in (n for n, word in enumerate(words) if word == "set_config"):
+        call = [parameters.get(word, word) for word in words[start : start + 8]]
+        if len(call) < 5 or unquoted(call[2]).lower() != "search_path":
+            continue
+        # A computed path is not known, and then no short name is resolved.
+        is_plain = call[4].startswith("'") and call[5:6] == [","] and len(call) > 6
+        path = path_of(unquoted(call[4])) if is_plain else ()
+        found = Change({"path": path}, is_plain and unquoted(call[6]) in _TRUE)
+    return found
