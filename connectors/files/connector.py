@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 from collector.model.plugin import (
+    AssetName,
     Check,
     ConnectorSettings,
     Export,
@@ -26,6 +28,8 @@ from connectors.files.routines import read_routines
 from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
 from connectors.files.tables import Kind
+from connectors.postgres.log import history as server_log
+from connectors.postgres.log.export import read_export
 from connectors.trino.events import EVENTS
 
 _COLUMNS = "INFORMATION_SCHEMA.COLUMNS"
@@ -40,6 +44,7 @@ class FilesConnector:
 
     def __init__(self, settings: FilesSettings) -> None:
         self._settings = settings
+        self._parents: dict[AssetName, AssetName] = {}
 
     @property
     def info(self) -> SourceInfo:
@@ -60,7 +65,7 @@ class FilesConnector:
         )
 
         exports = (table.file.path for tables in found.exports.values() for table in tables)
-        covers = _covering(settings.path, [*exports, *found.code_paths])
+        covers = _covering(settings.path, [*exports, *found.code_paths, *found.server_logs])
 
         def feed(records: Iterable[Record]) -> Iterator[Record]:
             """The first feed that is read also reports on the folder."""
@@ -92,7 +97,13 @@ class FilesConnector:
             )
         if events := found.exports[Kind.EVENTS]:
             feeds.append(Export(EVENTS, lambda: feed(read_events(events, settings)), covers=covers))
+        if found.server_logs:
+            read = partial(read_export, found.server_logs, settings.defaults[1], self._parents)
+            feeds.append(Export(server_log.RELATION, lambda: feed(read()), covers=covers))
         return feeds
+
+    def parent_of(self, table: AssetName) -> AssetName | None:
+        return self._parents.get(table)
 
     def check(self) -> Iterator[Check]:
         try:
@@ -102,7 +113,8 @@ class FilesConnector:
             return
         for kind, tables in found.exports.items():
             yield from (Check(str(table.file.path), True, kind.value) for table in tables)
-        for what, files in ((_SCHEMAS, found.schemas), (_CODE, found.code_paths)):
+        logs = server_log.RELATION, found.server_logs
+        for what, files in ((_SCHEMAS, found.schemas), (_CODE, found.code_paths), logs):
             if files:
                 yield Check(what, True, f"{len(files)} found")
         yield from (Check(notice.code, True, notice.message) for notice in found.notices)

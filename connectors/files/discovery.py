@@ -16,6 +16,7 @@ from connectors.files.repository.schema_files import SUFFIXES, read_schema
 from connectors.files.rows import NoTable
 from connectors.files.settings import FilesSettings
 from connectors.files.tables import Kind, Table, lacks, open_export
+from connectors.postgres.log.export import is_export
 
 Language: TypeAlias = Literal["sql", "python", "notebook"]
 
@@ -57,6 +58,8 @@ class Found:
     dbt_projects: list[Path] = field(default_factory=list)
     # The tables that schema files describe.
     schemas: dict[Path, Asset] = field(default_factory=dict)
+    # PostgreSQL's jsonlog and csvlog files.
+    server_logs: list[Path] = field(default_factory=list)
 
     @property
     def code_paths(self) -> list[Path]:
@@ -80,7 +83,7 @@ def discover(settings: FilesSettings) -> Found:
         found.exports[kind].append(table)
     if settings.path and settings.path.is_dir():
         _add_folder(found, settings.path, settings)
-    elif settings.path:
+    elif settings.path and not _add_server_log(found, settings.path, settings):
         _add_file(found, _regular_file(settings.path, settings))
     return found
 
@@ -136,6 +139,8 @@ def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
             continue
         if suffix in _LANGUAGES or _is_dataform_script(path):
             _add_code(found, CodeFile(file, storable(name), _LANGUAGES.get(suffix, "sql")))
+        elif _add_server_log(found, path, settings):
+            continue
         elif (cause := _add_schema(found, file, settings)) is not None:
             passed_over[:0] = filter(None, [cause])
         elif cause := _add_export(found, file, settings):
@@ -143,11 +148,19 @@ def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
     found.code.sort(key=_running_order)
     more = len(passed_over) - _MOST_NAMED
     causes = "; ".join(passed_over[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
-    if not (found.code_paths or found.exports.keys() - {Kind.COLUMNS}):
+    if not (found.code_paths or found.server_logs or found.exports.keys() - {Kind.COLUMNS}):
         because = f" Passed over: {causes}." if causes else ""
         raise InputError(f"{folder} holds no exported history and no SQL files.{because}")
     if passed_over:
         found.notices.append(Notice("files_passed_over", f"Passed over: {causes}."))
+
+
+def _add_server_log(found: Found, path: Path, settings: FilesSettings) -> bool:
+    """Whether it is one. A log may have any name, so its start tells."""
+    if not is_export(path, settings.rules):
+        return False
+    found.server_logs.append(path)
+    return True
 
 
 def _is_dataform_script(path: Path) -> bool:

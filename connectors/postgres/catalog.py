@@ -43,16 +43,20 @@ class Catalog:
     @cached_property
     def relations(self) -> list[tuple[str, Row]]:
         """Partitions too, each with its database."""
-        found = list(self._server.each_database(queries.LIST_TABLES))
-        for database, row in found:
+        return list(self._server.each_database(queries.LIST_TABLES))
+
+    def partitions(self) -> dict[AssetName, AssetName]:
+        """`parents`, with all that the catalog lists."""
+        for database, row in self.relations:
             if row["root"]:
                 self.parents[name_of(database, row)] = POSTGRES.table(database, *row["root"])
-        return found
+        return self.parents
 
     def tables(self) -> Iterator[Record]:
         vars(self).pop("relations", None)
+        partitions = self.partitions()
         for database, row in self.relations:
-            if not row["root"]:
+            if name_of(database, row) not in partitions:
                 columns = tuple(Column(*column) for column in row["columns"] or ())
                 kind = _KINDS.get(row["kind"], AssetKind.TABLE)
                 yield Asset(name_of(database, row), kind, columns, row["owner"])

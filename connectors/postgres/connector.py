@@ -50,7 +50,7 @@ class PostgresConnector:
     @property
     def info(self) -> SourceInfo:
         address = self._settings.address
-        return SourceInfo("postgres", POSTGRES.name, address.namespace)
+        return SourceInfo("postgres", POSTGRES.name, address.namespace, database=address.database)
 
     def feeds(self) -> Iterator[Feed]:
         for relation, read in self._snapshots().items():
@@ -105,7 +105,7 @@ class PostgresConnector:
         open_transactions = {row["pid"]: row["virtualxid"] for row in locks}
         files = history.needed_files(_log_files(folder), window.start)
         yield from LogSetup(self._server).notices()
-        log = history.LogHistory(paths.get, self._catalog.parents, window, open_transactions)
+        log = history.LogHistory(paths.get, self._catalog.partitions(), window, open_transactions)
         yield from log.records(files)
 
     def _probes(self) -> Iterator[Probe]:

@@ -57,9 +57,11 @@ class NameMapper:
         scratch: Sequence[str] = (),
         not_scratch: Sequence[str] = (),
         linked: Mapping[str, Owner] | None = None,
+        parent_of: Callable[[AssetName], AssetName | None] | None = None,
     ) -> None:
-        """`table_at` gives the table whose files lie at a path."""
+        """`table_at` gives the table whose files lie at a path, and `parent_of` a partition's."""
         self._table_at = table_at
+        self.parent_of = parent_of or (lambda _: None)
         self.namespace = namespace
         self.dialect = dialect
         self._database_namespaces = database_namespaces
@@ -128,7 +130,8 @@ class NameMapper:
     def may_be_work_table(self, name: AssetName) -> bool:
         # A name that ends in * stands for all of a table's date shards.
         is_table = name.implied_kind is AssetKind.TABLE and not name.name.endswith("*")
-        return is_table and not (self.dialect.is_temp_name(name) or self._is_exempt(name))
+        is_apart = self.dialect.is_temp_name(name) or self._is_exempt(name) or self.parent_of(name)
+        return is_table and not is_apart
 
     def _is_exempt(self, name: AssetName) -> bool:
         return bool(self._not_scratch and self._not_scratch.match(search_key(name.label)))
@@ -142,7 +145,9 @@ class NameMapper:
         for write in writes:
             self._map_write(self._with_owners_columns(write) if self._linked else write, mapped)
         mapped.dropped = [
-            Dropped(self.name(n), column) for n, column in dropped if self.may_store(n)
+            Dropped(self.name(n), column)
+            for n, column in dropped
+            if self.may_store(n) and not self.parent_of(n)
         ]
         return mapped
 
@@ -183,7 +188,7 @@ class NameMapper:
         """None for a name that lacks its database or schema."""
         if not self.dialect.is_complete(name):
             return None
-        stored = self.name(name)
+        stored = self.name(self.parent_of(name) or name)
         if stored.implied_kind is AssetKind.PATH:
             whole = stored.without_partitions()
             found = (self._table_at(path) for path in dict.fromkeys((stored, whole)))
@@ -210,13 +215,14 @@ class NameMapper:
         kept = {name: node for name, node in nodes.items() if not self.is_excluded(node)}
         mapped.excluded_edges += len(nodes) - len(kept)
         named_as = self.name(write.target)
+        is_whole = named_as == named_as.without_partitions() and not self.parent_of(write.target)
         mapped.writes.append(
             replace(
                 write,
                 target=target,
                 kind=write.kind if target == named_as else None,
                 # Writing one partition anew leaves the others as they were.
-                replaces=write.replaces and named_as == named_as.without_partitions(),
+                replaces=write.replaces and is_whole,
                 sources=tuple(dict.fromkeys(n for n in kept.values() if n != target)),
                 columns=tuple(
                     ColumnFlow(kept[flow.source], *flow[1:])

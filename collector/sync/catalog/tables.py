@@ -134,6 +134,8 @@ class KnownTables:
             scope = name_scope(self._source, key)
             own_scope = scope if self._names.is_scratch(name) else None
             catalog = TableSchema(history.columns) if history.columns else None
+            if parent := self._names.parent_of(name):
+                catalog = self.get(parent).catalog
             listing = history.listed, history.listed_at, catalog
             table = Table(name, stored_name, key, scope, own_scope, _qualifiers(name), *listing)
             table.ddl += history.ddl

@@ -60,6 +60,7 @@ class SourceCache:
             settings.scratch_tables,
             settings.not_scratch_tables,
             source.linked,
+            getattr(source.connector, "parent_of", None),
         )
         self.tables = KnownTables(stored, source.name, self.names)
         self.routines = KnownRoutines(stored, source.namespace)

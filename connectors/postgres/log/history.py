@@ -158,7 +158,7 @@ class LogHistory:
             text=sql.text,
             at=run.at,
             database=entry.database,
-            schema=schemas[0] if schemas else None,
+            schema=",".join(schemas) or None,
             session=run.scope,
             user=entry.user,
             status=RunStatus.SUCCEEDED if run.error is None else RunStatus.FAILED,
@@ -183,7 +183,10 @@ class LogHistory:
         elif "table" in sql.head[:3] and (found := _partition_in(sql)):
             defaults = [run.entry.database, *_schemas(run, paths)[:1]]
             child, parent = (POSTGRES.table(*defaults[: 3 - len(p)], *p) for p in found)
-            self._parents.setdefault(child, self._parents.get(parent, parent))
+            if (
+                root := self._parents.get(parent, parent)
+            ) != child and child not in self._parents.values():
+                self._parents.setdefault(child, root)
 
 
 def _schemas(run: Run, paths: DatabasePaths) -> SearchPath:
