@@ -67,7 +67,7 @@ class Database:
         }
 
     def tables(self):
-        return {ends for ends, edge in self.edges().items() if edge["level"] == "table"}
+        return {ends for ends, edge in self.edges().items() if "column" not in edge["target"]}
 
     def filled(self):
         """The one-letter tables that have an edge from src."""
