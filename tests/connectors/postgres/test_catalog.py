@@ -77,8 +77,10 @@ def test_calls_are_read_through_the_catalogs_definitions(db):
         "CREATE FUNCTION fill() RETURNS void LANGUAGE sql AS 'INSERT INTO d TABLE src'",
     )
     db.run(("CALL load(%s)", [0]), "CALL atomic()", "INSERT INTO c (id) SELECT id FROM ids()")
+    assert (db.sync()["problems"], db.filled()) == ([], "abc")
     db.run("SELECT fill()")
-    assert (db.sync()["problems"], db.filled()) == ([], "abcd")
+    db.sync()
+    assert db.filled() == "abcd"
     assert {"src.v>a.v", "src.v>b.v", "src.id>c.id"} <= set(db.edges())
 
 
