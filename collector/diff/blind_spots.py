@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from collector.analysis.sql.lexer import Kind, tokens
 from collector.diff.answer import unread
 from collector.diff.comparison import MOST_ROUNDS, Comparison
 from collector.diff.sides import Side
@@ -57,10 +58,10 @@ def _changed_files(comparison: Comparison) -> Iterator[str]:
             earlier.pop(file.name, None)
             yield f"{file.name} changed, and was not fully understood: {causes}. Check it by hand."
         elif not file.is_sql and any(file.texts) and old and _syntax(old) != _syntax(file):
-            if file.writes or old.writes:
+            if file.writes or old.writes or file.contexts[0].files:
                 yield (
-                    f"{file.name} changed. Python is compared by its lineage alone, so check its "
-                    "values and conditions by hand."
+                    f"{file.name}, or SQL that it runs, changed. Python is compared by its lineage "
+                    "alone, so check its values and conditions by hand."
                 )
         elif not (file.is_check or file.targets) and _is_new_query(comparison, file, old):
             yield (
@@ -84,12 +85,13 @@ def _is_new_query(comparison: Comparison, file: File, old: File | None) -> bool:
     return is_query and (old is None or comparison.base.computations(old) != own)
 
 
-def _syntax(file: File) -> str:
-    """Python without its layout and comments."""
-    text = "\n".join(file.texts)
+def _syntax(file: File) -> object:
+    """Python and the SQL files that it runs, without their layout and comments."""
+    text, context = file.texts[0], file.contexts[0]
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.dump(ast.parse(text))
-    return text
+        text = ast.dump(ast.parse(text))
+    run = (token for _, sql in context.files for token in tokens(sql, context.dialect))
+    return text, [token.key or token.text for token in run if token.kind is not Kind.COMMENT]
 
 
 def _bytes(path: Path) -> bytes | None:

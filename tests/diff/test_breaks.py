@@ -226,3 +226,21 @@ def test_a_variable_without_a_value_hides_no_break(diff):
     )
 
     assert diff(files, models(m="select a from t where k = {{ day }}"), status=4).broken == {"n"}
+
+
+DAG = """
+from airflow import DAG
+from airflow.providers.snowflake.operators.snowflake import SnowflakeOperator
+
+with DAG("shop"):
+    SnowflakeOperator(task_id="load", sql="load.sql")
+"""
+
+
+def test_sql_that_an_airflow_task_runs_is_never_a_quiet_pass(diff):
+    load = "create table n as select a from m where b > 1"
+    files = FILES | {"dag.py": DAG, "load": load}
+
+    assert diff(files, WITHOUT_B, status=4).broken == {"n"}
+    assert "dag.py" in diff(files, {"load": load.replace("1", "2")}).blind
+    assert diff(files, {"load": f"-- why\n{load.upper()}"}).blind == ""

@@ -76,6 +76,7 @@ def build(*projects):
     return [(project / "built").read_text() == "True" for project in projects]
 
 
+@pytest.mark.timeout(1800)
 def test_diff_says_breaks_exactly_when_dbt_build_fails(here, tmp_path):
     base = edited(tmp_path / "base", [])
     heads = [edited(tmp_path / str(at), edits) for at, edits in enumerate(EDITS.values())]
