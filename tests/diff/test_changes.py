@@ -225,3 +225,24 @@ def test_literals_never_reach_the_output(diff, format_):
     }
 
     assert "secret" not in diff.text(files, edits, "--format", format_, status=4)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "query"),
+    [
+        (
+            "bigquery",
+            "select s.p as x, e.q from (select struct(a + 5 as p) s, b from t), unnest(b) e",
+        ),
+        ("bigquery", "from t |> where k = 1 |> select a + 5 as x, b"),
+        ("databricks", "select a + 5 as x, e from t lateral view explode(b) v as e"),
+        ("postgres", "select distinct on (k) a + 5 as x, b ->> 'p' as y from t"),
+        ("trino", "select a + 5 as x, e from t cross join unnest(b) as v (e)"),
+    ],
+)
+def test_other_dialects(diff, dialect, query):
+    files = {"m": f"create table s.m as {query}".replace("from t", "from s.t")}
+
+    answer = diff(files, {"m": files["m"].replace("5", "6")}, "--dialect", dialect)
+
+    assert (answer.changes, answer.blind) == ({"changed m x"}, "")
