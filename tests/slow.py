@@ -4,7 +4,7 @@ A test that is slow for a reason of its own says so with `@pytest.mark.slow`.
 """
 
 # Each starts PostgreSQL or Chromium, or runs dbt.
-_FIXTURES = {"postgres", "stoppable_postgres", "tab", "artifacts"}
+_FIXTURES = {"postgres", "stoppable_postgres", "logging_server", "tab", "artifacts"}
 # These may ask for PostgreSQL as they run, so only their parameter tells.
 _STORE_FIXTURES = ("store", "store_url", "site")
 
@@ -15,7 +15,7 @@ def is_slow(item):
     warehouse = parameters.get("warehouse_type", item.path.parent.name)
     # These stand-ins run on fakesnow and on PostgreSQL.
     has_slow_stand_in = (
-        warehouse in ("snowflake", "redshift") and "start_stand_in" in item.fixturenames
+        warehouse in ("snowflake", "redshift", "postgres") and "start_stand_in" in item.fixturenames
     )
     is_a_further_seed = parameters.get("seed", 0) != 0
     return (
