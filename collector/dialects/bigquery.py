@@ -59,6 +59,8 @@ BIGQUERY = Dialect(
         unnamed_column="f{}_",
         column_keyword_optional=False,
         rename_keeps_schema=True,
+        naming_words=frozenset({"EXTERNAL_QUERY"}),
+        external_queries="postgres",
     ),
     tables=Tables(
         # Only for USE CATALOG, which is read as in Databricks.

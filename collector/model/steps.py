@@ -196,6 +196,15 @@ class Analysis:
     files: tuple[FileReference, ...] = ()
 
 
+class Connection(NamedTuple):
+    """Where the query of an EXTERNAL_QUERY with this id runs."""
+
+    id: str
+    dialect: str
+    namespace: str
+    database: str
+
+
 @dataclass(frozen=True, slots=True)
 class Context:
     """Everything beside the text and the catalog that decides what a text means."""
@@ -222,6 +231,7 @@ class Context:
     vars: tuple[tuple[str, str], ...] = ()
     # The texts of the files that an earlier reading asked for.
     files: tuple[tuple[FileReference, str], ...] = ()
+    connections: tuple[Connection, ...] = ()
 
 
 def altered(schema: TableSchema, change: AlterColumns, *, exact_case: bool) -> TableSchema:

@@ -64,6 +64,8 @@ class SourceSettings(Section):
     scratch_tables: _OneOrMore[str] = ()
     not_scratch_tables: _OneOrMore[str] = ()
     reads: bool = True
+    # By the id of a BigQuery connection: `source`, or `source.database`.
+    external_queries: dict[str, str] = Field(default_factory=dict)
     lookback: _LongSpan = timedelta(days=30)
     overlap: _LongSpan | None = None
     slice: Annotated[_LongSpan, Field(ge=timedelta(minutes=1))] | None = None

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from collector.dialects import DIALECTS
 from collector.model.connector import ENTRY_POINT_GROUP, Connector, LinkedDatabase, SourceInfo
 from collector.model.errors import UsageError
+from collector.model.steps import Connection
 from collector.settings.load import connector_settings
 from collector.settings.schema import Settings, SourceSettings
 from collector.settings.secrets import resolved, secrets_in
@@ -24,6 +25,7 @@ class Source:
     namespace: str
     secrets: tuple[str, ...] = ()
     linked: Mapping[str, Owner] = field(default_factory=dict)
+    connections: tuple[Connection, ...] = ()
 
     def without_secrets(self, message: str) -> str:
         for secret in self.secrets:
@@ -44,7 +46,21 @@ def source_of(name: str, own: SourceSettings, settings: Settings) -> Source:
     namespace = own.namespace or connector.info.namespace or _borrowed(name, connector, settings)
     links = connector.info.linked_databases or _borrowed_links(name, connector, namespace, settings)
     linked = {database: _owner(name, database, link, settings) for database, link in links.items()}
-    return Source(name, own, connector, namespace, secrets, linked)
+    connections = tuple(
+        _connection(name, *given, settings) for given in own.external_queries.items()
+    )
+    return Source(name, own, connector, namespace, secrets, linked, connections)
+
+
+def _connection(name: str, id_: str, target: str, settings: Settings) -> Connection:
+    source, _, database = (target, "", "") if target in settings.sources else target.partition(".")
+    owner = _owner(name, id_, LinkedDatabase(source, database or None), settings)
+    if not database and owner.database == owner.dialect.fold(id_):
+        raise UsageError(
+            f"sources.{name}: {id_} is mapped to {source}, which names no database; "
+            f"write {source}.DATABASE"
+        )
+    return Connection(id_, owner.dialect.name, owner.namespace, owner.database)
 
 
 def _owner(name: str, database: str, link: LinkedDatabase, settings: Settings) -> Owner:

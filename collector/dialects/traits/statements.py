@@ -88,3 +88,5 @@ class Statements:
     without_rows: frozenset[str] = frozenset()
     # Its own words near which a string may be a name or SQL, which masking must then keep.
     naming_words: frozenset[str] = frozenset()
+    # The dialect by whose lexing the query of an EXTERNAL_QUERY is masked.
+    external_queries: str | None = None

@@ -13,7 +13,7 @@ from collector.model.names import AssetKind, AssetName, last_part
 from collector.model.per_run import without_serials
 from collector.model.problems import Problem
 from collector.model.routines import Earlier
-from collector.model.steps import Analysis, Context, FileReference, Step, TableSchema
+from collector.model.steps import Analysis, Connection, Context, FileReference, Step, TableSchema
 from collector.store.state.reader import StateReader
 from collector.sync.cache.codec import decode, encode
 from collector.sync.cache.parse_task import ParseResult
@@ -126,12 +126,18 @@ def _reader_version() -> str:
 
 class ShapeCache:
     def __init__(
-        self, stored: StateReader, dialect: str, fold_quoted: bool = False, most: int = 10_000
+        self,
+        stored: StateReader,
+        dialect: str,
+        fold_quoted: bool = False,
+        most: int = 10_000,
+        connections: tuple[Connection, ...] = (),
     ) -> None:
         self._stored = stored
         self._dialect = dialect
         self._fold_quoted = fold_quoted
         self._most = most
+        self._connections = connections
         self._shapes: dict[ParseKey, Shape] = {}
         self._unloaded: list[Shape] = []
         self._characters = 0
@@ -155,7 +161,9 @@ class ShapeCache:
         settled: dict[str, Any] = key._asdict()
         for name in ("text", "steps", "problems", "language"):
             del settled[name]
-        context = Context(self._dialect, fold_quoted=self._fold_quoted, **settled)
+        context = Context(
+            self._dialect, fold_quoted=self._fold_quoted, connections=self._connections, **settled
+        )
         text_key = key_of(key.text)
         stored_key = key_of(_reader_version(), str(text_key), key.language, repr(context))
         shape = self._shapes[key] = Shape(key, context, stored_key, text_key)

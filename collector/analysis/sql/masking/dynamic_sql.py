@@ -59,6 +59,8 @@ class DynamicSql:
         self._work, self._depth = _MAX_WORK * len(code), 0
         self.names: list[Variant] = []
         self.runs: list[EmbeddedSql] = []
+        # Queries that run on another database.
+        self.external: list[Variant] = []
         self._read(range(len(code)))
 
     def _key(self, index: int) -> str:
@@ -145,6 +147,10 @@ class DynamicSql:
                 self._run(first)
             else:
                 self.names += strings.evaluate(first)
+        elif name == "EXTERNAL_QUERY" and self._traits.external_queries:
+            connection, *others = map(strings.evaluate, strings.arguments(strings.inside(opening)))
+            self.names += connection
+            self.external += others[0] if others else ()
         elif name in self._file_readers:
             self._paths(strings.arguments(strings.inside(opening))[0])
         elif name == "SET_CONFIG" and name in self._traits.naming_words:

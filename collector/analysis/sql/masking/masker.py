@@ -18,6 +18,7 @@ from collector.analysis.sql.lexer import (
 from collector.analysis.sql.masking import credentials
 from collector.analysis.sql.masking.doubt import sure_tokens
 from collector.analysis.sql.masking.dynamic_sql import DynamicSql, EmbeddedSql, dynamic_words
+from collector.analysis.sql.masking.foreign_sql import is_safe_to_keep
 from collector.analysis.sql.masking.lists import collapsed
 from collector.analysis.sql.masking.roles import Role, find_roles, may_have_roles
 from collector.analysis.sql.masking.string_values import (
@@ -138,7 +139,9 @@ class Masker:
             script = DynamicSql(code, self._strings, shared.dialect)
             self._follow(script)
             is_built = any(len(name) > 1 for name in script.names)
-            self.is_reusable &= not (script.runs or is_built) and keys.isdisjoint(FORMATS)
+            self.is_reusable &= not (
+                script.runs or script.external or is_built
+            ) and keys.isdisjoint(FORMATS)
         if "VIEW" in keys:
             self._mask_metric_views()
         first, roles = self._strings.first, find_roles(code, shared.dialect)
@@ -221,6 +224,17 @@ class Masker:
             text = self._built(run.sql)
             if text and (UNKNOWN not in run.sql or self._has_fixed_names(text)):
                 self._mask_embedded(text, run)
+
+        for variant in script.external if self._depth < _MAX_NESTING else ():
+            self._mask_external(variant)
+
+    def _mask_external(self, variant: Variant) -> None:
+        """A query that is put together from several literals is masked whole."""
+        dialect = DIALECTS[self._dialect].statements.external_queries
+        text = self._built(variant) if len(variant) == 1 and UNKNOWN not in variant else ""
+        if dialect and text and is_safe_to_keep(text, dialect):
+            masked = "".join(Masker.of(text, dialect, self._style).chunks())
+            self._values.setdefault(variant[0].token, masked)
 
     def _has_fixed_names(self, text: str) -> bool:
         """Whether its unknown parts are all values or conditions. If not, one may be a quote."""

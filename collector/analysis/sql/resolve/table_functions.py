@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from sqlglot import exp
 
+from collector.analysis.sql.resolve import external_queries
 from collector.analysis.sql.resolve.functions import (
     Body,
     argument,
@@ -75,6 +76,11 @@ def columns(
         return result
     if name == "READ_KAFKA" and (messages := _messages(resolver, call)) is not None:
         return messages
+    if (
+        name == "EXTERNAL_QUERY"
+        and (remote := external_queries.columns(resolver, call)) is not None
+    ):
+        return remote
     if name in _OUTSIDE_READERS:
         return unknown(resolver, _unknown_input(name))
     given = [*(("", row) for row in piped), *_arguments(resolver, call, scope, transform)]
