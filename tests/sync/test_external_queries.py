@@ -33,9 +33,9 @@ def sync(folder, connection, target="app.shop", status=0):
 
 
 def stored_edges(folder):
-    query = "SELECT source_namespace, source_name, source_column, target_column FROM column_edges"
+    query = "SELECT source_namespace, source_name, source_column, target_column FROM lineage_edges"
     with closing(sqlite3.connect(folder / "lineage.db")) as db:
-        return db.execute(query).fetchall()
+        return [edge for edge in db.execute(query) if edge[2]]
 
 
 @pytest.mark.parametrize(

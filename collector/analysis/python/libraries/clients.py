@@ -36,6 +36,9 @@ _STARTS_AS_SQL = re.compile(
     rf"(?is)(?:\s|\(|--[^\n]*+|/\*.*?\*/)*+(?:{UNKNOWN_TEXT}|(?:SELECT|WITH|INSERT|CREATE|MERGE|UPDATE|DELETE"
     r"|COPY|ALTER|DROP|TRUNCATE|USE|SET|DECLARE|BEGIN|CALL|EXECUTE|EXPORT|LOAD|FROM|DO|UNLOAD)\b)"
 )
+_DATABASE_IN_TEXT = re.compile(
+    r"\bdbname\s*=\s*'?([^\s'&]+)|^\w+://[^/?]*/([^/?]+)|([^/]+)\.(?:duckdb|db)$|^[^:=/.]+$"
+)
 _BIND = re.compile(r"%\(\w+\)s|%s\b")
 _SQL_KEYWORDS = ("sqlQuery", "query", "sql", "command", "operation", "statement", "sql_text")
 
@@ -78,6 +81,8 @@ def _connect(job: JobState, on: External, call: Call) -> Value:
     settings = settings if isinstance(settings, dict) else {}
     database = settings.get("database") or settings.get("catalog") or settings.get("project")
     schema = settings.get("schema")
+    if call.name == "connect" and job.dialect.interop.many_servers:
+        database = _database_on_server(settings.get("dbname") or database or call.get(0, "dsn"))
     if call.name == "client":
         database = call.get(0, "project")
     if call.name == "createengine" and isinstance(url := call.get(0, "url"), str):
@@ -88,6 +93,14 @@ def _connect(job: JobState, on: External, call: Call) -> Value:
     if conn == DEFAULT_CONN and (is_text(database) or is_text(schema)):
         conn = queries.connect(job, database, schema)
     return External(on.path + "()", conn, job.memory.new_id())
+
+
+def _database_on_server(job: JobState, given: Value) -> Value:
+    """A name, or the one in a URL, in `host=h dbname=shop`, or of the file `data/shop.duckdb`."""
+    if not isinstance(given, str):
+        return given
+    found = _DATABASE_IN_TEXT.search(given)
+    return found and found[found.lastindex or 0]
 
 
 def _sql(job: JobState, on: External, call: Call) -> Value:
