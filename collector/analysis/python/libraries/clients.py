@@ -95,7 +95,7 @@ def _connect(job: JobState, on: External, call: Call) -> Value:
     return External(on.path + "()", conn, job.memory.new_id())
 
 
-def _database_on_server(job: JobState, given: Value) -> Value:
+def _database_on_server(given: Value) -> Value:
     """A name, or the one in a URL, in `host=h dbname=shop`, or of the file `data/shop.duckdb`."""
     if not isinstance(given, str):
         return given
