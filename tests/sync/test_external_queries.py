@@ -47,7 +47,9 @@ def test_a_mapped_connection_leads_to_the_other_source(tmp_path, id_):
     assert stored_edges(tmp_path) == [
         ("postgres://db:5432", "shop.public.orders", "Amount", "total")
     ]
-    assert not any(b"PRIVATE" in file.read_bytes() for file in tmp_path.glob("lineage.db*"))
+    assert not any(
+        b"PRIVATE" in file.read_bytes() for file in tmp_path.glob("lineage.db*") if file.is_file()
+    )
 
 
 def test_another_connection_is_reported(tmp_path):
