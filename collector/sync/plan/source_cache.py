@@ -64,7 +64,9 @@ class SourceCache:
         )
         self.tables = KnownTables(stored, source.name, self.names)
         self.routines = KnownRoutines(stored, source.namespace)
-        self.shapes = ShapeCache(stored, self.dialect.name, info.fold_quoted)
+        self.shapes = ShapeCache(
+            stored, self.dialect.name, info.fold_quoted, connections=source.connections
+        )
         self.queue = ParseQueue(workers, check_stop)
         # Each shape's latest outcomes, newest first.
         self.outcomes: dict[Shape, list[Outcome]] = {}
