@@ -147,7 +147,7 @@ def stored_facts(store):
 
 
 @pytest.mark.parametrize("keep_literals", [False, True])
-@pytest.mark.parametrize("namespace", ["postgres://db:5432", "oracle://db", "mssql://db"])
+@pytest.mark.parametrize("namespace", ["db2://db:50000", "oracle://db", "mssql://db"])
 @pytest.mark.parametrize("value", [r"'\' || 'PRIVATE'", "$x$PRIVATE$x$", "q'[a' PRIVATE 'b]'"])
 def test_no_text_is_kept_of_a_dialect_that_is_not_lexed(
     one_store, send, keep_literals, namespace, value
