@@ -11,6 +11,13 @@ from collector.dialects.traits.queries import Pivots, Queries
 from collector.dialects.traits.statements import Statements
 from collector.dialects.traits.tables import Tables
 
+# `sys_` alone also starts the names of people's own tables.
+_SYS_VIEWS = (
+    *("sys_query_", "sys_load_", "sys_unload_", "sys_copy_job", "sys_external_query_", "sys_mv_"),
+    *("sys_serverless_", "sys_datashare_", "sys_stream_scan_", "sys_procedure_", "sys_vacuum_"),
+    *("sys_connection_log", "sys_session_history", "sys_transaction_history", "sys_userlog"),
+)
+
 REDSHIFT = Dialect(
     name="redshift",
     default_namespace="redshift://default",
@@ -29,7 +36,10 @@ REDSHIFT = Dialect(
     grammar=Grammar(
         sqlglot="redshift",
         non_keywords=("ANTI", "SEMI", "ASOF"),
-        repairs=family.REPAIRS | {"APPROXIMATE": "approximate"},
+        repairs=family.REPAIRS
+        | dict.fromkeys(("#", "@"), "operator")
+        | {"APPROXIMATE": "approximate", "EXCLUDE": "excluded_list", "WITH": "with_offset"}
+        | {"[": "subscript_in_from"},
     ),
     statements=Statements(
         readers=family.READERS | {"UNLOAD": "unload", "PERFORM": "perform", "USE": "use"},
@@ -49,7 +59,7 @@ REDSHIFT = Dialect(
         use_means_database=True,
         body_defaults="session",
         search_path=True,
-        system_prefixes=("pg_", "stl_", "stv_", "svl_", "svv_", "svcs_"),
+        system_prefixes=("pg_", "stl_", "stv_", "svl_", "svv_", "svcs_", *_SYS_VIEWS),
     ),
     queries=Queries(
         lateral_aliases=True,
@@ -70,7 +80,7 @@ REDSHIFT = Dialect(
         row_functions={"GENERATE_SERIES": (), "UNNEST": ()},
         pivots=Pivots(names_single_aggregate=True),
     ),
-    interop=Interop(many_servers=True, default_port=5439),
+    interop=Interop(history_relation="SYS_QUERY_HISTORY", many_servers=True, default_port=5439),
     python=PythonJobs(
         client_modules=(
             "redshift_connector",

@@ -44,7 +44,11 @@ PLAIN_HISTORY = {
     **dict.fromkeys(("error_code", "error_message"), ()),
 }
 SNOWFLAKE_HISTORY = {**PLAIN_HISTORY, "query_type": ()}
-REDSHIFT_HISTORY = {**PLAIN_HISTORY, "query_tag": ("query_label",), "user_id": ()}
+REDSHIFT_HISTORY = {
+    **PLAIN_HISTORY,
+    "query_tag": ("query_label",),
+    **dict.fromkeys(("user_id", "sequence", "text"), ()),
+}
 BIGQUERY_HISTORY = {
     **_EVERY_WAREHOUSE,
     "job_id": _ID,

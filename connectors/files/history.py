@@ -20,6 +20,7 @@ from collector.model.plugin import (
 )
 from connectors.bigquery.functions import with_function_reads
 from connectors.files.decoding import unix_lines
+from connectors.files.pieces import with_whole_text
 from connectors.files.related_jobs import RelatedJobs
 from connectors.files.rows import BadRow, Numbered, squash, word
 from connectors.files.settings import FilesSettings
@@ -107,6 +108,8 @@ class _HistoryFile:
 
     def _rows(self) -> Iterator[Numbered]:
         rows = self._table.rows(self._layout.fields)
+        if "sequence" in self._present:
+            return with_whole_text(rows)
         flattened = any("." in field for field in self._present)
         return unflattened(rows) if flattened else rows
 

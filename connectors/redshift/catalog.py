@@ -15,13 +15,16 @@ from collector.model.plugin import (
     Column,
     ConnectorError,
     Definition,
+    NativeLineage,
     Notice,
     Problem,
     ProblemCode,
     Record,
     Routine,
+    Stored,
     Unreadable,
     WindowTooLarge,
+    Write,
 )
 from connectors.redshift.client import Client, Query, literal
 from connectors.redshift.settings import REDSHIFT, RedshiftSettings
@@ -29,6 +32,7 @@ from connectors.routines import create_statement
 from connectors.warehouse import NotGranted, Row, UnknownColumn, concerns_one_query
 
 COLUMNS = "SVV_ALL_COLUMNS"
+EXTERNAL_TABLES = "SVV_EXTERNAL_TABLES"
 
 _REFUSALS = (NotGranted, UnknownColumn)
 _SYSTEM_DATABASES = ("template0", "template1", "padb_harvest", "sys:internal", "awsdatacatalog")
@@ -51,7 +55,7 @@ _TABLES = Query(
     "SELECT database_name, schema_name, table_name, table_type FROM svv_redshift_tables",
 )
 _EXTERNAL_TABLES = Query(
-    "SVV_EXTERNAL_TABLES",
+    EXTERNAL_TABLES,
     """SELECT e.redshift_database_name AS database_name, e.schemaname, e.tablename, e.location
     FROM svv_external_tables e""",
     ["e.redshift_database_name"],
@@ -132,7 +136,7 @@ class Catalog:
         for row in sorted(listed, key=lambda row: row["ordinal_position"] or 0):
             table = row["database_name"], row["schema_name"], row["table_name"]
             columns[table][Column(REDSHIFT.column(row["column_name"]), row["data_type"])] = None
-        kinds, locations = self._kinds(), self._locations()
+        kinds = self._kinds()
         for (database, schema, bare), its_columns in columns.items():
             if bare.startswith("mv_tbl__"):
                 continue
@@ -143,7 +147,17 @@ class Catalog:
                 self._by_bare_name[database, bare].add(name)
             else:
                 self.view_names.add(bare)
-            yield Asset(name, kind, tuple(its_columns), location=locations.get(name))
+            yield Asset(name, kind, tuple(its_columns))
+        yield from self.notices()
+
+    def external_tables(self, _since: datetime | None, stored: Stored) -> Iterator[Record]:
+        """The edge from its files to each Spectrum table, as its CREATE would give it."""
+        for row in self.optional(_EXTERNAL_TABLES, "external tables are not tied to their files"):
+            database = row["database_name"] or self._settings.database
+            name = REDSHIFT.table(database, row["schemaname"], row["tablename"])
+            if (files := AssetName(row["location"] or "")).is_location:
+                yield NativeLineage(name.name, (Write(name, (files,), all_columns=False),))
+        stored.keeps_all = EXTERNAL_TABLES in self._unreadable
         yield from self.notices()
 
     def views(self, database: str, _since: datetime | None) -> Iterator[Record]:
@@ -194,9 +208,20 @@ class Catalog:
     def _local_databases(self) -> Iterator[str]:
         loss = f"views and procedures are read in {self._settings.database} alone"
         for row in self.optional(_DATABASES, loss):
-            is_local = (row["kind"] or "local").lower() == "local"
-            if is_local and row["database_name"] not in _SYSTEM_DATABASES:
-                yield row["database_name"]
+            name, is_local = row["database_name"], (row["kind"] or "local").lower() == "local"
+            if not is_local or name in (*_SYSTEM_DATABASES, self._settings.database):
+                continue
+            try:
+                self._view_rows(name)
+            except ConnectorError as error:
+                if not concerns_one_query(error):
+                    raise
+                message = f"the views and procedures of {name} are not read: {error}"
+                self._notices.append(
+                    Notice("database_not_read", f"{message}. {error.remedy or ''}")
+                )
+            else:
+                yield name
 
     def _view_rows(self, database: str) -> list[Row]:
         if database not in self._views:
@@ -218,16 +243,6 @@ class Catalog:
                     name = REDSHIFT.table(database, row["schema_name"], row["view_name"])
                     kinds[name] = _kind(row)
         return kinds
-
-    def _locations(self) -> dict[AssetName, str]:
-        own = self._settings.database
-        return {
-            REDSHIFT.table(row["database_name"] or own, row["schemaname"], row["tablename"]): place
-            for row in self.optional(
-                _EXTERNAL_TABLES, "external tables are not tied to their files"
-            )
-            if "://" in (place := row["location"] or "")
-        }
 
 
 def _kind(view: Row) -> AssetKind:

@@ -13,12 +13,13 @@ from collector.model.plugin import (
     Notice,
     Snapshot,
     SourceInfo,
+    Stored,
     Window,
     utc_now,
 )
 from connectors.checks import Probe, run_probes
 from connectors.read_groups import reads_relation
-from connectors.redshift.catalog import COLUMNS, Catalog
+from connectors.redshift.catalog import COLUMNS, EXTERNAL_TABLES, Catalog
 from connectors.redshift.client import Client, Query
 from connectors.redshift.history import TRANSACTIONS, QueryHistory
 from connectors.redshift.reads import read_groups
@@ -55,6 +56,8 @@ class RedshiftConnector:
             yield Snapshot(f"{database}.pg_proc", partial(catalog.routines, database))
         for database in catalog.databases:
             yield Snapshot(f"{database}.pg_views", partial(catalog.views, database))
+        whole = partial(catalog.external_tables, stored=Stored())
+        yield Snapshot(EXTERNAL_TABLES, whole, update=catalog.external_tables)
         yield History(QUERY_HISTORY, history.read, _DELAY, _RETENTION, reads=False)
         loads = partial(read_loads, catalog, self._settings.database)
         yield History(LOAD_HISTORY, loads, _DELAY, _RETENTION, reads=False)

@@ -16,7 +16,7 @@ from connectors.redshift.rows import (
     history_record,
     statement_markers,
 )
-from connectors.redshift.text import PIECE, joined, unescaped
+from connectors.redshift.text import PIECE, joined
 from connectors.redshift.touched import Touched, read_touched
 from connectors.warehouse import Dashboards, Row
 
@@ -42,7 +42,6 @@ _STATEMENTS = f"""SELECT h.query_id, h.user_id, h.username AS user_name, h.query
         OR OCTET_LENGTH(RTRIM(h.query_text)) > {PIECE - 100} OR {_NAMES_DASHBOARD})"""
 _OPTIONAL = ("h.username", "h.query_label", "h.error_message")
 
-_CALL = re.compile(r"(?is)(?>\s|--[^\n]*+|/\*.*?\*/)*+CALL\s")
 # Later rows need these, even if they were rolled back: to end the transaction, or to know a name.
 _SHAPES_SESSION = re.compile(r"(?i)\b(?:ROLLBACK|ABORT|TEMP|TEMPORARY)\b|\b(?:TABLE|INTO)\s+#")
 _TEXTS_AT_ONCE = 500
@@ -61,7 +60,7 @@ class QueryHistory:
         for page in self.client.pages(query, "h.query_id"):
             self.complete(page)
             touched = read_touched(self.catalog, page)
-            undone, expanded = self._rolled_back(page), self._calls_with_rows(page)
+            undone = self._rolled_back(page)
             for row in page:
                 record = self.record(row, touched.get(row["query_id"]))
                 if row["is_select"]:
@@ -70,8 +69,6 @@ class QueryHistory:
                     yield record
                 elif row["transaction_id"] in undone and not _SHAPES_SESSION.search(record.text):
                     yield Ignored("rolled_back")
-                elif row["query_id"] in expanded:
-                    yield record._replace(text="", problem=None, fallback=())
                 else:
                     yield from dashboards.beside(record, row)
         if not self._has_checked_visibility:
@@ -133,16 +130,3 @@ class QueryHistory:
         loss = "a write is taken back only by a ROLLBACK or a failure in the history"
         rows = self.catalog.optional(Query(TRANSACTIONS, sql, sliced=True), loss)
         return {row["transaction_id"] for row in rows}
-
-    def _calls_with_rows(self, page: list[Row]) -> set[int]:
-        """CALLs whose statements have rows of their own, which tell what really ran."""
-        calls = [row["query_id"] for row in page if _CALL.match(unescaped(row["query_text"] or ""))]
-        if not calls:
-            return set()
-        sql = f"""SELECT DISTINCT c.query_id FROM sys_query_history c JOIN sys_query_history h
-            ON h.session_id = c.session_id AND h.query_id <> c.query_id
-                AND h.start_time >= c.start_time AND h.start_time < c.end_time
-                AND h.end_time <= c.end_time AND h.end_time > c.start_time
-                AND (h.start_time > c.start_time OR h.end_time < c.end_time)
-            WHERE c.query_id IN {numbers(calls)}"""
-        return {row["query_id"] for row in self.client.rows(Query(QUERY_HISTORY, sql, sliced=True))}

@@ -42,7 +42,7 @@ def history_record(row: Mapping[str, Any], scanned: Collection[str] = ()) -> Sta
     `scanned` are the bare names of the tables that the statement is known to have read.
     """
     get = row.get
-    written = get("query_text") or ""
+    written = (get("query_text") or "").rstrip(" ")
     text = unescaped(written)
     markers = read_markers(text, get("query_tag"))
     if markers.is_own:

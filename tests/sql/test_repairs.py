@@ -158,6 +158,11 @@ POSTGRES_FAMILY = [
     Sample("json_arrow", "duckdb", "SELECT lower(a -> 'k') AS x FROM t"),
     Sample("unpacked", "duckdb", "SELECT coalesce(*COLUMNS('^a')) AS x FROM t"),
     Sample("approximate", "redshift", "SELECT APPROXIMATE count(DISTINCT a) AS x FROM t"),
+    Sample(
+        "excluded_list", "redshift", "SELECT x FROM (SELECT * EXCLUDE a, b FROM t) v(p, x)", "t.top"
+    ),
+    Sample("with_offset", "redshift", "SELECT x FROM t, UNNEST(t.a) WITH OFFSET AS n(x, i)"),
+    Sample("subscript_in_from", "redshift", "SELECT x FROM t JOIN t.a[0].k AS x ON TRUE"),
 ]
 REPAIRED = REFUSED + MISREAD + BROKEN_BY_OTHER_REPAIRS + POSTGRES_FAMILY
 

@@ -19,6 +19,9 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     if cursor.peek() == "(":
         _export(statement, resolver.read_query(cursor.bracket(), scope), cursor)
         return
+    # Redshift's COPY JOB manages a job. The COPY that made the job names its table and files.
+    if cursor.peek() == "JOB" and cursor.peek(1) in ("RUN", "ALTER", "DROP", "LIST", "SHOW"):
+        return
     if cursor.sees("FROM", "DATABASE"):
         cause = "a copy of a whole database is not followed"
         raise cursor.tokens.error(cursor.at, cause, ProblemCode.UNSUPPORTED)

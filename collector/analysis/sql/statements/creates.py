@@ -125,7 +125,13 @@ def _kind_of(what: str, modifiers: set[str]) -> AssetKind | None:
 
 def _model(statement: Statement, cursor: Cursor, scope: Scope, if_absent: bool) -> None:
     target = statement.session.new(statement.name_parts(cursor))
-    if query := tables.query_in(cursor):
+    if cursor.take("FROM"):
+        # Redshift trains on a query or a table. A string names a model that was trained elsewhere.
+        if cursor.peek() == "(":
+            statement.resolver.read_query(cursor.bracket(), scope)
+        elif is_word(cursor.peek()):
+            statement.resolver.table(statement.table(cursor))
+    elif query := tables.query_in(cursor):
         statement.resolver.read_query(query, scope)
     elif (named := cursor.after("AS")) and named.peek() == "(":
         # Training data and holidays, each as `name AS (query)`.

@@ -1,5 +1,7 @@
 """Repairs to tables and their clauses, which a dialect chooses by name."""
 
+from functools import cached_property
+
 from sqlglot.tokenizer_core import Token, TokenType
 
 from collector.analysis.sql.syntax.cursor import Cursor
@@ -9,6 +11,7 @@ from collector.analysis.sql.syntax.tokens import NAME, NUMBER, is_word
 from collector.dialects import DIALECTS
 
 _SET_OPERATORS = ("UNION", "INTERSECT", "EXCEPT", "MINUS", "ALL", "DISTINCT")
+_AFTER_FROM = (")", "SELECT", "WHERE", "GROUP BY", "ORDER BY", "QUALIFY")
 _JOIN_KINDS = ("INNER", "LEFT", "RIGHT", "FULL", "OUTER")
 
 
@@ -134,6 +137,39 @@ class TableRepairs(Repairs):
                 self._replace(at, end + 1, self._items[at + 2 : end])
         elif is_word(following) and following not in AFTER_A_TABLE:
             self._replace(at, at + 1, [])
+
+    def excluded_list(self, at: int) -> None:
+        """In Redshift's `* EXCLUDE a, b FROM t`, b is left out too."""
+        end = at + 2
+        while self._word(end) == "," and is_word(self._word(end + 1)):
+            end += 2
+        if self._word(at - 1) == "*" and is_word(self._word(at + 1)) and self._word(end) == "FROM":
+            self._wrap(Cursor(self._tokens, at + 1, end))
+
+    def with_offset(self, at: int) -> None:
+        """`UNNEST(a) WITH OFFSET AS u(value, position)`."""
+        has_columns = "(" in (self._word(at + 3), self._word(at + 4))
+        if self._word(at - 1) == ")" and self._word(at + 1) == "OFFSET" and has_columns:
+            self._replace(at + 1, at + 2, [Token(TokenType.ORDINALITY, "ORDINALITY")])
+
+    def subscript_in_from(self, at: int) -> None:
+        """`JOIN t.a[0].b AS x` has the lineage of `JOIN t.a.b AS x`."""
+        start = at - 1
+        while self._word(start - 1) == "." or self._word(start) == "]":
+            start = self._tokens.opener.get(start, start - 1) - 1
+        if start < at - 1 and start in self._table_starts:
+            self._replace(at, self._tokens.closer[at] + 1, [])
+
+    @cached_property
+    def _table_starts(self) -> set[int]:
+        """Where the items of each FROM clause start."""
+        starts = set()
+        for at in range(self._start, self._end):
+            if self._words[at] == "FROM":
+                end = self._tokens.find(_AFTER_FROM, at + 1, self._end)
+                items = self._tokens.level(at, end)
+                starts |= {i + 1 for i in items if self._words[i] in ("FROM", "JOIN", ",")}
+        return starts
 
     def into(self, at: int) -> None:
         """A script's `SELECT … INTO :a, :b`."""
