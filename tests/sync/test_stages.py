@@ -1,9 +1,11 @@
+import random
+
 import pytest
 from sqlalchemy import text
 
 from collector.model.plugin import Asset, AssetKind, AssetName, Definition, Write
 from collector.sync.preview import preview
-from tests.harness import at, facts, pairs
+from tests.harness import at, edges, facts, pairs
 from tests.store.dump import row_counts
 
 STAGE = "@DB.S.LANDING"
@@ -98,3 +100,29 @@ def test_reading_again_joins_a_url_that_was_learnt_later(warehouse, store):
 
     assert pairs(store) == LOADED
     assert {edge["count"] for edge in facts(store).values()} == {1}
+
+
+NESTED = {
+    "copy into @landing/users/ from a": set(),
+    "copy into @landing/old/ from b": set(),
+    "copy into @landing/old/users/ from c": set(),
+    "copy into one_file from @landing/users/2026/part-1.csv": {"users>ONE_FILE"},
+    "copy into whole from @landing": {"users>WHOLE", "old>WHOLE", "old/users>WHOLE"},
+    "copy into sibling from @landing/users_eu/": set(),
+    "copy into tickets from @landing/old/tickets/": {"old>TICKETS"},
+    "copy into picked from @landing/old pattern = '.*tickets.*'": set(),
+}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_load_is_joined_to_the_written_paths_that_it_overlaps(warehouse, store, seed):
+    list_stage(warehouse, "s3://lake/pg/")
+    for day, sql in enumerate(random.Random(seed).sample(list(NESTED), len(NESTED)), 1):
+        warehouse.ran(sql, at(days=day))
+        warehouse.sync(store, now=at(days=day, hours=9))
+
+    loads = {p.removeprefix("s3://lake/pg/") for p in pairs(store) if p.startswith("s3://lake/pg/")}
+    own = {"users/2026/part-1.csv>ONE_FILE", "users_eu>SIBLING", "old/tickets>TICKETS"}
+    assert loads == own.union({"old>PICKED"}, *NESTED.values())
+    joined = edges(store)["s3://lake/pg/users", "DB.S.WHOLE"]
+    assert (joined["count"], joined["expression"]) == (1, "s3://lake/pg")

@@ -14,6 +14,7 @@ from collector.model.records import ComputedBy, Job
 from collector.model.steps import Write
 from collector.store.db import Db
 from collector.store.merge.interning import EdgeEnds, asset_ids, column_ids, edge_ids, job_ids
+from collector.store.merge.paths import join_paths
 from collector.store.tables.lineage import (
     NO_EDGE,
     edges,
@@ -172,7 +173,7 @@ def _link(db: Db, new: Mapping[int, Flow]) -> list[int]:
     db.insert(flow_edges, [(edge[ends], i, *how) for (ends, i), how in links.items()])
     db.insert(indirect_uses, sorted([(edge[use[0]], *use[1:]) for use in uses] + [*own_uses]))
     db.insert(supersessions, {row for i, flow in new.items() for row in _supersessions(i, flow)})
-    return new_edges
+    return new_edges + join_paths(db, asset)
 
 
 def _named_in(
