@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from collector.analysis.sql.resolve import column_patterns, functions, stars, structs
 from collector.analysis.sql.resolve.functions import name_of
+from collector.analysis.sql.resolve.lambdas import Lambdas
 from collector.analysis.sql.resolve.positions import either
 from collector.analysis.sql.resolve.scope import Precedence, Scope
 from collector.analysis.sql.resolve.values import (
@@ -224,8 +225,8 @@ class Evaluation:
         if not self._resolver.traits.has_structs or self._resolver.defined(call):
             return None
         name, given = name_of(call), functions.arguments_of(call)
-        if name in structs.MAPPINGS and given and isinstance(given[-1], exp.Lambda):
-            return self._mapped_array(given[:-1], given[-1])
+        if name in structs.WITH_LAMBDAS:
+            return Lambdas(self._resolver, self._scope, self._text).call(name, given)
         passed = structs.PASSED_ON.get(name)
         if passed is None or not given:
             return None
@@ -239,22 +240,6 @@ class Evaluation:
         return (
             value.transformed((AGGREGATED, self._text)) if name in functions.AGGREGATES else value
         )
-
-    def _mapped_array(self, arrays: list[exp.Expr], function: exp.Lambda) -> Value:
-        """`transform(a, x -> struct(x.f))` gives an array of the lambda's results."""
-        values = [self.value(array) for array in arrays]
-        elements = [value.as_element() if value.fields else NOTHING for value in values]
-        whole = [value for value in values if not value.fields]
-        element = structs.decided_by(self._applied(function, elements), whole)
-        return element.transformed(self._transform).as_array()
-
-    def _applied(self, function: exp.Lambda, arguments: Sequence[Value] = ()) -> Value:
-        scope = Scope(self._scope)
-        names = [parameter.name.lower() for parameter in function.expressions]
-        scope.parameters = dict.fromkeys(names, NOTHING) | dict(zip(names, arguments, strict=False))
-        if any(argument.fields for argument in arguments):
-            _restore_columns(function, names)
-        return self._resolver.value(function.this, scope, self._text)
 
     def _concatenated(self, node: exp.DPipe) -> Value | None:
         """`a || b` also joins arrays of structs."""
@@ -381,7 +366,8 @@ class Evaluation:
             _default_visitor(node)(self, node, transform)
 
     def visit_lambda(self, node: exp.Lambda, transform: Transform) -> None:
-        add_flows(self._flows, self._applied(node).flows, transform)
+        value = Lambdas(self._resolver, self._scope, self._text).applied(node)
+        add_flows(self._flows, value.flows, transform)
 
     def visit_within_group(self, node: exp.WithinGroup, transform: Transform) -> None:
         self._pending.append((node.this, transform))
@@ -396,7 +382,7 @@ class Evaluation:
         if isinstance(node.this, exp.Query) and not node.expression:
             self._resolver.query(node.this, self._scope)
         else:
-            self.visit_children(node, transform)
+            self.visit_parsed_call(node, transform)
 
 
 _WITHOUT_ORIGIN = frozenset(
@@ -413,31 +399,10 @@ OPERATORS: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.Between: ("high", "low", "this"),
 }
 # Calls that keep fields, and that sqlglot gives nodes of their own.
-_PARSED_CALLS = (exp.Transform, exp.ArrayFilter, exp.First, exp.Last)
+_PARSED_CALLS = (exp.Transform, exp.ArrayFilter, exp.First, exp.Last, exp.VarMap)
 # Not every origin of their arguments is an origin of these calls.
-_EVALUATED_CALLS = structs.MAPPINGS | {"IDENTIFIER", "WITH", "COLUMNS"}
+_EVALUATED_CALLS = structs.WITH_LAMBDAS | {"IDENTIFIER", "WITH", "COLUMNS"}
 _CLAUSE_ARGUMENTS = {FILTER_ARGUMENT: IndirectKind.FILTER, GROUP_ARGUMENT: IndirectKind.GROUP_BY}
-
-
-def _restore_columns(function: exp.Lambda, parameters: list[str]) -> None:
-    """sqlglot turns each use of a lambda's parameter from a column into a bare identifier."""
-    for name in list(function.this.find_all(exp.Identifier)):
-        around = type(name.parent), name.arg_key
-        if (
-            name.name.lower() in parameters
-            and around[0] is not exp.Column
-            and around not in _LABELS
-        ):
-            name.replace(exp.Column(this=name.copy()))
-
-
-# Where an identifier gives a name, and stands for no value.
-_LABELS = (
-    (exp.Dot, "expression"),
-    (exp.Alias, "alias"),
-    (exp.PropertyEQ, "this"),
-    (exp.Lambda, "expressions"),
-)
 
 
 def _is_bare_word(node: exp.Expr, function: str) -> bool:

@@ -76,7 +76,8 @@ def columns(
     of_map = not count and not mentions["col"] and bool(mentions["key"] or mentions["value"])
     flat = Value(element.flows)
     if of_map or count - len(leading) == 2:
-        return Row([*leading, "key", "value"], [flat] * (len(leading) + 2))
+        held = element if structs.is_from_map(element) else flat
+        return Row([*leading, "key", "value"], [*[flat] * (len(leading) + 1), held])
     return Row([*leading, "col"], [*(flat for _ in leading), element])
 
 

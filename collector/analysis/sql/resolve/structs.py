@@ -8,6 +8,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from collector.analysis.sql.resolve.values import (
+    AS_IS,
     COMPUTED,
     Row,
     Text,
@@ -21,6 +22,7 @@ from collector.dialects import Dialect
 from collector.model.problems import Problem, ProblemCode
 
 UNKNOWN_FIELDS = Problem(ProblemCode.UNKNOWN_COLUMNS, "the fields of a struct are not known")
+_IN_A_MAP = Problem(ProblemCode.AMBIGUOUS_COLUMN, "a field is taken from a struct inside a map")
 
 # The functions that hand on structs, or arrays of them, with the arguments that hold those.
 PASSED_ON = {
@@ -52,6 +54,28 @@ GIVE_ARRAYS = frozenset({"ARRAY_AGG", "ARRAY_REPEAT"})
 GIVE_ELEMENTS = frozenset({"ARRAY_FIRST", "ARRAY_LAST", "ARRAY_MAX", "ARRAY_MIN"})
 # These apply a lambda, their last argument, to the elements of the others.
 MAPPINGS = frozenset({"TRANSFORM", "ARRAY_TRANSFORM", "ZIP_WITH"})
+FOLDS = frozenset({"AGGREGATE", "REDUCE"})
+# These build, change or take apart a map.
+OF_MAPS = frozenset(
+    {
+        *("MAP", "VAR_MAP", "MAP_FROM_ARRAYS", "MAP_FROM_ENTRIES", "MAP_CONCAT", "MAP_FILTER"),
+        *("MAP_VALUES", "MAP_ENTRIES", "MAP_ZIP_WITH", "TRANSFORM_KEYS", "TRANSFORM_VALUES"),
+    }
+)
+TESTS = frozenset({"EXISTS", "FORALL"})
+WITH_LAMBDAS = MAPPINGS | FOLDS | TESTS | OF_MAPS
+
+
+def map_of(parts: Sequence[Value]) -> Value:
+    """A map has the origins of all its parts, which is too many for one field of a struct in it."""
+    flows = merged(parts).flows
+    if not any(part.fields for part in parts):
+        return Value(flows)
+    return Value(flows, Row.unlisted(Wildcard(extra=Value({_IN_A_MAP: AS_IS}), gap=_IN_A_MAP)))
+
+
+def is_from_map(value: Value) -> bool:
+    return bool(value.fields and any(w.gap is _IN_A_MAP for w in value.fields.wildcards))
 
 
 def fields_of(
@@ -83,7 +107,7 @@ def fields_of(
 def any_field(struct: Value) -> Value:
     """`s['field']` or `s[0]`. Sync masks literals, so the field that is meant is unknown."""
     row = struct.fields
-    if row is None:
+    if row is None or is_from_map(struct):
         return struct
     if row.wildcards or any(value.flows.keys() != struct.flows.keys() for value in row.values):
         return unresolved(ProblemCode.AMBIGUOUS_COLUMN, "a struct's field is picked by a literal")

@@ -1,0 +1,94 @@
+"""Functions that apply a lambda to the elements of an array or a map."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from collector.analysis.sql.resolve import structs
+from collector.analysis.sql.resolve.positions import either
+from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.resolve.values import COMPUTED, NOTHING, Text, Value
+
+if TYPE_CHECKING:
+    from collector.analysis.sql.resolve.resolver import Resolver
+
+# Where an identifier gives a name, and stands for no value.
+_LABELS = (
+    (exp.Dot, "expression"),
+    (exp.Alias, "alias"),
+    (exp.PropertyEQ, "this"),
+    (exp.Lambda, "expressions"),
+)
+
+
+class Lambdas:
+    def __init__(self, resolver: "Resolver", scope: Scope, text: Text) -> None:
+        self._resolver = resolver
+        self._scope = scope
+        self._text = text
+
+    def call(self, name: str, given: Sequence[exp.Expr]) -> Value | None:
+        """None unless the function is one of `structs.WITH_LAMBDAS`, in a form that is known."""
+        plain = [node for node in given if not isinstance(node, exp.Lambda)]
+        functions = [node for node in given if isinstance(node, exp.Lambda)]
+        if name in structs.OF_MAPS:
+            value = self._of_map(name, plain, functions)
+        elif name in structs.MAPPINGS and functions:
+            value = self._on_elements(functions[0], plain).as_array()
+        elif name in structs.FOLDS and functions and len(plain) == 2:
+            value = self._folded(plain[0], plain[1], functions)
+        elif name in structs.TESTS and functions:
+            value = self._on_elements(functions[0], plain)
+        else:
+            return None
+        return value.transformed((COMPUTED, self._text))
+
+    def applied(self, function: exp.Lambda, arguments: Sequence[Value] = ()) -> Value:
+        scope = Scope(self._scope)
+        names = [parameter.name.lower() for parameter in function.expressions]
+        scope.parameters = dict.fromkeys(names, NOTHING) | dict(zip(names, arguments, strict=False))
+        if any(argument.flows or argument.fields for argument in arguments):
+            _restore_columns(function, names)
+        return self._resolver.value(function.this, scope, self._text)
+
+    def _value(self, node: exp.Expr) -> Value:
+        return self._resolver.value(node, self._scope, self._text)
+
+    def _on_elements(self, function: exp.Lambda, arrays: Sequence[exp.Expr]) -> Value:
+        """`transform(a, x -> x.f)` comes from `f` alone, if the query built the structs."""
+        values = [self._value(array) for array in arrays]
+        elements = [value.as_element() if value.fields else NOTHING for value in values]
+        whole = [value for value in values if not value.fields]
+        return structs.decided_by(self.applied(function, elements), whole)
+
+    def _folded(self, array: exp.Expr, start: exp.Expr, functions: Sequence[exp.Lambda]) -> Value:
+        """`aggregate(a, start, (sum, x) -> …, finish)`."""
+        element, total = self._value(array).as_element(), self._value(start)
+        # Each round may carry an origin into one more field.
+        for _ in range(len(total.fields.values) if total.fields else 1):
+            total = either([total, self.applied(functions[0], [total, element])])
+        if not element.fields:
+            total = structs.decided_by(total, [element])
+        return self.applied(functions[1], [total]) if functions[1:] else total
+
+    def _of_map(
+        self, name: str, plain: Sequence[exp.Expr], functions: Sequence[exp.Lambda]
+    ) -> Value:
+        parts = [self._value(node) for node in plain]
+        if name == "MAP_FROM_ENTRIES" and parts and parts[0].fields:
+            entry = structs.fields_of(parts[0])
+            parts = [Value(parts[0].flows), *entry.values]
+        return structs.map_of([*parts, *map(self.applied, functions)])
+
+
+def _restore_columns(function: exp.Lambda, parameters: list[str]) -> None:
+    """sqlglot turns each use of a lambda's parameter from a column into a bare identifier."""
+    for name in list(function.this.find_all(exp.Identifier)):
+        around = type(name.parent), name.arg_key
+        if (
+            name.name.lower() in parameters
+            and around[0] is not exp.Column
+            and around not in _LABELS
+        ):
+            name.replace(exp.Column(this=name.copy()))
