@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -51,13 +52,18 @@ def test_terminal_gets_a_progress_bar_and_no_json(tmp_path):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "collector", "sync", *FROM_FILE]
     env = {**os.environ, "TERM": "xterm"}
-    subprocess.run(
-        command, cwd=tmp_path, env=env, stderr=theirs, stdout=subprocess.PIPE, check=True
+    sync = subprocess.Popen(
+        command, cwd=tmp_path, env=env, stderr=theirs, stdout=subprocess.DEVNULL
     )
-    shown = os.read(ours, 100_000).decode()
-    os.close(ours)
     os.close(theirs)
+    # A terminal holds only a few frames, so a slow sync waits until they are read.
+    written = b""
+    with sync, open(ours, "rb", buffering=0) as terminal, suppress(OSError):
+        while chunk := terminal.read(4096):
+            written += chunk
+    shown = written.decode()
 
+    assert sync.returncode == 0
     assert "rows" in shown
     assert '"event"' not in shown
 
