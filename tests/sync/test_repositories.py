@@ -116,7 +116,7 @@ def test_macros_and_variables_come_from_the_repository(store, sync):
 @pytest.mark.parametrize(
     ("source", "code"),
     [
-        ("{% if env == 'prod' %}a{% else %}c{% endif %}", "unset_variable"),
+        ("{% if env > 1 %}a{% else %}c{% endif %}", "unset_variable"),
         ("{{ env | replace('z', '') }}", "unset_variable"),
         ("{{ env[:2] }}", "template_error"),
         ("{{ env.replace('z', '') }}", "template_error"),
@@ -256,3 +256,61 @@ def test_schema_with_a_nameless_field_gives_no_columns(store, sync):
     sync({"b.sql": "CREATE TABLE b AS SELECT * FROM a", "db.s.a.json": schema})
 
     assert pairs(store) == {"a>b"}
+
+
+@pytest.mark.parametrize(
+    ("query", "sources", "problems"),
+    [
+        ("select id from a {% if is_incremental() %}where id > {{ last }}{% endif %}", "a", {}),
+        ("select id from {% if is_init() %} a {% else %} c {% endif %}", "ac", {}),
+        (
+            "select id from {% if e == 1 %} a {% elif e|lower == 2 %} c {% else %} d {% endif %}",
+            "acd",
+            {},
+        ),
+        ("select id from a where true {% for n in ns %} and id != {{ n }} {% endfor %}", "a", {}),
+        (
+            "select id from a {% for t in ts %} union all select id from {{ t.name }} {% endfor %}",
+            "a",
+            {"unset_variable": 1},
+        ),
+    ],
+)
+def test_every_branch_on_a_missing_value_counts(store, sync, query, sources, problems):
+    report = sync({"t.sql": query}, target_from_path="{table}.sql")
+
+    assert pairs(store) == {edge for s in sources for edge in (f"{s}>t", f"{s}.id>t.id")}
+    assert codes(report) == problems
+
+
+def test_branches_on_one_variable_go_together(store, sync):
+    text = (
+        "insert into {% if env == 'prod' %} p {% else %} d {% endif %} (id) "
+        "select id from {% if env != 'prod' %} a {% elif env == 'dev' %} x {% else %} b {% endif %}"
+    )
+    sync({"t.sql": text})
+
+    assert tables(store) == {"db.s.a>db.s.d", "db.s.b>db.s.p"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "create table t as select id from {% if env == 'a' %}prod{% endif %}_raw",
+        "create table t as select id from a {% if f %} limit 1 {% endif %}; use schema other",
+        "create table t as select id from a where true"
+        + "".join(f" {{% if f{n} %}} and id > {n} {{% endif %}}" for n in range(40)),
+    ],
+)
+def test_branches_that_cannot_all_be_read_ask_for_the_variable(store, sync, text):
+    assert codes(sync({"t.sql": text}, "snowflake")) == {"unset_variable": 1}
+    assert not edges(store)
+
+
+@pytest.mark.parametrize(("value", "expected"), [('["a", "b"]', "ab"), ("ab", "")])
+def test_loop_takes_a_list_and_never_the_letters_of_a_text(store, sync, value, expected):
+    text = "{% for n in names %}insert into t (id) select id from {{ n }};{% endfor %}"
+    report = sync({"t.sql": text}, vars={"names": value})
+
+    assert tables(store) == {f"db.s.{name}>db.s.t" for name in expected}
+    assert codes(report) == ({} if expected else {"template_error": 1})

@@ -1,6 +1,8 @@
 """Renders Jinja in its sandbox. Call it in a worker: a template may loop for ever."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
@@ -9,15 +11,16 @@ from jinja2 import DictLoader, TemplateNotFound, TemplateSyntaxError, Undefined
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import SandboxedEnvironment
 
+from collector.analysis.templates.choices import Choices
 from collector.analysis.templates.unset import Unset, problem_of
 from collector.model.problems import Problem, ProblemCode
 
 MAX_CHARACTERS = 16_000_000
+_MOST_WAYS = 32
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 # These keep a word that stands for a variable whole. Any other filter needs the value.
-_HARMLESS_FILTERS = frozenset(
-    {"default", "d", "lower", "upper", "trim", "string", "safe", "indent", "format"}
-)
+_HARMLESS_FILTERS = frozenset({"default", "d", "indent", "format"})
+_SPELLING_FILTERS = frozenset({"lower", "upper", "trim", "string", "safe"})
 _HARMLESS_METHODS = frozenset({"lower", "upper", "strip"})
 
 
@@ -27,17 +30,37 @@ class Rendered(NamedTuple):
     text: str
     unset: Unset
     problem: Problem | None = None
+    # What it gives where conditions on missing values turn out otherwise.
+    alternatives: tuple[str, ...] = ()
 
 
 class _ValueNeeded(Exception):
     """What the template gives depends on a variable, as in `{% if env == "prod" %}`."""
 
 
-class _Truth(str):
-    """A value from the command line such as `false`, which `{% if %}` must not take for true."""
+class _NoList(Exception):
+    """A loop over `a,b` would take each character for a name."""
+
+
+class _Text(str):
+    """A value from the command line. `{% if %}` must not take `false` for true."""
 
     def __bool__(self) -> bool:
-        return self.lower() == "true"
+        return self.lower() not in ("", "false")
+
+    def __iter__(self) -> NoReturn:
+        raise _NoList
+
+
+class _List(list[object]):
+    """A value such as `["a", "b"]`, which prints as it was given."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(json.loads(text))
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
 
 
 class _Fields(dict[str, Any]):
@@ -51,12 +74,36 @@ class _Fields(dict[str, Any]):
         return self._missing(name=f"{self._path}.{key}")
 
 
+def render_branches(
+    text: str, values: Mapping[str, object], includes: Mapping[str, str]
+) -> Rendered | None:
+    """Takes every way through conditions on missing values. None if one fails, or many differ."""
+    unset, waiting = Unset(), [Choices()]
+    texts: list[str] = []
+    while waiting:
+        choices = waiting.pop()
+        rendered = render(text, values, includes, choices)
+        texts.append(rendered.text)
+        unset.update(rendered.unset)
+        waiting += choices.others()
+        is_too_much = (
+            len(texts) + len(waiting) > _MOST_WAYS or sum(map(len, texts)) > MAX_CHARACTERS
+        )
+        if rendered.problem or is_too_much:
+            return None
+    first, *others = dict.fromkeys(texts)
+    return Rendered(first, unset, alternatives=tuple(others))
+
+
 def render(
-    text: str, values: Mapping[str, object], includes: Mapping[str, str] = _NOTHING
+    text: str,
+    values: Mapping[str, object],
+    includes: Mapping[str, str] = _NOTHING,
+    choices: Choices | None = None,
 ) -> Rendered:
     """`includes` are the only files that the template can reach."""
     unset = Unset()
-    missing = _undefined_type(unset)
+    missing = _undefined_type(unset, choices)
     environment = _environment(missing, unset, includes)
     functions = {"var": partial(_lookup, values, missing)}
     functions["env_var"] = functions["var"]
@@ -84,6 +131,8 @@ def _cause(error: Exception) -> str:
         return f"{error.name or 'it'} is not valid at line {error.lineno}: {error.message}"
     if isinstance(error, SecurityError):
         return "it reaches for what the sandbox forbids"
+    if isinstance(error, _NoList):
+        return """it loops over a text: give a list, as in --var 'NAME=["a", "b"]'"""
     if isinstance(error, RecursionError):
         return "it includes or calls itself without end"
     return f"it fails with {type(error).__name__}"
@@ -99,7 +148,12 @@ def _within_limit(pieces: Iterator[str]) -> Iterator[str]:
 
 
 def _typed(value: object) -> object:
-    return _Truth(value) if isinstance(value, str) and value.lower() in ("true", "false") else value
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError):
+        if value.startswith("["):
+            return _List(value)
+    return _Text(value)
 
 
 def _lookup(
@@ -136,8 +190,12 @@ def _environment(
         extensions=("jinja2.ext.do", "jinja2.ext.loopcontrols"),
     )
 
-    def guarded(apply: Callable[..., Any]) -> Callable[..., Any]:
+    def guarded(name: str, apply: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **named: Any) -> Any:
+            if name in _SPELLING_FILTERS:
+                # It stays missing, or `env | lower == "prod"` would simply be false.
+                is_missing = isinstance(arguments[0], missing)
+                return arguments[0] if is_missing else apply(*arguments, **named)
             texts = (str(a) for a in arguments if isinstance(a, str | missing))
             if labels := unset.labels_in(" ".join(texts)):
                 raise _ValueNeeded(labels[0])
@@ -148,14 +206,14 @@ def _environment(
         return call
 
     for name in environment.filters.keys() - _HARMLESS_FILTERS:
-        environment.filters[name] = guarded(environment.filters[name])
+        environment.filters[name] = guarded(name, environment.filters[name])
     del environment.filters["random"], environment.globals["lipsum"]
     return environment
 
 
-def _undefined_type(unset: Unset) -> type[Undefined]:
+def _undefined_type(unset: Unset, choices: Choices | None) -> type[Undefined]:
     class Missing(Undefined):
-        """Prints as a word of `unset`, and refuses to decide anything."""
+        """Prints as a word of `unset`, and decides a condition only as `choices` say."""
 
         __slots__ = ()
 
@@ -201,8 +259,31 @@ def _undefined_type(unset: Unset) -> type[Undefined]:
         def _needed(self, *_: object) -> NoReturn:
             raise _ValueNeeded(self._label().partition("\0")[0])
 
-        __bool__ = __iter__ = __len__ = __contains__ = __eq__ = __ne__ = _needed
-        __lt__ = __le__ = __gt__ = __ge__ = __int__ = __float__ = __index__ = _needed
+        def _holds(self, test: str, operand: object = "") -> bool:
+            return choices.answer(self._label(), test, operand) if choices else self._needed()
+
+        def __bool__(self) -> bool:
+            return self._undefined_name is not None and self._holds("true")
+
+        def __eq__(self, other: object) -> bool:
+            return self._holds("==", other)
+
+        def __ne__(self, other: object) -> bool:
+            return not self._holds("==", other)
+
+        def __contains__(self, item: object) -> bool:
+            return self._holds("has", item)
+
+        def __iter__(self) -> Iterator[Any]:
+            """One item stands for all, and is missing under the name of its list."""
+            if not choices:
+                self._needed()
+            label = self._label().partition("\0")[0]
+            name = label.removesuffix(".items()")
+            key, item = Missing(name=f"{name}\0key"), Missing(name=f"{name}\0item")
+            yield item if name == label else (key, item)
+
+        __len__ = __lt__ = __le__ = __gt__ = __ge__ = __int__ = __float__ = __index__ = _needed
         __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __mod__ = __hash__ = _needed
 
     return Missing

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, tokens
+from collector.analysis.sql.splitting import split
 from collector.analysis.templates import sqlmesh
-from collector.analysis.templates.jinja import Rendered, render
+from collector.analysis.templates.jinja import Rendered, render, render_branches
 from collector.analysis.templates.masks import code_only
 from collector.analysis.templates.unset import UNSET_WORD, Unset
 from collector.dialects import DIALECTS
@@ -24,6 +25,10 @@ _SNOWSQL = re.compile(r"&([A-Za-z_]\w*+)")
 _WIDGET = re.compile(r"(?<![\w$])\$([A-Za-z_]\w*+)")
 _MARKER = re.compile(r"(?<![\w:`)\]]):([A-Za-z_]\w*+)")
 
+# `{% if … %}prod{% elif … %}dev{% endif %}_raw` may give a name that never exists.
+_BRANCH_IN_NAME = re.compile(r"\w\{%-?\s*+if\b|\bendif\s*+-?%\}[\w.]")
+_CHANGES_NAMES = re.compile(r"(?i)^\s*+USE\b|\b(?:search_path|RENAME\s++TO|SWAP\s++WITH)\b")
+
 _CLAUSES = frozenset({"SELECT", "SET", "FROM", "JOIN", "VALUES", "INTO", "BY"})
 _CONDITIONS = frozenset({"WHERE", "ON", "HAVING", "QUALIFY"})
 _COMPARING = frozenset({"=", "<", ">", "<=", ">=", "!=", "BETWEEN", "LIKE", "ILIKE", "+", "-"})
@@ -40,18 +45,39 @@ class SqlFile(NamedTuple):
 def plain_sql(file: SqlFile) -> Rendered:
     text, dialect, unset = file.text, file.dialect, Unset()
     values = dict(file.template.defaults) | dict(file.vars)
+    texts = [text]
     if _JINJA.search(text):
-        rendered = render(text, values, dict(file.template.includes))
+        rendered = _rendered(file, values)
         if not rendered.problem:
-            text, unset = rendered.text, rendered.unset
+            texts, unset = [rendered.text, *rendered.alternatives], rendered.unset
         # Plain SQL may hold `LIKE '{%'`.
         elif rendered.problem.code != ProblemCode.TEMPLATE_ERROR or _JINJA.search(
             code_only(text, dialect)
         ):
             return rendered
-    text = _filled(text, dialect, values, unset)
-    text = sqlmesh.as_statements(text, dialect, values, unset)
-    return Rendered(_with_constants(text, dialect) if unset else text, unset)
+    texts = [_filled(each, dialect, values, unset) for each in texts]
+    texts = [sqlmesh.as_statements(each, dialect, values, unset) for each in texts]
+    first, *others = (_with_constants(each, dialect) if unset else each for each in texts)
+    return Rendered(first, unset, alternatives=tuple(others))
+
+
+def _rendered(file: SqlFile, values: Mapping[str, object]) -> Rendered:
+    includes = dict(file.template.includes)
+    certain = render(file.text, values, includes)
+    if not certain.problem or _BRANCH_IN_NAME.search(file.text):
+        return certain
+    every = render_branches(file.text, values, includes)
+    if every is None:
+        return certain
+    texts = (every.text, *every.alternatives) if every.alternatives else ()
+    return every if all(_can_run_again(text, file.dialect) for text in texts) else certain
+
+
+def _can_run_again(text: str, dialect: str) -> bool:
+    """The alternatives are read in turn, so a late USE would apply to the next one's start."""
+    statements = (code_only(part, dialect) for _, part in split(text, dialect))
+    changes = [_CHANGES_NAMES.search(each) is not None for each in statements]
+    return changes == sorted(changes, reverse=True)
 
 
 def _filled(text: str, dialect: str, values: Mapping[str, object], unset: Unset) -> str:

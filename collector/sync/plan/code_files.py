@@ -41,6 +41,7 @@ class CodeFiles:
         # The files that end in a query of tables, and do not say where its result goes.
         self.bare_queries: dict[str, Code] = {}
         self._problems: dict[str, Problem] = {}
+        self._alternatives: dict[str, tuple[str, ...]] = {}
         self._files = {
             code.id: replace(code, text=storable(code.text)) for code in files if code.template
         }
@@ -68,6 +69,7 @@ class CodeFiles:
                 self._problems[id_] = result.problem
             else:
                 self.unset.update(result.unset)
+                self._alternatives[id_] = result.alternatives
             text = "" if isinstance(result, Problem) else storable(result.text)
             self._files[id_] = replace(self._files[id_], text=text)
 
@@ -89,7 +91,9 @@ class CodeFiles:
             shape = shape_of(text, dialect)
             yield FileStatement(code.id, text, filling._replace(text=shape, target_replaced=True))
         else:
-            yield from self._sql(code, key, filling._replace(target_replaced=True))
+            filling = filling._replace(target_replaced=True)
+            for each in (*self._alternatives.get(code.id, ()), text):
+                yield from self._sql(replace(code, text=each), key, filling)
 
     def _sql(self, code: Code, key: ParseKey, filling: ParseKey) -> Iterator[FileStatement]:
         """The file's target is for its last query. Another file's statements name their own."""
