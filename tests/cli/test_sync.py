@@ -58,7 +58,7 @@ def test_terminal_gets_a_progress_bar_and_no_json(tmp_path):
     os.close(theirs)
     # A terminal holds only a few frames, so a slow sync waits until they are read.
     written = b""
-    with sync, open(ours, "rb", buffering=0) as terminal, suppress(OSError):
+    with sync, os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
         while chunk := terminal.read(4096):
             written += chunk
     shown = written.decode()
