@@ -50,6 +50,7 @@ REDSHIFT = Dialect(
         routine_overloads=True,
         set_changes_settings=True,
         transactional_ddl=True,
+        truncate_commits=True,
         plpgsql=True,
         select_into_tables=True,
         short_inserts=True,

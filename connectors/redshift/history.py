@@ -42,8 +42,14 @@ _STATEMENTS = f"""SELECT h.query_id, h.user_id, h.username AS user_name, h.query
         OR OCTET_LENGTH(RTRIM(h.query_text)) > {PIECE - 100} OR {_NAMES_DASHBOARD})"""
 _OPTIONAL = ("h.username", "h.query_label", "h.error_message")
 
-# Later rows need these, even if they were rolled back: to end the transaction, or to know a name.
-_SHAPES_SESSION = re.compile(r"(?i)\b(?:ROLLBACK|ABORT|TEMP|TEMPORARY)\b|\b(?:TABLE|INTO)\s+#")
+# It makes a temporary table or sets the search path, so that names mean something else after it.
+CHANGES_NAMES = re.compile(
+    r"""\b(?: (?:CREATE|INTO) \s+ (?:LOCAL\s+)? TEMP(?:ORARY)? \s
+            | (?:TABLE|EXISTS|INTO) \s+ "?\#
+            | (?:RE)?SET (?:_CONFIG\W+ | \s+ (?:\w+\s+)?) search_path )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ROLLBACK = re.compile(r"\b(?:ROLLBACK|ABORT)\b", re.IGNORECASE)
 _TEXTS_AT_ONCE = 500
 
 
@@ -67,7 +73,7 @@ class QueryHistory:
                     yield from dashboards.beside(uncounted(record), row)
                 elif not isinstance(record, Statement) or record.status is not RunStatus.SUCCEEDED:
                     yield record
-                elif row["transaction_id"] in undone and not _SHAPES_SESSION.search(record.text):
+                elif row["transaction_id"] in undone and not _is_needed_later(record.text):
                     yield Ignored("rolled_back")
                 else:
                     yield from dashboards.beside(record, row)
@@ -130,3 +136,8 @@ class QueryHistory:
         loss = "a write is taken back only by a ROLLBACK or a failure in the history"
         rows = self.catalog.optional(Query(TRANSACTIONS, sql, sliced=True), loss)
         return {row["transaction_id"] for row in rows}
+
+
+def _is_needed_later(text: str) -> bool:
+    """Though rolled back, it ends what an earlier sync read, or explains a later read's names."""
+    return bool(_ROLLBACK.search(text) or CHANGES_NAMES.search(text))

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator
 
-from collector.model.plugin import Record, Window
+from collector.model.plugin import Record, Statement, Window
 from connectors.markers import OWN_TAG
 from connectors.read_groups import PER_RUN_ID, SESSION_REACH, from_midnight, read_group
 from connectors.redshift.client import Query, timestamp, within
-from connectors.redshift.history import IS_SELECT, NOT_SYSTEM, SUCCEEDED, QueryHistory
+from connectors.redshift.history import (
+    CHANGES_NAMES,
+    IS_SELECT,
+    NOT_SYSTEM,
+    SUCCEEDED,
+    QueryHistory,
+)
 from connectors.redshift.rows import QUERY_HISTORY
 from connectors.redshift.text import PIECE
 
 _OPTIONAL = ("h.username", "h.query_label", "h.generic_query_hash")
-# It makes a temporary table or sets the search path, so that names mean something else after it.
-_CHANGES_NAMES = (
+# A looser CHANGES_NAMES, for text whose line breaks may be escaped.
+_MAY_CHANGE_NAMES = (
     "LOWER(h.query_text) ~ 'temp(orary)?[^a-z_].{0,20}table|(table|into).{1,20}#"
     "|into.{1,20}temp|search_path'"
 )
@@ -34,7 +40,7 @@ def _groups(window: Window) -> str:
         FROM sys_query_history h
         WHERE {within("h.end_time", reach)} AND {NOT_SYSTEM} AND {SUCCEEDED}
             AND STRPOS(h.query_text, '"app": "{OWN_TAG}"') = 0
-            AND ({IS_SELECT} OR {_CHANGES_NAMES})"""
+            AND ({IS_SELECT} OR {_MAY_CHANGE_NAMES})"""
     shared = "query_id, user_id, user_name, query_tag, session_id, database_name, end_time"
     in_sessions = f"""SELECT {shared}, query_text, is_select, shape,
             MAX(CASE WHEN is_select = 0 THEN end_time END) OVER (PARTITION BY session_id
@@ -72,7 +78,7 @@ def read_groups(history: QueryHistory, window: Window) -> Iterator[Record]:
             if row["is_select"]:
                 in_session = bool(row["in_session"])
                 yield read_group(one, row["group_key"], row["group_size"], in_session=in_session)
-            else:
+            elif isinstance(one, Statement) and CHANGES_NAMES.search(one.text):
                 # Sync may have forgotten the session by now, and would misread its names.
                 yield one
     yield from history.catalog.notices()

@@ -56,6 +56,8 @@ def effect_of(words: Sequence[str], dialect: Dialect) -> Effect | None:
     first, second, third = (*words, "", "", "")[:3]
     if begins(words):
         return Effect.BEGIN
+    if first == "TRUNCATE" and dialect.statements.truncate_commits:
+        return Effect.COMMIT
     if dialect.statements.transactional_ddl:
         first = _SYNONYMS.get(first, first)
         if first in _DDL or first in ("DO", "CALL") or (first == "SELECT" and "INTO" in words):

@@ -61,6 +61,8 @@ class Statements:
 
     # DDL commits the open transaction.
     ddl_commits: bool = False
+    # TRUNCATE commits the open transaction.
+    truncate_commits: bool = False
     # A statement that fails takes its transaction with it. Otherwise it alone is undone.
     failure_ends_transaction: bool = True
     # One DECLARE covers every declaration up to BEGIN.

@@ -102,7 +102,8 @@ def test_files_come_from_the_text_or_else_from_the_load_and_unload_histories(red
 def test_a_transaction_that_was_not_committed_leaves_no_edge(redshift, collector):
     for text in ("begin", ARCHIVE, "rollback"):
         redshift.add_statement(text)
-    dropped = redshift.add_statement(ARCHIVE, session_id=2)
+    dropped = redshift.add_statement(f"{ARCHIVE} /* needs no temp table */", session_id=2)
+    redshift.add_statement("select id from raw.orders", session_id=2)
     redshift.insert("sys_transaction_history", transaction_id=dropped, status="rolledback")
     redshift.add_statement("select id into mart.ids from raw.orders", session_id=3)
     collector.sync()
