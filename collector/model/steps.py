@@ -171,6 +171,8 @@ class FileReference(NamedTuple):
 
     name: str
     folders: tuple[str, ...] = ()
+    # The job only reads its text, and may or may not run it.
+    is_opened: bool = False
 
 
 class Task(NamedTuple):

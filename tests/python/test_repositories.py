@@ -155,3 +155,43 @@ def test_script_does_not_see_a_pipelines_view(store, sync):
     sync({"a.sql": VIEW.format("orders"), "b.sql": "insert into t (id) select id from v"})
 
     assert pairs(store) == {"v>t", "v.id>t.id"}
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "with open('sql/q.sql') as file:\n    text = file.read()",
+        "text = open(os.path.join(os.path.dirname(__file__), '..', 'sql', 'q.sql')).read()",
+        "text = (Path(__file__).resolve().parents[1] / 'sql' / 'q.sql').read_text()",
+        "text = Path('sql').joinpath('q.sql').read_text(encoding='utf-8')",
+    ],
+)
+def test_sql_is_read_from_a_file_of_the_repository(store, sync, reading):
+    job = f"import os\nfrom pathlib import Path\n{reading}\n"
+    job += "spark.sql(text.format(table='a')).write.saveAsTable('t')"
+    report = sync({"jobs/job.py": job, "sql/q.sql": "select id from {table}"})
+
+    assert pairs(store) == {"a>t", "a.id>t.id"}
+    assert "'problems': []" in report
+
+
+def test_file_whose_name_is_partly_unknown_is_not_guessed(store, sync):
+    job = "spark.sql(open(f'{prefix}q.sql').read()).write.saveAsTable('t')"
+
+    assert "dynamic_sql" in sync({"job.py": job, "q.sql": "select id from a"})
+    assert not edges(store)
+
+
+def test_opened_file_that_writes_still_counts_on_its_own(store, sync):
+    sync({"job.py": "run(open('q.sql').read())", "q.sql": "insert into t (id) select id from a"})
+
+    assert jobs(store) == {"t": ["q.sql"]}
+
+
+def test_view_is_found_however_many_files_lie_between(store, sync, monkeypatch):
+    monkeypatch.setattr("collector.sync.commit._FEW_ROWS", 2)
+    monkeypatch.setattr("collector.sync.feeds.spool._CHUNK_ROWS", 2)
+    others = {f"m{n}.sql": "select 1" for n in range(6)}
+    sync({"a.sql": READER, **others, "z.sql": VIEW.format("orders")})
+
+    assert pairs(store) == {"orders>t", "orders.id>t.id"}

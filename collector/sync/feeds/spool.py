@@ -159,10 +159,12 @@ def _timed(records: Iterable[Record], now: int) -> Iterator[Timed]:
 
 
 def _batches(timed: Iterable[Timed], size: Callable[[], int]) -> Iterator[list[Timed]]:
+    """A repository's files are never parted, since any of them may need any other."""
     batch: list[Timed] = []
-    characters, rows = 0, size()
+    characters, rows, has_files = 0, size(), False
     for item in timed:
-        if len(batch) >= rows or characters >= _BATCH_CHARACTERS:
+        has_files = has_files or (type(item[1]) is Code and item[1].template is not None)
+        if not has_files and (len(batch) >= rows or characters >= _BATCH_CHARACTERS):
             # Rows of one instant stay together, up to twice the size, so they can be reordered.
             is_cut = item[0] != batch[-1][0] or not item[0] or len(batch) >= 2 * rows
             if is_cut or characters >= 2 * _BATCH_CHARACTERS:

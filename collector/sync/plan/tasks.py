@@ -49,14 +49,19 @@ class SqlFiles:
         return named[found[0]] if len(found) == 1 else None
 
     def hand_to_dags(self, replay: Replay) -> Inputs | None:
-        """A DAG is read again with the files that it asked for, which lose their own rows."""
+        """A DAG is read again with the files that it asked for, which lose their own rows.
+
+        A file that a job merely opens keeps them if it writes, since the job may not run it.
+        """
         changed, taken = {}, set()
+        writing = {each.row.scope for each in replay.played if each.outcome.writes}
         for row, outcome, _, _ in replay.played:
             texts = dict(row.parse_key.files)
             for reference in outcome.parse.result.analysis.files:
                 if reference not in texts and (code := self.find(reference, PurePath(row.id))):
                     texts[reference] = storable(code.text)
-                    taken.add(key_of(code.id))
+                    if not (reference.is_opened and key_of(code.id) in writing):
+                        taken.add(key_of(code.id))
             if len(texts) > len(row.parse_key.files):
                 key = row.parse_key._replace(files=tuple(texts.items()))
                 changed[row] = replace(row, parse_key=key)

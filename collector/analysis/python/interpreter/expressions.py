@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from collector.analysis.python.libraries import dispatch, spark_functions, stdlib
+from collector.analysis.python.libraries import dispatch, spark_functions, sql_files, stdlib
 from collector.analysis.python.state.columns import Expr
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import (
@@ -167,7 +167,7 @@ class Expressions(ABC):
     def combined(self, left: Value, op: ast.operator, right: Value, node: ast.expr) -> Value:
         if isinstance(left, Expr) or isinstance(right, Expr):
             return dispatch.operation(self.job, [left, right], node)
-        return stdlib.binary(self.job, op, left, right)
+        return sql_files.joined(left, op, right) or stdlib.binary(self.job, op, left, right)
 
     def _UnaryOp(self, node: ast.UnaryOp) -> Value:
         operand = self.value(node.operand)

@@ -16,6 +16,7 @@ from collector.analysis.python.libraries import (
     stdlib,
 )
 from collector.analysis.python.libraries.airflow import dags
+from collector.analysis.python.libraries.sql_files import LocalFile
 from collector.analysis.python.state.frames import Frame
 from collector.analysis.python.state.job import Arm, JobState
 from collector.analysis.python.state.values import (
@@ -173,7 +174,7 @@ class Statements(Expressions):
                 value = self.value(item.context_expr)
                 stack.enter_context(dags.entered(self.job, value))
                 if item.optional_vars:
-                    held = value if isinstance(value, External) else UNKNOWN
+                    held = value if isinstance(value, External | LocalFile) else UNKNOWN
                     self.assign(item.optional_vars, held)
             return self.block(node.body)
 

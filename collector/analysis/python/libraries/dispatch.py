@@ -16,6 +16,7 @@ from collector.analysis.python.libraries import (
     spark_frames,
     spark_functions,
     spark_io,
+    sql_files,
     stdlib,
     structs,
 )
@@ -226,6 +227,8 @@ def _builder_method(job: JobState, holder: Value, call: Call) -> Value:
             return airflow.method(job, holder, call)
         case clients.Result():
             return clients.result_method(job, holder, call)
+        case sql_files.LocalFile():
+            return sql_files.method(job, holder, call)
     return UNKNOWN
 
 
@@ -318,6 +321,8 @@ def _library_call(job: JobState, module: str, callee: External, call: Call) -> V
     for library in (airflow.external_call, parameters.call, structs.call):
         if (result := library(job, callee, call)) is not MISSING:
             return result
+    if (result := sql_files.call(callee.path, call)) is not MISSING:
+        return result
     if callee.path == "contextlib.closing":
         return call.get(0)
     if name == "range" and _SESSION.search(module):
