@@ -56,7 +56,7 @@ class ParseQueue:
                 analysis = Analysis(self._temps_made_by(shape), (result,))
                 shape.parses.append(CachedParse(ParseResult(analysis, ()), lasting=False))
             else:
-                shape.parses.append(CachedParse(result))
+                shape.add_parse(result)
 
     def _started(self, wanted: Wanted) -> _Started:
         results = self.workers.map(parse, [task for _, task in wanted])

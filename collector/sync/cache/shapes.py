@@ -17,9 +17,12 @@ from collector.model.steps import Analysis, Connection, Context, FileReference, 
 from collector.store.state.reader import StateReader
 from collector.sync.cache.codec import decode, encode
 from collector.sync.cache.parse_task import ParseResult
+from collector.sync.cache.run_ids import RunIds
 from collector.sync.cache.uses import Uses, uses_of
 
 _CHARACTERS_A_SHAPE = 5_000
+# Each shape tries all of them, and real tables with ids in their names may all differ.
+_MOST_SHARED_PARSES = 8
 
 
 class ParseKey(NamedTuple):
@@ -67,6 +70,8 @@ class CachedParse:
     lasting: bool = True
     # For one task of a file: the file's parse, which is stored in its place.
     whole: "CachedParse | None" = None
+    # Its JSON with marks for the shape's ids, if it is stored for all shapes of its `shared_key`.
+    shared: str | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -78,6 +83,11 @@ class Shape:
     context: Context
     key: int
     text_key: int
+    # The same for shapes that differ only in their `ids`. Without any, it is `key`.
+    shared_key: int
+    ids: RunIds | None = None
+    # One list for all those shapes: their parses as JSON, with marks for the ids.
+    shared: list[str] = field(default_factory=list)
     parses: list[CachedParse] = field(default_factory=list)
     _words: set[str] | None = None
     _uses: Uses | None = None
@@ -111,7 +121,26 @@ class Shape:
         for parse in self.parses:
             if all(columns(name) == seen for name, seen in parse.result.lookups):
                 return parse
+        for text in self.shared:
+            if self.ids and all(parse.shared != text for parse in self.parses):
+                result = ParseResult(*decode(self.ids.filled(text)))
+                self.parses.append(CachedParse(result, shared=text))
+                return self.parse_for(columns)
         return None
+
+    def add_parse(self, result: ParseResult) -> None:
+        parse = CachedParse(result)
+        self.parses.append(parse)
+        if self.ids and len(self.shared) < _MOST_SHARED_PARSES:
+            parse.shared = self.ids.marked(encode(tuple(result)))
+            if parse.shared not in self.shared:
+                self.shared.append(parse.shared)
+
+    def task_key(self, tables: Mapping[AssetName, TableSchema]) -> tuple[object, ...]:
+        """Equal for tasks of which one parse will serve all."""
+        if not self.ids or len(self.shared) >= _MOST_SHARED_PARSES:
+            return self, *tables.items()
+        return self.shared_key, self.ids.marked(repr(list(tables))), *tables.values()
 
 
 @cache
@@ -139,6 +168,7 @@ class ShapeCache:
         self._most = most
         self._connections = connections
         self._shapes: dict[ParseKey, Shape] = {}
+        self._shared: dict[int, list[str]] = {}
         self._unloaded: list[Shape] = []
         self._characters = 0
         # The keys of the parses that this sync has stored, or has kept from expiring.
@@ -152,6 +182,7 @@ class ShapeCache:
         """Bounds memory. The others' parses can be loaded from the store again."""
         self._shapes, self._saved = {shape.parse_key: shape for shape in shapes}, set()
         self._characters = sum(len(key.text) for key in self._shapes)
+        self._shared = {shape.shared_key: shape.shared for shape in self._shapes.values()}
 
     def get(self, key: ParseKey) -> Shape:
         return self._shapes.get(key) or self.add(key)
@@ -166,7 +197,11 @@ class ShapeCache:
         )
         text_key = key_of(key.text)
         stored_key = key_of(_reader_version(), str(text_key), key.language, repr(context))
-        shape = self._shapes[key] = Shape(key, context, stored_key, text_key)
+        shape = self._shapes[key] = Shape(key, context, stored_key, text_key, stored_key)
+        if key.is_sql and (ids := RunIds.of(key.text)):
+            marked = map(ids.marked, (key.text, repr(context)))
+            shape.ids, shape.shared_key = ids, key_of(_reader_version(), ids.form, *marked)
+            shape.shared = self._shared.setdefault(shape.shared_key, [])
         self._characters += len(key.text)
         if key.problems or not key.text:
             result = ParseResult(Analysis((), key.problems), ())
@@ -181,7 +216,11 @@ class ShapeCache:
             return []
         shapes, self._unloaded = self._unloaded, []
         stored: dict[int, list[CachedParse]] = {}
-        for key, shape_key, value in self._stored.parses([shape.key for shape in shapes]):
+        shared = {s.shared_key: s.shared for s in shapes if s.ids and not s.shared}
+        for key, shape_key, value in self._stored.parses([*(s.key for s in shapes), *shared]):
+            if shape_key in shared:
+                shared[shape_key].append(value)
+                continue
             parse = CachedParse(ParseResult(*decode(value)), key, from_store=True)
             stored.setdefault(shape_key, []).append(parse)
         for shape in shapes:
@@ -199,9 +238,10 @@ class ShapeCache:
             if parse.key is not None and parse.from_store:
                 kept.add(parse.key)
             else:
-                value = encode(tuple(parse.result))
-                parse.key = key_of(str(shape.key), value)
-                new[parse.key] = shape.key, value
+                value = parse.shared or encode(tuple(parse.result))
+                owner = shape.shared_key if parse.shared else shape.key
+                parse.key = key_of(str(owner), value)
+                new[parse.key] = owner, value
         return new, kept
 
     def mark_saved(self, keys: Iterable[int]) -> None:

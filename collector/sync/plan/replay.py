@@ -102,7 +102,7 @@ class Replay:
                 self.played.append(self._play(row, outcome, view))
             elif parse_round or first.takes(row, shape):
                 task = cache.task(shape, view)
-                wanted.setdefault((shape, *task.tables.items()), (shape, task))
+                wanted.setdefault(shape.task_key(task.tables), (shape, task))
         return list(wanted.values())
 
     def _in_session(self, row: Row, shape: Shape) -> Shape:

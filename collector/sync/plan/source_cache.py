@@ -28,13 +28,13 @@ class FirstRound:
     """Picks the rows worth parsing before anything is known of their sessions."""
 
     def __init__(self) -> None:
-        self._taken: set[Shape] = set()
+        self._taken: set[int] = set()
         self._waiting: set[int | None] = set()
 
     def takes(self, row: Row, shape: Shape) -> bool:
-        takes = shape not in self._taken and row.scope not in self._waiting
+        takes = shape.shared_key not in self._taken and row.scope not in self._waiting
         if takes:
-            self._taken.add(shape)
+            self._taken.add(shape.shared_key)
         # The session's later rows may read the temporary table that this one makes.
         if row.scope and shape.may_make_temp:
             self._waiting.add(row.scope)
@@ -122,7 +122,9 @@ class SourceCache:
         wanted = [
             (shape, self.task(shape, RowView(catalog, sessions, row)))
             for row, shape in zip(rows, shapes, strict=True)
-            if not shape.parses and first.takes(row, shape) and shape not in self._current
+            if not (shape.parses or shape.shared)
+            and first.takes(row, shape)
+            and shape not in self._current
         ]
         met.update(shapes)
         return wanted

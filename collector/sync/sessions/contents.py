@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from collector.model.keys import key_of
+from collector.model.names import AssetName
+from collector.model.per_run import looks_generated
 from collector.model.routines import SessionMemory
 from collector.model.steps import Use, Write
 from collector.store.state.reader import StateReader
@@ -36,8 +38,8 @@ class Content:
         added = content_of(part)
         if any(link.part_key == added.key for link in self._links()):
             return self
-        text = encode((self.key, part))
-        return Content(key_of(text), text, part, added.key, self)
+        text = encode((self.key, added.part))
+        return Content(key_of(text), text, added.part, added.key, self)
 
     def _links(self) -> Iterator["Content"]:
         link: Content | None = self
@@ -47,9 +49,16 @@ class Content:
 
 
 def content_of(value: Write | Use) -> Content:
+    value = _unnamed(value) if isinstance(value, Write) else value
     text = encode(value)
     key = key_of(text)
     return Content(key, text, value, key)
+
+
+def _unnamed(write: Write) -> Write:
+    """Tables that a job names anew on each run share one content. Readers put the name back."""
+    name = write.target
+    return replace(write, target=AssetName("")) if looks_generated(name.name) else write
 
 
 def load_contents(stored: StateReader, keys: Collection[int], known: dict[int, Content]) -> None:
