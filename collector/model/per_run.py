@@ -30,6 +30,11 @@ _PER_RUN_FOLDERS = re.compile(
 _PART_FILE = rf"/(?:part[-_.*\d]|data_\d|\d++[_.]|{UUID}\.)[^/]*+$"
 # A last run of such folders, with the files in them that have no name of their own.
 _TAIL = re.compile(rf"(?:(?:^|/)\0)++(?:/\*[^/]*+|/data\.\w++|{_PART_FILE})?/?$", re.IGNORECASE)
+# Any other folder with a UUID for a name may be a tenant's, or a managed table's.
+_RUN_FOLDER = re.compile(rf"(?<=\0/){UUID}(?![^/])", re.IGNORECASE)
+_RUN_ID = re.compile(
+    rf"(?:(?<=run[-_])|(?<=batch[-_])|(?<=load[-_])){UUID}|{UUID}(?=\.[^/]*$)", re.IGNORECASE
+)
 _PATH_IN_SQL = re.compile(r"""(?:@[\w$.%~"]++|://[^/\s'"`]*+|dbfs:|(?<=['"`]))(/[^\s'"`;,()]*+)""")
 
 
@@ -38,7 +43,8 @@ def without_partitions(path: str) -> str:
 
     rides/day=5/part-0.csv is rides, but out/2026-12-21/users is out/*/users, apart from orders.
     """
-    marked = _TAIL.sub("", _PER_RUN_FOLDERS.sub("\0", path))
+    marked = _TAIL.sub("", _RUN_FOLDER.sub("\0", _PER_RUN_FOLDERS.sub("\0", path)))
+    marked = _RUN_ID.sub("*", marked)
     return _ANY_DATE.sub("*", re.sub(r"\0(?:/\0)*", "*", marked))
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from collector.model.plugin import RunStatus, Write
 from collector.store.tables.catalog import assets
-from collector.store.tables.history import ledger, runs
+from collector.store.tables.history import analyses, ledger, runs
 from collector.store.tables.lineage import jobs
 from collector.sync.cache.shapes import ParseKey
 from tests.harness import Warehouse, at, edges, facts, pairs
@@ -184,3 +184,66 @@ def test_a_row_of_the_first_release_is_analysed_once_more(shop, store):
     shop.sync(store, since=at())
     assert_one_job(store, 1)
     assert set(column(store, ledger.c.gaps)) == {~0}
+
+
+@pytest.mark.parametrize("temp", ["", "temp"])
+@pytest.mark.parametrize("kind", ["hex", "uuid"])
+def test_more_runs_store_no_more_parses(shop, store, kind, temp):
+    stored = []
+    for days in ((1, 2), range(3, 12)):
+        for day in days:
+            run(shop, NAMES[kind](day), day, temp=temp)
+        shop.sync(store, now=at(days=day, hours=9))
+        stored.append(len(column(store, analyses.c.key)))
+    assert_one_job(store, 11)
+    assert stored[0] == stored[1] <= 6
+
+
+def test_real_tables_with_ids_share_no_parse_unless_their_columns_agree(shop, store):
+    expected = set()
+    for n in range(24):
+        name, own = NAMES["hex"](n).upper(), f"C{n // 2}"
+        shop.table(name, own)
+        shop.ran(f"insert into fact select * from {name.lower() if n % 3 else name}")
+        expected |= {f"{name}>FACT", f"{name}.{own}>FACT.ID"}
+    shop.sync(store)
+    assert pairs(store) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "asset"),
+    [("2026/12/21/{}/", ""), ("run_{}/a.csv", "/run_*/a.csv"), ("{}.csv", "/*.csv")],
+)
+def test_a_path_with_a_runs_uuid_is_one_asset(shop, store, path, asset):
+    for n in (1, 2):
+        id_ = uuid.UUID(int=random.Random(n).getrandbits(128))
+        shop.ran(f"copy into fact from 's3://lake/t/{path.format(id_)}'")
+    shop.sync(store)
+    assert pairs(store) == {f"s3://lake/t{asset}>FACT"}
+    assert len(column(store, jobs.c.id)) == 1
+
+
+def test_the_tables_of_a_schema_that_is_cloned_and_renamed_are_no_work_tables(shop, store):
+    shop.ran("create schema next clone s")
+    shop.ran("alter schema next rename to live")
+    shop.sync(store)
+    assert {"RAW>DB.NEXT.RAW", "DB.NEXT.RAW>DB.LIVE.RAW"} <= pairs(store)
+
+
+def test_a_schema_made_and_dropped_on_each_run_is_no_problem(shop, store):
+    for day in (1, 2):
+        run(shop, f"run_2026030{day}.t", day)
+        shop.ran(f"drop schema run_2026030{day}")
+    assert shop.sync(store)["rows"]["problem"] == 0
+    assert_one_job(store, 2)
+
+
+def test_a_date_shard_has_the_columns_that_it_was_made_with(store):
+    shop = Warehouse("bigquery", namespace="bigquery")
+    for day, name in enumerate("ab", 1):
+        shop.ran(f"create table s.stg_2026030{day} as select {name} from s.raw")
+        shop.ran(f"insert into s.fact ({name}) select {name} from s.stg_2026030{day}")
+        shop.ran(f"drop table s.stg_2026030{day}")
+    shop.sync(store)
+    assert {"raw.a>stg_*.a", "stg_*.a>fact.a", "raw.b>stg_*.b", "stg_*.b>fact.b"} <= pairs(store)
+    assert not any(edge["superseded"] for edge in edges(store).values())

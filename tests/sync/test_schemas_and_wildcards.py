@@ -46,7 +46,6 @@ def test_statement_on_a_schema_acts_as_on_each_table(sql, same_as):
         "create schema z clone n",
         "alter database n rename to z",
         "alter schema n swap with m",
-        "drop schema n",
     ],
 )
 def test_schema_without_known_tables_is_a_problem(sql):

@@ -14,6 +14,7 @@ from collector.store.changes import Changes
 from collector.store.state.sessions import StoredTemp
 from collector.sync.catalog.tables import Table, name_scope
 from collector.sync.plan.identity import without_passing_names, words_of
+from collector.sync.plan.outcomes import Outcome
 from collector.sync.plan.pending import load_pending_rows
 from collector.sync.plan.replay import Inputs, Played, Replay
 from collector.sync.plan.rows import NO_TEMPS, Row
@@ -61,6 +62,11 @@ def _is_in(lifespan: Lifespan, played: Played, table: Table) -> bool:
 
 def _is_generated(table: Table) -> bool:
     return looks_generated(last_part(table.name.name))
+
+
+def _is_named(table: Table, outcome: Outcome) -> bool:
+    """A schema's clone makes tables that it does not name, and those are no runs of one job."""
+    return last_part(table.name.name) in outcome.shape.words
 
 
 class WorkTables:
@@ -116,6 +122,8 @@ class WorkTables:
         for played in uses:
             row, outcome, _, _ = played
             for action in outcome.actions[table] if row.reporter == PARSED else ():
+                if action is Action.CREATE and not (is_generated or _is_named(table, outcome)):
+                    continue
                 if action is Action.READ:
                     if is_generated or outcome in reading:
                         continue

@@ -182,7 +182,10 @@ class _Stitcher:
             return
         target, key = write.target, self.dialect.column_key
         self.result.gone.discard(target)
-        if write.replaces or (write.schema is not None and self.schema(target) is None):
+        # Date shards share a name, and as for a wildcard the newest one's columns count.
+        is_shard = self.dialect.folds_shards and target.name.endswith("*")
+        is_new = write.schema is not None and (is_shard or self.schema(target) is None)
+        if write.replaces or is_new:
             complete = write.schema is not None and write.schema.complete
             if not self.native:
                 self.result.schemas[target] = write.schema if complete else None

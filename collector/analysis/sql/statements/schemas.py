@@ -32,7 +32,8 @@ def create(
 def drop(statement: Statement, cursor: Cursor, what: str) -> None:
     cursor.take("IF", "EXISTS")
     prefix = _prefix(statement, cursor, what)
-    for rest in _known(statement, prefix, "drop"):
+    # A table that is not known has no edges for its drop to supersede.
+    for rest in _inside(statement, prefix):
         _drop(statement, AssetName(prefix + rest))
 
 
