@@ -29,6 +29,8 @@ _INCLUDE = re.compile(r"""\{%[-+]?\s*+(?:include|import|from|extends)\s++(['"])(
 # Flyway runs such a script only to take a migration back.
 _UNDO = re.compile(r"U\d[\d._]*__")
 _WRITES = re.compile(r"(?i)\b(?:CREATE|INSERT|MERGE|UPDATE|COPY|ALTER|CALL)\s")
+# Its JavaScript is worked out here, outside the limits of the parsing workers.
+_MOST_DATAFORM_BYTES = 1_000_000
 _PYTHON_MODEL = re.compile(r"(?ms)^from sqlmesh\b.*^@model\(")
 
 
@@ -142,8 +144,12 @@ class CodeReader:
         # A ref may name an action outside the folder that was given.
         for path in dict.fromkeys((*asked, *projects.dataform_files(root))):
             try:
+                if path.stat().st_size > _MOST_DATAFORM_BYTES:
+                    cause = f"a Dataform file may have at most {_MOST_DATAFORM_BYTES:,} bytes"
+                    yield Unreadable(Problem(ProblemCode.TOO_LARGE, cause), id_of(path))
+                    continue
                 texts[path.relative_to(root).as_posix()] = TextFile(path, settings.encoding).read()
-            except InputError as error:
+            except (InputError, OSError) as error:
                 yield Unreadable(Problem(ProblemCode.BAD_INPUT, str(error)), id_of(path))
         try:
             stated = projects.dataform_settings(root)

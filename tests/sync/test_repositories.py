@@ -314,3 +314,24 @@ def test_loop_takes_a_list_and_never_the_letters_of_a_text(store, sync, value, e
 
     assert tables(store) == {f"db.s.{name}>db.s.t" for name in expected}
     assert codes(report) == ({} if expected else {"template_error": 1})
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        ("const rows = [" + "1," * 600_000 + "];", "too_large"),
+        ("while (true) { " + "a." * 100_000 + "a }", "template_error"),
+    ],
+    ids=["huge", "endless"],
+)
+def test_dataform_script_past_the_limits_costs_only_itself(store, sync, script, code):
+    files = {
+        "workflow_settings.yaml": "defaultProject: db\ndefaultDataset: s",
+        "definitions/a.js": script,
+        "definitions/t.sqlx": "config { type: 'table' }\n"
+        "select id, 'gs://lake/*' as uri from ${ref('u')} /* all */",
+        "definitions/u.sqlx": "config { type: 'declaration' }",
+    }
+
+    assert codes(sync(files)) == {code: 1}
+    assert tables(store) == {"db.s.u>db.s.t"}

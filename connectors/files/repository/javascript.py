@@ -19,7 +19,9 @@ _MOST_STEPS = 200_000
 _MOST_CHARACTERS = 2_000_000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "", "\n": ""}
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
-_CHANGED = re.compile(r"(\w++)(?:\.\w++|\[[^\]\n]*+\])*?(?:\s*+[-+]?=(?![=>])|\+\+|\.push\()")
+_CHANGED = re.compile(
+    r"\b(\w++)(?:\.\w++|\[[^\]\n]{0,200}+\]){0,10}?(?:\s*+[-+]?=(?![=>])|\+\+|\.push\()"
+)
 _NOT_IN_A_LABEL = re.compile(r"[^\w.]")
 
 

@@ -3,15 +3,16 @@
 import re
 from typing import NamedTuple
 
+# A comment holds no other `/*`, so that 'gs://lake/*' does not start one.
 _IN_SQL = re.compile(
-    r"(?P<comment>--[^\n]*+|/\*.*?\*/)|\$\{"
+    r"(?P<comment>--[^\n]*+|/\*(?:(?!/\*).)*?\*/)|\$\{"
     r"|^[ \t]*+(?P<block>config|js|pre_operations|post_operations|incremental_where"
     r"|input +\"[^\n{]*+)"
     r"\s*+\{",
     re.MULTILINE | re.DOTALL,
 )
 _IN_SCRIPT = re.compile(
-    r"""//[^\n]*+|/\*.*?\*/|'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|[`{}]""", re.S
+    r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|[`{}]""", re.S
 )
 _IN_TEMPLATE = re.compile(r"\\.|`|\$\{", re.DOTALL)
 _IN_SQL_BLOCK = re.compile(r"""--[^\n]*+|\$\{|[{}]""")
