@@ -100,9 +100,14 @@ def _read_feeds(reader: FeedReader) -> None:
     source, report = reader.source, reader.committer.report
     try:
         with closing(source.connector):
+            read = []
             for feed in source.connector.feeds():
-                report.relations.append(RelationReport(feed.relation))
-                _read_feed(reader, feed, report.relations[-1])
+                report.relations.append(relation := RelationReport(feed.relation))
+                _read_feed(reader, feed, relation)
+                read.append((feed, relation))
+            for feed, relation in read:
+                if relation.status == "ok" and reader.committer.planner.has_new_routines(feed):
+                    _read_feed(reader, feed, relation)
     except InputError as error:
         raise UsageError(described(error, source)) from None
     except ConnectorError as error:

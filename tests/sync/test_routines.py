@@ -203,3 +203,26 @@ def test_no_literal_of_a_body_or_variable_is_stored(tmp_path):
         assert play(store, statements, apart=False) == ({"A>C", "B>D"}, 0)
     with closing(sqlite3.connect(tmp_path / "s.db")) as connection:
         assert "hunter2" not in "".join(connection.iterdump())
+
+
+def test_a_view_sees_a_function_that_the_same_syncs_history_defines(store):
+    shop = Shop()
+    shop.view("v", "create view v as select f() as top from b")
+    shop.ran("create function f() returns int as $$ select max(amount) from a $$")
+    shop.sync(store)
+    assert pairs(store) == {"A>V", "A.AMOUNT>V.TOP", "B>V"}
+    assert not any(edge["superseded"] for edge in edges(store).values())
+
+
+def test_a_procedures_variables_are_no_columns_in_its_child_jobs(store):
+    shop = Shop("bigquery")
+    child = "insert into s.c (id) select fare * rate + tip + 2 from db.ext.unlisted"
+    head = "create procedure s.p(in tip int64, more struct<a int64, fare int64>)"
+    shop.ran(f"{head} begin declare rate int64 default 3; {child}; end")
+    shop.ran("create procedure s.outer_p() begin call s.p(1, null); end")
+    other = "insert into s.d (id) select rate from db.ext.unlisted"
+    for text in (child, other):
+        shop.ran(text, script_text=f"call s.outer_p(); {other}")
+    shop.sync(store)
+    columns = {pair.removeprefix("db.ext.unlisted") for pair in pairs(store)}
+    assert columns == {">c", ".fare>c.id", ">d", ".rate>d.id"}

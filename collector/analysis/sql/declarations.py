@@ -4,6 +4,7 @@ Sync needs them before it parses, and must keep their values out of the parse ca
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, Token, tokens, value_of
@@ -22,6 +23,7 @@ _MODIFIERS = frozenset(
 _BEFORE_VARIABLE = frozenset({"OR", "REPLACE", "VAR", "VARIABLE"})
 _BLOCKS = frozenset({"BEGIN", "IF", "CASE", "WHILE", "FOR", "LOOP", "REPEAT", "CALL", "EXECUTE"})
 _BEFORE_STATEMENT = frozenset({";", "BEGIN", "ATOMIC", "THEN", "ELSE", "DO", "LOOP", "REPEAT"})
+_MODES = ("IN", "OUT", "INOUT")
 _WITHIN_A_TYPE = frozenset(
     {"(", "[", ".", "%", "=", "DEFAULT", "PRECISION", "VARYING", "WITH", "WITHOUT"}
 )
@@ -164,6 +166,18 @@ def script_variables(text: str, dialect: Dialect) -> Values:
         elif code[start].key == "FOR" and _keys(own[2:3]) == ["IN"]:
             values[_name(own[1])] = None
     return values
+
+
+def procedure_variables(text: str, dialect: Dialect) -> set[str]:
+    """The names of a procedure's parameters, and of the variables that its body declares."""
+    code, names, depth = code_of(text, dialect), set(script_variables(text, dialect)), 0
+    for before, token in pairwise(code):
+        depth += (before.key in ("(", "<")) - (before.key in (")", ">"))
+        if before.key == ")" and not depth:
+            break
+        if depth == 1 and before.key in ("(", ",", *_MODES) and token.key not in (")", *_MODES):
+            names.add(_name(token))
+    return names
 
 
 def _name(token: Token) -> str:

@@ -4,10 +4,15 @@ They become part of its parse key, so a parse is never reused after one of them 
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
-from collector.analysis.sql.declarations import Declared, script_variables, variables_after
+from collector.analysis.sql.declarations import (
+    Declared,
+    procedure_variables,
+    script_variables,
+    variables_after,
+)
 from collector.analysis.sql.masking import mentioned_names, shape_of
 from collector.analysis.stored_routines import definitions_in, is_sql
 from collector.dialects import Dialect
@@ -29,6 +34,7 @@ _NAME = re.compile(r"""[\w$"`-]++(?:\.[\w$"`-]++){0,2}""")
 _SCANS_THE_LAST = re.compile(r"(?i)RESULT_SCAN\s*+\(\s*+LAST_QUERY_ID\s*+\(\s*+\)")
 
 _words_of = lru_cache(maxsize=1024)(mentioned_names)
+_variables_of = lru_cache(maxsize=256)(procedure_variables)
 
 
 @lru_cache(maxsize=256)
@@ -76,6 +82,7 @@ class EarlierRows:
         if row.script_text:
             script = _script_memory(row.script_text, self._cache.dialect, key.database)
             values, temporary = values | dict(script.variables), temporary + script.routines
+            values |= dict.fromkeys(self._procedures_variables(row, row.script_text))
         queries = self._scanned(row, shape, values) if shape.uses.scans_result else ()
         texts = [key.text, *(query.text for query in queries)]
         routines = self._called(row, shape, texts, temporary)
@@ -91,6 +98,17 @@ class EarlierRows:
         takes_literals = shape.uses.calls_procedure or any(value for _, value in variables)
         is_exact = (is_dynamic and takes_literals) or any(query.id for query in queries)
         return Earlier(routines, variables, queries, key_of(row.text) if is_exact else 0)
+
+    def _procedures_variables(self, row: Row, script: str) -> Iterator[str]:
+        """Those of the script's procedures that have the row's statement in their body."""
+        words, own = self.routines.words, "".join(row.parse_key.text.split()).rstrip(";")
+        called = [*(called_words(script) & words)]
+        for word in called:
+            for routine in self.routines.at(word, row.at):
+                if routine.kind == "PROCEDURE" and (text := routine.text):
+                    called += (called_words(text) & words).difference(called)
+                    if own in "".join(text.split()):
+                        yield from _variables_of(text, self._cache.dialect)
 
     def _called(
         self, row: Row, shape: Shape, texts: Iterable[str], temporary: Sequence[RoutineDefinition]

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from collector.model.connector import Feed, Snapshot
+from collector.model.records import Definition
 from collector.model.times import span_micros
 from collector.settings.schema import Settings
 from collector.store.state.reader import StateReader
+from collector.sync.cache.uses import called_words
 from collector.sync.plan.builder import Plan, PlanBuilder
 from collector.sync.plan.history import plan_history
 from collector.sync.plan.rows import Timed
@@ -32,6 +34,9 @@ class Planner:
         self._settings = settings
         self._now = now
         self._cache: SourceCache | None = None
+        self._routine_words = partial(stored.routine_words, source.namespace)
+        # By relation, what its definitions call that was no known routine.
+        self._other_calls: dict[str, set[str]] = {}
 
     def plan(self, feed: Feed, batch: Sequence[Timed], coming: Sequence[Timed] = ()) -> Plan:
         """`coming` is the next batch, on which idle workers may start."""
@@ -41,9 +46,17 @@ class Planner:
         self._cache = None if is_snapshot else cache
         builder = PlanBuilder(cache, feed.relation, self._now, self._settings.keep_literals)
         if is_snapshot:
+            texts = (record.text for _, record in batch if isinstance(record, Definition))
+            calls = set[str]().union(*map(called_words, filter(None, texts)))
+            self._other_calls.setdefault(feed.relation, set()).update(calls - cache.routines.words)
             return plan_snapshot(builder, batch, feed.origin)
         lifetime = span_micros(self._settings.retention.temp_tables)
         return plan_history(builder, batch, feed.origin, lifetime, coming)
+
+    def has_new_routines(self, feed: Feed) -> bool:
+        """Whether its views call a routine that a later feed, such as the history, has defined."""
+        calls = self._other_calls.get(feed.relation)
+        return bool(calls and calls & self._routine_words())
 
     def accept(self, plan: Plan) -> None:
         """Call it once the plan is stored, so that the next batch builds on it."""
