@@ -335,3 +335,11 @@ def test_dataform_script_past_the_limits_costs_only_itself(store, sync, script, 
 
     assert codes(sync(files)) == {code: 1}
     assert tables(store) == {"db.s.u>db.s.t"}
+
+
+@pytest.mark.parametrize("uri", ["gs://{bucket}/a.csv", "gs://lake/{env}/a.csv"])
+def test_field_in_a_path_is_a_variable(store, sync, uri):
+    report = sync({"a.sql": f"load data into t from files (format='CSV', uris=['{uri}'])"})
+
+    assert codes(report) == {"unset_variable": 1}
+    assert not edges(store)

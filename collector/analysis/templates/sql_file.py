@@ -20,6 +20,8 @@ _NAME = r"[A-Za-z_][\w.:-]*+"
 _PLACEHOLDER = re.compile(rf"[$&]\{{ *+({_NAME}(?:\(\w*+\))?) *+\}}|<% *+({_NAME}) *+%>")
 # Python's `format`. In a string it may as well be JSON or a regular expression.
 _FIELD = re.compile(r"(?<![{$@])\{([A-Za-z_]\w*+)\}")
+# There it is a field only in a path, unless that is an f-string in a routine's body.
+_PATH = re.compile(r"""(?<![fF])['"](?:\w++:/|[/@])[^'"\s]*+""")
 # These also have other meanings, so only a name that has a value is replaced.
 _SNOWSQL = re.compile(r"&([A-Za-z_]\w*+)")
 _WIDGET = re.compile(r"(?<![\w$])\$([A-Za-z_]\w*+)")
@@ -91,6 +93,9 @@ def _filled(text: str, dialect: str, values: Mapping[str, object], unset: Unset)
     def field(found: re.Match[str]) -> str:
         return placeholder(found) if code[found.start()] == "{" else if_given(found)
 
+    def in_path(found: re.Match[str]) -> str:
+        return unset.word(found[1])
+
     def marker(found: re.Match[str]) -> str:
         if found[1] not in values or code[found.start()] != ":":
             return found[0]
@@ -100,6 +105,7 @@ def _filled(text: str, dialect: str, values: Mapping[str, object], unset: Unset)
     if _FIELD.search(text):
         code = code_only(text, dialect)
         text = _FIELD.sub(field, text)
+        text = _PATH.sub(lambda path: _FIELD.sub(in_path, path[0]), text)
     if values and DIALECTS[dialect].lexing.notebook_cells:
         text = _WIDGET.sub(if_given, text)
         code = code_only(text, dialect)
