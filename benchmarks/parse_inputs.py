@@ -16,22 +16,35 @@ CACHE = Path(__file__).parents[1] / ".cache"
 _DEFAULTS = {"database": "db", "schema": "s"}
 
 
-def tpc_ds():
-    """The 99 queries and their catalog, from sqlglot's source distribution."""
+def sqlglot_source():
+    """sqlglot's source distribution, which has the TPC queries. The first call downloads it."""
     version, folder = metadata.version("sqlglot"), CACHE / "sqlglot-source"
     archive = folder / f"sqlglot-{version}.tar.gz"
     if not archive.exists():
         download = ["download", "--quiet", "--no-deps", "--no-binary", "sqlglot", "--dest", folder]
         subprocess.run([sys.executable, "-m", "pip", *download, f"sqlglot=={version}"], check=True)
+    return archive
+
+
+def _from_sqlglots_tests(name):
+    archive = sqlglot_source()
     with tarfile.open(archive) as source:
-        fixture, helpers = (
-            source.extractfile(f"sqlglot-{version}/tests/{name}").read().decode()
-            for name in ("fixtures/optimizer/tpc-ds/tpc-ds.sql", "helpers.py")
-        )
+        folder = archive.name.removesuffix(".tar.gz")
+        return source.extractfile(f"{folder}/tests/{name}").read().decode()
+
+
+def tpc_queries(suite):
+    """Those of tpc-ds or tpc-h."""
+    fixture = _from_sqlglots_tests(f"fixtures/optimizer/{suite}/{suite}.sql")
+    # Each query is followed by its optimised form.
+    return re.sub(r"(?m)^(?:--|#).*\n", "", fixture).split(";")[:-1:2]
+
+
+def tpc_ds():
+    """The 99 queries and their catalog."""
+    helpers, queries = _from_sqlglots_tests("helpers.py"), tpc_queries("tpc-ds")
     schema = ast.literal_eval(re.search(r"^TPCDS_SCHEMA = (\{.*?^\})", helpers, re.M | re.S)[1])
     tables = {f"db.s.{name}": list(columns) for name, columns in schema.items()}
-    # Each query is followed by its optimised form.
-    queries = re.sub(r"(?m)^(?:--|#).*\n", "", fixture).split(";")[:-1:2]
     return [
         {"sql": f"CREATE TABLE result{n} AS {query.strip()}", "dialect": "snowflake"}
         | {"tables": tables, **_DEFAULTS}

@@ -25,7 +25,7 @@ from connectors.trino.session import Session, literal, quoted
 from connectors.trino.settings import TrinoSettings
 
 # Only an idle coordinator remembers a query for this long.
-_REMEMBERED = timedelta(days=2)
+_REMEMBERED = timedelta(days=7)
 
 
 class TrinoConnector:

@@ -189,6 +189,10 @@ def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
         several = None
         if stars.is_star(item):
             several = stars.expand(resolver, item, scope, text)
+        elif type(item) is exp.Aliases and stars.is_star(item.this):
+            # `t.* AS (a, b)`
+            row = stars.expand(resolver, item.this, scope, text)
+            several = row.renamed([resolver.name(alias) for alias in item.expressions])
         elif resolver.traits.generators_in_select:
             several = generators.in_select_list(resolver, item, scope, text)
         elif resolver.traits.column_patterns:

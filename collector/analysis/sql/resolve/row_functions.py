@@ -22,6 +22,7 @@ from collector.analysis.sql.resolve.values import (
     Wildcard,
     WildcardKind,
     merged,
+    unresolved,
 )
 from collector.analysis.sql.syntax.cursor import Part
 from collector.model.names import AssetName
@@ -109,9 +110,15 @@ def _columns(resolver: "Resolver", call: exp.Expr, scope: Scope, alias: str, wid
 
 def _inputs(call: exp.Expr) -> list[exp.Expr]:
     if isinstance(call, exp.Unnest):
-        return call.expressions
+        return [array for given in call.expressions for array in _side_by_side(given)]
     definitions = (exp.JSONSchema, exp.ColumnDef)
     return [node for node in arguments_of(call) if not isinstance(node, definitions)]
+
+
+def _side_by_side(node: exp.Expr) -> list[exp.Expr]:
+    """To unnest `map(a, b)` or `zip(a, b)` is to unnest a and b."""
+    is_paired = isinstance(node, exp.Func) and name_of(node) in ("MAP", "ZIP")
+    return (arguments_of(node) if is_paired else []) or [node]
 
 
 def _given(resolver: "Resolver", node: exp.Expr, scope: Scope, text: Text) -> Value:
@@ -120,10 +127,16 @@ def _given(resolver: "Resolver", node: exp.Expr, scope: Scope, text: Text) -> Va
 
 def _elements(arrays: list[Value], name: str, width: int) -> Row:
     """One column for each array, or for each field of a lone array's rows."""
+    if len(arrays) == 1 and not width and name == "*":
+        return structs.fields_of(arrays[0])
     if len(arrays) == 1 and width > 1:
         fields = structs.fields_of(arrays[0])
         is_known = not fields.wildcards and len(fields.values) == width
         arrays = list(fields.values) if is_known else [Value(arrays[0].flows)] * width
+    elif width > len(arrays):
+        # A map or an array of rows gives several columns, and only its type tells which it is.
+        unsure = unresolved(ProblemCode.AMBIGUOUS_COLUMN, "UNNEST has more columns than arguments")
+        arrays = [Value(arrays[0].flows), *[unsure] * (width - 2), Value(arrays[-1].flows)]
     return Row([name if len(arrays) == 1 else "unnest"] * len(arrays), arrays)
 
 

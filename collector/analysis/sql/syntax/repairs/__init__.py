@@ -9,6 +9,7 @@ from collector.analysis.sql.syntax.repairs.chained_calls import ChainedCallRepai
 from collector.analysis.sql.syntax.repairs.common import COMMON_RULES, Repairs
 from collector.analysis.sql.syntax.repairs.expressions import ExpressionRepairs
 from collector.analysis.sql.syntax.repairs.operators import OperatorRepairs
+from collector.analysis.sql.syntax.repairs.standard_functions import StandardFunctionRepairs
 from collector.analysis.sql.syntax.repairs.tables import TableRepairs
 from collector.dialects import DIALECTS
 
@@ -17,7 +18,13 @@ from collector.dialects import DIALECTS
 def repairs_of(dialect: str) -> type[Repairs]:
     """The common repairs, and those that the dialect names."""
 
-    class Chosen(TableRepairs, ExpressionRepairs, ChainedCallRepairs, OperatorRepairs):
+    class Chosen(
+        TableRepairs,
+        ExpressionRepairs,
+        ChainedCallRepairs,
+        OperatorRepairs,
+        StandardFunctionRepairs,
+    ):
         pass
 
     named = DIALECTS[dialect].grammar.repairs.items()
