@@ -33,7 +33,7 @@ TRINO = Dialect(
         non_keywords=("ANTI", "SEMI", "ASOF", "QUALIFY", "PIVOT", "UNPIVOT", "RLIKE", "DIV"),
         repairs=dict.fromkeys(_JSON_FUNCTIONS, "json_function")
         | dict.fromkeys(_LITERAL_TYPES, "typed_literal")
-        | {"TABLE": "table_function", "GROUP BY": ""}
+        | {"TABLE": "table_function"}
         # 0 stands for any number.
         | {"0": "whole_number"},
     ),

@@ -31,6 +31,7 @@ _STORAGE_SUFFIX = "$materialized_view_storage"
 _HAS_INDIRECT_SOURCES = re.compile(
     r"\b(?:OVER|EXCEPT|MATCH_RECOGNIZE)\b|\b(?:EXISTS|FILTER)\s*\(", re.IGNORECASE
 )
+_WITH_NO_DATA = re.compile(r"\bWITH\s+NO\s+DATA\b", re.IGNORECASE)
 _IF_NOT_EXISTS = re.compile(r"\bIF\s+NOT\s+EXISTS\b", re.IGNORECASE)
 
 
@@ -113,7 +114,10 @@ def _write(event: Event) -> Write | None:
     query, output = event.metadata, event.io_metadata.output
     if output is None or not output.columns or (target := _target(event, output)) is None:
         return None
-    columns = _with_direct_sources(output.columns, query.prepared_query or query.query)
+    text = query.prepared_query or query.query
+    if query.update_type == "CREATE TABLE" and _WITH_NO_DATA.search(text):
+        return None
+    columns = _with_direct_sources(output.columns, text)
     flows = {
         ColumnFlow(
             source.name,

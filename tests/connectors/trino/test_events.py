@@ -126,6 +126,13 @@ def test_a_read_counts_once_for_its_user_and_columns(api):
     [
         copying(error="Division by zero"),
         copying(metadata={"queryState": "QUEUED"}),
+        event(
+            "q",
+            "create table b as select x from a with no data",
+            "db.s.b",
+            {"x": ["db.s.a.x"]},
+            update="CREATE TABLE",
+        ),
         copying(source="lineage-collector"),
         event("q", "explain insert into b (y) select x from a", queryType="EXPLAIN"),
         event(
