@@ -95,7 +95,11 @@ class Catalog:
         if None not in by_role:
             [own], [login] = rows(queries.STARTING_PATH, database), rows(queries.LOGIN, database)
             by_role[None] = path_of(own["boot_val" if login["role"] in by_role else "reset_val"])
-        return DatabasePaths(by_role, {row["name"] for row in rows(queries.LIST_SCHEMAS, database)})
+        homes: dict[str, list[str]] = {}
+        for row in (row for its_database, row in self.relations if its_database == database):
+            homes.setdefault(row["name"], []).append(row["schema"])
+        schemas = {row["name"] for row in rows(queries.LIST_SCHEMAS, database)}
+        return DatabasePaths(by_role, schemas, homes=homes)
 
     def _hidden_writers(self) -> Iterator[Notice]:
         found = self._server.each_database(queries.LIST_HIDDEN_WRITERS)

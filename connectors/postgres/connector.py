@@ -1,6 +1,7 @@
 """The feeds and checks of a `postgres` source."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -18,13 +19,14 @@ from collector.model.plugin import (
     Snapshot,
     SourceInfo,
     Window,
+    utc_now,
 )
 from connectors.checks import Probe, run_probes
 from connectors.postgres import queries, statistics
 from connectors.postgres.catalog import Catalog
 from connectors.postgres.foreign_tables import read_foreign_tables
 from connectors.postgres.log import history
-from connectors.postgres.log.files import LogFile, find_logs
+from connectors.postgres.log.files import LogFile, find_logs, first_time
 from connectors.postgres.log.setup import LOG_STATEMENTS, WRITE_LOGS, LogSetup
 from connectors.postgres.server import Server
 from connectors.postgres.settings import PostgresSettings
@@ -32,6 +34,8 @@ from connectors.postgres.sql import POSTGRES
 
 # Every slice would read the files from their start, so there is only one.
 _ONE_SLICE = timedelta(days=36_500)
+# A sync stays some minutes short of a retention, and must still reach the first record.
+_MARGIN = timedelta(minutes=11)
 _NO_HISTORY = Notice(
     "no_history",
     "Only the catalog is read. For history, set `logs`, or install pg_stat_statements.",
@@ -57,7 +61,7 @@ class PostgresConnector:
             yield _snapshot(relation, read)
         if logs := self._settings.logs:
             read_log = partial(self._read_log, logs)
-            yield History(history.RELATION, read_log, history.DELAY, slice=_ONE_SLICE)
+            yield History(history.RELATION, read_log, history.DELAY, _retention(logs), _ONE_SLICE)
         elif self._has_statistics():
             read_counters = self._statistics.read
             yield History(
@@ -128,6 +132,14 @@ def _snapshot(relation: str, read: Callable[[], Iterable[Record]]) -> Snapshot:
 
 def _count(read: Callable[[], Iterable[Record]]) -> str:
     return f"entries: {sum(not isinstance(record, Notice) for record in read())}"
+
+
+def _retention(folder: Path) -> timedelta | None:
+    """How far back the files go. If they cannot be read, the feed itself will say so."""
+    with suppress(ConnectorError):
+        if starts := [at for file in find_logs(folder) if (at := first_time(file.path))]:
+            return max(utc_now() - min(starts), timedelta()) + _MARGIN
+    return None
 
 
 def _log_files(folder: Path) -> list[LogFile]:

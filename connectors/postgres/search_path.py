@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from collector.model.plugin import AssetName
 from connectors.postgres.sql import POSTGRES, Sql, unquoted
 
 SearchPath: TypeAlias = tuple[str, ...]
@@ -13,6 +14,7 @@ _USER = "$user"
 _BUILT_IN: SearchPath = (_USER, "public")
 _ELEMENT = re.compile(r'"(?:[^"]|"")*"|[^\s,]+')
 _PARAMETER = re.compile(r"(\$\d+) = ('(?:[^']|'')*'|NULL)")
+_SHORT_NAME = re.compile(r'(?i)\b(?:from|join|into|update)\s+("[^"]+"|\w++)(?!\.)')
 _TRUE = ("true", "t", "on")
 
 
@@ -29,6 +31,10 @@ class DatabasePaths:
     listed: set[str] | None = None
     # Those that the log shows being created or dropped, and whether they are there.
     logged: dict[str, bool] = field(default_factory=dict)
+    # The schemas in which a catalog lists each table's name.
+    homes: Mapping[str, list[str]] = field(default_factory=dict)
+    # Names that the log shows to be temporary, or dropped or moved since.
+    defined: set[str] = field(default_factory=set)
 
     def starting(self, role: str) -> SearchPath:
         return self.by_role.get(role, self.by_role.get(None, _BUILT_IN))
@@ -38,6 +44,24 @@ class DatabasePaths:
         named = [schema for schema in path if not schema.startswith("pg_")]
         present = (role if s == _USER else s for s in named if self._has(s, role))
         return tuple(dict.fromkeys(present)) or tuple(s for s in named if s != _USER)
+
+    def is_off_path(self, sql: Sql, schemas: SearchPath) -> bool:
+        """Whether it found a table that these schemas lack, so that its path was another."""
+        for name in map(POSTGRES.typed, _SHORT_NAME.findall(sql.text)):
+            homes = self.homes.get(name)
+            is_elsewhere = homes and name not in self.defined and set(homes).isdisjoint(schemas)
+            if is_elsewhere and sql.names_table(name):
+                return True
+        return False
+
+    def sole_tables(self, sql: Sql, database: str) -> tuple[AssetName, ...]:
+        """For each word, the table that it must mean under any path."""
+        found = (
+            (word, self.homes.get(word, ())) for word in dict.fromkeys(map(unquoted, sql.words))
+        )
+        return tuple(
+            POSTGRES.table(database, *homes, word) for word, homes in found if len(homes) == 1
+        )
 
     def _has(self, schema: str, role: str) -> bool:
         name = role if schema == _USER else schema

@@ -17,6 +17,9 @@ _TOKEN = re.compile(
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _QUERIES = frozenset({"select", "with", "table", "values", "(", "declare"})
 _CHANGES = frozenset({"insert", "update", "delete", "merge", "into"})
+_BEFORE_CTE = ("with", "recursive", ",")
+_BEFORE_TEMP = ("create", "replace", "local", "global", "into")
+_AFTER_TEMP = ("table", "view", "if", "not", "exists")
 _HEAD_WORDS = 8
 _LONGEST_CACHED = 2_000
 
@@ -91,6 +94,30 @@ class Sql:
         """Clients ask about the server all the time, and nobody asks who does."""
         return self.only_reads_tables and all(
             name.startswith("pg_") or name == "information_schema" for name in self.queried
+        )
+
+    @cached_property
+    def temporary_table(self) -> str | None:
+        """The name in CREATE TEMP TABLE or VIEW, or in SELECT … INTO TEMP."""
+        may_make = self.head[0] in ("create", "select", "with") and "temp" in self.text.lower()
+        words = self.words if may_make else []
+        for n, word in enumerate(words):
+            if word in ("temp", "temporary") and words[n - 1] in _BEFORE_TEMP:
+                return unquoted(next((w for w in words[n + 1 :] if w not in _AFTER_TEMP), ""))
+        return None
+
+    def names_table(self, name: str) -> bool:
+        """Whether the bare name stands where only a table can, and is no CTE's."""
+        words = ["", "", "", *map(unquoted, self.words), ""]
+        places = [n for n, word in enumerate(words) if word == name and words[n + 1] != "."]
+        if any(words[n - 1] in _BEFORE_CTE and words[n + 1] in ("as", "(") for n in places):
+            return False
+        return any(
+            words[n - 1] in ("from", "join", "into", "update")
+            # Not `IS DISTINCT FROM x`, or `extract(day FROM x)`.
+            and words[n - 2] != "distinct"
+            and (words[n - 3] != "(" or words[n - 2] == "insert")
+            for n in places
         )
 
     def after(self, keyword: str) -> str:

@@ -104,7 +104,7 @@ class Statistics:
             tables[database, table["name"]].append(name_of(database, table))
         statements = [(row, Sql(row["query"] or "")) for row in rows]
         for row, sql in statements:
-            if name := _temporary_table(sql):
+            if name := sql.temporary_table:
                 tables[row["database"], name].append(AssetName(f"pg_temp.{name}"))
         for row, sql in statements:
             if row["database"] not in self._server.settings.all_databases:
@@ -156,13 +156,3 @@ def statement_of(
         hints=tuple(found[0] for found in namesakes.values() if len(found) == 1),
         problem=problem,
     )
-
-
-def _temporary_table(sql: Sql) -> str | None:
-    """The name in CREATE TEMP TABLE or VIEW, or in SELECT … INTO TEMP."""
-    words = sql.words if sql.head[0] in ("create", "select", "with") else []
-    for n, word in enumerate(words):
-        if word in ("temp", "temporary") and words[n - 1] in ("create", "replace", "local", "into"):
-            rest = (w for w in words[n + 1 :] if w not in ("table", "view", "if", "not", "exists"))
-            return unquoted(next(rest, ""))
-    return None

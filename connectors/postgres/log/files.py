@@ -120,10 +120,7 @@ def read_logs(paths: Iterable[Path]) -> Iterator[Item]:
 def _merged(paths: Iterable[Path]) -> Iterator[Item]:
     """Names say nothing of order, as with postgresql-Mon. A file is opened when its time comes."""
     never = datetime.min.replace(tzinfo=UTC)
-    starts = []
-    for path in paths:
-        entries = (item.at for item in read_file(path) if type(item) is Entry)
-        starts.append((next(entries, never), path))
+    starts = [(first_time(path) or never, path) for path in paths]
     numbers = count()
     heap: list[tuple[datetime, int, Item | None, Iterator[Item]]] = [
         (at, next(numbers), None, read_file(path)) for at, path in sorted(starts)
@@ -138,6 +135,10 @@ def _merged(paths: Iterable[Path]) -> Iterator[Item]:
                 heapq.heappush(heap, (at, number, item, rest))
                 break
             yield item
+
+
+def first_time(path: Path) -> datetime | None:
+    return next((item.at for item in read_file(path) if type(item) is Entry), None)
 
 
 def read_file(path: Path) -> Iterator[Item]:

@@ -74,6 +74,8 @@ class LogHistory:
         self._ready: list[Record] = []
         self._ignored: Counter[str | None] = Counter()
         self._left_out: set[str] = set()
+        # The sessions that began with a search path of their own, which no record shows.
+        self._own_paths: set[str] = set()
         self._dashboards: set[AssetName] = set()
 
     def records(self, files: Iterable[Path]) -> Iterator[Record]:
@@ -125,6 +127,8 @@ class LogHistory:
         paths = self._paths_of(entry.database)
         if paths and fate is Fate.DONE:
             self._note_ddl(run, paths)
+            if run.settings.path is None and paths.is_off_path(run.sql, _schemas(run, paths)):
+                self._own_paths.add(entry.session)
         if window and not window.start <= settled_at < window.end:
             return
         if entry.application == OWN_TAG:
@@ -137,12 +141,13 @@ class LogHistory:
         elif fate is Fate.UNKNOWN:
             self._ready.append(Unreadable(_UNKNOWN, run.id))
         elif fate in (Fate.DONE, Fate.FAILED):
-            self._add_statement(run, _schemas(run, paths))
+            self._add_statement(run, paths)
         else:
             self._ignored[fate.value] += 1
 
-    def _add_statement(self, run: Run, schemas: SearchPath) -> None:
+    def _add_statement(self, run: Run, paths: DatabasePaths) -> None:
         entry, sql = run.entry, run.sql
+        is_known = run.settings.path is not None or entry.session not in self._own_paths
         markers = read_markers(sql.text, client=entry.application)
         if not markers.job and len(run.message) > len(sql.text):
             markers = read_markers(run.message, client=entry.application)
@@ -158,7 +163,8 @@ class LogHistory:
             text=sql.text,
             at=run.at,
             database=entry.database,
-            schema=",".join(schemas) or None,
+            schema=(",".join(_schemas(run, paths)) or None) if is_known else None,
+            hints=() if is_known else paths.sole_tables(sql, entry.database),
             session=run.scope,
             user=entry.user,
             status=RunStatus.SUCCEEDED if run.error is None else RunStatus.FAILED,
@@ -173,8 +179,9 @@ class LogHistory:
         self._ready.append(statement)
 
     def _note_ddl(self, run: Run, paths: DatabasePaths) -> None:
-        """Schemas and partitions that today's catalog may lack."""
+        """Schemas, tables and partitions that today's catalog may lack."""
         sql = run.sql
+        paths.defined.update(_short_names_defined(sql))
         if sql.head[0] not in ("create", "alter", "drop"):
             return
         if sql.head[0] != "alter" and sql.head[1] == "schema":
@@ -192,6 +199,14 @@ class LogHistory:
 def _schemas(run: Run, paths: DatabasePaths) -> SearchPath:
     (path, role), user = run.settings, run.entry.user
     return paths.schemas(paths.starting(user) if path is None else path, role or user)
+
+
+def _short_names_defined(sql: Sql) -> Iterator[str]:
+    """The temporary table that it makes, or the words of a DROP or of a rename or move."""
+    if name := sql.temporary_table:
+        yield name
+    elif sql.head[0] == "drop" or (sql.head[0] == "alter" and {"rename", "schema"} & {*sql.words}):
+        yield from map(unquoted, sql.words)
 
 
 def _is_no_keyword(word: str) -> bool:

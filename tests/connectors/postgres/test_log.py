@@ -4,6 +4,7 @@ import gzip
 import os
 from datetime import UTC, datetime, timedelta
 
+import psycopg
 import pytest
 
 from tests.harness import facts
@@ -196,3 +197,14 @@ def test_sync_from_reads_the_logs_with_no_server(db, lineage, format_):
     found = lineage("downstream", f"{db.name}.public.src", "--format", "json").stdout
     assert f"{db.name}.public.g" in found
     assert f"{db.name}.public.a" not in found
+
+
+def test_a_path_that_came_with_the_connection_is_not_taken_for_the_roles(db):
+    db.setup("CREATE SCHEMA mart", *(f"CREATE TABLE mart.{name} (id int)" for name in "xya"))
+    db.run("WITH x AS (SELECT id FROM src) INSERT INTO a (id) SELECT id FROM x")
+    options = "-c log_min_duration_statement=0 -c search_path=mart"
+    with psycopg.connect(db.server.url(db.name, "lineage"), options=options) as session:
+        session.execute("INSERT INTO y SELECT id FROM x")
+        session.execute("INSERT INTO a SELECT id FROM y")
+    [problem] = db.sync()["problems"]
+    assert (db.tables(), problem["code"]) == ({"src>a", "mart.x>mart.y"}, "unresolved_name")
