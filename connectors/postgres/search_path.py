@@ -109,6 +109,28 @@ def change_in(sql: Sql, detail: str) -> Change | None:
     return None
 
 
+class LoggedDefaults:
+    """The paths that ALTER ROLE and ALTER DATABASE in a log give to the sessions after them."""
+
+    def __init__(self) -> None:
+        self._paths: dict[tuple[str | None, str | None], SearchPath | None] = {}
+
+    def note(self, sql: Sql) -> None:
+        verb, kind, name, *rest = (*sql.words, "", "", "")
+        if verb != "alter" or kind not in ("role", "user", "database"):
+            return
+        role = None if kind == "database" or name == "all" else unquoted(name)
+        database = unquoted(name) if kind == "database" else None
+        if rest[:2] == ["in", "database"]:
+            database, rest = unquoted(rest[2]), rest[3:]
+        if (change := change_in(Sql(" ".join(rest)), "")) and "path" in change.values:
+            self._paths[role, database] = change.applied(PathSettings()).path
+
+    def of(self, role: str, database: str) -> SearchPath | None:
+        keys = (role, database), (role, None), (None, database), (None, None)
+        return next(filter(None, map(self._paths.get, keys)), None)
+
+
 def _set_config(words: list[str], parameters: Mapping[str, str]) -> Change | None:
     found = None
     for start in (n for n, word in enumerate(words) if word == "set_config"):

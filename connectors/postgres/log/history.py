@@ -20,9 +20,9 @@ from collector.model.plugin import (
 )
 from connectors.markers import OWN_TAG, read_markers
 from connectors.postgres.log.files import Entry, HalfWritten, LogFile, read_file, read_logs
-from connectors.postgres.log.sessions import Fate, Run, Session
+from connectors.postgres.log.sessions import Fate, Run, Session, logged_statements
 from connectors.postgres.log.times import session_began
-from connectors.postgres.search_path import DatabasePaths, SearchPath
+from connectors.postgres.search_path import DatabasePaths, LoggedDefaults, SearchPath
 from connectors.postgres.sql import POSTGRES, Sql, unquoted
 from connectors.warehouse import first_line
 
@@ -76,6 +76,8 @@ class LogHistory:
         self._left_out: set[str] = set()
         # The sessions that began with a search path of their own, which no record shows.
         self._own_paths: set[str] = set()
+        self._defaults = LoggedDefaults()
+        self._starting_paths: dict[str, SearchPath] = {}
         self._dashboards: set[AssetName] = set()
 
     def records(self, files: Iterable[Path]) -> Iterator[Record]:
@@ -112,6 +114,11 @@ class LogHistory:
         if (session := self._sessions.get(entry.session)) is None:
             session = Session(entry.session, self._settle, self._two_phase)
             self._sessions[entry.session] = session
+            if path := self._defaults.of(entry.user, entry.database):
+                self._starting_paths[entry.session] = path
+        if "search_path" in entry.message:
+            for sql in logged_statements(entry):
+                self._defaults.note(sql)
         if entry.message.startswith("disconnection: ") and not entry.context:
             self._sessions.pop(entry.session).close()
         else:
@@ -127,7 +134,7 @@ class LogHistory:
         paths = self._paths_of(entry.database)
         if paths and fate is Fate.DONE:
             self._note_ddl(run, paths)
-            if run.settings.path is None and paths.is_off_path(run.sql, _schemas(run, paths)):
+            if run.settings.path is None and paths.is_off_path(run.sql, self._schemas(run, paths)):
                 self._own_paths.add(entry.session)
         if window and not window.start <= settled_at < window.end:
             return
@@ -163,7 +170,7 @@ class LogHistory:
             text=sql.text,
             at=run.at,
             database=entry.database,
-            schema=(",".join(_schemas(run, paths)) or None) if is_known else None,
+            schema=(",".join(self._schemas(run, paths)) or None) if is_known else None,
             hints=() if is_known else paths.sole_tables(sql, entry.database),
             session=run.scope,
             user=entry.user,
@@ -178,6 +185,14 @@ class LogHistory:
         )
         self._ready.append(statement)
 
+    def _schemas(self, run: Run, paths: DatabasePaths) -> SearchPath:
+        (path, role), user = run.settings, run.entry.user
+        if path is None:
+            # A catalog has every role's setting, and a log only those that changed in its time.
+            logged = self._starting_paths.get(run.entry.session) if paths.listed is None else None
+            path = logged or paths.starting(user)
+        return paths.schemas(path, role or user)
+
     def _note_ddl(self, run: Run, paths: DatabasePaths) -> None:
         """Schemas, tables and partitions that today's catalog may lack."""
         sql = run.sql
@@ -188,17 +203,12 @@ class LogHistory:
             name = next(filter(_is_no_keyword, sql.head[2:]), "")
             paths.logged[unquoted(name)] = sql.head[0] == "create"
         elif "table" in sql.head[:3] and (found := _partition_in(sql)):
-            defaults = [run.entry.database, *_schemas(run, paths)[:1]]
+            defaults = [run.entry.database, *self._schemas(run, paths)[:1]]
             child, parent = (POSTGRES.table(*defaults[: 3 - len(p)], *p) for p in found)
             if (
                 root := self._parents.get(parent, parent)
             ) != child and child not in self._parents.values():
                 self._parents.setdefault(child, root)
-
-
-def _schemas(run: Run, paths: DatabasePaths) -> SearchPath:
-    (path, role), user = run.settings, run.entry.user
-    return paths.schemas(paths.starting(user) if path is None else path, role or user)
 
 
 def _short_names_defined(sql: Sql) -> Iterator[str]:

@@ -266,6 +266,13 @@ class Session:
             self._end()
 
 
+def logged_statements(entry: Entry) -> Sequence[Sql]:
+    found = (
+        _STATEMENT.match(entry.message) if entry.severity == "LOG" and not entry.context else None
+    )
+    return split(entry.message[found.end() :]) if found else ()
+
+
 def _controls(sql: Sql) -> bool:
     return sql.head[0] in _CONTROL or sql.head[:2] == ("prepare", "transaction")
 

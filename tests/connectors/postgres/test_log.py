@@ -193,9 +193,12 @@ def test_reads_count_though_their_transaction_is_rolled_back(db):
 def test_sync_from_reads_the_logs_with_no_server(db, lineage, format_):
     db.format = format_
     db.run("CREATE TABLE g AS SELECT id FROM src", "BEGIN", A, "ROLLBACK")
+    db.run("CREATE SCHEMA mart", f"ALTER DATABASE {db.name} SET search_path = mart")
+    db.run("CREATE TABLE h AS SELECT id FROM public.src")
     lineage("sync", "--from", str(db.copy_logs()), "--dialect", "postgres")
     found = lineage("downstream", f"{db.name}.public.src", "--format", "json").stdout
     assert f"{db.name}.public.g" in found
+    assert f"{db.name}.mart.h" in found
     assert f"{db.name}.public.a" not in found
 
 
