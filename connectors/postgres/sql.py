@@ -11,7 +11,7 @@ POSTGRES = DIALECTS["postgres"]
 _TOKEN = re.compile(
     r"""\s*+(?: (?P<skip> --[^\n]*+ ) | (?P<comment> /\* )
       | (?P<code> [eE]'(?:[^'\\]++|\\.|'')*+' | '(?:[^']++|'')*+' | "(?:[^"]++|"")*+"
-                | (?P<tag>\$(?:[^\W\d]\w*+)?\$).*?(?:(?P=tag)|\Z) | \w[\w$]*+ | \S ) )""",
+                | (?P<tag>\$(?:[^\W\d]\w*+)?\$).*?(?:(?P=tag)|\Z) | \$?\w[\w$]*+ | \S ) )""",
     re.VERBOSE | re.DOTALL,
 )
 _COMMENT_MARK = re.compile(r"/\*|\*/")

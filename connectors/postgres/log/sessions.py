@@ -17,6 +17,7 @@ from connectors.postgres.sql import Sql, split, unquoted
 # With a duration it is written after the run, and otherwise before. Parse and bind are no runs.
 _STATEMENT = re.compile(r"(duration: [\d.]+ ms  )?(statement|execute (?!fetch from ).*?): ")
 _DURATION = re.compile(r"duration: [\d.]+ ms")
+_TWO_PHASE = re.compile(r"(?i)\s*(?:prepare\s+transaction|(?:commit|rollback)\s+prepared)\b")
 _FAILURES = ("ERROR", "FATAL", "PANIC")
 _NO_TRANSACTION, _SYNTAX_ERROR = "25P01", "42601"
 _COMMITS, _ROLLBACKS = ("commit", "end"), ("rollback", "abort")
@@ -95,7 +96,8 @@ class Session:
             self._finish_running()
             text, is_extended = entry.message[found.end() :], found[2] != "statement"
             message = _Message(entry, text, is_extended, is_logged_before=not found[1])
-            if message.is_logged_before:
+            # Another session may take up a prepared transaction before this one's next record.
+            if message.is_logged_before and not _TWO_PHASE.match(text):
                 self._running = message
             else:
                 self._ran(message, split(text), entry.at)

@@ -26,7 +26,6 @@ class LoggingServer(Postgres):
             "logging_collector": "on",
             "log_destination": "jsonlog,csvlog",
             "log_timezone": "Asia/Kolkata",
-            "log_filename": "postgresql-%s.log",
             "lc_messages": "C",
             "shared_preload_libraries": "pg_stat_statements",
             "max_prepared_transactions": 2,
