@@ -209,5 +209,7 @@ def test_a_path_that_came_with_the_connection_is_not_taken_for_the_roles(db):
     with psycopg.connect(db.server.url(db.name, "lineage"), options=options) as session:
         session.execute("INSERT INTO y SELECT id FROM x")
         session.execute("INSERT INTO a SELECT id FROM y")
-    [problem] = db.sync()["problems"]
-    assert (db.tables(), problem["code"]) == ({"src>a", "mart.x>mart.y"}, "unresolved_name")
+    problems = {(problem["code"], problem["sql"]) for problem in db.sync()["problems"]}
+    assert db.tables() == {"src>a", "mart.x>mart.y"}
+    assert ("unresolved_name", "INSERT INTO a SELECT id FROM y") in problems
+    assert len({sql for _, sql in problems}) == 1
