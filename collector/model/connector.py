@@ -64,6 +64,10 @@ class Snapshot:
     origin: Origin = Origin.COLLECTED
     update: Callable[[datetime | None, Stored], Iterable[Record]] | None = None
     covers: Callable[[str], bool] | None = None
+    # Nothing is there, so it is read only by a source that has read it before, to withdraw that.
+    is_gone: bool = False
+    # False if a read costs too much for `lineage check` to take a sample.
+    sampled: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,6 +39,8 @@ class ProblemCode(StrEnum):
 # The code of the notice that a sync read a history which misses executions.
 LOSSY_HISTORY = "lossy_history"
 
+_ONLY_ABOUT = ". It concerns only "
+
 COLUMN_PROBLEMS = frozenset(
     {
         ProblemCode.AMBIGUOUS_COLUMN,
@@ -56,6 +58,15 @@ class Problem:
 
     code: str
     message: str
+
+    def only_about(self, table: str) -> "Problem":
+        """For a row without text that is known to touch no other table."""
+        return Problem(self.code, f"{self.message}{_ONLY_ABOUT}{table}")
+
+
+def only_table(message: str) -> str:
+    """The table that `Problem.only_about` named, or nothing."""
+    return message.partition(_ONLY_ABOUT)[2]
 
 
 def future_time(at: int) -> Problem:

@@ -101,7 +101,7 @@ def _read_feeds(reader: FeedReader) -> None:
     try:
         with closing(source.connector):
             read = []
-            for feed in source.connector.feeds():
+            for feed in filter(reader.is_needed, source.connector.feeds()):
                 report.relations.append(relation := RelationReport(feed.relation))
                 _read_feed(reader, feed, relation)
                 read.append((feed, relation))

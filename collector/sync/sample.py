@@ -49,6 +49,8 @@ def sample_source(source: Source, settings: Settings, workers: Workers) -> Itera
     dry_run = DryRun(source, settings, workers, None, now)
     with closing(source.connector):
         for feed in source.connector.feeds():
+            if isinstance(feed, Snapshot) and (feed.is_gone or not feed.sampled):
+                continue
             try:
                 records = _recent(feed, source, from_micros(now))
                 counts = Counts()

@@ -105,7 +105,12 @@ class BigQueryConnector:
         ]
         # The API forgets a link after 30 days, so its silence withdraws nothing.
         feeds += [
-            Snapshot(_api(region), partial(_whole, self._data_lineage.read, region), partial=True)
+            Snapshot(
+                _api(region),
+                partial(_whole, self._data_lineage.read, region),
+                partial=True,
+                sampled=False,
+            )
             for region in regions
             if self._settings.data_lineage
         ]

@@ -26,6 +26,9 @@ Transfer = tuple[tuple[Write, ...], tuple[Problem, ...]]
 def read_transfer(kind: str, destination: Reference | None, config: Mapping[str, Any]) -> Transfer:
     """`config` is the job's `configuration.load`, `.copy` or `.extract`; empty when unknown."""
     if not config:
+        if kind == "LOAD" and destination:
+            # Its sources are files.
+            return (), (_NO_SOURCES.only_about(destination.name.name),)
         return (), (_NO_SOURCES,)
     tables = references(config.get("sourceTables") or [config.get("sourceTable")])
     sources = tuple(dict.fromkeys(ref.name for ref in tables if not ref.is_anonymous))

@@ -90,6 +90,10 @@ class FilesConnector:
         if found.code_paths:
             code = CodeReader(found, settings)
             feeds.append(snapshot(_CODE, code.records, Origin.CODE))
+        elif settings.path and settings.path.is_dir():
+            feeds.append(
+                Snapshot(_CODE, lambda _: (), True, Origin.CODE, covers=covers, is_gone=True)
+            )
         if history:
             relation = settings.rules.interop.history_relation
             feeds.append(

@@ -86,6 +86,8 @@ def test_the_client_and_the_commands_give_the_same_answers(shop, command, tmp_pa
     with serving(tmp_path) as url, Client(url, token) as client:
         assert client.impact("raw", column="id") == asked("impact", "raw.id")
         assert client.root_cause("total") == asked("root-cause", "total")
+        assert client.usage("raw", column="id") == asked("usage", "raw.id")
+        assert client.unused("raw", level="column") == asked("unused", "raw", "--level", "column")
         assert client.trace("id") == asked("trace", "id")
         assert client.graph("mart", upstream=20, downstream=0) == asked("upstream", "mart")
         assert client.insights("mart") == asked("insights", "mart")

@@ -235,3 +235,20 @@ def test_a_source_without_reads_is_a_blind_spot(api, store, warehouse):
 
     for path, query in (("usage", {"asset": "b"}), ("impact", {"asset": "b"}), ("unused", {})):
         assert codes(api.get(path, **query)) == ["reads_not_collected"]
+
+
+@pytest.mark.parametrize(
+    "sql", ["delete from a where expired", "update a set id = 0 where expired"]
+)
+def test_a_column_that_chooses_its_own_tables_rows_is_needed(api, store, warehouse, sql):
+    warehouse.table("a", "id expired note")
+    warehouse.ran(sql)
+    warehouse.ran("select id from a")
+    report = warehouse.sync(store)
+
+    assert report.as_json()["rows"]["no_data"] == 2
+    assert unused(api, level="column") == {"A.NOTE"}
+    found = api.get("impact", asset="a.expired")
+    assert [job["label"] for job in found["jobs"]] == [f"{sql[:6].upper()} DB.S.A"]
+    assert found["total"] == 1
+    assert "were left out" in api.get("impact", asset="a.expired", direct=True)["message"]

@@ -7,6 +7,7 @@ from collector.model.plugin import Job
 from collector.settings.schema import Retention, Settings
 from collector.store.maintenance import retention
 from collector.store.maintenance.forgetting import find_sync, forget
+from collector.store.state.problems import recent_problems
 from collector.store.state.progress import recent_syncs
 from collector.sync.retention import apply_retention
 from tests.harness import at, edges, facts, pairs
@@ -33,7 +34,7 @@ def test_an_old_execution_costs_only_its_ledger_row(store, busy, monkeypatch):
     monkeypatch.setattr(retention, "ROWS_PER_TRANSACTION", 2)
     busy.sync(store)
     before, counted = facts(store), row_counts(store)
-    brief = {"sightings", "open_rows", "temp_versions", "texts", "analyses", "problems"}
+    brief = {"sightings", "open_rows", "temp_versions", "texts", "analyses"}
     assert brief <= counted.keys()
 
     busy.sync(store, now=at(days=20))
@@ -58,11 +59,26 @@ def test_age_counts_from_collection_and_each_setting_has_its_own(store, busy):
     busy.sync(store, now=at(days=431))
 
     after = row_counts(store)
-    assert "problems" not in after
+    assert after["problems"] == counted["problems"]
     assert (after["sightings"], after["runs"]) == (counted["sightings"], 3)
     with store.reading() as db:
         oldest = recent_syncs(db, limit=3)[-1].report
     assert (oldest["problems"], oldest["rows"]["problem"]) == ([], 1)
+
+
+def test_the_latest_of_an_open_problem_outlasts_retention(store, warehouse):
+    warehouse.ran("insert into b select from", at(days=1))
+    warehouse.ran("insert into b select * from a", at(days=1))
+    warehouse.sync(store, now=at(days=2))
+    warehouse.ran("insert into b select from", at(days=3))
+    warehouse.table("a", "id")
+    warehouse.table("b", "id")
+    warehouse.sync(store, now=at(days=4), since=at(0))
+    warehouse.sync(store, now=at(days=5), settings=AT_ONCE)
+
+    with store.reading() as db:
+        kept = recent_problems(db, only_open=False)
+    assert [(p.sync_id, p.problem.code, p.is_open) for p in kept] == [(2, "parse_error", True)]
 
 
 def test_a_backfill_after_expiry_counts_nothing_twice(store, busy):

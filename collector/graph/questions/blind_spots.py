@@ -9,7 +9,7 @@ from collector.graph.questions.timing import SECOND
 from collector.graph.replies.questions import BlindSpot
 from collector.graph.words import counted, listed
 from collector.model.names import AssetKind, last_part, search_key
-from collector.model.problems import COLUMN_PROBLEMS, LOSSY_HISTORY, ProblemCode
+from collector.model.problems import COLUMN_PROBLEMS, LOSSY_HISTORY, ProblemCode, only_table
 from collector.model.times import iso
 from collector.store.reads.assets import AssetRow
 from collector.store.reads.filters import CURRENT_EDGES
@@ -115,6 +115,8 @@ def _unread_statements(
     )
 
     def could_concern(problem: ProblemRow) -> bool:
+        if table := only_table(problem.message):
+            return _names_any(table, names)
         # The id of a view is its name, and a file is often named after its table.
         own_name = (problem.statement_id or "").rpartition("/")[2]
         if _names_any(f"{problem.sql or ''} {own_name}", names):

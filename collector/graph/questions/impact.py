@@ -17,6 +17,7 @@ from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Visit, Walk, pa
 from collector.graph.words import counted, listed
 from collector.model.names import AssetKind
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
+from collector.store.reads.inventory import choosing_own_rows
 from collector.store.reads.jobs import jobs_on_edges, jobs_without_edges
 from collector.store.reads.links import (
     Direction,
@@ -64,6 +65,8 @@ class _Reach:
         # Where each edge on the way leads, and the jobs of the indirect uses.
         self.edges: dict[int, Visit] = {}
         self.indirect_jobs: dict[int, Visit] = {}
+        # The jobs that choose rows of a table by one of its own columns, as a DELETE does.
+        self.in_place_jobs: list[tuple[int, Visit]] = []
         if place.column:
             self._from_column()
         else:
@@ -86,6 +89,12 @@ class _Reach:
                 self.hits[link.far[0]].used_for.add(kind)
             if job_id and not self._direct:
                 self.indirect_jobs.setdefault(job_id, inner[link.near].along(link))
+        own_uses = [] if self._direct else choosing_own_rows(db, {point[0] for point in inner})
+        self.in_place_jobs = [
+            (job_id, inner[asset_id, column_id])
+            for asset_id, column_id, job_id in own_uses
+            if job_id and (asset_id, column_id) in inner
+        ]
         nearest = {point[0]: visit for point, visit in reversed(inner.items())}
         unknown = links_with_unknown_columns(db, nearest, Direction.DOWNSTREAM, self._wanted)
         starts = [nearest[link.near[0]].along(link) for link in unknown]
@@ -167,7 +176,7 @@ def impact(
             *blind_spots(tx, touched, of_columns=bool(place.column), cut_short=cut),
         ],
     }
-    answer["message"] = _message(place, answer)
+    answer["message"] = _message(place, answer, direct=direct and bool(place.column))
     return answer
 
 
@@ -201,7 +210,8 @@ def _jobs(tx: Transaction, reach: _Reach, limit: int) -> list[AffectedJob]:
     read = {id_: hit.visit for id_, hit in reach.hits.items()}
     read[reach.root[0]] = Visit(reach.root)
     readers = jobs_without_edges(tx.db, read, Direction.DOWNSTREAM)
-    met += sorted(((job, read[id_]) for id_, job in readers), key=lambda pair: pair[1].depth)
+    needing = [(job, read[id_]) for id_, job in readers] + reach.in_place_jobs
+    met += sorted(needing, key=lambda pair: pair[1].depth)
     nearest: dict[int, Visit] = {}
     for job_id, visit in met:
         if len(nearest) < 2 * limit:
@@ -218,8 +228,13 @@ def _jobs(tx: Transaction, reach: _Reach, limit: int) -> list[AffectedJob]:
     ]
 
 
-def _message(place: Place, answer: Impact) -> str:
+def _message(place: Place, answer: Impact, *, direct: bool) -> str:
     if read := answer["coverage"]:
+        if direct:
+            return (
+                f"Nothing depends directly on {place.label}, {_as_far_as(read)}. "
+                "Joins, filters and grouping were left out."
+            )
         return f"Nothing depends on {place.label}, {_as_far_as(read)}."
     groups: Sequence[tuple[Sequence[object], str]] = (
         (answer["assets"], "asset"),

@@ -110,7 +110,7 @@ class Needs:
         used.update((column.asset_id, column.id) for column in columns_of_all(db, whole))
         uses = indirect_links(db, {link.far for link in needed.values()}, _UP, wanted)
         used.update(use.link.far for use in uses if use.link.edge_id in needed)
-        used.update(choosing_own_rows(db, self.tables))
+        used.update(use[:2] for use in choosing_own_rows(db, self.tables))
         used.update(self._columns_leaving())
 
         def sources(points: set[Point]) -> Iterable[Point]:

@@ -65,7 +65,7 @@ def expire(store: Store, cutoffs: Cutoffs) -> Removed:
         yield from _delete(store, temp_versions, closed)
     yield from _expire_texts(store, detail)
     yield from _delete(store, runs, [runs.c.sync_id < run, _has_later_run()])
-    yield from _delete(store, problems, [problems.c.sync_id < problem])
+    yield from _delete(store, problems, [problems.c.sync_id < problem, _is_outdated()])
     if is_new_horizon and has_older_sync:
         with store.writing() as db:
             join_periods(db, detail)
@@ -172,6 +172,14 @@ def _has_later_run() -> Condition:
         later.c.ended_at >= runs.c.ended_at,
         (later.c.ended_at > runs.c.ended_at) | (later.c.id > runs.c.id),
     )
+
+
+def _is_outdated() -> Condition:
+    """A problem that is mended, or that a later sync has met again. Blind spots need the others."""
+    p = problems.alias().c
+    alike = p.source_id, p.relation, p.code, p.message, func.coalesce(p.sql, p.statement_id)
+    latest = select(func.max(p.id)).where(p.mended_by.is_(None)).group_by(*alike)
+    return problems.c.id.not_in(latest)
 
 
 def _expire_texts(store: Store, horizon: int) -> Removed:

@@ -63,9 +63,15 @@ class FeedReader:
     stop: Event
     progress: Progress
 
-    def read(self, feed: Feed, report: RelationReport) -> None:
+    def is_needed(self, feed: Feed) -> bool:
+        return not (isinstance(feed, Snapshot) and feed.is_gone) or self._cursor(feed) is not None
+
+    def _cursor(self, feed: Feed) -> Cursor | None:
         with self.store.reading() as db:
-            cursor = cursors_of(db, self.committer.writer.source_id).get(feed.relation)
+            return cursors_of(db, self.committer.writer.source_id).get(feed.relation)
+
+    def read(self, feed: Feed, report: RelationReport) -> None:
+        cursor = self._cursor(feed)
         match feed:
             case Snapshot():
                 self._snapshot(feed, cursor, report)

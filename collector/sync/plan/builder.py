@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from collector.analysis.sql.masking import mask, mask_message, without_credentials
+from collector.analysis.sql.masking import mask, mask_message, may_mask_tables, without_credentials
 from collector.model.flows import RunReport
 from collector.model.keys import asset_key, job_key, storable
 from collector.model.per_run import without_generated
@@ -71,6 +71,13 @@ class PlanBuilder:
         hide = without_credentials if self._keep_literals else mask
         text = self.source.without_secrets(hide(sql, self.cache.dialect.name))
         return text if len(text) <= longest else text[:longest] + " …"
+
+    def _shown_unread(self, sql: str) -> str:
+        """An ellipsis at its end tells the blind spots that it may concern any table."""
+        text = self.shown(sql, _LONGEST_UNREAD)
+        if text.endswith("?") and may_mask_tables(sql, self.cache.dialect.name):
+            return text + " …"
+        return text
 
     def shown_shape(self, text_key: int, sql: str) -> str:
         """Masks one statement for each shape: the others differ only in layout and list lengths."""
@@ -170,7 +177,7 @@ class PlanBuilder:
             str(problem.code),
             self.source.without_secrets(problem.message)[:_LONGEST_EXAMPLE],
             statement_id,
-            self.shown(example.text, _LONGEST_UNREAD)
+            self._shown_unread(example.text)
             if example and example.parse_key.is_sql and example.text
             else None,
             job and job_key(job),

@@ -132,7 +132,8 @@ def _flow(cache: SourceCache, draft: _Draft, job_id: str, name: str) -> tuple[Fl
     """The flow, and the key that it shares with those that differ only in passing names."""
     (row, outcome, _, passing, _), source = draft, cache.source
     key, job = outcome.shape.parse_key, row.job
-    written = next((w.target for w in outcome.writes if w.sources or w.columns), None)
+    writes = outcome.writes + outcome.in_place
+    written = next((w.target for w in writes if w.sources or w.columns or w.own_uses), None)
     if written is None and not outcome.problems:
         job = None
     elif job is None and row.reporter == PARSED:
@@ -140,10 +141,10 @@ def _flow(cache: SourceCache, draft: _Draft, job_id: str, name: str) -> tuple[Fl
         label = written and f"{verb if verb.isalpha() else 'Write'} {written.label}"
         job = _shape_job(name, source.namespace)._replace(label=label)
     provenance = as_fallback(row.provenance) if outcome.fallback else row.provenance
-    flow = flow_of(source.name, job_id, provenance, outcome.writes, outcome.dropped, job)
+    flow = flow_of(source.name, job_id, provenance, writes, outcome.dropped, job)
     if not passing or not any(f.expression for w in outcome.writes for f in w.columns):
         return flow, None
-    writes = tuple(_without_words(write, passing) for write in outcome.writes)
+    writes = tuple(_without_words(write, passing) for write in writes)
     return flow, flow_of(source.name, f"{job_id} #", provenance, writes, outcome.dropped, job).key
 
 

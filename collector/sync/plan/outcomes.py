@@ -37,6 +37,8 @@ class Outcome:
     # What it does to each table that could prove to be one.
     actions: dict[Table, set[Action]]
     writes: tuple[Write, ...]
+    # Writes that only choose among their table's rows, as `DELETE FROM t WHERE expired` does.
+    in_place: tuple[Write, ...]
     dropped: tuple[Dropped, ...]
     problems: tuple[Problem, ...]
     fallback: bool
@@ -67,7 +69,7 @@ class Outcome:
         """It is understood to leave all tables and its session as they were."""
         return not (
             self.writes or self.dropped or self.temps or self.schemas or self.defaults
-        ) and not (self.problems or self.excluded)
+        ) and not (self.in_place or self.problems or self.excluded)
 
 
 def outcome_of(
@@ -105,7 +107,8 @@ def outcome_of(
         depends=tuple(states.items()),
         work_tables=view.row.work_tables,
         actions=_actions(key.steps + analysis.steps, stitched, view, names),
-        writes=tuple(w for w in mapped.writes if w.sources or w.columns or w.replaces),
+        writes=tuple(filter(_gives_lineage, mapped.writes)),
+        in_place=tuple(w for w in mapped.writes if w.own_uses and not _gives_lineage(w)),
         dropped=tuple(mapped.dropped),
         problems=plan.problems,
         fallback=plan.fallback,
@@ -141,6 +144,10 @@ def outcome_of(
             key.schema or "",
         ),
     )
+
+
+def _gives_lineage(write: Write) -> bool:
+    return bool(write.sources or write.columns or write.replaces)
 
 
 def _actions(

@@ -84,7 +84,7 @@ def plan_snapshot(builder: PlanBuilder, batch: Iterable[Timed], origin: Origin) 
     for played in all_played:
         row, outcome, _, _ = played
         builder.count(row, outcome, row.job)
-        if outcome.writes or _dropped(outcome):
+        if outcome.writes or outcome.in_place or _dropped(outcome):
             lineage = _lineage(builder, played, parents[row], texts)
             replaces = parents[row] not in unclear
             builder.changes.static_lineage.append(lineage._replace(replaces=replaces))
@@ -201,7 +201,8 @@ def _lineage(
         tuple(Passed(id_, builder.shown(texts[key]) or None) for id_, key in via),
     )
     identity = f"{parent.id} {row.parse_key.job_id}"
-    flow = flow_of(source.name, identity, provenance, outcome.writes, _dropped(outcome), row.job)
+    writes = outcome.writes + outcome.in_place
+    flow = flow_of(source.name, identity, provenance, writes, _dropped(outcome), row.job)
     changed_at = to_micros(parent.changed_at) if parent.changed_at else None
     key = key_of(source.name, builder.relation, parent.id)
     return StaticLineage(key, flow, example, changed_at)

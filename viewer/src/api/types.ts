@@ -197,6 +197,11 @@ export interface Affected extends Node {
   path: Step[];
 }
 
+export interface BlindSpot {
+  code: string;
+  message: string;
+}
+
 export interface Impact {
   total: number;
   message: string;
@@ -209,6 +214,7 @@ export interface Impact {
   left_out: number;
   /** Given only when nothing depends on it or reads it. */
   coverage: object | null;
+  blind_spots: BlindSpot[];
 }
 
 export interface Cause {
@@ -224,6 +230,7 @@ export interface Cause {
 export interface RootCause {
   message: string;
   causes: Cause[];
+  blind_spots: BlindSpot[];
   truncated: boolean;
 }
 

@@ -4,18 +4,29 @@ import { CircleCheck, TriangleAlert } from "lucide-react";
 
 import type { Params } from "../api/client";
 import { useReply } from "../api/queries";
-import type { Affected, Cause, Impact, RootCause } from "../api/types";
+import type { Affected, BlindSpot, Cause, Impact, RootCause } from "../api/types";
 import { Badge, type Tone } from "../ui/badges";
 import { Loaded } from "../ui/states";
 import { When } from "../ui/text";
 import { counted, sentence, titled } from "../ui/words";
 import { AssetRow, JobRow, List, Path } from "./parts";
 
-function Verdict({ isClear, message }: { isClear: boolean; message: string }) {
+interface VerdictProps {
+  foundNothing: boolean;
+  message: string;
+  blindSpots: BlindSpot[];
+}
+
+function Verdict({ foundNothing, message, blindSpots }: VerdictProps) {
+  const isClear = foundNothing && !blindSpots.length;
+  const doubts = blindSpots.map((spot) => spot.message).join(" ");
   return (
     <div className="callout" data-tone={isClear ? "good" : "warn"}>
       {isClear ? <CircleCheck /> : <TriangleAlert />}
-      <p>{sentence(message)}</p>
+      <p>
+        {sentence(message)}
+        {doubts && ` This answer may be incomplete. ${doubts}`}
+      </p>
     </div>
   );
 }
@@ -33,7 +44,11 @@ export function ImpactTab({ place }: { place: Params }) {
     <Loaded query={useReply<Impact>("/impact", place)} what="the impact">
       {(impact) => (
         <>
-          <Verdict isClear={impact.coverage !== null} message={impact.message} />
+          <Verdict
+            foundNothing={impact.coverage !== null}
+            message={impact.message}
+            blindSpots={impact.blind_spots}
+          />
           {AFFECTED.map(([key, title]) => (
             <List key={key} title={title} items={impact[key]}>
               {(affected) => <AffectedAsset affected={affected} />}
@@ -76,9 +91,9 @@ function AffectedAsset({ affected }: { affected: Affected }) {
 export function RootCauseTab({ place }: { place: Params }) {
   return (
     <Loaded query={useReply<RootCause>("/root-cause", place)} what="causes">
-      {({ causes, message, truncated }) => (
+      {({ causes, message, truncated, blind_spots }) => (
         <>
-          <Verdict isClear={!causes.length} message={message} />
+          <Verdict foundNothing={!causes.length} message={message} blindSpots={blind_spots} />
           <List title="Causes, earliest first" items={causes}>
             {(cause) => <CauseEntry cause={cause} />}
           </List>

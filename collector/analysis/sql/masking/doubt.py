@@ -17,6 +17,7 @@ _AFTER_AN_ALIAS = frozenset({",", ")", ";", "FROM", "="})
 _BEFORE_A_STAGE = frozenset({"FROM", "INTO", "JOIN", "LIST", "LS", "REMOVE", "RM", "GET"})
 _ADDRESS = re.compile(r"(?<![\w.+%/@-])([\w.+%-]++)@[\w-]++\.[^\W\d]")
 _SIGNS_IN_OUTLINE = re.compile(r"'\?'\w|\w@[\w-]++\.")
+_BEFORE_A_TABLE = re.compile(r"\b(?:from|join|into|using|update|table)\s", re.IGNORECASE)
 _LOOKAHEAD = 200
 
 
@@ -33,6 +34,14 @@ def sure_tokens(text: str, dialect: str) -> list[Token]:
         return found
     start = found[doubted].start
     return [*found[:doubted], Token(Kind.UNFINISHED, text[start:], start)]
+
+
+def may_mask_tables(text: str, dialect: str) -> bool:
+    """Whether the part in doubt, which is masked whole, may name a table."""
+    return any(
+        token.kind is Kind.UNFINISHED and _BEFORE_A_TABLE.search(token.text)
+        for token in sure_tokens(text, dialect)[-1:]
+    )
 
 
 def _inverted(found: Sequence[Token]) -> Iterator[int]:
