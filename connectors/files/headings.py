@@ -73,6 +73,7 @@ DATABRICKS_HISTORY = {
     "execution_status": _STATUS,
     "query_tags": (),
     **dict.fromkeys(("statement_type", "workspace_id", "error_message"), ()),
+    "client_application": (),
     **dict.fromkeys(_DATABRICKS_STRUCTS, ()),
 }
 

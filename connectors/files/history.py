@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import cached_property
 from hashlib import blake2b
 
@@ -39,6 +40,12 @@ _CUT_BY_SPREADSHEET = Problem(
 )
 _TEMPORARY = re.compile(r"\b(?:TEMP|TEMPORARY|VOLATILE)\s+(?:TABLE|VIEW)\b", re.IGNORECASE)
 _DROP = re.compile(r"DROP\s+\w+\s+(IF\s+EXISTS\b)?", re.IGNORECASE)
+# Stores know a write by its id, so whatever may be one keeps the id of its content alone.
+_BARE_QUERY = re.compile(
+    r"(?>[\s(]|--[^\n]*+|/\*.*?\*/)*+(?:SELECT|WITH)\b"
+    r"(?:(?!(?:INSERT|INTO|UPDATE|DELETE|MERGE)\b)\w++|[^\w;]++)*+[;\s]*+",
+    re.IGNORECASE | re.DOTALL,
+)
 
 _Context = tuple[str | None, str | None]
 
@@ -91,6 +98,8 @@ class _HistoryFile:
         self._context = history.spelling.context
         self._times = TimeReader(named_zone(history.settings.timezone), self._date_order)
         self._occurrences: Counter[bytes] = Counter()
+        self._instant: datetime | None = None
+        self._reads_of_instant: Counter[str] = Counter()
         self._guessed_sessions = False
         # Read in another encoding, a row names other tables, so it must not pass for one seen.
         file = table.file
@@ -142,11 +151,14 @@ class _HistoryFile:
         context = row[layout.database], row["schema_name"] = self._context(*written)
         if self._layout.has_child_jobs:
             self._history.related_jobs.mark_script(row)
-        if not row.get(layout.id):
+        has_id = bool(row.get(layout.id))
+        if not has_id:
             row[layout.id] = self._content_id(row)
         record = layout.record(row)
         if type(record) is not Statement:
             return record
+        if not has_id and record.at and not record.target and _BARE_QUERY.fullmatch(text):
+            record = record._replace(id=self._read_id(record, record.at))
         if context != written or context != (record.database, record.schema):
             record = _with_defaults(record, context, written)
         if self._layout.has_child_jobs:
@@ -199,6 +211,19 @@ class _HistoryFile:
             return f"row-{_turn(text)}{digest.hexdigest()}"
         self._occurrences[digest.digest()] += 1
         return f"row-{digest.hexdigest()}-{self._occurrences[digest.digest()]}"
+
+    def _read_id(self, read: Statement, at: datetime) -> str:
+        """Equal reads of one instant differ by their readers, and by their turn in the file.
+
+        Equal rows with a fraction of a second in their time are copies of one.
+        """
+        if at != self._instant or at.microsecond:
+            self._instant = at
+            self._reads_of_instant.clear()
+        reader = blake2b(ascii((read.user, *(read.reader or ())[1:])).encode(), digest_size=4)
+        id_ = f"{read.id}-{reader.hexdigest()}"
+        self._reads_of_instant[id_] += 1
+        return f"{id_}-{self._reads_of_instant[id_]}"
 
     def _in_shared_session(self, statement: Statement) -> Statement:
         """Without one, a temp table would pass for a permanent one. No session spans two users."""

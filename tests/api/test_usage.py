@@ -252,3 +252,25 @@ def test_a_column_that_chooses_its_own_tables_rows_is_needed(api, store, warehou
     assert [job["label"] for job in found["jobs"]] == [f"{sql[:6].upper()} DB.S.A"]
     assert found["total"] == 1
     assert "were left out" in api.get("impact", asset="a.expired", direct=True)["message"]
+
+
+@pytest.mark.parametrize("use", ["select id from t", "create table b as select id from t"])
+def test_deleting_from_a_temporary_table_needs_what_fed_the_filter(api, store, warehouse, use):
+    warehouse.table("a", "id expired note")
+    warehouse.ran("create temp table t as select * from a")
+    warehouse.ran("delete from t where expired")
+    warehouse.ran(use)
+    warehouse.ran("select id from b")
+    warehouse.sync(store)
+
+    assert unused(api, level="column") == {"A.NOTE"}
+
+
+def test_a_history_of_reads_alone_stands_behind_an_all_clear(api, store, warehouse):
+    warehouse.table("a", "id")
+    warehouse.table("b", "id")
+    warehouse.ran("select id from a")
+    warehouse.ran("select id from a")
+    warehouse.sync(store)
+
+    assert api.get("impact", asset="b")["message"].endswith("2 reads, 0 not fully understood.")

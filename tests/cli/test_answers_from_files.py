@@ -61,3 +61,21 @@ def test_masked_text_that_may_name_a_table_is_a_blind_spot(folder, text, codes):
     sync(folder, "snowflake", *({"query_text": t, "end_time": "2026-03-01 10:00"} for t in texts))
 
     assert [spot["code"] for spot in asked("usage", "d.s.a")["blind_spots"]] == codes
+
+
+def test_equal_reads_without_ids_count_for_each_reader_and_only_once(folder):
+    read = {"query_text": "select id from d.s.a", "end_time": "2026-03-01 10:00"}
+    rows = [{**read, "user_name": user} for user in ("ANN", "BOB", "ANN")]
+    sync(folder, "snowflake", *rows)
+    sync(folder, "snowflake", *rows[1:], rows[0])
+
+    readers = asked("usage", "d.s.a")["readers"]
+    assert {reader["name"]: reader["reads"] for reader in readers} == {"ANN": 2, "BOB": 1}
+
+
+def test_a_databricks_export_names_its_client_application(folder):
+    read = {"statement_id": "1", "statement_text": "select id from c.s.a", "executed_by": "svc"}
+    sync(folder, "databricks", {**read, "client_application": "Tableau"})
+
+    [reader] = asked("usage", "c.s.a")["readers"]
+    assert (reader["name"], reader["kind"]) == ("Tableau", "tool")

@@ -255,11 +255,13 @@ def _message(place: Place, answer: Impact, *, direct: bool) -> str:
 def _as_far_as(read: Coverage) -> str:
     unclear = read["definitions_not_understood"]
     definitions = f"; {counted(unclear, 'definition')} not fully understood" if unclear else ""
-    if not read["statements"]:
+    numbers = {"statement": read["statements"], "read": read["reads"]}
+    if not any(numbers.values()):
         return f"but no history has been read{definitions}"
     start, end = read["history_from"], read["history_to"]
     span = f" from {start[:10]} to {end[:10]}" if start and end else ""
+    rows = listed(counted(number, noun) for noun, number in numbers.items() if number)
     return (
-        f"in the history read{span}: {counted(read['statements'], 'statement')}, "
+        f"in the history read{span}: {rows}, "
         f"{read['not_understood']:,} not fully understood{definitions}"
     )

@@ -14,6 +14,7 @@ from collector.model.times import iso, iso_or_none
 from collector.store.admin.edits import set_enabled
 from collector.store.reads import sources as stored
 from collector.store.reads.sources import SourceRow
+from collector.store.reads.usage import count_reads
 from collector.store.state import progress
 from collector.store.state.problems import StoredProblem, open_rows_by_code, recent_problems
 from collector.store.tables.progress import EVENT_SOURCE
@@ -179,6 +180,7 @@ def coverage(tx: Transaction) -> Coverage:
         "history_from": iso_or_none(min((start for start, _ in spans), default=None)),
         "history_to": iso_or_none(max((end for _, end in spans), default=None)),
         "statements": statements,
+        "reads": count_reads(tx.db),
         "not_understood": unclear,
         "definitions_not_understood": stored.count_unclear_definitions(tx.db),
     }

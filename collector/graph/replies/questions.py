@@ -54,6 +54,8 @@ class Coverage(TypedDict):
     history_from: str | None
     history_to: str | None
     statements: int
+    # Queries that write nothing. Most are not among `statements`.
+    reads: int
     not_understood: int
     definitions_not_understood: int
 

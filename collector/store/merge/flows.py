@@ -147,7 +147,8 @@ def _flow_row(entry: Seen, writer: Writer, revision: int) -> dict[str, Any]:
 
 def _link(db: Db, new: Mapping[int, Flow]) -> list[int]:
     """Store the edges of new flows. Returns the ids of edges that did not exist."""
-    writes = [(i, w) for i, flow in new.items() for w in flow.writes if w.sources or w.columns]
+    writes = [(i, w) for i, flow in new.items() for w in flow.writes]
+    writes = [(i, w) for i, w in writes if w.sources or w.columns or w.own_uses]
     kinds, named = _named_in(write for _, write in writes)
     asset = asset_ids(db, kinds)
     column = column_ids(db, named, asset)

@@ -7,12 +7,13 @@ from sqlalchemy import ColumnElement, func, select
 
 from collector.model.reads import Reader, ReaderKind
 from collector.store.db import Db
-from collector.store.packing import DAY, unpack_totals
+from collector.store.packing import DAY, unpack_keys, unpack_numbers, unpack_totals
 from collector.store.tables.base import counters
 from collector.store.tables.reads import (
     READS_FROM,
     THE_TABLE,
     UNKNOWN_COLUMNS,
+    read_ledger,
     read_periods,
     read_targets,
     read_totals,
@@ -49,6 +50,15 @@ class ReadCoverage(NamedTuple):
 
 # By reader's id, day and `grouped`: the count and the last time.
 _Sums = dict[tuple[int, int, bool], tuple[int, int]]
+
+
+def count_reads(db: Db) -> int:
+    """All that were ever counted. Scans their ledger."""
+    batches = select(read_ledger.c["keys"], read_ledger.c.counts).execution_options(yield_per=10)
+    return sum(
+        len(unpack_keys(keys)) if counts is None else sum(unpack_numbers(counts))
+        for keys, counts in db.execute(batches)
+    )
 
 
 def daily_reads(db: Db, targets: Collection[Target], since: int | None = None) -> list[DailyReads]:

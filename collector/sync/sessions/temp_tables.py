@@ -137,6 +137,8 @@ class Bridge:
 
     def across(self, write: Write) -> Write:
         named = (*write.sources, *(f.source for f in write.columns), *write.passthrough)
+        # `DELETE FROM tmp WHERE expired` has no source, but filters by what fed `expired`.
+        named += tuple(use.source for use in write.indirect if self._temp(use.source))
         held = {name: found for name in dict.fromkeys(named) if (found := self._contents(name))}
         if not held:
             return write
