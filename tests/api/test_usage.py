@@ -246,7 +246,7 @@ def test_a_column_that_chooses_its_own_tables_rows_is_needed(api, store, warehou
     warehouse.ran("select id from a")
     report = warehouse.sync(store)
 
-    assert report.as_json()["rows"]["no_data"] == 2
+    assert report["rows"]["no_data"] == 2
     assert unused(api, level="column") == {"A.NOTE"}
     found = api.get("impact", asset="a.expired")
     assert [job["label"] for job in found["jobs"]] == [f"{sql[:6].upper()} DB.S.A"]
