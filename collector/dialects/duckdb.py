@@ -33,7 +33,8 @@ DUCKDB = Dialect(
         underscores_in_numbers=True,
     ),
     grammar=Grammar(
-        sqlglot="duckdb", repairs=family.REPAIRS | {"->": "json_arrow", "COLUMNS": "unpacked"}
+        sqlglot="duckdb",
+        repairs=family.REPAIRS | {"->": "json_arrow", "COLUMNS": "unpacked", "IN": "pivot_value"},
     ),
     statements=Statements(
         readers=family.READERS | {"USE": "use_either", "ATTACH": "attach"},
@@ -51,6 +52,7 @@ DUCKDB = Dialect(
         body_defaults="session",
         search_path=True,
         schema_optional=True,
+        short_column_lists=True,
     ),
     queries=Queries(
         lateral_aliases=True,

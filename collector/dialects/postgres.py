@@ -50,7 +50,7 @@ POSTGRES = Dialect(
         | {":": "quoted_variable", "USING": "using_clause", "UNNEST": "plain_unnest"},
     ),
     statements=Statements(
-        readers=family.READERS | {"DO": "do", "PERFORM": "perform"},
+        readers=family.READERS | {"DO": "do", "PERFORM": "perform", "DISCARD": "discard"},
         no_data=family.NO_DATA | {"IMPORT"},
         without_rows=words(
             "EXTENSION TYPE DOMAIN CAST COLLATION OPERATOR STATISTICS PUBLICATION TABLESPACE TEXT"
@@ -72,6 +72,7 @@ POSTGRES = Dialect(
         search_path=True,
         system_prefixes=("pg_",),
         inheritance=True,
+        short_column_lists=True,
     ),
     queries=Queries(
         alias_is_row_last=True,

@@ -141,7 +141,8 @@ def _cutter(dialect: str) -> re.Pattern[str]:
     plain = f"[^{stops}-]*+"
     if lexing.psql_lines:
         plain = rf"(?>(?={_COPIED_ROWS})|[^{stops};\\-]*+)"
-        in_code.append(";")
+        # Of psql's commands, only \copy moves rows.
+        in_code += [";", r"\\(?=(?i:copy)\s)"]
         comments += [r"\\[^\r\n]*+", _COPIED_ROWS]
     code = plain + _many(f"(?:{'|'.join(in_code)}){plain}")
     string, comment = "|".join(strings), "|".join(comments)

@@ -37,3 +37,5 @@ class Tables:
     schema_optional: bool = False
     # ONLY before a table's name leaves out the tables that inherit from it.
     inheritance: bool = False
+    # `CREATE VIEW v (a) AS SELECT x, y` has the columns a and y.
+    short_column_lists: bool = False

@@ -101,7 +101,7 @@ class DynamicSql:
                 self._run(self._strings.inside(index))
             elif self._code[index].kind is not Kind.STRING:
                 continue
-            elif keys[0] == "DO" and before != "LANGUAGE":
+            elif "DO" in (keys[0], before) and before != "LANGUAGE":
                 self._run(own)
             elif (
                 before in ("LANGUAGE", "ATTACH")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import stars
+from collector.analysis.sql.resolve import generators, stars
 from collector.analysis.sql.resolve.functions import argument, name_of
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.values import AS_IS, Row, Text, Value, Wildcard, gaps
@@ -24,7 +24,7 @@ def in_select_list(resolver: "Resolver", item: exp.Expr, scope: Scope, text: Tex
     if isinstance(item, exp.Like | exp.ILike | exp.SimilarTo) and stars.is_star(item.this):
         return _like(resolver, item, scope)
     if not resolver.trees.mentions["columns"] or not (calls := _calls_in(item)):
-        return None
+        return generators.unnested_struct(resolver, item, scope, text)
     row = picked(resolver, calls[0], scope)
     if calls[0] is item:
         return row

@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import column_patterns, functions, stars, structs
+from collector.analysis.sql.resolve import (
+    column_patterns,
+    functions,
+    stars,
+    structs,
+    table_functions,
+)
 from collector.analysis.sql.resolve.functions import name_of
 from collector.analysis.sql.resolve.lambdas import Lambdas
 from collector.analysis.sql.resolve.positions import either
@@ -216,6 +222,11 @@ class Evaluation:
             return self._named_struct(name, node.expressions)
         if node.this == WITH_CALL:
             return self._with_expression(node)
+        defined = self._resolver.defined(node)
+        if defined and defined.body and len(defined.body.columns) > 1:
+            return table_functions.columns(
+                self._resolver, node, self._scope, self._transform
+            ).whole()
         if names := self._declared_fields(node, name):
             return structs.typed(self._computed(node), names)
         return self._rearranged(node)
@@ -227,6 +238,8 @@ class Evaluation:
         name, given = name_of(call), functions.arguments_of(call)
         if name in structs.WITH_LAMBDAS:
             return Lambdas(self._resolver, self._scope, self._text).call(name, given)
+        if name == "STRUCT_EXTRACT" and given:
+            return structs.any_field(self.value(given[0])).transformed(self._transform)
         passed = structs.PASSED_ON.get(name)
         if passed is None or not given:
             return None
@@ -237,9 +250,8 @@ class Evaluation:
             value = value.as_array()
         elif name in structs.GIVE_ELEMENTS:
             value = value.as_element()
-        return (
-            value.transformed((AGGREGATED, self._text)) if name in functions.AGGREGATES else value
-        )
+        aggregates = name in functions.AGGREGATES or name in self._resolver.traits.aggregates
+        return value.transformed((AGGREGATED, self._text)) if aggregates else value
 
     def _concatenated(self, node: exp.DPipe) -> Value | None:
         """`a || b` also joins arrays of structs."""
@@ -399,9 +411,12 @@ OPERATORS: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.Between: ("high", "low", "this"),
 }
 # Calls that keep fields, and that sqlglot gives nodes of their own.
-_PARSED_CALLS = (exp.Transform, exp.ArrayFilter, exp.First, exp.Last, exp.VarMap)
+_PARSED_CALLS = (
+    *(exp.Transform, exp.ArrayFilter, exp.First, exp.Last, exp.VarMap),
+    *(exp.Explode, exp.ArrayAgg),
+)
 # Not every origin of their arguments is an origin of these calls.
-_EVALUATED_CALLS = structs.WITH_LAMBDAS | {"IDENTIFIER", "WITH", "COLUMNS"}
+_EVALUATED_CALLS = structs.WITH_LAMBDAS | {"IDENTIFIER", "WITH", "COLUMNS", "STRUCT_EXTRACT"}
 _CLAUSE_ARGUMENTS = {FILTER_ARGUMENT: IndirectKind.FILTER, GROUP_ARGUMENT: IndirectKind.GROUP_BY}
 
 

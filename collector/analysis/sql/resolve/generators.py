@@ -43,6 +43,25 @@ def in_select_list(resolver: "Resolver", item: exp.Expr, scope: Scope, text: Tex
     return row
 
 
+def unnested_struct(resolver: "Resolver", item: exp.Expr, scope: Scope, text: Text) -> Row | None:
+    """DuckDB's `unnest(struct)` gives a column for each field, as does a recursive unnest."""
+    call = item.unalias()
+    if name_of(call) not in ("UNNEST", "EXPLODE") or not (given := arguments_of(call)):
+        return None
+    value = resolver.value(given[0], scope, text).transformed((COMPUTED, text))
+    is_recursive = any(option.expression == exp.true() for option in given[1:])
+    if value.fields is None or not (value.is_struct or is_recursive):
+        return None
+    return _innermost_fields(value) if is_recursive else structs.fields_of(value)
+
+
+def _innermost_fields(struct: Value) -> Row:
+    row = structs.fields_of(struct)
+    if row.wildcards:
+        return row
+    return Row.joined([_innermost_fields(v) if v.is_struct else Row([n], [v]) for n, v in row])
+
+
 def columns(
     resolver: "Resolver", call: exp.Expr, scope: Scope, text: Text, count: int
 ) -> Row | None:

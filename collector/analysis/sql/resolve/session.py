@@ -79,6 +79,8 @@ class Session:
         self.attached: set[str] = set()
         # While SET LOCAL holds: the one search path to return to.
         self.lasting_path: list[str | None] = []
+        # For a temporary table, the word after its ON COMMIT: DROP, DELETE or PRESERVE.
+        self.on_commit: dict[AssetName, str] = {}
         self._catalog = catalog
         # The view, task or dynamic table whose body is being read.
         self._owner: AssetName | None = None

@@ -34,7 +34,9 @@ PASSED_ON = {
             *("ARRAY_MAX", "ARRAY_MIN", "GET", "ELEMENT_AT", "TRY_ELEMENT_AT", "REVERSE"),
             *("ARRAY_REVERSE", "SORT_ARRAY", "ARRAY_SORT", "SHUFFLE", "FLATTEN"),
             *("ARRAY_REPEAT", "FILTER", "ARRAY_FILTER", "SLICE", "ARRAY_SLICE"),
-            *("ARRAY_DISTINCT", "ARRAY_COMPACT"),
+            *("ARRAY_DISTINCT", "ARRAY_COMPACT", "UNNEST", "ARBITRARY", "ARG_MAX"),
+            *("ARG_MIN", "LIST_EXTRACT", "LIST_ELEMENT", "LIST_SORT", "LIST_REVERSE_SORT"),
+            *("LIST_REVERSE", "LIST_DISTINCT", "LIST_SLICE", "LIST_FILTER"),
         ),
         slice(1),
     ),
@@ -51,9 +53,12 @@ PASSED_ON = {
     **dict.fromkeys(("LAG", "LEAD", "ARRAY_INSERT"), slice(0, None, 2)),
 }
 GIVE_ARRAYS = frozenset({"ARRAY_AGG", "ARRAY_REPEAT"})
-GIVE_ELEMENTS = frozenset({"ARRAY_FIRST", "ARRAY_LAST", "ARRAY_MAX", "ARRAY_MIN"})
+GIVE_ELEMENTS = frozenset(
+    {"ARRAY_FIRST", "ARRAY_LAST", "ARRAY_MAX", "ARRAY_MIN", "LIST_EXTRACT", "LIST_ELEMENT"}
+    | {"UNNEST", "EXPLODE"}
+)
 # These apply a lambda, their last argument, to the elements of the others.
-MAPPINGS = frozenset({"TRANSFORM", "ARRAY_TRANSFORM", "ZIP_WITH"})
+MAPPINGS = frozenset({"TRANSFORM", "ARRAY_TRANSFORM", "LIST_TRANSFORM", "LIST_APPLY", "ZIP_WITH"})
 FOLDS = frozenset({"AGGREGATE", "REDUCE"})
 # These build, change or take apart a map.
 OF_MAPS = frozenset(

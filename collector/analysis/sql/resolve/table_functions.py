@@ -105,7 +105,7 @@ def columns(
         return Row(["query", "base"], [tables[1].whole(), tables[0].whole()], [unlisted], 2)
     if name in ("VECTOR_SEARCH", "SEARCH") and len(tables) == 1 and not defined:
         return Row(["base"], [tables[0].whole()], [unlisted], 1)
-    if tables or (defined and defined.reads.problems):
+    if tables or (defined and (defined.reads.problems or defined.value.flows)):
         return Row.unlisted(unlisted)
     if not defined:
         return unknown(resolver, _unknown_input(name))

@@ -1,6 +1,6 @@
 """ALTER, DROP, TRUNCATE and USE."""
 
-from collector.analysis.sql.resolve.scope import Scope
+from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.statements import (
     generated_columns,
@@ -60,14 +60,24 @@ def drop(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         for item in cursor.split() or [cursor]:
             name = statement.table(item)
             if not statement.session.is_one_of_many(name):
-                statement.session.drop(name)
-                statement.steps.append(Drop(name))
+                drop_table(statement, name)
     elif what := _takes_schema(cursor):
         schemas.drop(statement, cursor, what)
     elif cursor.take("STAGE"):
         stages.drop(statement, cursor)
     elif cursor.peek() in ("FUNCTION", "PROCEDURE") or cursor.take("TABLE"):
         signatures.drop_routine(statement, cursor)
+
+
+def drop_table(statement: Statement, name: AssetName) -> None:
+    statement.session.drop(name)
+    statement.steps.append(Drop(name))
+
+
+def discard(statement: Statement, cursor: Cursor, scope: Scope) -> None:
+    if cursor.peek(1) in ("TEMP", "TEMPORARY", "ALL"):
+        for name in [*statement.session.state.temps]:
+            drop_table(statement, name)
 
 
 def undrop(statement: Statement, cursor: Cursor, scope: Scope) -> None:
@@ -190,11 +200,23 @@ def _alter_columns(statement: Statement, name: AssetName, cursor: Cursor) -> Non
             item.take("IF", "NOT", "EXISTS")
         if not says_column and _is_no_column(statement, item):
             return
+        if action == "ALTER" and (kind := item.after("TYPE")) and (using := kind.after("USING")):
+            _convert(statement, name, statement.column(item.copy()), using)
         for column in item.bracket().split() if item.peek() == "(" else [item]:
             if change := _column_change(statement, name, action, column.copy()):
                 _apply(statement, change)
                 if change.added:
                     generated_columns.write(statement, name, [column])
+
+
+def _convert(statement: Statement, name: AssetName, column: str, using: Cursor) -> None:
+    """`ALTER COLUMN a TYPE int USING b + 1` fills a anew."""
+    resolver, scope = statement.resolver, Scope()
+    scope.add(Source(statement.dialect.parts(name)[-1:], resolver.columns_of(name)))
+    value = resolver.read_value(using, scope)
+    column = mapping.catalog_spelling(statement, name, column)
+    if value.flows.keys() - {(name, column)}:
+        statement.write(Write(name), ColumnMapping([(column, value)]))
 
 
 def _is_no_column(statement: Statement, item: Cursor) -> bool:

@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import product
 
-from collector.analysis.sql.resolve import sources
+from collector.analysis.sql.resolve import queries, sources
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.values import COMPUTED, NOTHING, Row, Value
 from collector.analysis.sql.statements import alters, mapping
@@ -91,8 +91,14 @@ class Change:
             row = self.resolver.read_query(item, scope)
             return [(name, row.at(at)) for at, name in enumerate(names)]
         item.take("ROW")
-        values = [self.resolver.read_value(cell, scope) for cell in item.bracket().split()]
-        return list(zip(names, values, strict=False))
+        row = Row.joined([self._cell(cell, scope) for cell in item.bracket().split()])
+        return [(name, row.at(at, len(names))) for at, name in enumerate(names)]
+
+    def _cell(self, cell: Cursor, scope: Scope) -> Row:
+        """One value of a row, or all those of `t.*`."""
+        if cell.tokens.words[cell.end - 1] == "*":
+            return queries.project(self.resolver, self.resolver.trees.select_list(cell), scope)
+        return Row([""], [self.resolver.read_value(cell, scope)])
 
     def _assigned(self, item: Cursor) -> tuple[str, bool]:
         """The column on the left of `=`, and whether only a field of it is set."""

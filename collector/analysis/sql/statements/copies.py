@@ -35,7 +35,7 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         cursor.expect("FROM")
         if cursor.peek() == STRING:
             resolver.reads.tables[file_at(cursor.string())] = None
-        elif not cursor.take("STDIN"):
+        elif not cursor.take_any(("STDIN", "PSTDIN")):
             cursor.expect("PROGRAM")
             resolver.reads.problems.append(_PROGRAM)
         statement.write(Write(table), ColumnMapping())
@@ -52,7 +52,7 @@ def _export(statement: Statement, row: Row, cursor: Cursor) -> None:
     if cursor.peek() == STRING:
         statement.write(Write(file_at(cursor.string())), ColumnMapping())
         return
-    if not cursor.take("STDOUT"):
+    if not cursor.take_any(("STDOUT", "PSTDOUT")):
         cursor.expect("PROGRAM")
         statement.problems.append(_PROGRAM)
     if statement.session.context.reads:

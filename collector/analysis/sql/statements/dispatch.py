@@ -217,6 +217,7 @@ READERS: dict[str, _Reader] = {
     "declare": declaration,
     "apply_changes": changes.apply_changes,
     "undrop": alters.undrop,
+    "discard": alters.discard,
     "use": alters.use,
     "copy_into": files.copy,
     "load_inpath": files.load_inpath,

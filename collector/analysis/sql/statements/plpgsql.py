@@ -8,7 +8,7 @@ from collector.analysis.sql.resolve.resolver import Resolver
 from collector.analysis.sql.resolve.scope import Scope, body_scope
 from collector.analysis.sql.resolve.session import Procedure, Session
 from collector.analysis.sql.resolve.user_functions import unread
-from collector.analysis.sql.resolve.values import NOTHING, Reads, Value, merged
+from collector.analysis.sql.resolve.values import NOTHING, Reads, Row, Value, merged
 from collector.analysis.sql.statements import routines, search_paths, signatures
 from collector.analysis.sql.statements.statement import Statement
 from collector.analysis.sql.syntax.cursor import Cursor
@@ -63,10 +63,12 @@ def define(statement: Statement, cursor: Cursor, what: str) -> None:
             namesakes[:] = (p for p in namesakes if not signature.replaces(p.signature))
             if _may_write(whole):
                 signatures.keep(session.procedures, name, procedure)
-                raise _not_followed(name)
-            with session.under(session.state.database, path) if path else nullcontext():
-                own = session.state.database, session.state.schema
-                defined = _result(statement, name, Body(whole, inputs, outputs, own))
+                if cursor.after("RETURNS", "VOID") is None:
+                    raise _not_followed(name)
+            else:
+                with session.under(session.state.database, path) if path else nullcontext():
+                    own = session.state.database, session.state.schema
+                    defined = _result(statement, name, Body(whole, inputs, outputs, own))
     except Unreadable as error:
         defined = unread(error.problem)
     signatures.keep(session.functions, name, replace(defined, signature=signature))
@@ -131,6 +133,36 @@ def _may_write(body: Cursor) -> bool:
     return False
 
 
+def copied_rows(loop: Cursor) -> list[Problem]:
+    """Reports a loop that writes the variables into which it reads rows."""
+    tokens, names = loop.tokens, set[str]()
+    for own in _statements(loop):
+        if targets := _row_variables(own):
+            names.update(tokens.items[name.at].text.lower() for name in targets.split())
+        elif own.peek() in ("INSERT", "UPDATE", "MERGE", "WITH"):
+            values = own.until("WHERE")
+            if any(token.text.lower() in names for token in tokens.items[values.at : values.end]):
+                cause = "the values that a loop writes row by row are not followed"
+                return [tokens.error(values.at, cause, ProblemCode.UNSUPPORTED).problem]
+    return []
+
+
+def _row_variables(own: Cursor) -> Cursor | None:
+    """The targets of a FETCH, or of a FOR that does not count as `FOR i IN 1..10` does."""
+    if own.peek() == "FETCH":
+        return own.after("INTO")
+    rows = own.after("IN") if own.take("FOR") else None
+    if rows and (rows.sees_query() or rows.peek() == "EXECUTE" or _is_cursor(rows)):
+        return own.until("IN")
+    return None
+
+
+def _is_cursor(rows: Cursor) -> bool:
+    """A name, with any arguments."""
+    rows.skip()
+    return not rows or rows.is_one_bracket()
+
+
 def _result(statement: Statement, name: str, body: Body) -> Function:
     statements, whole = _statements(body.query), body.query
     if not statements:
@@ -163,17 +195,19 @@ def _traced(
         key = target.identifier().text.lower()
         held[key] = merged([held.get(key, NOTHING), value])
 
+    def assign_row(targets: list[Cursor], row: Row) -> None:
+        for at, target in enumerate(targets):
+            assign(target, row.whole() if len(targets) < len(row.values) else row.at(at))
+
     for own in statements:
         if own.peek() in ("FETCH", "OPEN") or own.after("IN", "EXECUTE"):
             raise _not_followed(name)
         if own.sees_query() and (into := own.after("INTO")):
             into.take("STRICT")
-            row, targets = resolver.read_query(own, scope), into.until("FROM").split()
-            for at, target in enumerate(targets):
-                assign(target, row.whole() if len(targets) < len(row.values) else row.at(at))
+            assign_row(into.until("FROM").split(), resolver.read_query(own, scope))
         elif own.take("FOR"):
             if (query := own.after("IN")) and query.sees_query():
-                assign(own, resolver.read_query(query, scope).whole())
+                assign_row(own.until("IN").split(), resolver.read_query(query, scope))
         elif own.take("RETURN"):
             own.take("NEXT")
             results += [resolver.read_value(own, scope)] if own else []

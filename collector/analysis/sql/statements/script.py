@@ -10,6 +10,7 @@ from collector.analysis.sql.statements import (
     constants,
     dispatch,
     pipelines,
+    plpgsql,
     reads,
     routines,
     transactions,
@@ -290,6 +291,7 @@ class Script:
         self._end(cursor)
 
     def _loop(self, cursor: Cursor) -> None:
+        start = cursor.at
         word = cursor.take_any(("WHILE", "FOR", "FOREACH", "LOOP", "REPEAT"))
         with self._locals.block():
             if word in ("WHILE", "FOR", "FOREACH"):
@@ -299,6 +301,8 @@ class Script:
                     self._locals.declare(variables.of_loop(self.session, head))
                 cursor.expect_any(("DO", "LOOP"))
             self._rounds(cursor)
+        if self.session.dialect.statements.plpgsql and not (self._skimming or self._in_loop):
+            self.problems += plpgsql.copied_rows(Cursor(cursor.tokens, start, cursor.at))
 
     def _rounds(self, cursor: Cursor) -> None:
         if not self._in_loop:

@@ -7,6 +7,7 @@ from collector.analysis.sql.statements.constants import constant
 from collector.analysis.sql.statements.statement import Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import STRING
+from collector.model.steps import Write
 
 _SETTINGS = ("SEARCH_PATH", "SCHEMA")
 
@@ -71,9 +72,16 @@ def _choose(statement: Statement, path: str | None, is_local: bool) -> None:
 
 
 def end_transaction(statement: Statement, cursor: Cursor, scope: Scope) -> None:
-    """What SET LOCAL chose ends here."""
+    """What SET LOCAL chose ends here, and each temporary table's ON COMMIT applies."""
     session = statement.session
-    if session.lasting_path and cursor.after("TO") is None:
+    if cursor.after("TO") is not None:
+        return
+    for name in [*session.state.temps]:
+        if session.on_commit.get(name) == "DROP":
+            alters.drop_table(statement, name)
+        elif session.on_commit.get(name) == "DELETE":
+            statement.steps.append(Write(name, empties=True))
+    if session.lasting_path:
         alters.set_defaults(statement, session.state.database, session.lasting_path.pop())
 
 

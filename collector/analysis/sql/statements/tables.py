@@ -63,6 +63,9 @@ def create(statement: Statement, cursor: Cursor, creation: Creation) -> None:
     except Exception:
         _give_up(statement, write)
         raise
+    if write.temporary:
+        action = cursor.after("ON", "COMMIT")
+        session.on_commit[target] = action.peek() if action else "PRESERVE"
     generated_columns.write(statement, target, _column_definitions(statement, cursor))
     if before:
         session.define(target, before, temporary=write.temporary)
@@ -156,6 +159,8 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
             row = Row(row.names, [NOTHING] * len(row.names), [Wildcard()] * bool(row.wildcards))
         if names and _may_match_by_name(statement, options, creation):
             row = mapping.by_name_or_position(row, names, write.target)
+        if names and statement.dialect.tables.short_column_lists and not row.wildcards:
+            names += row.names[len(names) :]
         fill_new(statement, write, row, names)
         _backfill(statement, options, write.target)
     elif original := _original(options):

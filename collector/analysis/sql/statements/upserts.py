@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from collector.analysis.sql.resolve import queries
 from collector.analysis.sql.resolve.scope import Cte, Scope, Source
-from collector.analysis.sql.resolve.values import Reads, Row, Wildcard, merged
+from collector.analysis.sql.resolve.values import NOTHING, Reads, Row, Wildcard, merged
 from collector.analysis.sql.statements import mapping, variables
 from collector.analysis.sql.statements.changes import Change
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
@@ -40,7 +40,7 @@ def insert(statement: Statement, cursor: Cursor, scope: Scope) -> None:
 
 
 def _on_conflict(change: Change, cursor: Cursor) -> None:
-    proposed, resolver = _proposed(change.mapping), change.resolver
+    proposed, resolver = _proposed(change.mapping, change.own.row), change.resolver
     keys = cursor.bracket().split() if cursor.peek() == "(" else []
     for name in (change.statement.column(key) for key in keys if not key.peek(1)):
         sides = [resolver.lookup.in_row(row, name) for row in (change.own.row, proposed)]
@@ -56,10 +56,13 @@ def _on_conflict(change: Change, cursor: Cursor) -> None:
         change.condition(cursor, scope, IndirectKind.FILTER)
 
 
-def _proposed(filled: ColumnMapping) -> Row:
+def _proposed(filled: ColumnMapping, target: Row) -> Row:
     """EXCLUDED. A column that is not given holds its default, which has no source."""
     names, values = [name for name, _ in filled.columns], [value for _, value in filled.columns]
-    return Row(names, values, [Wildcard()])
+    given = Row(names, values, [Wildcard()])
+    if target.wildcards:
+        return given
+    return target.with_values([given.find(name) or NOTHING for name in target.names])
 
 
 def cut_returning(statement: Statement, cursor: Cursor) -> Cursor | None:

@@ -96,12 +96,16 @@ def _with_quoted_hash_names(text: str, dialect: str) -> str:
 
 
 def _without_psql_lines(text: str, dialect: str) -> str:
-    """Line numbers stay. `\\g` and its kin end a statement."""
-    edits = {
-        token.start: (token.end, ";" * token.text.startswith("\\g") + "\n" * token.text.count("\n"))
-        for token in lexer.tokens(text, dialect)
-        if token.kind is lexer.Kind.COMMENT and token.text[0] in "\\\r\n"
-    }
+    """Line numbers stay. `\\g` and its kin end a statement, and `\\copy` is a COPY of one line."""
+    edits = {}
+    for token in lexer.tokens(text, dialect):
+        if token.key == "\\":
+            edits[token.start] = token.end, ";"
+            if (end := text.find("\n", token.end)) > 0:
+                edits[end] = end + 1, "\n;"
+        elif token.kind is lexer.Kind.COMMENT and token.text[0] in "\\\r\n":
+            ending = ";" * token.text.startswith("\\g")
+            edits[token.start] = token.end, ending + "\n" * token.text.count("\n")
     return edited(text, edits)
 
 

@@ -86,6 +86,16 @@ class OperatorRepairs(Repairs):
             end = self._tokens.closer[at + 1] + 1
             self._replace(at - 1, end, [*made("UNPACK", "("), *self._repaired(at, end), *made(")")])
 
+    def pivot_value(self, at: int) -> None:
+        """In `PIVOT t ON k IN (1 AS one)`, only the alias matters: it names a column."""
+        if self._word(at + 1) != "(" or self._word(at - 2) not in ("ON", ","):
+            return
+        items = self._cursor(at + 1).bracket().split()
+        if any(item.peek() in LITERALS and item.peek(1) == "AS" for item in items):
+            names = [Token(TokenType.STRING, self._items[item.end - 1].text) for item in items]
+            listed = [token for name in names for token in (name, *made(","))]
+            self._replace(at + 2, self._tokens.closer[at + 1], listed[:-1])
+
     def approximate(self, at: int) -> None:
         """`APPROXIMATE count(DISTINCT a)`."""
         if is_word(self._word(at + 1)) and self._word(at + 2) == "(":
