@@ -46,7 +46,7 @@ _SECRET_WORDS = frozenset(
 )
 _TABLE_LITERAL = re.compile(r"TABLE\s*+\(\s*+(?:[$:'(]|\w++\s*+[|)])")
 _STRING_BODY = re.compile(r"\bAS\s*+'")
-_PREFIXED = re.compile(r"'\?'(?<=[BRXN]'\?')")
+_PREFIXED = re.compile(r"'\?'(?<=[BERXN&]'\?')")
 _SETTING = re.compile(r"(?:^|;)\s*+SET\s++(?:`|\w++[.-])")
 _WORDS = Words()
 _OPENING = re.compile(r"/\*|\$\$|\{#|[\"`]")

@@ -159,8 +159,9 @@ def _row_variables(own: Cursor) -> Cursor | None:
 
 def _is_cursor(rows: Cursor) -> bool:
     """A name, with any arguments."""
+    is_named = is_word(rows.peek())
     rows.skip()
-    return not rows or rows.is_one_bracket()
+    return is_named and (not rows or rows.is_one_bracket())
 
 
 def _result(statement: Statement, name: str, body: Body) -> Function:
