@@ -236,11 +236,16 @@ class _HistoryFile:
         # Databricks' command-line tool uses Snowflake's two headings.
         if not headings.isdisjoint((squash(self._layout.text), "querystarttimems")):
             return
-        for dialect, rules in DIALECTS.items():
-            other = layout_of(rules)
-            if other is not PLAIN_LAYOUT and {squash(other.id), squash(other.text)} <= headings:
-                yield Notice(
-                    "other_dialect",
-                    f"{self._table.file.path} has the columns of a {dialect} export, but was read "
-                    f"as {self._history.settings.dialect}. Check the dialect.",
-                )
+        # Warehouses share headings, so the one that knows the most of them is named.
+        known = {
+            dialect: len(other.fields.places(self._table.header))
+            for dialect, rules in DIALECTS.items()
+            if (other := layout_of(rules)) is not PLAIN_LAYOUT
+            and {squash(other.id), squash(other.text)} <= headings
+        }
+        if known:
+            yield Notice(
+                "other_dialect",
+                f"{self._table.file.path} has the columns of a {max(known, key=known.__getitem__)} "
+                f"export, but was read as {self._history.settings.dialect}. Check the dialect.",
+            )
