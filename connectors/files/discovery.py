@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from collector.model.plugin import Asset, InputError, Notice
 from connectors.files.decoding import TextFile
-from connectors.files.repository import projects
+from connectors.files.repository import data_files, projects
 from connectors.files.repository.schema_files import SUFFIXES, read_schema
 from connectors.files.rows import NoTable
 from connectors.files.settings import FilesSettings
@@ -56,6 +56,8 @@ class Found:
     # Dataform's files, by the folder of their project.
     dataform: dict[Path, list[CodeFile]] = field(default_factory=dict)
     dbt_projects: list[Path] = field(default_factory=list)
+    # Why each folder that could not be listed was not.
+    closed_folders: list[str] = field(default_factory=list)
     # The tables that schema files describe.
     schemas: dict[Path, Asset] = field(default_factory=dict)
     # PostgreSQL's jsonlog and csvlog files.
@@ -124,11 +126,12 @@ def _add_file(found: Found, file: TextFile) -> None:
 
 
 def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
-    passed_over = []
+    passed_over: list[str] = []
+    others = []
     given = {table.file.path.resolve() for table in found.exports.get(Kind.COLUMNS, ())}
     given |= {path.resolve() for path in found.schemas}
     found.folder = folder
-    for path in _files_under(folder, found.dbt_projects):
+    for path in _files_under(folder, found):
         name, suffix = path.relative_to(folder).as_posix(), _suffix(path)
         file = TextFile(path, settings.encoding)
         if not path.is_file():
@@ -143,8 +146,17 @@ def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
             continue
         elif (cause := _add_schema(found, file, settings)) is not None:
             passed_over[:0] = filter(None, [cause])
-        elif cause := _add_export(found, file, settings):
+        else:
+            others.append((name, file))
+    among_code = bool(found.code_paths)
+    for name, file in others:
+        if among_code and data_files.is_for_tests(name):
+            passed_over.append(f"{file.path} is data for tests")
+        elif cause := _add_export(found, file, settings, among_code):
             passed_over.append(cause)
+    if found.closed_folders and not among_code:
+        raise InputError(f"{found.closed_folders[0]}.")
+    found.notices += (Notice("folder_not_read", f"{cause}.") for cause in found.closed_folders)
     found.code.sort(key=_running_order)
     more = len(passed_over) - _MOST_NAMED
     causes = "; ".join(passed_over[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
@@ -204,11 +216,15 @@ def _add_schema(
     return ""
 
 
-def _add_export(found: Found, file: TextFile, settings: FilesSettings) -> str | None:
+def _add_export(
+    found: Found, file: TextFile, settings: FilesSettings, among_code: bool
+) -> str | None:
     """Returns why the file was passed over, if it was."""
     suffix = _suffix(file.path)
     if suffix not in _EXPORT_SUFFIXES + _POSSIBLE_SUFFIXES:
         return f"{file.path} is not CSV, TSV, JSON or code"
+    if among_code and not data_files.looks_exported(file):
+        return f"{file.path} does not look like an export"
     try:
         kind, table = open_export(file)
     except InputError as error:
@@ -224,11 +240,14 @@ def _add_export(found: Found, file: TextFile, settings: FilesSettings) -> str | 
     return None
 
 
-def _files_under(folder: Path, dbt_projects: list[Path] | None = None) -> Iterator[Path]:
-    """A dbt project below the folder is added to `dbt_projects`, and its files are left out."""
+def _files_under(folder: Path, found: Found | None = None) -> Iterator[Path]:
+    """With `found`, dbt projects and folders that cannot be read are noted there and left out."""
 
     def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename} cannot be read: {error.strerror}.")
+        cause = f"{error.filename} cannot be read: {error.strerror}"
+        if found is None:
+            raise InputError(f"{cause}.")
+        found.closed_folders.append(cause)
 
     seen = set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
@@ -237,8 +256,8 @@ def _files_under(folder: Path, dbt_projects: list[Path] | None = None) -> Iterat
             folders.clear()
             continue
         seen.add(real)
-        if dbt_projects is not None and projects.DBT in files:
-            dbt_projects.append(Path(parent))
+        if found is not None and projects.DBT in files:
+            found.dbt_projects.append(Path(parent))
             folders.clear()
             continue
         folders[:] = sorted(name for name in folders if not _belongs_to_a_tool(Path(parent, name)))

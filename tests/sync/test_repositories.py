@@ -343,3 +343,24 @@ def test_field_in_a_path_is_a_variable(store, sync, uri):
 
     assert codes(report) == {"unset_variable": 1}
     assert not edges(store)
+
+
+def test_nothing_else_in_a_repository_stops_the_sync_or_gives_edges(store, sync):
+    other = "create table wrong as select id from x"
+    files = {
+        "sql/t.sql": "create table t as select id from a",
+        **dict.fromkeys((".git/a.sql", "node_modules/m/a.sql", "env/lib/a.sql"), other),
+        "env/pyvenv.cfg": "",
+        "analytics/dbt_project.yml": "name: shop",
+        "data/searches.csv": "query,end_time\nred shoes,01/02/2026\n",
+        "data/dictionary.csv": "table_name,column_name,meaning\na,key,The key\n",
+        "data/cut.json": '[{"query": "red',
+        "data/image.csv": "\0\1\2" * 50,
+        "tsconfig.json": '{// for the editor\n"strict": true,}',
+        "tests/fixtures/history.jsonl": json.dumps({"query": other}),
+        "exports/jobs.jsonl": json.dumps({"query": "create table db.s.u as select id from db.s.t"}),
+    }
+    report = sync(files)
+
+    assert pairs(store) == {"a>t", "a.id>t.id", "t>u", "t.id>u.id"}
+    assert codes(report) == {"dbt_project": 1}
