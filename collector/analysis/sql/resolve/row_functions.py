@@ -4,7 +4,6 @@ They are functions that return rows, files, and Redshift's paths into a SUPER va
 """
 
 import re
-from functools import partial
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
@@ -80,7 +79,10 @@ def _called(resolver: "Resolver", node: exp.Expr, calls: list[exp.Expr], scope: 
 def _columns(resolver: "Resolver", call: exp.Expr, scope: Scope, alias: str, width: int) -> Row:
     """`width` is how many columns the alias names."""
     name, traits = as_called(resolver, call), resolver.traits
-    text = partial(resolver.trees.text.call, call)
+
+    def text() -> str:
+        return resolver.trees.text.call(call) or f"{name}(…)"
+
     if name in traits.file_readers:
         given = argument(call, 0)
         paths = given.expressions if isinstance(given, exp.Array) else [given]
