@@ -247,3 +247,18 @@ def test_a_date_shard_has_the_columns_that_it_was_made_with(store):
     shop.sync(store)
     assert {"raw.a>stg_*.a", "stg_*.a>fact.a", "raw.b>stg_*.b", "stg_*.b>fact.b"} <= pairs(store)
     assert not any(edge["superseded"] for edge in edges(store).values())
+
+
+@pytest.mark.parametrize("apart", [False, True])
+@pytest.mark.parametrize("kind", ["counter", "letters", "hex"])
+def test_a_failed_statement_is_a_run_of_its_job(shop, store, kind, apart):
+    for day in (1, 2):
+        run(shop, NAMES[kind](day), day)
+    if apart:
+        shop.sync(store, now=at(days=3))
+    for name in (NAMES[kind](3), "other"):
+        text = f"insert into fact select {name}.id + 1 from {name}"
+        shop.ran(text, at(days=4), id=name, status=RunStatus.FAILED)
+    shop.sync(store)
+    assert column(store, runs.c.job_id) == column(store, jobs.c.id)
+    assert column(store, runs.c.run_id) == [NAMES[kind](3)]

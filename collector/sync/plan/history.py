@@ -7,6 +7,7 @@ from collector.model.flows import Example, Passed, RunReport, Sighting
 from collector.model.records import Job, Origin, RunStatus, Statement
 from collector.sync.plan.builder import ANY_STATEMENT, DECISIVE_STATEMENT, Plan, PlanBuilder
 from collector.sync.plan.calls import remember_last_rows
+from collector.sync.plan.failures import match_failures
 from collector.sync.plan.fixed_point import replay_until_stable
 from collector.sync.plan.identity import add_flows
 from collector.sync.plan.intake import Intake
@@ -54,6 +55,7 @@ def plan_history(
     remember_last_rows(replay, coming)
     _add_state(builder, replay, counted)
     sightings, latest = _sightings(builder, counted)
+    match_failures(builder, intake.failures, latest.values())
     builder.changes.sightings = first_dates.sightings(sightings) + script_marks
     _add_rollbacks(builder, rollbacks)
     builder.changes.examples = _examples(builder, latest)

@@ -61,6 +61,8 @@ class Intake:
         self._record = key_of(source.name, relation) % _RECORD_KEYS
         self._collects_reads = source.settings.reads
         self._parse_keys: dict[tuple[object, ...], ParseKey] = {}
+        # The failed runs of statements that name no job.
+        self.failures: dict[ParseKey, list[RunReport]] = {}
 
     def rows(self, batch: Iterable[Timed]) -> tuple[list[Row], list[Sighting]]:
         """The rows with something to add, in order; and sightings that mark scripts as seen."""
@@ -236,11 +238,12 @@ class Intake:
         elif status is RunStatus.RUNNING:
             return
         else:
-            jobs = possible_jobs(
-                self._parse_key(statement, storable(statement.text)), self._namespace
-            )
+            key = self._parse_key(statement, storable(statement.text))
+            jobs = possible_jobs(key, self._namespace)
         weight = STILL_RUNNING if status is RunStatus.RUNNING else DECISIVE_STATEMENT
         run_id, error = statement.run_id or statement.id, builder.message(statement.error)
         builder.changes.runs.extend(
             RunReport(job, run_id, status, weight, at, at, error, not statement.job) for job in jobs
         )
+        if not statement.job and status is RunStatus.FAILED:
+            self.failures.setdefault(key, []).append(builder.changes.runs[-1])
