@@ -63,7 +63,6 @@ class TrinoConnector:
             yield History(
                 QUERIES,
                 partial(read_queries, self._session, self._settings),
-                delay=timedelta(minutes=15),
                 retention=_REMEMBERED,
                 slice=_REMEMBERED,
                 lossy=LOSSY,

@@ -24,6 +24,10 @@ _RELATIONS = {
     QUERIES: dict.fromkeys(("query_id", "state", "user", "source", "query"), "VARCHAR")
     | {"end": "TIMESTAMP", "error_code": "VARCHAR"},
 }
+_OF_GROUPS = (
+    "test_reads_are_grouped_in_the_warehouse_by_query_user_and_day",
+    "test_a_tools_users_stay_apart_and_its_request_ids_do_not",
+)
 _LASTING = (Fault.MISSING_GRANT, Fault.BAD_LOGIN)
 _DENIED = {"errorName": "PERMISSION_DENIED", "errorType": "USER_ERROR", "message": "Access Denied"}
 _RESULT = {"id": "q", "infoUri": "", "stats": {}}
@@ -42,6 +46,7 @@ class Coordinator:
 
     def __init__(self):
         self.url = None
+        self.left_out = dict.fromkeys(_OF_GROUPS, "Trino's reads come one by one, not in groups")
         self._db = Database({_local(name): columns for name, columns in _RELATIONS.items()})
         self._page_ids = count()
         self.reset()
