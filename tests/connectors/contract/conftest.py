@@ -1,7 +1,7 @@
 import pytest
 
 
-@pytest.fixture(params=["snowflake", "bigquery", "databricks", "redshift", "postgres"])
+@pytest.fixture(params=["snowflake", "bigquery", "databricks", "redshift", "postgres", "trino"])
 def warehouse_type(request):
     return request.param
 

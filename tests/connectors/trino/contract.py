@@ -28,6 +28,7 @@ _OF_GROUPS = (
     "test_reads_are_grouped_in_the_warehouse_by_query_user_and_day",
     "test_a_tools_users_stay_apart_and_its_request_ids_do_not",
 )
+_READ_BACK = "test_reads_that_are_off_are_not_asked_for_and_are_read_back_when_on"
 _LASTING = (Fault.MISSING_GRANT, Fault.BAD_LOGIN)
 _DENIED = {"errorName": "PERMISSION_DENIED", "errorType": "USER_ERROR", "message": "Access Denied"}
 _RESULT = {"id": "q", "infoUri": "", "stats": {}}
@@ -47,6 +48,7 @@ class Coordinator:
     def __init__(self):
         self.url = None
         self.left_out = dict.fromkeys(_OF_GROUPS, "Trino's reads come one by one, not in groups")
+        self.left_out[_READ_BACK] = "Trino keeps no history from which to read them back"
         self._db = Database({_local(name): columns for name, columns in _RELATIONS.items()})
         self._page_ids = count()
         self.reset()

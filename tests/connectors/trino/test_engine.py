@@ -150,7 +150,7 @@ def test_one_daemon_follows_a_column_from_postgres_into_trino(trino, events, app
         daemon = site.daemon()
         event = until(lambda: events.get(id_))
         assert daemon.call("/api/v1/sources/lake/events", "POST", json=event).status_code == 200
-        asked = {"asset": "mem.mart.sales", "column": "total"}
-        until(lambda: f"{database}.public.carts" in daemon.call("/api/v1/trace", params=asked).text)
+        asked = {"asset": f"{database}.public.carts", "column": "price"}
+        until(lambda: "mem.mart.sales" in daemon.call("/api/v1/trace", params=asked).text)
     finally:
         site.close()
