@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from datetime import timedelta
@@ -121,6 +122,23 @@ def test_the_real_settings_class_loads_the_rendered_config(tmp_path, monkeypatch
     assert settings.parsing.workers == 2
     scheduler = objects["Service-dask-scheduler"]["metadata"]["name"]
     assert settings.parsing.dask == f"tcp://{scheduler}:8786"
+
+
+@pytest.mark.parametrize("page", ["postgres", "redshift", "trino"])
+def test_the_values_on_a_sources_page_configure_it(page, tmp_path, monkeypatch):
+    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
+    [values] = [example for example in examples if "credentials:" in example]
+    (tmp_path / "values.yaml").write_text(values)
+    text = rendered("--values", tmp_path / "values.yaml")["ConfigMap"]["data"]["lineage.yaml"]
+    (tmp_path / "lineage.yaml").write_text(text.replace(f"/secrets/{page}", str(tmp_path)))
+    (tmp_path / "password").write_text("from-a-secret")
+    monkeypatch.setenv(f"{page.upper()}_PASSWORD", "from-a-secret")
+
+    settings = load_settings(tmp_path / "lineage.yaml")
+
+    [name] = settings.sources
+    assert settings.sources[name].type == page
+    assert "from-a-secret" in open_source(name, settings).secrets
 
 
 @pytest.mark.parametrize("setup", ["default", "cronjob"])
