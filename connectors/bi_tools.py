@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from collector.model.plugin import Asset, AssetKind, AssetName, Reader, ReaderKind
 
@@ -31,6 +32,7 @@ _OWN_KEYS = {
     "@@powerbi_": "power-bi",
     "dashboard_uuid": "lightdash",
 }
+_OWN_KEY_STARTS = tuple(_OWN_KEYS)
 # Keys whose value may be a program's name.
 _PROGRAM_KEYS = ("app", "application", "client", "requestor", "tool", "client_application")
 _USER_KEYS = (
@@ -55,12 +57,20 @@ _MODE_REPORT = re.compile(rf"{_MODE_SITE.pattern}(?:editor/)?[^/?#]+/reports/(\w
 
 
 def first(facts: Facts, *keys: str) -> str | None:
-    return next((facts[key] for key in keys if facts.get(key)), None)
+    for key in keys:
+        if value := facts.get(key):
+            return value
+    return None
 
 
 def _programs(facts: Facts) -> list[str]:
+    return [_program(facts[key]) for key in _PROGRAM_KEYS if key in facts]
+
+
+@lru_cache(maxsize=1024)
+def _program(name: str) -> str:
     """`Power BI`, `PowerBI` and `power_bi` are one name."""
-    return [re.sub(r"[\W_]", "", facts[key].lower()) for key in _PROGRAM_KEYS if key in facts]
+    return re.sub(r"[\W_]", "", name.lower())
 
 
 def is_check(facts: Facts) -> bool:
@@ -76,11 +86,11 @@ def is_check(facts: Facts) -> bool:
 
 def _tool(facts: Facts) -> str | None:
     for key in facts:
-        if key.startswith(tuple(_OWN_KEYS)):
+        if key.startswith(_OWN_KEY_STARTS):
             return next(tool for start, tool in _OWN_KEYS.items() if key.startswith(start))
-    if _MODE_SITE.match(facts.get("url", "")):
+    if "url" in facts and _MODE_SITE.match(facts["url"]):
         return "mode"
-    if _SIGMA_DOCUMENT.match(facts.get("sourceUrl", "").partition("?")[0]):
+    if "sourceUrl" in facts and _SIGMA_DOCUMENT.match(facts["sourceUrl"].partition("?")[0]):
         return "sigma"
     for program in _programs(facts):
         if found := _TOOL.fullmatch(program):

@@ -63,6 +63,8 @@ _DATAFORM_ACTION = (
     "dataform_workflow_execution_action_id_schema",
     "dataform_workflow_execution_action_id_name",
 )
+_DAG = ("dag_id", "airflow_dag_id", "airflow-dag")
+_JOB_KEYS = frozenset({"node_id", *_DATAFORM_ACTION, *_DAG, "dts_config_id", "databricks_job_id"})
 
 # The words with which a tool signs a comment. A person's note may start with a tool's name too.
 _SIGNATURE = re.compile(
@@ -181,17 +183,16 @@ def _interpret(pairs: _Facts) -> Markers:
     if OWN_TAG in facts or facts.get("app") == OWN_TAG:
         return _OWN
     job, run_id = _job(facts)
-    markers = Markers(job, run_id, is_check=is_check(facts))
     found = sender(facts)
     if isinstance(found, Asset):
-        return markers._replace(
-            dashboard=found.name, dashboard_label=found.label, dashboard_url=found.url
-        )
-    return markers._replace(reader=found)
+        return Markers(job, run_id, found.name, found.label, found.url, is_check=is_check(facts))
+    return Markers(job, run_id, reader=found, is_check=is_check(facts))
 
 
 def _job(facts: Mapping[str, str]) -> tuple[Job | None, str | None]:
     """The innermost job: a dbt model that Airflow started is the model."""
+    if _JOB_KEYS.isdisjoint(facts):
+        return None, None
     owner = first(facts, "owner", "dag_owner", "airflow-owner")
     node = facts.get("node_id", "")
     invocation = first(facts, "invocation_id", "dbt_invocation_id")
@@ -200,7 +201,7 @@ def _job(facts: Mapping[str, str]) -> tuple[Job | None, str | None]:
     if action := [facts[key] for key in _DATAFORM_ACTION if facts.get(key)]:
         job = Job(".".join(action), "dataform", owner=owner)
         return job, first(facts, "dataform_workflow_execution_id")
-    if dag := first(facts, "dag_id", "airflow_dag_id", "airflow-dag"):
+    if dag := first(facts, *_DAG):
         task = first(facts, "task_id", "airflow_task_id", "airflow-task")
         run_id = first(facts, "dag_run_id", "airflow_run_id", "run_id", "airflow-run")
         return Job(f"{dag}.{task}" if task else dag, "airflow", owner=owner), run_id

@@ -1,6 +1,5 @@
 """CALLs whose statements have history rows of their own, and the rows that end a batch."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -17,7 +16,6 @@ from collector.sync.sessions.state import PARSED
 _QUIET = 3_600_000_000
 # When the next rows are not yet known, this many of the latest sessions keep their queries.
 _OPEN_SESSIONS = 100
-_SCANS = re.compile("result_scan|last_query_id").search
 
 
 def skip_calls_with_children(replay: Replay) -> Inputs | None:
@@ -80,8 +78,13 @@ def _may_scan(
     return {
         session_key(source.name, source.namespace, record.session)
         for _, record in coming
-        if isinstance(record, Statement) and record.session and _SCANS(record.text.casefold())
+        if isinstance(record, Statement) and record.session and _scans_result(record.text)
     }
+
+
+def _scans_result(text: str) -> bool:
+    folded = text.lower()
+    return "result_scan" in folded or "last_query_id" in folded
 
 
 def _reads_procedure(played: Played) -> bool:
