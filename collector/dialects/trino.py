@@ -11,9 +11,6 @@ from collector.dialects.traits.statements import Statements
 from collector.dialects.traits.tables import Tables
 
 _JSON_FUNCTIONS = words("JSON_VALUE JSON_QUERY JSON_EXISTS JSON_OBJECT JSON_ARRAY")
-_LITERAL_TYPES = words(
-    "DECIMAL DOUBLE REAL BIGINT INTEGER SMALLINT TINYINT BOOLEAN CHAR VARCHAR JSON UUID IPADDRESS"
-)
 
 TRINO = Dialect(
     name="trino",
@@ -32,7 +29,6 @@ TRINO = Dialect(
         sqlglot="trino",
         non_keywords=("ANTI", "SEMI", "ASOF", "QUALIFY", "PIVOT", "UNPIVOT", "RLIKE", "DIV"),
         repairs=dict.fromkeys(_JSON_FUNCTIONS, "json_function")
-        | dict.fromkeys(_LITERAL_TYPES, "typed_literal")
         | {"TABLE": "table_function"}
         # 0 stands for any number.
         | {"0": "whole_number"},

@@ -163,8 +163,20 @@ POSTGRES_FAMILY = [
     ),
     Sample("with_offset", "redshift", "SELECT x FROM t, UNNEST(t.a) WITH OFFSET AS n(x, i)"),
     Sample("subscript_in_from", "redshift", "SELECT x FROM t JOIN t.a[0].k AS x ON TRUE"),
+    Sample(
+        "pivot_value", "duckdb", "SELECT x FROM (PIVOT t ON b IN (1 AS x) USING sum(a) GROUP BY c)"
+    ),
 ]
-REPAIRED = REFUSED + MISREAD + BROKEN_BY_OTHER_REPAIRS + POSTGRES_FAMILY
+TRINO = [
+    Sample("whole_number", "trino", "SELECT a + 0b11 AS x FROM t"),
+    Sample("json_function", "trino", "SELECT json_exists(a, 'lax $.k' TRUE ON ERROR) AS x FROM t"),
+    Sample(
+        "table_function",
+        "trino",
+        "SELECT a AS x FROM TABLE(exclude_columns(input => TABLE(t), columns => DESCRIPTOR(b)))",
+    ),
+]
+REPAIRED = REFUSED + MISREAD + BROKEN_BY_OTHER_REPAIRS + POSTGRES_FAMILY + TRINO
 
 
 def each(samples):

@@ -24,6 +24,8 @@ def history_of(case):
         warehouse.table(name, columns)
     statements = [text for _, text in split(case["sql"], case["dialect"])]
     is_one = any(word in text.lower()[:40] for text in statements for word in BINDS_NAMES)
+    # A pipeline's definitions are in no order, and never run as rows of their own.
+    is_one |= case["kind"] == "pipeline_definition_order"
     for text in [case["sql"]] if is_one else statements:
         warehouse.ran(text)
     return warehouse

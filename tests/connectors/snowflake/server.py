@@ -198,9 +198,9 @@ async def page(request):
 
 
 async def abort(_request):
+    state.seen["cancelled"] = state.seen.get("cancelled", 0) + 1
     while state.stalls:
         state.stalls.pop().set()
-        state.seen["cancelled"] = state.seen.get("cancelled", 0) + 1
     return JSONResponse({"success": True})
 
 

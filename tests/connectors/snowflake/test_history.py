@@ -19,6 +19,7 @@ from tests.connectors.contract.pipeline import ago
 from tests.connectors.contract.standin import SECRET
 from tests.connectors.snowflake.account import NOT_GRANTED
 from tests.connectors.snowflake.reading import only, read
+from tests.sync.worker_tasks import eventually
 
 COPY = "insert into b select x from a"
 DBT = ' /* {"app": "dbt", "node_id": "model.shop.daily"} */'
@@ -197,4 +198,5 @@ def test_a_query_that_passes_its_deadline_is_cancelled(account, connect):
     with pytest.raises(WindowTooLarge):
         read(connect(timeout="1s"), "QUERY_HISTORY")
 
-    assert account.seen().get("cancelled") == 1
+    # The driver may raise before its request to abort has arrived.
+    assert eventually(lambda: account.seen().get("cancelled")) == 1

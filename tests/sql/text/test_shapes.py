@@ -4,6 +4,7 @@ from collector.analysis.sql.analyse import analyse
 from collector.analysis.sql.masking import mask, mentioned_names, shape_of
 from collector.analysis.sql.masking.masker import SHAPE, Masker
 from collector.dialects import DIALECTS
+from collector.model.lookups import is_search
 from collector.model.names import last_part
 from collector.model.steps import Context
 from collector.sync.preview import TypedCatalog, preview
@@ -42,7 +43,9 @@ def test_a_shape_reads_to_the_same_steps_as_its_text_and_mentions_its_tables(sha
     for case in share(EVERY):
         shape, found = shape_of(case["sql"], case["dialect"]), reading(case, case["sql"])
         assert shape == case["sql"].strip() or reading(case, shape) == found, case["id"]
-        assert {last_part(name.name) for name in found[2]} <= mentioned_names(shape), case["id"]
+        # A search by prefix names no table. Sync answers it in the next round of parsing.
+        tables = {last_part(name.name) for name in found[2] if not is_search(name)}
+        assert tables <= mentioned_names(shape), case["id"]
 
 
 def test_the_quick_paths_agree_with_reading_every_token(share):

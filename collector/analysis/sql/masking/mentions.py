@@ -27,9 +27,6 @@ def mentioned_names(shape: str, dialect: str | None = None) -> set[str]:
     ):
         for each in [dialect] if dialect else DIALECTS:
             names.update(*map(_names_in, Masker.of(shape, each, SHAPE).built))
-    if "use" in names:
-        # DuckDB's `USE x` searches for the tables under `x.`, whose last part is empty.
-        names.add("")
     return names
 
 

@@ -313,7 +313,7 @@ def _path_of(dialect: str, name: AssetName, last: str | None) -> tuple[str, ...]
 def _values(resolver: "Resolver", node: exp.Values, scope: Scope) -> Row:
     rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
     columns = [
-        merged([resolver.value(cell, scope) for cell in cells])
+        merged([resolver.value(cell, scope, lambda: "VALUES (…)") for cell in cells])
         for cells in zip(*rows, strict=False)
     ]
     prefix, first = resolver.traits.values_column_prefix, resolver.traits.values_first_number

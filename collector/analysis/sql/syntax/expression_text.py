@@ -92,6 +92,8 @@ class ExpressionText:
     def span(self, start: int, end: int) -> str:
         words, pieces, length = self._tokens.words, [], 0
         for at in range(start, end):
+            if at > start and words[at - 1] == NUMBER and self._ends_number(at):
+                continue
             is_fraction = self._starts_number(at)
             piece = "" if is_fraction else self._spelling(at)
             if at > start and _is_spaced(words[at - 1], NUMBER if is_fraction else words[at]):
@@ -107,6 +109,10 @@ class ExpressionText:
         """Whether this is the dot of `.5`, which is a token of its own."""
         words = self._tokens.words
         return words[at] == "." and words[at + 1 : at + 2] == [NUMBER]
+
+    def _ends_number(self, at: int) -> bool:
+        """Whether this is the `_000` of `1_000`, which must be masked with it."""
+        return is_word(self._tokens.words[at]) and self._tokens.continues_number(at)
 
     def _spelling(self, at: int) -> str:
         tokens = self._tokens

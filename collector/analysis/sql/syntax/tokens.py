@@ -1,5 +1,6 @@
 """A text's tokens, with its brackets paired so that readers can step over them."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -41,6 +42,7 @@ _FIELDS_AFTER_COLON = frozenset(
     | {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "JOIN", "UNION", "LIMIT"}
 )
 _GENERIC_TYPES = frozenset({"STRUCT", "ARRAY", "MAP", "TABLE", "RANGE"})
+_REST_OF_A_NUMBER = re.compile(r"[_BO][\d_]+")
 
 
 def is_word(word: str) -> bool:
@@ -149,6 +151,12 @@ class Tokens:
     def touches(self, at: int) -> bool:
         """Whether no space separates this token from the one before it."""
         return self.items[at].start <= self.items[at - 1].end + 1
+
+    def continues_number(self, at: int) -> bool:
+        """Whether this may be the rest of the number before it, as `_000` is in `1_000`."""
+        word = self.words[at]
+        is_rest = word in (".", NUMBER) or _REST_OF_A_NUMBER.fullmatch(word) is not None
+        return is_rest and self.touches(at)
 
     def source(self, at: int) -> str:
         token = self.items[at]

@@ -1,6 +1,5 @@
 """Repairs for the SQL standard's JSON functions, table functions and literals."""
 
-import re
 from collections.abc import Iterator
 
 from sqlglot.tokenizer_core import Token, TokenType
@@ -8,32 +7,22 @@ from sqlglot.tokenizer_core import Token, TokenType
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.marks import made, plain_call
 from collector.analysis.sql.syntax.repairs.common import Repairs
-from collector.analysis.sql.syntax.tokens import NUMBER, STRING, is_word
+from collector.analysis.sql.syntax.tokens import is_word
 
 _BEFORE_A_JSON_ARGUMENT = (",", ":", "VALUE", "PASSING", "DEFAULT")
 _JSON_OPTIONS = ("AS", "FORMAT", "RETURNING", "WITH", "WITHOUT", "KEEP", "OMIT", "EMPTY", "ON")
 _JSON_OUTCOMES = ("NULL", "ERROR", "ABSENT", "TRUE", "FALSE", "UNKNOWN")
-_REST_OF_A_NUMBER = re.compile(r"[_BO][\d_]+")
 _BEFORE_A_QUERY = ("", "(", ")", "UNION", "ALL", "DISTINCT", "EXCEPT", "INTERSECT")
 
 
 class StandardFunctionRepairs(Repairs):
-    def typed_literal(self, at: int) -> None:
-        """`DOUBLE '1'`."""
-        if self._word(at + 1) == STRING:
-            self._replace(at, at + 1, [])
-
     def whole_number(self, at: int) -> None:
         """sqlglot ends `1_000` and `0b11` at the first character that is no digit."""
         end = at + 1
-        while self._word(end) and self._tokens.touches(end) and self._goes_on(end):
+        while self._word(end) and self._tokens.continues_number(end):
             end += 1
         if end > at + 1:
             self._replace(at + 1, end, [])
-
-    def _goes_on(self, at: int) -> bool:
-        word = self._words[at]
-        return word in (".", NUMBER) or _REST_OF_A_NUMBER.fullmatch(word) is not None
 
     def json_function(self, at: int) -> None:
         """`JSON_VALUE(a, '$.b' RETURNING int DEFAULT c ON EMPTY)` becomes a call of a and c."""
