@@ -13,9 +13,10 @@ def is_slow(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     is_on_postgres = "postgres" in map(parameters.get, _STORE_FIXTURES)
     warehouse = parameters.get("warehouse_type", item.path.parent.name)
-    # These stand-ins run on fakesnow and on PostgreSQL.
-    has_slow_stand_in = (
-        warehouse in ("snowflake", "redshift", "postgres") and "start_stand_in" in item.fixturenames
+    # Of the tests that serve a warehouse, only the contract's graph is quick, and not on the
+    # stand-ins that run on fakesnow or PostgreSQL.
+    has_slow_stand_in = "start_stand_in" in item.fixturenames and (
+        item.path.name != "test_graph.py" or warehouse in ("snowflake", "redshift", "postgres")
     )
     is_a_further_seed = parameters.get("seed", 0) != 0
     return (

@@ -5,7 +5,7 @@ from collector.store.state.progress import is_enabled
 from tests.api.calling import Api, copies
 
 EDGE = {"source": {"name": "a", "namespace": "x"}, "target": {"name": "b", "namespace": "x"}}
-ADMIN_ONLY = ("/tokens", "/sources/{name}")
+ADMIN_ONLY = ("/tokens", "/tokens/{id}", "/sources/{name}", "/sources/{name}/sync")
 
 
 def routes(api):
@@ -24,11 +24,11 @@ def test_every_route_demands_a_token_and_its_role(one_store):
     for method, path in routes(api):
         assert status(api, method, path, headers={"Authorization": ""}) == 401, path
         assert status(api, method, path, headers={"Authorization": "Bearer lin_x"}) == 401, path
-        is_read = method == "GET" and not path.startswith(ADMIN_ONLY)
+        is_read = method == "GET" and path not in ADMIN_ONLY
         assert (status(api, method, path) != 403) == is_read, (method, path)
     api.sign_in("manager")
     for method, path in routes(api):
-        assert (status(api, method, path) == 403) == path.startswith(ADMIN_ONLY), (method, path)
+        assert (status(api, method, path) == 403) == (path in ADMIN_ONLY), (method, path)
 
 
 def test_tokens_are_stored_hashed_and_revoking_the_last_does_not_reopen(empty_store):

@@ -71,6 +71,7 @@ def questions():
         yield "export", {"format": format_, "edge": list(range(1, 36))}
 
 
+@pytest.mark.slow
 def test_no_route_error_or_export_tells_of_a_hidden_asset(limited):
     answered = set()
     for path, query in questions():

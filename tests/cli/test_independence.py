@@ -56,6 +56,7 @@ def test_a_wrong_source_neither_blocks_files_nor_moves_their_assets(
 
 
 @pytest.mark.parametrize("released", [False, True])
+@pytest.mark.slow
 def test_status_reads_a_store_in_a_read_only_folder(here, monkeypatch, tmp_path, released):
     with TemporaryDirectory() as name:
         folder = Path(name)

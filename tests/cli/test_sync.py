@@ -48,6 +48,7 @@ def test_report_is_printed_stored_and_explained(here):
     assert "insert into b selct" in here("problems").stdout
 
 
+@pytest.mark.slow
 def test_terminal_gets_a_progress_bar_and_no_json(tmp_path):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "collector", "sync", *FROM_FILE]

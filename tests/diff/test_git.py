@@ -71,6 +71,7 @@ def test_a_dbt_project_needs_both_versions_compiled(here, tmp_path):
     assert "dbt compile" in here("diff", "--git", "HEAD", status=2).stderr
 
 
+@pytest.mark.slow
 def test_the_recipe_for_sql_fails_and_comments(tmp_path):
     repository = tmp_path / "repository"
     write(repository, FILES)

@@ -67,6 +67,7 @@ def test_names_stay_text(name):
     assert html.count("--&gt;") == 1 or "-->" in name
 
 
+@pytest.mark.slow
 def test_a_huge_answer_fits_in_a_comment():
     text = as_markdown(answer_with([f"{n}" + "語|" * 2000 for n in range(500)]))
 

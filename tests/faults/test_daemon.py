@@ -17,6 +17,7 @@ def status(site):
     return {source["name"]: source for source in json.loads(output)["sources"]}
 
 
+@pytest.mark.slow
 def test_it_syncs_at_the_start_and_on_request_and_reports_on_it(sqlite_site):
     site = sqlite_site
     warehouse = site.source(schedule="30 4 1 1 *", schedule_timezone="Asia/Tokyo")

@@ -92,6 +92,7 @@ def test_a_listed_table_that_the_sql_does_not_read_is_reported(api, send):
     ]
 
 
+@pytest.mark.slow
 def test_a_parent_leaves_to_its_descendants_what_they_account_for(in_any_order):
     found = in_any_order(
         event("abc", "xyz", job="parent"),

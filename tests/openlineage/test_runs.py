@@ -46,6 +46,7 @@ def test_a_completed_run_is_observed_lineage_with_evidence(store, send):
     assert (evidence["job"], evidence["statement_id"]) == ("load", run_id(1))
 
 
+@pytest.mark.slow
 def test_the_order_of_events_does_not_matter(empty_store, send):
     described = dataset("b", columnLineage=columns(id="a.id"))
     query = {"externalQueryId": "q7", "source": NAMESPACE}

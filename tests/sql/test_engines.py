@@ -59,6 +59,7 @@ def test_a_case_runs_on_postgres(case, database):
 
 
 @cases_of("duckdb")
+@pytest.mark.slow
 def test_a_case_runs_on_duckdb(case, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}

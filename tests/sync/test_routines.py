@@ -118,6 +118,7 @@ CASES = {
 
 @pytest.mark.parametrize("apart", [False, True])
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_a_row_uses_what_earlier_rows_left(store, case, apart):
     statements, expected = CASES[case]
     assert play(store, statements, apart=apart) == (expected, 0)

@@ -46,6 +46,7 @@ def written(store):
 
 @pytest.mark.parametrize("row_by_row", [False, True])
 @pytest.mark.parametrize(("dialect", "texts", "stands"), SESSIONS)
+@pytest.mark.slow
 def test_rollback_takes_back_its_transaction(dialect, texts, stands, row_by_row, store):
     warehouse = Warehouse(dialect, namespace=dialect)
     run(warehouse, texts, store if row_by_row else None)
