@@ -1,4 +1,4 @@
-# A BigQuery source. docs/bigquery.md explains every key, and bigquery-grants.sh makes the grants.
+# A BigQuery source. docs/reference/bigquery.md explains every key, and bigquery-grants.sh makes the grants.
 store: sqlite:///lineage.db
 sources:
   bigquery:

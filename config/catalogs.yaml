@@ -1,5 +1,5 @@
 # Lineage imported from other catalogs. Keep the sources that you have, and sync your
-# warehouses first, so that there are assets to match. docs/catalogs.md explains every key.
+# warehouses first, so that there are assets to match. docs/reference/catalogs.md explains every key.
 store: sqlite:///lineage.db
 sources:
   datahub:

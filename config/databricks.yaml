@@ -1,5 +1,5 @@
 # A Databricks source: one for each metastore, however many workspaces share it.
-# docs/databricks.md explains every key, and databricks-grants.sql makes the grants.
+# docs/reference/databricks.md explains every key, and databricks-grants.sql makes the grants.
 store: sqlite:///lineage.db
 sources:
   databricks:

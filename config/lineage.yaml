@@ -1,4 +1,4 @@
-# The general settings, at their defaults. docs/settings.md describes each one, and the other
+# The general settings, at their defaults. docs/reference/settings.md describes each one, and the other
 # files in this folder show a source of each kind.
 
 # A SQLite file, or postgresql://lineage:${STORE_PASSWORD}@db.internal/lineage
@@ -32,7 +32,7 @@ retention:
   runs: 90d
   problems: 30d
 
-# Send new and changed lineage to OpenLineage consumers: docs/openlineage.md.
+# Send new and changed lineage to OpenLineage consumers: docs/reference/openlineage.md.
 # forward:
 #   marquez:
 #     url: http://marquez:5000
@@ -41,7 +41,7 @@ retention:
 #     url: https://datahub.internal/openapi/openlineage/api/v1/lineage
 #     token: {env: DATAHUB_TOKEN}
 
-# Insights in plain language, from any OpenAI-compatible endpoint: docs/explanations.md.
+# Insights in plain language, from any OpenAI-compatible endpoint: docs/reference/explanations.md.
 # explanations:
 #   url: http://127.0.0.1:8081/v1
 #   model: local

@@ -1,5 +1,5 @@
 # A PostgreSQL source: one for each server.
-# docs/postgres.md explains every key, and postgres-grants.sql makes the role.
+# docs/reference/postgres.md explains every key, and postgres-grants.sql makes the role.
 store: sqlite:///lineage.db
 sources:
   postgres:

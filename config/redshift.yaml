@@ -1,5 +1,5 @@
 # A Redshift source: one for each cluster or Serverless workgroup.
-# docs/redshift.md explains every key, and redshift-grants.sql makes the grants.
+# docs/reference/redshift.md explains every key, and redshift-grants.sql makes the grants.
 store: sqlite:///lineage.db
 sources:
   redshift:

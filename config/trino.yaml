@@ -1,4 +1,4 @@
-# A Trino source: one for each cluster. docs/trino.md explains every key and the event listener,
+# A Trino source: one for each cluster. docs/reference/trino.md explains every key and the event listener,
 # and trino-rules.json has the grants.
 store: sqlite:///lineage.db
 sources:

@@ -14,7 +14,7 @@ QUERIES = "system.runtime.queries"
 LOSSY = (
     f"no events have arrived, so {QUERIES} was polled, which is lossy. Trino forgets all but its "
     "latest queries within minutes, and does not record the schema that short names are in. "
-    "Set up its HTTP event listener, as docs/trino.md shows."
+    "Set up its HTTP event listener, as docs/reference/trino.md shows."
 )
 _IS_READ = re.compile(r"(?:\s|--[^\n]*+|/\*.*?\*/|\()*+(?:SELECT|WITH|TABLE)\b", re.I | re.DOTALL)
 

@@ -10,7 +10,7 @@ from collector.store.state.progress import Cursor, recent_syncs, save_cursor
 from collector.store.state.status import set_next_run
 from tests.harness import at
 
-DOCS = Path(__file__).parents[2] / "docs/operations.md"
+DOCS = Path(__file__).parents[2] / "docs/reference/operations.md"
 
 
 def samples(metrics):

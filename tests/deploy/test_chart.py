@@ -126,7 +126,9 @@ def test_the_real_settings_class_loads_the_rendered_config(tmp_path, monkeypatch
 
 @pytest.mark.parametrize("page", ["postgres", "redshift", "trino"])
 def test_the_values_on_a_sources_page_configure_it(page, tmp_path, monkeypatch):
-    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
+    examples = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / f"docs/reference/{page}.md").read_text(), re.DOTALL
+    )
     [values] = [example for example in examples if "credentials:" in example]
     (tmp_path / "values.yaml").write_text(values)
     text = rendered("--values", tmp_path / "values.yaml")["ConfigMap"]["data"]["lineage.yaml"]
@@ -179,7 +181,9 @@ def test_the_longest_release_name_still_gives_legal_names():
 
 
 def test_the_example_in_the_docs_renders_settings_that_load(tmp_path):
-    example = (ROOT / "docs/deployment.md").read_text().split("```yaml\n")[1].split("```")[0]
+    example = (
+        (ROOT / "docs/reference/deployment.md").read_text().split("```yaml\n")[1].split("```")[0]
+    )
     (tmp_path / "values.yaml").write_text(example)
     config = rendered("--values", tmp_path / "values.yaml")["ConfigMap"]["data"]["lineage.yaml"]
     (tmp_path / "lineage.yaml").write_text(config)

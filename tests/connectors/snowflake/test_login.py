@@ -153,7 +153,7 @@ def test_wrong_settings_are_refused_with_the_cause(changes, message):
         SnowflakeSettings(**{"account": "acme", "user": "svc", "token": SECRET, **changes})
 
 
-@pytest.mark.parametrize("page", ["docs/snowflake.md", "config/snowflake.yaml"])
+@pytest.mark.parametrize("page", ["docs/reference/snowflake.md", "config/snowflake.yaml"])
 def test_every_setting_is_documented(page):
     words = set(re.findall(r"\w+", (ROOT / page).read_text()))
     assert {*SnowflakeSettings.model_fields, *GetLineageSettings.model_fields} <= words
