@@ -29,6 +29,21 @@ class TableRead(NamedTuple):
     columns: tuple[str, ...] = ()
     # It needs columns that could not be told, so every column is possibly read.
     unknown_columns: bool = False
+    # (column, field, …) for the columns of which it reads only these fields, and not the whole.
+    fields: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def paths(self) -> set[tuple[str, ...]]:
+        """All that it reads: `(column,)` for a whole column, and `(column, field, …)`."""
+        in_part = {path[0] for path in self.fields}
+        return {*self.fields, *((column,) for column in self.columns if column not in in_part)}
+
+
+def table_read(table: AssetName, paths: Iterable[tuple[str, ...]], unknown: bool) -> TableRead:
+    """The read of these `paths`. A column that is read whole includes its fields."""
+    found = set(paths)
+    fields = sorted(path for path in found if path[:1] not in found)
+    return TableRead(table, tuple(sorted({path[0] for path in found})), unknown, tuple(fields))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,8 +68,8 @@ class CountedRead(NamedTuple):
 def by_table(reads: Iterable[TableRead]) -> tuple[TableRead, ...]:
     """One for each table, in order."""
     found: dict[AssetName, TableRead] = {}
-    for table, columns, unknown in reads:
-        before = found.get(table, TableRead(table))
-        names = tuple(sorted({*before.columns, *columns}))
-        found[table] = TableRead(table, names, unknown or before.unknown_columns)
+    for read in reads:
+        before = found.get(read.table, TableRead(read.table))
+        unknown = read.unknown_columns or before.unknown_columns
+        found[read.table] = table_read(read.table, before.paths | read.paths, unknown)
     return tuple(sorted(found.values()))

@@ -58,11 +58,57 @@ class IndirectUse(NamedTuple):
     kind: IndirectKind
 
 
+# The names that lead from a column to a field in it, without steps into arrays. () is the column.
+FieldPath: TypeAlias = tuple[str, ...]
+
+
+class FieldFlow(NamedTuple):
+    """One of the flows that make up a `ColumnFlow`, between the finest paths that are certain.
+
+    A `ColumnFlow` without any goes from the whole column to the whole column, and carries its
+    fields if it is an identity. One that has some goes only through them. So `f(v.email, v)`
+    has two, of which one has no path at either end.
+    """
+
+    source: AssetName
+    source_column: str
+    source_path: FieldPath
+    target_column: str
+    target_path: FieldPath
+    # What is done to the field itself: `device.os AS os` is an identity.
+    transformation: Transformation = Transformation.UNKNOWN
+    # Each field below the source arrives under its own name below the target. That is so for a
+    # copy, and also for `COALESCE(s, t)` and `ARRAY_AGG(s)`.
+    carries_fields: bool = False
+
+
+class FieldUse(NamedTuple):
+    """One of the fields through which an `IndirectUse` goes. Without any, it uses the column."""
+
+    source: AssetName
+    column: str
+    path: FieldPath
+    kind: IndirectKind
+
+
+class WindowUse(NamedTuple):
+    """`source.column`, or a field of it, orders or partitions what computes `target_column`."""
+
+    source: AssetName
+    column: str
+    path: FieldPath
+    target_column: str
+    # WINDOW for `OVER (…)`, and SORT for an aggregate's own ORDER BY.
+    kind: IndirectKind = IndirectKind.WINDOW
+
+
 class TableSchema(NamedTuple):
     """Column names in order. When not `complete`, others exist and positions mean nothing."""
 
     columns: tuple[str, ...]
     complete: bool = True
+    # (column, type) for the columns whose type is known, in a spelling that `parse_type` reads.
+    types: tuple[tuple[str, str], ...] = ()
 
 
 class Catalog(Protocol):
@@ -101,6 +147,12 @@ class Write:
     overwrites: tuple[str, ...] = ()
     # The target's own columns that choose its rows, as the key of a MERGE does. Sync sets it.
     own_uses: tuple[IndirectUse, ...] = ()
+    # The fields that `columns` and `indirect` go through, for those that go through any.
+    fields: tuple[FieldFlow, ...] = ()
+    field_uses: tuple[FieldUse, ...] = ()
+    # The written columns that no flow reaches, such as a constant or a rank.
+    sourceless: tuple[str, ...] = ()
+    windows: tuple[WindowUse, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +188,8 @@ class AlterColumns:
     renamed: tuple[tuple[str, str], ...] = ()
     # All columns afterwards, when the statement sets their order (FIRST, AFTER, REPLACE COLUMNS).
     result: TableSchema | None = None
+    # (column, type) for the columns that it adds or gives another type. "" is an unknown type.
+    types: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -242,11 +296,14 @@ def altered(schema: TableSchema, change: AlterColumns, *, exact_case: bool) -> T
     def key(column: str) -> str:
         return column if exact_case else column.lower()
 
-    if change.result:
-        return change.result
     dropped = {key(column) for column in change.dropped}
     renamed = {key(old): new for old, new in change.renamed}
+    types = {key(renamed.get(key(c), c)): kind for c, kind in schema.types if key(c) not in dropped}
+    types |= {key(column): kind for column, kind in change.types}
     columns = [renamed.get(key(c), c) for c in schema.columns if key(c) not in dropped]
     present = {key(column) for column in columns}
     added = [column for column in change.added if key(column) not in present]
-    return TableSchema(tuple(dict.fromkeys(columns + added)), schema.complete)
+    after = change.result or TableSchema(tuple(dict.fromkeys(columns + added)), schema.complete)
+    return after._replace(
+        types=tuple((c, types[key(c)]) for c in after.columns if types.get(key(c)))
+    )

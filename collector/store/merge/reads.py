@@ -145,13 +145,13 @@ def _set_ids(db: Db, source_id: int, wanted: Collection[ReadSet]) -> dict[ReadSe
 def _add_targets(db: Db, sets: dict[int, ReadSet]) -> None:
     named: dict[AssetName, list[str]] = {}
     for read in sets.values():
-        for table, names, _ in read.tables:
+        for table, names, *_ in read.tables:
             named.setdefault(table, []).extend(names)
     asset_id = asset_ids(db, dict.fromkeys(named))
     column_id = column_ids(db, named, asset_id)
     targets: set[tuple[int, int, int]] = set()
     for set_id, read in sets.items():
-        for table, names, unknown in read.tables:
+        for table, names, unknown, _ in read.tables:
             own = [THE_TABLE, *(column_id[table][name] for name in names)]
             own += [UNKNOWN_COLUMNS] if unknown else []
             targets.update((asset_id[table], column, set_id) for column in own)

@@ -154,7 +154,7 @@ class NameMapper:
     def read_set(self, reads: Iterable[TableRead]) -> ReadSet | None:
         """The reads in stored names. None if no table of theirs may be stored."""
         kept = []
-        for name, columns, unknown in reads:
+        for name, columns, unknown, _ in reads:
             node = self._node(name)
             if node is None or self.dialect.is_temp_name(name) or self.is_scratch(name):
                 continue
