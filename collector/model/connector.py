@@ -56,6 +56,7 @@ class Snapshot:
 
     A partial feed may give `covers`. It tells whether this read looked at a place (a record's id
     or an `Unreadable.where`) or found it gone. Problems and code there are then out of date.
+    The place of a tag or description is its asset's name.
     """
 
     relation: str
@@ -68,6 +69,8 @@ class Snapshot:
     is_gone: bool = False
     # False if a read costs too much for `lineage check` to take a sample.
     sampled: bool = True
+    # It lists the warehouse's own tags, so that a column which it leaves out lacks them.
+    warehouse_tags: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,7 @@ from collector.model.records import (
     Code,
     Column,
     Definition,
+    Description,
     Ignored,
     Job,
     JobRun,
@@ -42,6 +43,7 @@ from collector.model.records import (
     Routine,
     RunStatus,
     Statement,
+    Tag,
     Unreadable,
 )
 from collector.model.steps import (
@@ -56,6 +58,7 @@ from collector.model.steps import (
     Use,
     Write,
 )
+from collector.model.tags import TAGS_NOT_READ
 from collector.model.templates import Template
 from collector.model.text import encoding_of
 from collector.model.times import from_micros, utc_now
@@ -65,6 +68,7 @@ __all__ = [
     "DATABRICKS",
     "DIALECTS",
     "SNOWFLAKE",
+    "TAGS_NOT_READ",
     "Asset",
     "AssetKind",
     "AssetName",
@@ -76,6 +80,7 @@ __all__ = [
     "ConnectorError",
     "ConnectorSettings",
     "Definition",
+    "Description",
     "Dialect",
     "Drop",
     "EventReader",
@@ -111,6 +116,7 @@ __all__ = [
     "Stored",
     "Swap",
     "TableRead",
+    "Tag",
     "Template",
     "Transformation",
     "Unreadable",

@@ -227,6 +227,28 @@ class QualityResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Tag:
+    """A tag on a table, a column or a field such as `device.os`. Not a row.
+
+    It belongs in a snapshot, and goes when a later read of that leaves it out.
+    """
+
+    asset: AssetName
+    column: str | None
+    name: str
+    value: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """What a table, column or field holds, in its author's words. It is kept as a tag is."""
+
+    asset: AssetName
+    column: str | None
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Ignored:
     """Rows that were read and move no data, or that were skipped for `reason`."""
 
@@ -259,6 +281,8 @@ Record: TypeAlias = (
     | NativeLineage
     | JobRun
     | QualityResult
+    | Tag
+    | Description
     | Ignored
     | Unreadable
     | Notice

@@ -7,6 +7,12 @@ from collector.model.keys import key_of
 from collector.model.names import AssetName
 from collector.model.reads import CountedRead
 from collector.model.records import Asset
+from collector.store.admin.annotations import (
+    Annotation,
+    Restated,
+    merge_annotations,
+    restate_annotations,
+)
 from collector.store.admin.checks import ListedCheck, record_listed_checks
 from collector.store.db import Db
 from collector.store.merge.catalog import DdlVersion, add_ddl_versions, merge_assets
@@ -51,6 +57,9 @@ class Changes:
     # By relation, the ids of statements that had problems and are understood better now.
     reread: dict[str, list[str]] = field(default_factory=dict)
     checks: list[ListedCheck] = field(default_factory=list)
+    # Tags and descriptions: a feed's by its relation, and those of events.
+    annotations: dict[str, list[Annotation]] = field(default_factory=dict)
+    restated: list[Restated] = field(default_factory=list)
 
     # The sessions' state, and by key the long texts that it refers to.
     temps: list[StoredTemp] = field(default_factory=list)
@@ -88,6 +97,8 @@ def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
     remove_work_tables(db, changes.work_tables)
     merge_runs(db, writer, changes.runs)
     record_listed_checks(db, writer, changes.checks)
+    merge_annotations(db, writer, changes.annotations)
+    restate_annotations(db, writer, changes.restated)
     mend_reread(db, writer, changes.reread)
     sync = str(writer.sync_id)
     add_problems(db, writer, {key_of(sync, *key): row for key, row in changes.problems.items()})

@@ -41,6 +41,8 @@ class Counts:
     # Statements whose reads were counted. A row that is a group stands for many.
     reads: int = 0
     assets: int = 0
+    # Tags and descriptions.
+    annotations: int = 0
     statements: int = 0
     parsed: int = 0
     # Statements with a name that lacks its database or schema.
@@ -83,6 +85,7 @@ class Counts:
         for name in ("lineage", "no_data", "problem", "partial", "assets", "statements", "parsed"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.reads += other.reads
+        self.annotations += other.annotations
         self.short_names += other.short_names
         self.unset.update(other.unset)
         self.skipped.update(other.skipped)

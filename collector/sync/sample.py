@@ -89,7 +89,7 @@ def _first(records: Iterable[Record]) -> list[Record]:
 
 
 def _summary(feed: Feed, source: Source, counts: Counts, *, more: bool) -> Sample:
-    rows = counts.read + counts.assets
+    rows = counts.read + counts.assets + counts.annotations
     warnings = [notice.message for notice in counts.notices]
     if not rows and (cause := _why_empty(feed, source)):
         warnings.append(f"no rows came: {source.without_secrets(cause)}")

@@ -127,9 +127,10 @@ class Transaction:
         *,
         edge_id: int | None = None,
         detail: str | None = None,
+        undo: str | None = None,
     ) -> None:
         """Adds an entry to the audit log."""
-        change = ChangeRow(0, self.now, self.access.who, action, subject, edge_id, detail)
+        change = ChangeRow(0, self.now, self.access.who, action, subject, edge_id, detail, undo)
         record_change(self.db, change, [search_key(name.label) for name in assets])
 
 

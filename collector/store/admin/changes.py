@@ -18,6 +18,7 @@ class ChangeRow(NamedTuple):
     subject: str
     edge_id: int | None
     detail: str | None
+    undo: str | None = None
 
 
 def record_change(db: Db, change: ChangeRow, search_names: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Select, exists, func, or_, select
 from collector.model.errors import UsageError
 from collector.model.keys import key_of
 from collector.model.names import search_key
+from collector.store.admin.annotations import forget_annotations
 from collector.store.db import Db
 from collector.store.maintenance.reads import first_read_by, forget_reads
 from collector.store.maintenance.retention import has_all_sightings, needed_texts
@@ -191,6 +192,7 @@ def _forget_source(db: Db, source_id: int, keep_source: bool) -> None:
     db.execute(sightings.delete().where(db.among(sightings.c.sync_id, sync_ids)))
     _forget_runs(db, runs.c.source_id == source_id)
     _remove_unused_columns(db, forget_reads(db, source_id))
+    forget_annotations(db, source_id)
     _forget_listings(db, source_id)
     _forget_records(db, sync_ids)
     _forget_namespace(db, source_id)
@@ -227,6 +229,7 @@ def _forget_sync(db: Db, sync: _SyncToForget) -> None:
     db.execute(problems.update().where(problems.c.mended_by == sync.id).values(mended_by=None))
     _forget_runs(db, runs.c.sync_id == sync.id)
     _remove_unused_columns(db, forget_reads(db, sync.source_id, sync.id))
+    forget_annotations(db, sync.source_id, sync.id)
     _forget_listings(db, sync.source_id, sync.id, successor=sync.next_with_catalog)
     _forget_records(db, [sync.id])
 

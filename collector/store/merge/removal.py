@@ -8,6 +8,7 @@ from collector.model.keys import asset_key
 from collector.model.names import AssetName
 from collector.store.db import Db
 from collector.store.merge.interning import ids_by_key
+from collector.store.tables.annotations import annotations
 from collector.store.tables.catalog import assets, columns, listings, schema_versions
 from collector.store.tables.history import runs, sightings
 from collector.store.tables.lineage import (
@@ -113,6 +114,7 @@ def remove_unused_assets(db: Db, asset_ids: Collection[int]) -> None:
         ~exists().where(listings.c.asset_id == assets.c.id),
         ~exists().where(schema_versions.c.asset_id == assets.c.id),
         ~exists().where(read_targets.c.asset_id == assets.c.id),
+        ~exists().where(annotations.c.asset_key == assets.c.key),
     )
     gone = db.execute(unused.returning(assets.c.id)).scalars().all()
     db.execute(columns.delete().where(db.among(columns.c.asset_id, gone)))

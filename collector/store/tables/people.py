@@ -60,4 +60,6 @@ changes = Table(
     # Search names of the assets that it concerns, for access rules. NULL: for admins only.
     text("first_asset", nullable=True),
     text("second_asset", nullable=True),
+    # JSON: what it takes to undo the change, where its edge does not tell.
+    text("undo", nullable=True),
 )

@@ -1,9 +1,10 @@
-"""What a finished read makes out of date: lineage, problems and checks that it did not repeat."""
+"""What a finished read makes out of date: lineage, problems, checks and tags that it left out."""
 
 from collections.abc import Callable, Collection
 
 from collector.model.connector import Snapshot, record_id
 from collector.model.records import Origin
+from collector.store.admin.annotations import mark_warehouse_tags, withdraw_annotations
 from collector.store.admin.checks import remove_unlisted_checks
 from collector.store.db import Db
 from collector.store.merge.flows import Writer
@@ -28,6 +29,9 @@ def retire_outdated(
         return is_whole or bool(feed.covers and feed.covers(place))
 
     mend_covered(db, writer, feed.relation, was_read)
+    withdraw_annotations(db, writer, feed.relation, was_read)
+    if feed.warehouse_tags:
+        mark_warehouse_tags(db, writer, feed.relation)
     standing = set(map(owner_key, kept))
     if feed.origin is Origin.CODE:
         # A file that cannot be read may still say all that it said before.

@@ -10,15 +10,18 @@ from collector.model.per_run import without_generated
 from collector.model.problems import Problem
 from collector.model.records import (
     Asset,
+    Description,
     Ignored,
     Job,
     JobRun,
     Notice,
     QualityResult,
     RunStatus,
+    Tag,
     Unreadable,
 )
 from collector.model.times import to_micros
+from collector.store.admin.annotations import annotation_of
 from collector.store.admin.checks import ListedCheck
 from collector.store.changes import Changes
 from collector.store.state.progress import ProblemRow
@@ -38,6 +41,8 @@ _LONGEST_SQL = 100_000
 _LONGEST_EXAMPLE = 2_000
 # A statement that was not understood is searched for the names that it could concern.
 _LONGEST_UNREAD = 20_000
+
+_WithoutLineage = Asset | JobRun | QualityResult | Tag | Description | Ignored | Unreadable | Notice
 
 
 @dataclass(slots=True)
@@ -95,7 +100,7 @@ class PlanBuilder:
         masked = mask_message(self.source.without_secrets(storable(text)), self._keep_literals)
         return masked[:_LONGEST_EXAMPLE]
 
-    def take(self, record: Asset | JobRun | QualityResult | Ignored | Unreadable | Notice) -> None:
+    def take(self, record: _WithoutLineage) -> None:
         """A record that has no lineage of its own."""
         counts = self.counts
         match record:
@@ -103,6 +108,8 @@ class PlanBuilder:
                 self.changes.assets += self.storable_assets([record])
             case QualityResult():
                 self._take_check(record)
+            case Tag() | Description():
+                self._take_annotation(record)
             case JobRun(status=RunStatus.SKIPPED):
                 counts.skipped["not_run"] += 1
                 self._take_run(record)
@@ -125,6 +132,14 @@ class PlanBuilder:
         names = self.cache.names
         named = (replace(asset, name=names.name(asset.name)) for asset in assets)
         return [a for a in named if not names.is_scratch(a.name) and not names.is_excluded(a.name)]
+
+    def _take_annotation(self, record: Tag | Description) -> None:
+        names = self.cache.names
+        name = names.name(record.asset)
+        self.counts.annotations += 1
+        is_kept = not names.is_scratch(name) and not names.is_excluded(name)
+        if is_kept and (annotation := annotation_of(record, name)):
+            self.changes.annotations.setdefault(self.relation, []).append(annotation)
 
     def _take_check(self, result: QualityResult) -> None:
         key = asset_key(self.cache.names.name(result.asset))
