@@ -68,24 +68,34 @@ async def _paging(limit: PageLimit = 100, cursor: Cursor = None) -> Paging:
     return Paging(int(cursor or 0), limit)
 
 
-async def _filter(
+async def _past(
     request: Request,
-    observed: Annotated[bool | None, Query(description="False: only derived edges.")] = None,
-    origin: Annotated[list[Origin] | None, Query(max_length=10)] = None,
-    seen_since: Moment = None,
-    superseded: Annotated[bool | None, Query(description="False hides superseded edges.")] = None,
     as_of: Moment = None,
     run: Annotated[
         str | None, Query(max_length=MOST_NAME, description="A run's id, or a statement's.")
     ] = None,
+) -> EdgeFilter:
+    return EdgeFilter(as_of=micros(request, as_of, "as_of", day_ends=True), run=run or None)
+
+
+Past = Annotated[EdgeFilter, Depends(_past)]
+
+
+async def _filter(
+    request: Request,
+    past: Past,
+    observed: Annotated[bool | None, Query(description="False: only derived edges.")] = None,
+    origin: Annotated[list[Origin] | None, Query(max_length=10)] = None,
+    seen_since: Moment = None,
+    superseded: Annotated[bool | None, Query(description="False hides superseded edges.")] = None,
 ) -> EdgeFilter:
     return EdgeFilter(
         observed,
         tuple(each.value for each in origin or ()),
         micros(request, seen_since, "seen_since"),
         superseded,
-        micros(request, as_of, "as_of", day_ends=True),
-        run or None,
+        past.as_of,
+        past.run,
     )
 
 

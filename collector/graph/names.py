@@ -53,8 +53,14 @@ def find(tx: Transaction, named: Named) -> Place:
         return Place(asset, find_column(tx, asset, named.column) if named.column else None)
     parts = name.split(".")
     for cut in range(1, 1 if named.column else min(len(parts), _MOST_COLUMN_PARTS)):
-        if asset := find_asset(tx, ".".join(parts[:-cut]), named.namespace):
-            return Place(asset, find_column(tx, asset, ".".join(parts[-cut:])))
+        column = ".".join(parts[-cut:])
+        try:
+            asset = find_asset(tx, ".".join(parts[:-cut]), named.namespace)
+        except Ambiguous as error:
+            error.candidates = [{**each, "column": column} for each in error.candidates]
+            raise
+        if asset:
+            return Place(asset, find_column(tx, asset, column))
     raise no_such_asset(tx, name, named.namespace)
 
 

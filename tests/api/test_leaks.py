@@ -48,7 +48,17 @@ def limited(api, store, warehouse):
 
 
 def questions():
-    for path in ("me", "facets", "assets", "columns", "jobs", "runs", "edges", "definitions"):
+    for path in (
+        "me",
+        "facets",
+        "search",
+        "assets",
+        "columns",
+        "jobs",
+        "runs",
+        "edges",
+        "definitions",
+    ):
         yield path, {}
     for path in ("changes", "sources", "syncs", "problems", "coverage"):
         yield path, {}

@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query
 
 from collector.api.callers import Member
-from collector.api.parameters import MOST_NAME, AskedIfAny, JobName, Paged, SearchText, Text
+from collector.api.parameters import MOST_NAME, AskedIfAny, JobName, Paged, Past, SearchText, Text
 from collector.graph.names import asset_with_node_id
 from collector.graph.questions import assets, jobs
+from collector.graph.questions.search import search_all
 from collector.graph.replies.lineage import (
     Asset,
     AssetDetail,
@@ -18,6 +19,7 @@ from collector.graph.replies.lineage import (
     Run,
 )
 from collector.graph.replies.records import Facets
+from collector.graph.replies.search import Matches
 from collector.model.names import AssetKind
 from collector.model.records import RunStatus
 from collector.store.reads.assets import Search
@@ -42,6 +44,13 @@ Searched = Annotated[Search, Depends(_search)]
 PathId = Annotated[str, Path(max_length=MOST_NAME)]
 
 
+@router.get("/search")
+def search_everything(caller: Member, search: Searched, paging: Paged) -> Matches:
+    """The assets, columns and jobs that match `q`."""
+    with caller.asking() as tx:
+        return search_all(tx, search, paging)
+
+
 @router.get("/assets")
 def list_assets(caller: Member, search: Searched, paging: Paged) -> Page[Asset]:
     """Assets whose name or title has every word of `q`, or that have a `column` of that name."""
@@ -58,7 +67,7 @@ def get_asset(caller: Member, id: PathId) -> AssetDetail:
 
 @router.get("/columns")
 def list_columns(caller: Member, search: Searched, paging: Paged) -> Page[ColumnMatch]:
-    """Columns whose name contains `q`, or is `column`."""
+    """Columns whose name contains `q`, which may start with their asset, or is `column`."""
     with caller.asking() as tx:
         return assets.search_columns(tx, search, paging)
 
@@ -78,10 +87,10 @@ def list_jobs(caller: Member, paging: Paged, q: SearchText = None, kind: Text = 
 
 
 @router.get("/jobs/{id}")
-def get_job(caller: Member, id: PathId) -> JobDetail:
+def get_job(caller: Member, id: PathId, past: Past) -> JobDetail:
     """A job's inputs, outputs, analysis status and warnings."""
     with caller.asking() as tx:
-        return jobs.job_detail(tx, id)
+        return jobs.job_detail(tx, id, past)
 
 
 @router.get("/runs")

@@ -5,6 +5,7 @@ from typing import cast
 
 from collector.graph.permissions.redaction import column_labels, shown_edges
 from collector.graph.permissions.transaction import Transaction
+from collector.graph.questions.assets import MOST_JOBS
 from collector.graph.questions.jobs import describe_jobs
 from collector.graph.questions.neighbourhood import Neighbourhood, View, neighbourhood
 from collector.graph.replies.lineage import Graph, GraphEdge, GraphJob, GraphNode, Job, Summary
@@ -19,12 +20,15 @@ def graph(tx: Transaction, view: View) -> Graph:
     found = neighbourhood(tx, view)
     nodes = _nodes(tx, found)
     edges = _edges(tx, found, nodes, view.wanted)
-    writer = found.job_id
+    writers = [found.job_id] if found.job_id else []
     if found.place:
-        writer = next(iter(jobs_beside(tx.db, found.place.asset.id, Direction.UPSTREAM)), None)
+        writers = jobs_beside(tx.db, found.place.asset.id, Direction.UPSTREAM)
+        # Today's last writer may not have run by then.
+        del writers[MOST_JOBS if view.wanted.is_past else 1 :]
     job_ids = {id_ for edge in edges for id_ in edge["job_ids"]}
     job_ids.update(filter(None, (found.job_id, *(job_id for _, job_id in found.written_by))))
-    jobs = describe_jobs(tx, sorted(job_ids | {writer} if writer else job_ids))
+    jobs = describe_jobs(tx, sorted({*job_ids, *writers}), view.wanted)
+    writer = max((jobs[id_] for id_ in writers), key=_last_start, default=None)
     external = {node["id"] for node in nodes.values() if node["external"]}
 
     def is_external(edge: GraphEdge) -> bool:
@@ -41,8 +45,12 @@ def graph(tx: Transaction, view: View) -> Graph:
         "jobs": _jobs_between([jobs[id_] for id_ in sorted(job_ids)], edges, found, nodes),
         "truncated": bool(found.points_left_out or found.edges_left_out),
         "left_out": {"nodes": found.points_left_out, "edges": found.edges_left_out},
-        "summary": _summary(nodes.values(), len(edges), len(job_ids), jobs.get(writer or 0)),
+        "summary": _summary(nodes.values(), len(edges), len(job_ids), writer),
     }
+
+
+def _last_start(job: Job) -> str:
+    return job["last_run"]["started_at"] if job["last_run"] else ""
 
 
 def _nodes(tx: Transaction, found: Neighbourhood) -> dict[int, GraphNode]:

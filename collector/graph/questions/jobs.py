@@ -19,6 +19,7 @@ from collector.model.names import search_key
 from collector.model.records import RunStatus
 from collector.model.times import iso
 from collector.store.reads import jobs as stored
+from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.inventory import jobs_of_dashboards
 from collector.store.reads.jobs import JobRow, ParseStatus
 from collector.store.reads.links import Direction
@@ -29,16 +30,20 @@ _MOST_WARNINGS = 50
 _LATEST_TIME = 253_402_300_799 * SECOND
 
 
-def describe_jobs(tx: Transaction, ids: Collection[int]) -> dict[int, Job]:
-    return {id_: job for id_, (job, _) in jobs_with_timings(tx, ids).items()}
+def describe_jobs(
+    tx: Transaction, ids: Collection[int], wanted: EdgeFilter = EVERY_EDGE
+) -> dict[int, Job]:
+    return {id_: job for id_, (job, _) in jobs_with_timings(tx, ids, wanted).items()}
 
 
-def jobs_with_timings(tx: Transaction, ids: Collection[int]) -> dict[int, tuple[Job, Timing]]:
+def jobs_with_timings(
+    tx: Transaction, ids: Collection[int], wanted: EdgeFilter = EVERY_EDGE
+) -> dict[int, tuple[Job, Timing]]:
     """In the order of `ids`. A job that the caller may not see keeps its status and times."""
     if not ids:
         return {}
     rows = {row.id: row for row in stored.jobs_by_id(tx.db, ids)}
-    timing, shown = timings(tx, rows.values()), shown_jobs(tx, rows)
+    timing, shown = timings(tx, rows.values(), wanted), shown_jobs(tx, rows)
     # Whoever ran a dashboard's query is a reader, whose name a limited caller is not told.
     for id_ in jobs_of_dashboards(tx.db, shown) if tx.access.is_limited else ():
         timing[id_].user = None
@@ -111,7 +116,8 @@ def search_jobs(tx: Transaction, text: str | None, kind: str | None, paging: Pag
     return paging.page(rows, describe)
 
 
-def job_detail(tx: Transaction, typed: str) -> JobDetail:
+def job_detail(tx: Transaction, typed: str, past: EdgeFilter = EVERY_EDGE) -> JobDetail:
+    """Its status and times follow `past`. The rest is of the present."""
     row = find_job(tx, typed)
     links = stored.links_of_job(tx.db, row.id)
     inputs, outputs = [link.near[0] for link in links], [link.far[0] for link in links]
@@ -121,7 +127,7 @@ def job_detail(tx: Transaction, typed: str) -> JobDetail:
     shown = shown_flows(tx, [parse.flow_id for parse in parses])
     sql = next((r.sql for r in parses if r.sql and r.flow_id in shown), None)
     return {
-        **describe_jobs(tx, [row.id])[row.id],
+        **describe_jobs(tx, [row.id], past)[row.id],
         "inputs": list(tx.nodes(inputs).values()),
         "outputs": list(tx.nodes(outputs).values()),
         "analysis": _analysis(tx, row, parses, has_edges=bool(links or parses)),

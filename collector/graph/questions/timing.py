@@ -7,6 +7,7 @@ from statistics import median_low
 
 from collector.graph.permissions.transaction import Transaction
 from collector.model.records import RunStatus
+from collector.store.reads.filters import EdgeFilter
 from collector.store.reads.jobs import STATEMENT, JobRow, edges_last_run
 from collector.store.reads.runs import (
     FlowTimes,
@@ -39,11 +40,14 @@ class Timing:
     user: str | None = None
 
 
-def timings(tx: Transaction, jobs: Collection[JobRow]) -> dict[int, Timing]:
+def timings(tx: Transaction, jobs: Collection[JobRow], wanted: EdgeFilter) -> dict[int, Timing]:
+    """From the runs up to the filter's `as_of`, or from its one `run`, which has no schedule."""
     if not jobs:
         return {}
     ids = [job.id for job in jobs]
-    outcomes, flows = recent_outcomes(tx.db, ids), recent_sightings(tx.db, ids)
+    past = EdgeFilter(as_of=wanted.as_of, run=wanted.run)
+    now = tx.now if past.as_of is None else min(tx.now, past.as_of)
+    outcomes, flows = recent_outcomes(tx.db, ids, past), recent_sightings(tx.db, ids, past)
     needed = [o.id for run in outcomes.values() for o in (run[-1], *_streak(run)[-1:])]
     runs = runs_by_id(tx.db, needed) if needed else {}
     read_to = {id_: end for id_, (_, end) in history_spans(tx.db).items()}
@@ -55,8 +59,10 @@ def timings(tx: Transaction, jobs: Collection[JobRow]) -> dict[int, Timing]:
         reporters |= {timing.last_run.source_id} if timing.last_run else set()
         # Nothing is known of the time after the history that was read.
         horizon = max((read_to.get(id_, tx.now) for id_ in reporters), default=0)
-        _add_schedule(timing, own_outcomes, own_flows, min(horizon, tx.now))
-    _clear_rewritten(tx, {job.id: found[job.id] for job in jobs if job.kind == STATEMENT})
+        if past.run is None:
+            _add_schedule(timing, own_outcomes, own_flows, min(horizon, now))
+    statements = {job.id: found[job.id] for job in jobs if job.kind == STATEMENT}
+    _clear_rewritten(tx, statements, past.as_of)
     return found
 
 
@@ -111,7 +117,7 @@ def _is_regular(gaps: Sequence[int], interval: int) -> bool:
     return on_time >= max(fewest, len(gaps) / 2)
 
 
-def _clear_rewritten(tx: Transaction, statements: dict[int, Timing]) -> None:
+def _clear_rewritten(tx: Transaction, statements: dict[int, Timing], as_of: int | None) -> None:
     """If you edit a failed or overdue statement and the new version runs, the old one is cleared.
 
     The edit makes a new job, so the two are matched by the edges that they write.
@@ -119,7 +125,7 @@ def _clear_rewritten(tx: Transaction, statements: dict[int, Timing]) -> None:
     troubled = {id_: t for id_, t in statements.items() if t.overdue or t.failure}
     if not troubled:
         return
-    for id_, at in edges_last_run(tx.db, troubled).items():
+    for id_, at in edges_last_run(tx.db, troubled, as_of).items():
         timing = troubled[id_]
         if timing.expected and timing.interval and at > timing.expected - timing.interval // 2:
             timing.overdue, timing.expected = False, None

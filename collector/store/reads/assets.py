@@ -174,15 +174,28 @@ def search_assets(
     return _rows(db, rows.order_by(_a.search_name, _a.id).offset(offset).limit(limit))
 
 
+def _qualified(name: str) -> list[ColumnElement[bool]]:
+    """The ways to read `raw.users.device.os` as the end of an asset's name, then a column."""
+    return [
+        like(_a.search_name, f"*{name[:at]}") & like(_c.search_name, name[at + 1 :])
+        for at, character in enumerate(name)
+        if character == "."
+    ]
+
+
 def search_columns(
     db: Db, search: Search, patterns: Patterns, offset: int, limit: int
 ) -> list[tuple[ColumnRow, bool]]:
-    """Columns with whether each has lineage, by name."""
+    """Columns with whether each has lineage. The words before the last may name their asset."""
     rows = select(_c.id, _c.asset_id, _c.name, _COLUMN_HAS_LINEAGE)
     rows = rows.join(assets, _a.id == _c.asset_id).where(*_narrowing(search, patterns))
-    if text := (search.text or "").strip():
-        rows = rows.where(like(_c.search_name, f"*{text}*"))
-        rows = rows.order_by(case((like(_c.search_name, text), 0), else_=1))
+    if words := (search.text or "").split():
+        for anywhere in (f"*{word}*" for word in words[:-1]):
+            rows = rows.where(like(_c.search_name, anywhere) | like(_a.search_name, anywhere))
+        last = words[-1]
+        rows = rows.where(or_(like(_c.search_name, f"*{last}*"), *_qualified(f"{last}*")))
+        exact = or_(like(_c.search_name, " ".join(words)), like(_c.search_name, last))
+        rows = rows.order_by(case((or_(exact, *_qualified(last)), 0), else_=1))
     if search.column:
         rows = rows.where(_column_named(search.column))
     if search.has_lineage is not None:

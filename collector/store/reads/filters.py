@@ -78,6 +78,10 @@ class EdgeFilter:
         """If so, jobs and assets that have no matching edge are left out of the answer."""
         return replace(self, superseded=None) != EVERY_EDGE
 
+    @property
+    def is_past(self) -> bool:
+        return self.as_of is not None or self.run is not None
+
 
 EVERY_EDGE = EdgeFilter()
 CURRENT_EDGES = EdgeFilter(superseded=False)
@@ -98,9 +102,18 @@ def flow_conditions(wanted: EdgeFilter) -> list[ColumnElement[bool]]:
     if wanted.as_of is not None:
         conditions.append(_f.first_seen <= wanted.as_of)
     if wanted.run is not None:
-        s, run = sightings.c, storable(wanted.run)
-        in_run = (s.run_id == run) | (s.statement_id == run)
-        conditions.append(exists().where(s.flow_id == _f.id, in_run).correlate(flows))
+        in_run = sighting_conditions(EdgeFilter(run=wanted.run))
+        conditions.append(exists().where(sightings.c.flow_id == _f.id, *in_run).correlate(flows))
+    return conditions
+
+
+def sighting_conditions(wanted: EdgeFilter) -> list[ColumnElement[bool]]:
+    """The conditions for a sighting to be by the filter's time, and of its run."""
+    s = sightings.c
+    conditions = [] if wanted.as_of is None else [s.at <= wanted.as_of]
+    if wanted.run is not None:
+        run = storable(wanted.run)
+        conditions.append((s.run_id == run) | (s.statement_id == run))
     return conditions
 
 

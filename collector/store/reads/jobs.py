@@ -15,6 +15,7 @@ from collector.store.reads.filters import (
     Patterns,
     both_ends_match,
     flow_conditions,
+    last_seen_by,
     like,
     matches,
     was_replaced,
@@ -101,7 +102,7 @@ def jobs_on_edges(db: Db, edge_ids: Collection[int], wanted: EdgeFilter) -> dict
     """Each edge's jobs, latest first, without withdrawn code and statements since replaced."""
     rows = select(_e.id, _f.job_id, _f.last_seen).where(db.among(_e.id, edge_ids), *_HOLDS)
     rows = rows.where(_j.id == _f.job_id, *flow_conditions(wanted))
-    if wanted.as_of is None and wanted.run is None:
+    if not wanted.is_past:
         replaced = was_replaced(_e.target_asset, ("columns", "sources"))
         rows = rows.where((_j.kind != STATEMENT) | ~replaced, ~WITHDRAWN)
     found: dict[int, dict[int, None]] = {}
@@ -162,15 +163,14 @@ def links_of_job(db: Db, job_id: int) -> list[Link]:
     return sorted(Link(id_, (source, 0), (target, 0)) for id_, source, target in found)
 
 
-def edges_last_run(db: Db, job_ids: Collection[int]) -> dict[int, int]:
+def edges_last_run(db: Db, job_ids: Collection[int], as_of: int | None) -> dict[int, int]:
     """The time by which every edge of a job had last been run, by it or by another."""
-    other, held = flows.alias("other"), flow_edges.alias("held")
-    latest = select(func.max(other.c.last_seen)).where(
-        held.c.edge_id == _e.id, other.c.id == held.c.flow_id, other.c.subject.is_(None)
-    )
-    rows = select(_f.job_id, func.min(latest.correlate(edges).scalar_subquery()))
-    rows = rows.where(db.among(_f.job_id, job_ids), *_HOLDS, WRITES_TARGET)
-    return {id_: at for id_, at in db.execute(rows.group_by(_f.job_id)) if at is not None}
+    latest = select(func.max(_f.last_seen if as_of is None else last_seen_by(as_of)))
+    latest = latest.where(*_HOLDS, _f.subject.is_(None), *flow_conditions(EdgeFilter(as_of=as_of)))
+    of_edges = select(_f.job_id, latest.correlate(edges).scalar_subquery().label("at"))
+    own = of_edges.where(db.among(_f.job_id, job_ids), *_HOLDS, WRITES_TARGET).subquery()
+    rows = select(own.c.job_id, func.min(own.c.at)).group_by(own.c.job_id)
+    return {id_: at for id_, at in db.execute(rows) if at is not None}
 
 
 def parse_statuses(db: Db, job_id: int, limit: int) -> list[ParseStatus]:

@@ -3,12 +3,18 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Text, cast, func, select
+from sqlalchemy import ColumnElement, Text, and_, cast, func, select
 
 from collector.model.keys import storable
 from collector.model.records import RunStatus
 from collector.store.db import Db
-from collector.store.reads.filters import RAN_BY, Patterns
+from collector.store.reads.filters import (
+    RAN_BY,
+    EdgeFilter,
+    Patterns,
+    flow_conditions,
+    sighting_conditions,
+)
 from collector.store.reads.jobs import STATEMENT, is_shown
 from collector.store.tables.history import runs, sightings
 from collector.store.tables.lineage import flows, jobs
@@ -53,10 +59,15 @@ def _latest(value: Any, owned: ColumnElement[bool], time: Any, outer: Any) -> Co
     return select(func.aggregate_strings(listed.c.value, ",")).scalar_subquery()
 
 
-def recent_outcomes(db: Db, job_ids: Collection[int]) -> dict[int, list[Outcome]]:
+def recent_outcomes(db: Db, job_ids: Collection[int], past: EdgeFilter) -> dict[int, list[Outcome]]:
     """Oldest first."""
+    owned = _r.job_id == _j.id
+    if past.as_of is not None:
+        owned &= _r.ended_at <= past.as_of
+    if past.run is not None:
+        owned &= _r.run_id == storable(past.run)
     packed = cast(_r.ended_at, Text) + " " + cast(_r.id, Text) + " " + _r.status
-    rows = select(_j.id, _latest(packed, _r.job_id == _j.id, _r.ended_at, jobs))
+    rows = select(_j.id, _latest(packed, owned, _r.ended_at, jobs))
     return {
         job_id: sorted(
             Outcome(int(at), int(id_), status)
@@ -67,16 +78,26 @@ def recent_outcomes(db: Db, job_ids: Collection[int]) -> dict[int, list[Outcome]
     }
 
 
-def recent_sightings(db: Db, job_ids: Collection[int]) -> dict[int, list[FlowTimes]]:
+def recent_sightings(
+    db: Db, job_ids: Collection[int], past: EdgeFilter
+) -> dict[int, list[FlowTimes]]:
     """For each job's latest flows, latest first."""
-    rank = func.row_number().over(partition_by=_f.job_id, order_by=(_f.last_seen.desc(), _f.id))
+    by_then = sighting_conditions(past)
+    seen_at: ColumnElement[int] = _f.last_seen
+    statement: ColumnElement[str] = _f.statement_id
+    if by_then:
+        last = select(_s.at).where(_s.flow_id == _f.id, *by_then).order_by(_s.at.desc()).limit(1)
+        # Retention may have removed the sighting.
+        seen_at = func.coalesce(last.scalar_subquery(), _f.first_seen)
+        statement = last.with_only_columns(_s.statement_id).scalar_subquery()
+    rank = func.row_number().over(partition_by=_f.job_id, order_by=(seen_at.desc(), _f.id))
     ranked = (
-        select(_f.id, _f.job_id, _f.last_seen, _f.statement_id, RAN_BY.label("user"))
-        .add_columns(_f.source_id, rank.label("rank"))
-        .where(db.among(_f.job_id, job_ids), _f.observed)
+        select(_f.id, _f.job_id, seen_at.label("last_seen"), statement.label("statement_id"))
+        .add_columns(RAN_BY.label("user"), _f.source_id, rank.label("rank"))
+        .where(db.among(_f.job_id, job_ids), _f.observed, *flow_conditions(past))
         .subquery()
     )
-    times = _latest(cast(_s.at, Text), _s.flow_id == ranked.c.id, _s.at, ranked)
+    times = _latest(cast(_s.at, Text), and_(_s.flow_id == ranked.c.id, *by_then), _s.at, ranked)
     rows = select(ranked, times).where(ranked.c.rank <= _FLOWS_A_JOB).order_by(ranked.c.rank)
     found: dict[int, list[FlowTimes]] = {}
     for _, job_id, last_seen, statement_id, user, source_id, _, listed in db.execute(rows).all():
