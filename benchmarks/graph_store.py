@@ -135,7 +135,7 @@ def _add_flows(
             (history.runs, runs),
             (history.sightings, sightings),
         ),
-        (lineage.tallies, [(flow_id, RUNS) for flow_id in flow_ids]),
+        (lineage.execution_counts, [(flow_id, RUNS) for flow_id in flow_ids]),
         (lineage.counted_flows, [(flow_id, flow_id) for flow_id in flow_ids]),
     ):
         db.insert(table, rows)
