@@ -1,5 +1,6 @@
 """A small client for the HTTP API. Replies are the API's own JSON, as typed dictionaries."""
 
+import time
 from collections.abc import Iterator, Mapping
 from typing import IO, Any, Self, cast
 from urllib.parse import quote
@@ -7,7 +8,16 @@ from urllib.parse import quote
 import httpx
 
 from collector.graph.replies.explanations import ExplainedInsights
-from collector.graph.replies.lineage import Asset, AssetDetail, Edge, Graph, Job, Node, Run
+from collector.graph.replies.lineage import (
+    Asset,
+    AssetDetail,
+    Edge,
+    Evidence,
+    Graph,
+    Job,
+    Node,
+    Run,
+)
 from collector.graph.replies.questions import Impact, RootCause, Trace, Why
 from collector.graph.replies.records import SyncProblem
 from collector.graph.replies.usage import Unused, Usage
@@ -31,6 +41,7 @@ class Client:
     def __init__(self, url: str, token: str | None = None, *, timeout: float = 30) -> None:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         base = f"{url.rstrip('/')}/api/v1"
+        self._timeout = timeout
         self._http = httpx.Client(base_url=base, headers=headers, timeout=timeout)
 
     def assets(self, q: str | None = None, **filters: Any) -> Iterator[Asset]:
@@ -47,6 +58,10 @@ class Client:
 
     def edges(self, asset: str | None = None, **filters: Any) -> Iterator[Edge]:
         return self._items("/edges", asset=asset, **filters)
+
+    def evidence(self, edge_id: int, **options: Any) -> Iterator[Evidence]:
+        """Latest first. Give an edge's `evidence_next` as `cursor` for only what it left out."""
+        return self._items(f"/edges/{edge_id:d}/evidence", **options)
 
     def graph(self, asset: str | None = None, **options: Any) -> Graph:
         return cast(Graph, self._get("/graph", asset=asset, **options))
@@ -121,7 +136,7 @@ class Client:
         page = self._get(path, **query)
         yield from page["items"]
         while page["next"]:
-            page = self._get(path, **query, cursor=page["next"])
+            page = self._get(path, **query | {"cursor": page["next"]})
             yield from page["items"]
 
     def _get(self, path: str, **query: Any) -> Any:
@@ -138,7 +153,7 @@ class Client:
         given = {name: value for name, value in (query or {}).items() if value is not None}
         request = self._http.build_request(method, path, params=given, json=body)
         try:
-            reply = self._http.send(request, stream=stream)
+            reply = self._when_free(request, stream)
             if reply.is_success:
                 return reply
             reply.read()
@@ -148,3 +163,19 @@ class Client:
         if reply.headers.get("content-type") == "application/problem+json":
             raise ApiError(reply.status_code, reply.json())
         raise ApiError(reply.status_code, {"detail": f"the server answered {reply.status_code}"})
+
+    def _when_free(self, request: httpx.Request, stream: bool) -> httpx.Response:
+        """Asks a busy server again when it says to, until the timeout has passed.
+
+        A change is sent only once: with the store unavailable, it may or may not have been made.
+        """
+        deadline = time.monotonic() + self._timeout
+        while True:
+            reply = self._http.send(request, stream=stream)
+            pause = reply.headers.get("retry-after", "")
+            if not (reply.status_code == 503 and pause.isdecimal() and request.method == "GET"):
+                return reply
+            if time.monotonic() + int(pause) > deadline:
+                return reply
+            reply.close()
+            time.sleep(int(pause))

@@ -72,10 +72,14 @@ def print_edge(edge: Edge) -> None:
     if edge["note"]:
         say_indented(f"note: {edge['note']}", "  ")
     for evidence in edge["evidence"]:
-        _print_evidence(evidence)
+        print_evidence(evidence)
+    if edge["evidence_left_out"]:
+        say()
+        say(f"  Not shown: {counted(edge['evidence_left_out'], 'older piece')} of evidence.")
+        say(f"  lineage edge evidence {edge['id']} --cursor {edge['evidence_next']}")
 
 
-def _print_evidence(evidence: Evidence) -> None:
+def print_evidence(evidence: Evidence) -> None:
     say()
     computed = f"computed by the {evidence['computed_by']}"
     say(f"  {evidence['kind']} from {evidence['provider']}, {computed}")

@@ -23,18 +23,36 @@ _NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]|\d[\d.,:/eE+-]*$|(?i:tr
 
 def as_jsonl(selection: Selection) -> Iterator[str]:
     for edge in selection.edges():
-        line = orjson.dumps(edge.as_json()).decode()
-        # Some readers end a line at these.
-        for mark in "\x85\u2028\u2029":
-            line = line.replace(mark, f"\\u{ord(mark):04x}")
-        yield line + "\n"
+        yield from _edge_json(selection, edge)
+        yield "\n"
 
 
 def as_json(selection: Selection) -> Iterator[str]:
     yield '{"items": ['
-    for number, line in enumerate(as_jsonl(selection)):
-        yield f"{',' if number else ''}\n{line[:-1]}"
+    for number, edge in enumerate(selection.edges()):
+        yield ",\n" if number else "\n"
+        yield from _edge_json(selection, edge)
     yield '\n], "next": null}\n'
+
+
+def _edge_json(selection: Selection, edge: Edge) -> Iterator[str]:
+    reply = edge.as_json()
+    if not (selection.with_all_evidence and edge.evidence_left_out):
+        yield _one_line(reply)
+        return
+    del reply["evidence"]
+    yield _one_line(reply | {"evidence_left_out": 0, "evidence_next": None})[:-1] + ',"evidence":['
+    for number, item in enumerate(selection.evidence(edge)):
+        yield ("," if number else "") + _one_line(item.as_json())
+    yield "]}"
+
+
+def _one_line(value: object) -> str:
+    line = orjson.dumps(value).decode()
+    # Some readers end a line at these.
+    for mark in "\x85\u2028\u2029":
+        line = line.replace(mark, f"\\u{ord(mark):04x}")
+    return line
 
 
 def as_csv(selection: Selection) -> Iterator[str]:
@@ -49,10 +67,10 @@ def as_csv(selection: Selection) -> Iterator[str]:
 
     yield line(_HEADER)
     for edge in selection.edges():
-        yield line(map(_cell, _values(edge)))
+        yield line(map(_cell, _values(selection, edge)))
 
 
-def _values(edge: Edge) -> tuple[object, ...]:
+def _values(selection: Selection, edge: Edge) -> tuple[object, ...]:
     source, target = edge.source, edge.target
     return (
         *(edge.id, source.asset.namespace, source.asset.name, source.column),
@@ -60,7 +78,7 @@ def _values(edge: Edge) -> tuple[object, ...]:
         *(edge.transformation, edge.expression, edge.renamed, " ".join(edge.origins)),
         *(edge.observed, edge.superseded, iso(edge.first_seen), iso(edge.last_seen), edge.count),
         ", ".join(f"{use.column} ({use.kind})" for use in edge.indirect),
-        ", ".join(dict.fromkeys(item.job for item in edge.evidence if item.job)),
+        ", ".join(dict.fromkeys(item.job for item in selection.evidence(edge) if item.job)),
         edge.note,
     )
 

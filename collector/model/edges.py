@@ -91,33 +91,22 @@ class Edge:
     count: int
     note: str | None
     indirect: tuple[Indirect, ...]
-    # Latest first, and never empty.
+    # These four are over all its evidence.
+    origins: list[str]
+    observed: bool
+    first_seen: int
+    last_seen: int
+    # A page of `evidence_count` pieces, latest first. The first page is never empty.
     evidence: tuple[Evidence, ...]
+    evidence_count: int
 
     @property
     def renamed(self) -> bool:
         return search_key(self.source.column or "") != search_key(self.target.column or "")
 
     @property
-    def origins(self) -> list[str]:
-        return sorted({evidence.origin for evidence in self.evidence})
-
-    @property
-    def observed(self) -> bool:
-        return any(evidence.observed for evidence in self.evidence)
-
-    @property
-    def first_seen(self) -> int:
-        return min(evidence.first_seen for evidence in self._dated)
-
-    @property
-    def last_seen(self) -> int:
-        return max(evidence.last_seen for evidence in self._dated)
-
-    @property
-    def _dated(self) -> tuple[Evidence, ...]:
-        # Static lineage may be dated by our own clock, so real runs decide where there are any.
-        return tuple(evidence for evidence in self.evidence if evidence.observed) or self.evidence
+    def evidence_left_out(self) -> int:
+        return self.evidence_count - len(self.evidence)
 
     def as_json(self) -> dict[str, Any]:
         edge: dict[str, Any] = {
@@ -135,6 +124,8 @@ class Edge:
             "count": self.count,
             "note": self.note,
             "evidence": [evidence.as_json() for evidence in self.evidence],
+            "evidence_left_out": self.evidence_left_out,
+            "evidence_next": str(len(self.evidence)) if self.evidence_left_out else None,
         }
         if self.source.column is None:
             edge["indirect"] = [use._asdict() for use in self.indirect]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from collector.api.bodies import EdgeNote, NewDefinition, NewEdge, QualityReport
 from collector.api.callers import Manager, Member
@@ -10,16 +10,18 @@ from collector.api.parameters import (
     AskedIfAny,
     Cursor,
     Id,
+    Moment,
     OptionalId,
     Paged,
     PageLimit,
     SearchText,
     Wanted,
+    micros,
 )
 from collector.graph.editing import definitions, deletions, edits
 from collector.graph.names import Named, find
 from collector.graph.questions import edges
-from collector.graph.replies.lineage import Edge, Node, Page
+from collector.graph.replies.lineage import Edge, Evidence, Node, Page
 from collector.graph.replies.records import Change, Definition
 from collector.model.edges import Level
 from collector.model.records import Origin
@@ -74,9 +76,18 @@ def create_edge(caller: Manager, body: NewEdge, response: Response) -> Edge:
 
 @router.get("/edges/{id}")
 def get_edge(caller: Member, id: Id) -> Edge:
-    """An edge with all its evidence."""
+    """An edge with its latest evidence."""
     with caller.asking() as tx:
         return edges.as_reply(edges.find_edge(tx, id))
+
+
+@router.get("/edges/{id}/evidence")
+def list_evidence(
+    request: Request, caller: Member, id: Id, paging: Paged, as_of: Moment = None
+) -> Page[Evidence]:
+    """An edge's evidence, latest first. Its `evidence_next` is a `cursor` for the rest."""
+    with caller.asking() as tx:
+        return edges.list_evidence(tx, id, paging, micros(request, as_of, "as_of", day_ends=True))
 
 
 @router.patch("/edges/{id}")

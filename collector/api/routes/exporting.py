@@ -54,6 +54,7 @@ def export(
         list[Annotated[int, Field(ge=0, le=LARGEST_ID)]] | None,
         Query(max_length=4000, description="Just these edges, with their column edges."),
     ] = None,
+    all_evidence: Annotated[bool, Query(description="Not only each edge's latest.")] = False,
 ) -> StreamingResponse:
     """The edges of a view, given as to `/graph`; without `asset` or `job`, all edges."""
     if edge and (view.centre or view.job):
@@ -69,6 +70,7 @@ def export(
         counts = map(str, (selection.hidden, selection.left_out))
         headers = dict(zip(_HEADERS, counts, strict=True))
         headers["Content-Disposition"] = f'attachment; filename="lineage.{chosen.suffix}"'
-        download = _Download(chosen.chunks(selection), 200, headers, chosen.media_type)
+        chunks = chosen.chunks(replace(selection, with_all_evidence=all_evidence))
+        download = _Download(chunks, 200, headers, chosen.media_type)
         download.held = held.pop_all()
     return download

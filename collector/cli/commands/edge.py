@@ -116,6 +116,36 @@ def restore(
 
 
 @command.command()
+def evidence(
+    edge_id: EdgeId,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most pieces to show.")] = 100,
+    cursor: Annotated[
+        int, typer.Option(min=0, max=10**9, help="Where to go on, as the page before says.")
+    ] = 0,
+    output: FormatOption = Format.TEXT,
+    store: StoreOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Show an edge's evidence, latest first, a page at a time."""
+    from collector.cli.lineage_text import print_evidence
+    from collector.graph.permissions.transaction import Paging
+    from collector.graph.questions.edges import list_evidence
+
+    with open_transaction(store, config) as tx:
+        page = list_evidence(tx, edge_id, Paging(cursor, limit))
+    if output is Format.JSON:
+        print_json(page)
+        return
+    for item in page["items"]:
+        print_evidence(item)
+    if page["next"]:
+        say()
+        say(f"There is more: lineage edge evidence {edge_id} --cursor {page['next']}")
+    elif not page["items"]:
+        say(f"Edge {edge_id} has no evidence beyond the first {cursor}.")
+
+
+@command.command()
 def log(
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many changes.")] = 50,
     output: FormatOption = Format.TEXT,

@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -34,6 +35,9 @@ def command(
     hide_superseded: asking.HideSupersededOption = False,
     as_of: asking.AsOfOption = None,
     run: asking.RunOption = None,
+    all_evidence: Annotated[
+        bool, typer.Option("--all-evidence", help="In JSON, not only each edge's latest 20 pieces.")
+    ] = False,
     store: StoreOption = None,
     config: ConfigOption = None,
 ) -> None:
@@ -51,7 +55,9 @@ def command(
     view = View(centre, None, upstream, downstream, limit=limit, wanted=wanted)
     with asking.open_transaction(store, config) as tx:
         selection = select_edges(tx, view, level or chosen.usual_level)
-        sys.stdout.buffer.writelines(chosen.chunks(selection))
+        sys.stdout.buffer.writelines(
+            chosen.chunks(replace(selection, with_all_evidence=all_evidence))
+        )
         sys.stdout.buffer.flush()
     if selection.left_out:
         print(f"warning: --limit left out at least {selection.left_out} edges", file=sys.stderr)

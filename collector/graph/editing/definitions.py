@@ -20,8 +20,12 @@ from collector.store.merge.catalog import merge_assets
 from collector.store.reads import assets
 from collector.store.reads.assets import AssetRow, Search
 from collector.store.reads.edge_lists import EdgeChoice, edge_ids
+from collector.store.reads.evidence import EvidencePage
 
 NAMESPACE = "glossary"
+
+# A table edge has a piece of evidence for each of its columns that is linked.
+_ALL_LINKS = EvidencePage(limit=10_000, characters=None)
 
 
 def _named(tx: Transaction, name: str) -> AssetRow | None:
@@ -80,7 +84,9 @@ def _described(tx: Transaction, rows: Sequence[AssetRow]) -> list[Definition]:
             **nodes[row.id],
             "description": tx.allowed(descriptions.get(row.key)),
             "owner": row.owner,
-            "links": _links(shown_edges(tx, edge_ids(tx.db, EdgeChoice(target=(row.id, 0))))),
+            "links": _links(
+                shown_edges(tx, edge_ids(tx.db, EdgeChoice(target=(row.id, 0))), page=_ALL_LINKS)
+            ),
         }
         for row in rows
     ]

@@ -11,11 +11,11 @@ from collector.graph.permissions.transaction import RESTRICTED, Transaction, pla
 from collector.model.edges import Edge, End, Evidence
 from collector.model.names import AssetKind, AssetName, search_key
 from collector.store.reads.assets import column_names, names_hidden_column
-from collector.store.reads.edge_lists import flows_not_shown
+from collector.store.reads.edge_lists import flows_not_shown, with_flows_not_shown
 from collector.store.reads.edges import load_edges
+from collector.store.reads.evidence import USUAL_PAGE, EvidencePage
 from collector.store.reads.jobs import shown_among
 from collector.store.reads.links import Point
-from collector.store.reads.past import edges_as_of
 
 
 def column_labels(tx: Transaction, points: Collection[Point]) -> dict[Point, str]:
@@ -59,11 +59,11 @@ def allowed_message(tx: Transaction, message: str | None) -> str | None:
     return tx.allowed_code(message, is_sql=False)
 
 
-def shown_edges(tx: Transaction, ids: Collection[int], as_of: int | None = None) -> list[Edge]:
+def shown_edges(
+    tx: Transaction, ids: Collection[int], as_of: int | None = None, page: EvidencePage = USUAL_PAGE
+) -> list[Edge]:
     """The edges that are not deleted, by id, with placeholders for what the caller may not see."""
-    edges = load_edges(tx.db, ids)
-    if as_of is not None:
-        edges = edges_as_of(tx.db, edges, as_of)
+    edges = load_edges(tx.db, ids, page, as_of)
     return _redacted(tx, edges) if tx.access.is_limited else edges
 
 
@@ -77,6 +77,8 @@ def _redacted(tx: Transaction, edges: Sequence[Edge]) -> list[Edge]:
     }
 
     targets = tx.assets({edge.target.asset_id for edge in edges})
+    paged = [edge.id for edge in edges if edge.evidence_left_out]
+    partly_hidden = with_flows_not_shown(tx.db, paged, tx.access.patterns) if paged else set()
 
     def redact(edge: Edge) -> Edge:
         shown = tuple(redacted[item.flow_id] for item in edge.evidence)
@@ -86,7 +88,7 @@ def _redacted(tx: Transaction, edges: Sequence[Edge]) -> list[Edge]:
         sees_source = tx.access.sees(edge.source.asset)
         sees_both = sees_source and tx.access.sees(edge.target.asset)
         # An expression names all its inputs, and any of the flows may have given it.
-        sees_all = all(item.flow_id in flows for item in edge.evidence)
+        sees_all = edge.id not in partly_hidden and all(i.flow_id in flows for i in edge.evidence)
         return replace(
             edge,
             source=_end(tx, edge.source),

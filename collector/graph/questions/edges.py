@@ -7,25 +7,31 @@ from typing import cast
 from collector.graph.errors import NoLineage, NotFound
 from collector.graph.names import Named, Place, find
 from collector.graph.permissions.redaction import shown_edges
-from collector.graph.permissions.transaction import RESTRICTED, Transaction
+from collector.graph.permissions.transaction import RESTRICTED, Paging, Transaction
 from collector.graph.questions.blind_spots import blind_spots
 from collector.graph.questions.neighbourhood import View, neighbourhood
 from collector.graph.replies import lineage as replies
 from collector.graph.replies.questions import Why
 from collector.graph.walking.walks import MOST_SEARCHED, shortest_path
-from collector.model.edges import Edge, Level
+from collector.model.edges import Edge, Evidence, Level
 from collector.model.errors import UsageError
 from collector.store.reads import edge_lists
 from collector.store.reads.edge_lists import EdgeChoice
+from collector.store.reads.evidence import USUAL_PAGE, EvidencePage
 from collector.store.reads.filters import CURRENT_EDGES, EVERY_EDGE, EdgeFilter
+
+# For an edge that is asked about by itself.
+_LONG_PAGE = EvidencePage(limit=100)
+# An export is a stream, so its edges need not share one reply's room.
+_EXPORTED_PAGE = EvidencePage(characters=20_000_000)
 
 
 def as_reply(edge: Edge) -> replies.Edge:
     return cast(replies.Edge, edge.as_json())
 
 
-def _replies(tx: Transaction, ids: Collection[int]) -> list[replies.Edge]:
-    edges = {edge.id: edge for edge in shown_edges(tx, ids)}
+def _replies(tx: Transaction, ids: Collection[int], page: EvidencePage) -> list[replies.Edge]:
+    edges = {edge.id: edge for edge in shown_edges(tx, ids, page=page)}
     return [as_reply(edges[id_]) for id_ in ids]
 
 
@@ -40,12 +46,26 @@ def list_edges(
     }
 
 
-def find_edge(tx: Transaction, edge_id: int) -> Edge:
+def find_edge(
+    tx: Transaction, edge_id: int, as_of: int | None = None, page: EvidencePage = _LONG_PAGE
+) -> Edge:
     """The caller must see at least one of its ends."""
-    for edge in shown_edges(tx, [edge_id]):
+    for edge in shown_edges(tx, [edge_id], as_of, page):
         if any(end.asset.namespace != RESTRICTED for end in (edge.source, edge.target)):
             return edge
     raise NotFound(f"there is no edge {edge_id}")
+
+
+def list_evidence(
+    tx: Transaction, edge_id: int, paging: Paging, as_of: int | None = None
+) -> replies.Page[replies.Evidence]:
+    """Latest first. A page of long statements ends before its limit."""
+    edge = find_edge(tx, edge_id, as_of, EvidencePage(paging.limit, paging.offset))
+    end = paging.offset + len(edge.evidence)
+    return {
+        "items": as_reply(edge)["evidence"],
+        "next": str(end) if end < edge.evidence_count else None,
+    }
 
 
 def why(tx: Transaction, source: Named, target: Named) -> Why:
@@ -62,8 +82,8 @@ def why(tx: Transaction, source: Named, target: Named) -> Why:
     inner = EdgeChoice(level=Level.COLUMN, within=ids if len(ids) == 1 else [])
     return {
         "direct": len(ids) == 1,
-        "edges": _replies(tx, ids),
-        "column_edges": _replies(tx, edge_lists.edge_ids(tx.db, inner)),
+        "edges": _replies(tx, ids, _LONG_PAGE),
+        "column_edges": _replies(tx, edge_lists.edge_ids(tx.db, inner), USUAL_PAGE),
         "blind_spots": spots,
     }
 
@@ -92,13 +112,24 @@ class Selection:
     hidden: int
     # Edges beyond a view's limit.
     left_out: int = 0
+    with_all_evidence: bool = False
 
     def edges(self, *, by_target: bool = False) -> Iterator[Edge]:
         """A batch in memory at a time: by id, or with each target's edges together."""
         batches = edge_lists.batches_by_target if by_target else edge_lists.batches_by_id
         for ids in batches(self.tx.db, self.choice, self.tx.access.patterns):
-            edges = shown_edges(self.tx, ids, self.choice.wanted.as_of)
+            edges = shown_edges(self.tx, ids, self.choice.wanted.as_of, _EXPORTED_PAGE)
             yield from sorted(edges, key=lambda e: e.target.asset_id) if by_target else edges
+
+    def evidence(self, edge: Edge) -> Iterator[Evidence]:
+        """All of an edge's evidence, a page in memory at a time."""
+        yield from edge.evidence
+        offset = len(edge.evidence)
+        while offset < edge.evidence_count:
+            page = replace(_EXPORTED_PAGE, limit=10_000, offset=offset)
+            [later] = shown_edges(self.tx, [edge.id], self.choice.wanted.as_of, page)
+            yield from later.evidence
+            offset += len(later.evidence)
 
 
 def select_edges(tx: Transaction, view: View, level: Level) -> Selection:

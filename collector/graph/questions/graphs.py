@@ -9,11 +9,13 @@ from collector.graph.questions.assets import MOST_JOBS
 from collector.graph.questions.jobs import describe_jobs
 from collector.graph.questions.neighbourhood import Neighbourhood, View, neighbourhood
 from collector.graph.replies.lineage import Graph, GraphEdge, GraphJob, GraphNode, Job, Summary
+from collector.store.reads.evidence import EvidencePage
 from collector.store.reads.filters import EdgeFilter
 from collector.store.reads.jobs import jobs_beside, jobs_on_edges, links_of_job
 from collector.store.reads.links import Direction, column_edge_counts
 
-MOST_EVIDENCE = 10
+_JOBS_AN_EDGE = 10
+_EVIDENCE = EvidencePage(limit=10)
 
 
 def graph(tx: Transaction, view: View) -> Graph:
@@ -64,15 +66,22 @@ def _nodes(tx: Transaction, found: Neighbourhood) -> dict[int, GraphNode]:
                 **plain[point[0]],
                 "depth": found.depths[point],
                 "sibling": point in found.siblings,
+                "upstream_count": 0,
+                "downstream_count": 0,
                 "more_upstream": 0,
                 "more_downstream": 0,
                 "columns": [],
             }
         node = nodes[point[0]]
-        node["more_upstream"] += found.more_upstream[point]
-        node["more_downstream"] += found.more_downstream[point]
+        node["upstream_count"] += found.incoming[point]
+        node["downstream_count"] += found.outgoing[point]
+        node["more_upstream"] += found.incoming[point]
+        node["more_downstream"] += found.outgoing[point]
         if point in columns:
             node["columns"].append(columns[point])
+    for link in found.links:
+        nodes[link.far[0]]["more_upstream"] -= 1
+        nodes[link.near[0]]["more_downstream"] -= 1
     return nodes
 
 
@@ -89,13 +98,11 @@ def _edges(
             job_ids[id_] = list(dict.fromkeys([found.job_id, *job_ids.get(id_, ())]))
     column_counts = column_edge_counts(tx.db, ids, wanted)
     replies = []
-    for edge in shown_edges(tx, ids, wanted.as_of):
+    for edge in shown_edges(tx, ids, wanted.as_of, _EVIDENCE):
         reply = edge.as_json()
-        reply["evidence"] = reply["evidence"][:MOST_EVIDENCE]
-        reply["evidence_left_out"] = len(edge.evidence[MOST_EVIDENCE:])
         reply["source_node_id"] = nodes[edge.source.asset_id]["id"]
         reply["target_node_id"] = nodes[edge.target.asset_id]["id"]
-        reply["job_ids"] = job_ids.get(edge.id, [])[:MOST_EVIDENCE]
+        reply["job_ids"] = job_ids.get(edge.id, [])[:_JOBS_AN_EDGE]
         reply["column_count"] = column_counts.get(edge.id, 0)
         replies.append(cast(GraphEdge, reply))
     return replies

@@ -41,8 +41,9 @@ class Neighbourhood:
     # Each with a job that reads or writes it, though no edge among the points shows that.
     read_by: list[tuple[int, int]] = field(default_factory=list)
     written_by: list[tuple[int, int]] = field(default_factory=list)
-    more_upstream: Counter[Point] = field(default_factory=Counter)
-    more_downstream: Counter[Point] = field(default_factory=Counter)
+    # How many edges each point has, among the points or not.
+    incoming: Counter[Point] = field(default_factory=Counter)
+    outgoing: Counter[Point] = field(default_factory=Counter)
     points_left_out: int = 0
     edges_left_out: int = 0
 
@@ -141,7 +142,5 @@ def _add_links(tx: Transaction, view: View, found: Neighbourhood, walked: set[in
     among.sort(key=lambda link: link.edge_id not in walked)
     found.links = among[: view.limit * _EDGES_A_NODE]
     found.edges_left_out = len(among) - len(found.links)
-    found.more_upstream.update(link.near for link in incoming)
-    found.more_upstream.subtract(link.far for link in found.links)
-    found.more_downstream.update(outgoing_counts(tx.db, found.depths, view.wanted))
-    found.more_downstream.subtract(link.near for link in found.links)
+    found.incoming.update(link.near for link in incoming)
+    found.outgoing.update(outgoing_counts(tx.db, found.depths, view.wanted))

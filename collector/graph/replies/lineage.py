@@ -204,7 +204,10 @@ class Indirect(TypedDict):
 
 
 class Edge(TypedDict):
-    """Both ends have a `column`, or neither has. Only a table edge has `indirect`."""
+    """Both ends have a `column`, or neither has. Only a table edge has `indirect`.
+
+    `evidence` is the latest. For the rest, pass `evidence_next` to `/edges/{id}/evidence`.
+    """
 
     id: int
     source: End
@@ -220,24 +223,28 @@ class Edge(TypedDict):
     count: int
     note: str | None
     evidence: list[Evidence]
+    evidence_left_out: int
+    evidence_next: str | None
     indirect: NotRequired[list[Indirect]]
 
 
 class GraphEdge(Edge):
-    """`column_count` is the column edges within a table edge. `/edges/{id}` has all evidence."""
+    """`column_count` is the column edges within a table edge."""
 
     source_node_id: str
     target_node_id: str
     job_ids: list[int]
     column_count: int
-    evidence_left_out: int
 
 
 class GraphNode(Node):
-    """`depth` is negative upstream. `more_*` count the edges beyond it that are not shown."""
+    """`depth` is negative upstream. `*_count` are all its edges that pass the filter, and `more_*`
+    those of them that are not shown."""
 
     depth: int
     sibling: bool
+    upstream_count: int
+    downstream_count: int
     more_upstream: int
     more_downstream: int
     # In a column's graph: this asset's columns on the chain.

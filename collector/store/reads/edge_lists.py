@@ -1,9 +1,9 @@
 """Choosing edges to list or export."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, CompoundSelect, func, or_, select
 
 from collector.model.edges import Level
 from collector.store.db import Db
@@ -20,7 +20,7 @@ from collector.store.tables.lineage import edges, flow_edges, flows
 from collector.store.tables.views import edge_states
 
 _e = edge_states.c
-_EDGES_A_BATCH = 2000
+_EDGES_A_BATCH = 1000
 _TARGETS_A_BATCH = 100
 
 
@@ -103,12 +103,25 @@ def count_hidden(db: Db, choice: EdgeChoice, patterns: Patterns) -> int:
 
 def flows_not_shown(db: Db, flow_ids: Collection[int], patterns: Patterns) -> set[int]:
     """Flows that touch a hidden asset, or a table that could not be named."""
+    return set(db.execute(_not_shown(lambda id_: db.among(id_, flow_ids), patterns)).scalars())
+
+
+def with_flows_not_shown(db: Db, ids: Collection[int], patterns: Patterns) -> set[int]:
+    """The edges that any such flow holds."""
+    held = flow_edges.alias("held").c
+    own = select(held.flow_id).where(db.among(held.edge_id, ids)).correlate(None)
+    unshown = _not_shown(lambda id_: id_.in_(own), patterns)
+    rows = select(held.edge_id).where(db.among(held.edge_id, ids), (held.flow_id + 0).in_(unshown))
+    return set(db.execute(rows.distinct()).scalars())
+
+
+def _not_shown(
+    is_asked: Callable[[ColumnElement[int]], ColumnElement[bool]], patterns: Patterns
+) -> CompoundSelect[int]:
     hidden = select(flow_edges.c.flow_id).where(
-        db.among(flow_edges.c.flow_id, flow_ids),
+        is_asked(flow_edges.c.flow_id),
         edges.c.id == flow_edges.c.edge_id,
         ~both_ends_match(edges.c, patterns),
     )
-    unsure = select(flows.c.id).where(
-        db.among(flows.c.id, flow_ids), ~flows.c.all_sources | flows.c.fallback
-    )
-    return set(db.execute(hidden.union(unsure)).scalars())
+    unsure = select(flows.c.id).where(is_asked(flows.c.id), ~flows.c.all_sources | flows.c.fallback)
+    return hidden.union(unsure)

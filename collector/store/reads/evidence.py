@@ -1,0 +1,140 @@
+"""Edges' evidence, a page at a time. The database adds up the rest, however much there is."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import ColumnElement, case, func, select
+
+from collector.model.edges import Evidence
+from collector.model.flows import Passed
+from collector.store.db import Db
+from collector.store.reads.filters import last_seen_by
+from collector.store.tables.history import sightings
+from collector.store.tables.lineage import flow_edges, flows, jobs
+from collector.store.tables.progress import sources
+
+_f, _held = flows.c, flow_edges.c
+# A column for each field of `Evidence`. Most have the same name in `flows`.
+_COLUMNS = {
+    **dict(_f.items()),
+    "flow_id": _f.id,
+    "source": sources.c.name,
+    "user": _f.user_name,
+    "job": jobs.c.name,
+}
+_FIELDS = [field.name for field in fields(Evidence)]
+_VIA = _FIELDS.index("via")
+# What a piece of evidence takes in a reply, besides its SQL.
+_PIECE_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class EvidencePage:
+    """Which of each edge's evidence to read, latest first.
+
+    Every edge gets one piece. Further ones are dealt out in turns, until each edge has `limit`
+    or they come to `characters` in all.
+    """
+
+    limit: int = 20
+    offset: int = 0
+    characters: int | None = 2_000_000
+
+
+USUAL_PAGE = EvidencePage()
+
+
+class Totals(NamedTuple):
+    """Over an edge's evidence of one origin, observed or not."""
+
+    origin: str
+    observed: bool
+    pieces: int
+    first_seen: int
+    last_seen: int
+    lowest_flow_id: int
+
+
+def _seen_by(as_of: int | None) -> tuple[list[ColumnElement[bool]], ColumnElement[int]]:
+    """The conditions for an edge's flows at that time, and when each had last been seen."""
+    holds = _f.id == _held.flow_id
+    if as_of is None:
+        return [holds], _f.last_seen
+    return [holds, _f.first_seen <= as_of], last_seen_by(as_of)
+
+
+def evidence_totals(db: Db, ids: Collection[int], as_of: int | None) -> dict[int, list[Totals]]:
+    held, last_seen = _seen_by(as_of)
+    groups = _held.edge_id, _f.origin, _f.observed
+    rows = select(*groups, func.count(), func.min(_f.first_seen), func.max(last_seen))
+    rows = rows.add_columns(func.min(_f.id)).where(db.among(_held.edge_id, ids), *held)
+    found: dict[int, list[Totals]] = {}
+    for edge_id, *values in db.execute(rows.group_by(*groups)).all():
+        found.setdefault(edge_id, []).append(Totals(*values))
+    return found
+
+
+def evidence_pages(
+    db: Db, totals: Mapping[int, list[Totals]], page: EvidencePage, as_of: int | None
+) -> dict[int, tuple[Evidence, ...]]:
+    # Most edges have one piece, which needs no ranking.
+    chosen = {
+        id_: [first.lowest_flow_id][page.offset :]
+        for id_, (first, *others) in totals.items()
+        if first.pieces == 1 and not others
+    }
+    if several := totals.keys() - chosen.keys():
+        chosen |= _latest_flows(db, several, page, as_of)
+    pieces = _pieces(db, {id_ for flow_ids in chosen.values() for id_ in flow_ids}, as_of)
+    return {id_: tuple([pieces[flow_id] for flow_id in own]) for id_, own in chosen.items()}
+
+
+def _latest_flows(
+    db: Db, ids: Collection[int], page: EvidencePage, as_of: int | None
+) -> dict[int, list[int]]:
+    held, last_seen = _seen_by(as_of)
+    rank = func.row_number().over(partition_by=_held.edge_id, order_by=(last_seen.desc(), _f.key))
+    pairs = select(_held.edge_id, _held.flow_id, rank.label("rank"))
+    ranked = pairs.where(db.among(_held.edge_id, ids), *held).subquery().c
+    size = func.coalesce(func.length(_f.sql), 0) + func.coalesce(func.length(_f.via), 0)
+    sized = select(size).where(_f.id == ranked.flow_id).correlate_except(flows).scalar_subquery()
+    rows = select(ranked.edge_id, ranked.flow_id, sized).order_by(ranked.rank, ranked.edge_id)
+    rows = rows.where(ranked.rank.between(page.offset + 1, page.offset + page.limit))
+    if page.characters is not None:
+        rows = rows.limit(len(ids) + page.characters // _PIECE_CHARACTERS)
+    found: dict[int, list[int]] = {id_: [] for id_ in ids}
+    taken = 0
+    for edge_id, flow_id, characters in db.rows(rows):
+        if found[edge_id]:
+            taken += _PIECE_CHARACTERS + characters
+            if page.characters is not None and taken > page.characters:
+                break
+        found[edge_id].append(flow_id)
+    return found
+
+
+def _pieces(db: Db, flow_ids: Collection[int], as_of: int | None) -> dict[int, Evidence]:
+    columns: Mapping[str, Any] = _COLUMNS
+    if as_of is not None:
+        s = sightings.c
+        then = select(s.statement_id).where(s.flow_id == _f.id, s.at <= as_of).correlate(flows)
+        statement_id = case(
+            (_f.last_seen <= as_of, _f.statement_id),
+            else_=then.order_by(s.at.desc()).limit(1).scalar_subquery(),
+        )
+        columns = {**_COLUMNS, "last_seen": last_seen_by(as_of), "statement_id": statement_id}
+    rows = (
+        select(*(columns[name] for name in _FIELDS))
+        .select_from(flows)
+        .join(sources, sources.c.id == _f.source_id)
+        .outerjoin(jobs, jobs.c.id == _f.job_id)
+        .where(db.among(_f.id, flow_ids))
+    )
+    found = {}
+    for row in db.execute(rows).all():
+        values = list(row)
+        values[_VIA] = tuple(Passed(*passed) for passed in orjson.loads(row[_VIA] or "[]"))
+        found[row[0]] = Evidence(*values)
+    return found
