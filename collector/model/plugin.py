@@ -60,11 +60,12 @@ from collector.model.steps import (
 )
 from collector.model.tags import TAGS_NOT_READ
 from collector.model.templates import Template
-from collector.model.text import encoding_of
+from collector.model.text import DAMAGED_GZIP, encoding_of, unzipped
 from collector.model.times import from_micros, utc_now
 
 __all__ = [
     "BIGQUERY",
+    "DAMAGED_GZIP",
     "DATABRICKS",
     "DIALECTS",
     "SNOWFLAKE",
@@ -130,5 +131,6 @@ __all__ = [
     "is_scratch",
     "key_of",
     "record_id",
+    "unzipped",
     "utc_now",
 ]

@@ -1,6 +1,9 @@
-"""Which encoding a text file is in."""
+"""Text out of bytes, as people save it."""
 
+import gzip
+import io
 import re
+import zlib
 from collections.abc import Iterable
 from itertools import chain, islice
 
@@ -10,6 +13,13 @@ _CODE_PAGES = ("cp1252", "cp932")
 # The second byte of a Shift-JIS character may be any from "@" up.
 _WORD = re.compile(rb"[@-\xff]+")
 _MOST_CHUNKS = 8
+
+DAMAGED_GZIP = (EOFError, zlib.error, gzip.BadGzipFile)
+
+
+def unzipped(stream: io.BufferedReader) -> io.BufferedReader | gzip.GzipFile:
+    """The stream's content, whether or not it is gzipped."""
+    return gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
 
 
 def encoding_of(chunks: Iterable[bytes]) -> str | None:

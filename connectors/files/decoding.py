@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
-from collector.model.plugin import InputError, Notice, encoding_of
+from collector.model.plugin import DAMAGED_GZIP, InputError, Notice, encoding_of, unzipped
 
 _CHUNK = 1 << 16
 # The codecs that are detected by a byte order mark.
@@ -60,15 +59,11 @@ class TextFile:
         with self._text() as stream:
             return stream.read(size).removeprefix("\ufeff")
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, longest: int = -1) -> Iterator[str]:
         """Lines with their own line ends. Files that were joined have a mark at each seam."""
         with self._text() as stream:
-            for line in stream:
+            for line in iter(partial(stream.readline, longest), ""):
                 yield line if line.isascii() else self._checked(line).removeprefix("\ufeff")
-
-    def chunks(self, size: int) -> Iterator[str]:
-        with self._text(newline=None) as stream:
-            yield from map(self._checked, iter(partial(stream.read, size), ""))
 
     def notices(self) -> Iterator[Notice]:
         if not self.given_encoding and not self.encoding.startswith("utf"):
@@ -90,12 +85,12 @@ class TextFile:
         return text
 
     @contextmanager
-    def _text(self, newline: str | None = "") -> Iterator[IO[str]]:
+    def _text(self) -> Iterator[IO[str]]:
         encoding = self.encoding
         # A warehouse may cut a long text in the middle of a character.
         errors = "replace" if encoding.startswith("utf-8") else "strict"
         try:
-            with self._bytes() as raw, io.TextIOWrapper(raw, encoding, errors, newline) as stream:
+            with self._bytes() as raw, io.TextIOWrapper(raw, encoding, errors, "") as stream:
                 yield stream
         except UnicodeError:
             raise InputError(
@@ -106,8 +101,8 @@ class TextFile:
     def _bytes(self) -> Iterator[io.BufferedReader | gzip.GzipFile]:
         try:
             with self.path.open("rb") as raw:
-                yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-        except (EOFError, zlib.error, gzip.BadGzipFile):
+                yield unzipped(raw)
+        except DAMAGED_GZIP:
             raise InputError(
                 f"{self.path}: the gzip data is damaged or cut off. Export or download it again."
             ) from None

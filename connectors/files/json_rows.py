@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
+import json_stream
 import orjson
 
 from collector.model.plugin import InputError
@@ -14,9 +15,8 @@ from connectors.files.decoding import TextFile
 from connectors.files.envelopes import unwrapped
 from connectors.files.rows import CHATTER, BadRow, Fields, NoTable, Numbered
 
-_CHUNK = 1 << 20
+_PIECE = 1 << 16
 _ROWS_TO_FIND_KEYS = 100
-_DEEPEST_INDENT = 16
 
 _REMARK = rf"(?://|#).*|{CHATTER}"
 _OPENING = r'(?=\{\s*["}]|\[\s*(?:[\[\]{"]|\d+\s*[,\]]))'
@@ -24,11 +24,10 @@ _START = re.compile(rf"(?:\s*+(?>{_REMARK}))*+\s*+{_OPENING}")
 _LATER_START = re.compile(rf"(?:.*+\n){{1,50}}?[ \t]*+{_OPENING}")
 _IS_REMARK = re.compile(_REMARK)
 _OBJECT_ON_A_LINE = re.compile(r"^\{.*\}[ \t,]*$", re.MULTILINE)
-_BETWEEN_ROWS = re.compile(rf"(?:[\s,\[\]\ufeff]++|{_REMARK})*+")
+_ARRAY_OF_LINES = re.compile(r"\[ *\n\s*\{.*\} *,\n\s*\{")
 _LAST_COMMA = re.compile(r",\s*\}$")
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-# Takes NaN and raw line breaks in strings, which orjson refuses.
-_LENIENT = json.JSONDecoder(strict=False)
+# Left by a text that was cut short. It could not be stored.
+_HALF_EMOJI = re.compile(r"\\u[dD][89abAB]\w\w(?=[^\\]|\\[^u])(?<!\\.{6})")
 
 
 def json_start(head: str, *, below_other_text: bool = False) -> int | None:
@@ -41,7 +40,9 @@ class JsonTable:
     def __init__(self, file: TextFile, head: str) -> None:
         """`head` is the start of the JSON."""
         self.file = file
-        self._by_line = head.startswith("{") and _OBJECT_ON_A_LINE.search(head) is not None
+        self._by_line = bool(
+            _OBJECT_ON_A_LINE.search(head) if head.startswith("{") else _ARRAY_OF_LINES.match(head)
+        )
         self.header: list[str] = []
         self.header_line = 1
         self._read_keys()
@@ -97,82 +98,46 @@ def _by_line(file: TextFile) -> Iterator[tuple[int, Any]]:
         try:
             yield number, orjson.loads(line)
         except orjson.JSONDecodeError:
-            text = line.strip().removesuffix(",")
+            text = line.strip().strip("[],")
             if text and not _IS_REMARK.fullmatch(text):
                 yield number, _lenient(text)
 
 
 def _lenient(text: str) -> Any:
+    """Takes NaN, a last comma and half an emoji, which orjson refuses."""
     try:
-        return _whole_characters(_LENIENT.decode(_LAST_COMMA.sub("}", text)))
+        return json.loads(_HALF_EMOJI.sub("\ufffd", _LAST_COMMA.sub("}", text)), strict=False)
     except json.JSONDecodeError as error:
-        return BadRow(_cause(error))
+        cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        return BadRow(f"invalid JSON ({cause})")
     except (RecursionError, ValueError):
         return BadRow("the JSON is nested too deeply, or has a number that is too long")
 
 
 def _in_sequence(file: TextFile) -> Iterator[tuple[int, Any]]:
-    """Objects, passing over the brackets and commas between them."""
-    chunks = file.chunks(_CHUNK)
-    text, position, line, ended, any_read = "", 0, 1, False, False
-    while True:
-        start = _BETWEEN_ROWS.match(text, position).end()  # type: ignore[union-attr]
-        start_line = line + text.count("\n", position, start)
-        try:
-            value, end = _LENIENT.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            cut_off = error.pos > len(text) - 16 or error.msg.startswith("Unterminated")
-            next_row = _next_row(text, start) if ended or not cut_off else None
-            if next_row is None and not ended:
-                more = _read_at_least(chunks, len(text) - position)
-                # The line's start stays, since it shows how rows are indented.
-                kept = max(text.rfind("\n", 0, position), position - _DEEPEST_INDENT, 0)
-                text, position, ended = text[kept:] + more, position - kept, not more
-                continue
-            if start == len(text):
-                return
-            cause = _cause(error)
-            if next_row is None and cut_off:
-                cause = f"the file ends inside this row: {cause}"
-            elif next_row is None and (not any_read or "\n" not in text[start:].rstrip()):
-                # Any number of rows may follow, and none can be found.
-                at = start_line + text.count("\n", start, error.pos)
-                raise InputError(f"{file.path}, line {at}: {cause}.") from None
-            value, end = BadRow(cause), next_row or len(text)
-        except (RecursionError, ValueError):
-            raise InputError(f"{file.path}, line {start_line}: the JSON is too deep.") from None
-        yield start_line, _whole_characters(value) if text.find("\\u", start, end) > 0 else value
-        position, line, any_read = end, start_line + text.count("\n", start, end), True
+    """The items of arrays, and objects that follow one another."""
+    line, piece, row_line = 1, "", None
 
+    def without_remarks() -> Iterator[str]:
+        nonlocal line, piece
+        starts_line = True
+        for piece in file.lines(longest=_PIECE):
+            if not (starts_line and _IS_REMARK.fullmatch(piece.strip())):
+                yield _HALF_EMOJI.sub("\ufffd", piece)
+            starts_line = piece.endswith(("\n", "\r"))
+            line += starts_line
+        piece = ""
 
-def _next_row(text: str, broken: int) -> int | None:
-    """The next object that opens a line and is not indented further, as a struct would be."""
-    lead = text[text.rfind("\n", 0, broken) + 1 : broken]
-    depth = len(lead) - len(lead.lstrip()) if text[broken : broken + 1] == "{" else _DEEPEST_INDENT
-    found = re.compile(rf"\n[ \t]{{0,{depth}}}(?:\}}?, ?|\[)?(?=\{{)").search(text, broken)
-    return found.end() if found else None
-
-
-def _read_at_least(chunks: Iterator[str], size: int) -> str:
-    """Doubling what is held keeps the retries on one huge row from taking quadratic time."""
-    text = ""
-    for chunk in chunks:
-        text += chunk
-        if len(text) >= size:
-            break
-    return text
-
-
-def _whole_characters(value: Any) -> Any:
-    """Text that was cut in the middle of an emoji could not be stored."""
-    if isinstance(value, str):
-        return _LONE_SURROGATE.sub("\ufffd", value)
-    if isinstance(value, dict):
-        return {key: _whole_characters(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_whole_characters(item) for item in value]
-    return value
-
-
-def _cause(error: json.JSONDecodeError) -> str:
-    return f"invalid JSON ({error.msg.removesuffix(' at').removesuffix(' starting').lower()})"
+    pieces = without_remarks()
+    try:
+        for value in json_stream.load_many(pieces, buffering=_PIECE, correct_cursor=False):
+            for row in value if isinstance(value, Sequence) else [value]:
+                row_line = line
+                yield row_line, json_stream.to_standard_types(row)
+                row_line = None
+    except ValueError:
+        if any("{" in rest for rest in chain([piece], pieces)):
+            # Any number of rows may follow, and they cannot be told apart.
+            raise InputError(f"{file.path}, line {line}: invalid JSON.") from None
+        if row_line:
+            yield row_line, BadRow("invalid JSON, or the file ends inside this row")

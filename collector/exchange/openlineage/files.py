@@ -1,15 +1,14 @@
 """Reading events from a file: one event, an array or JSON Lines, gzipped or not."""
 
-import gzip
 import io
 import json
 import re
-import zlib
 from collections.abc import Iterator
 from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from collector.exchange.openlineage.fields import parse_json
+from collector.model.text import DAMAGED_GZIP, unzipped
 
 _SPACE = re.compile(r"[\s\ufeff\x1a\x1e]*")
 _LINES_TO_TELL_BY = 3
@@ -30,7 +29,7 @@ def entries_in(stream: io.BufferedReader) -> Iterator[Entry]:
     def lines() -> Iterator[str]:
         try:
             yield from _as_text(stream)
-        except (OSError, EOFError, zlib.error) as error:
+        except (OSError, *DAMAGED_GZIP) as error:
             causes.append(error)
         except UnicodeError:
             causes.append("it is not UTF-8 or UTF-16 text")
@@ -40,8 +39,7 @@ def entries_in(stream: io.BufferedReader) -> Iterator[Entry]:
 
 
 def _as_text(stream: io.BufferedReader) -> IO[str]:
-    is_zipped = stream.peek(2).startswith(b"\x1f\x8b")
-    data = gzip.GzipFile(fileobj=stream) if is_zipped else stream
+    data = unzipped(stream)
     # A wrong byte is kept, to be reported with its line.
     return io.TextIOWrapper(data, json.detect_encoding(data.peek(4)), "surrogateescape")
 

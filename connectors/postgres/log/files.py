@@ -1,11 +1,10 @@
 """The records of jsonlog and csvlog files, in time order through rotation."""
 
 import csv
-import gzip
 import heapq
+import io
 import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -16,7 +15,14 @@ from typing import IO, NamedTuple, TypeAlias
 
 import orjson
 
-from collector.model.plugin import ConnectorError, Problem, ProblemCode, Unreadable
+from collector.model.plugin import (
+    DAMAGED_GZIP,
+    ConnectorError,
+    Problem,
+    ProblemCode,
+    Unreadable,
+    unzipped,
+)
 from connectors.postgres.log.times import log_time
 
 _TIME = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)? [\w+:-]+"
@@ -151,7 +157,7 @@ def read_file(path: Path) -> Iterator[Item]:
             try:
                 yield _entry(_json_fields(text) if is_json else _csv_fields(text))
             except (ValueError, OverflowError, csv.Error) as error:
-                if text.endswith("\n") and (is_json or not text.count('"') % 2):
+                if text.endswith(("\n", "\r")) and (is_json or not text.count('"') % 2):
                     problem = Problem(ProblemCode.BAD_INPUT, f"it is no log record: {error}")
                     yield Unreadable(problem, f"{path.absolute()}, line {number}")
                 else:
@@ -205,10 +211,10 @@ def _entry(fields: Sequence[str]) -> Entry:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[str]]:
-    with path.open("rb") as raw:
-        is_gzip = raw.read(2) == b"\x1f\x8b"
-    opener = gzip.open if is_gzip else open
-    with opener(path, "rt", encoding="utf-8-sig", errors="replace", newline="\n") as stream:
+    with (
+        path.open("rb") as raw,
+        io.TextIOWrapper(unzipped(raw), "utf-8-sig", "replace", "") as stream,
+    ):
         yield stream
 
 
@@ -217,7 +223,7 @@ def _readable(path: Path, *, may_be_gone: bool = False) -> Iterator[None]:
     """Rotation may remove a file at any time."""
     try:
         yield
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except DAMAGED_GZIP:
         message = f"{path}: the gzip data is damaged, or is still being written"
         raise ConnectorError(message, transient=True) from None
     except OSError as error:

@@ -50,6 +50,10 @@ SAVED = {
     "array": json.dumps(ROWS),
     "indented array": PRETTY,
     "array, a row a line": A_ROW_A_LINE,
+    "array, closed on its last row": A_ROW_A_LINE.replace(",\n]", "]"),
+    "indented array, NaN": PRETTY.replace("\n  }", ', "query_tag": NaN}'),
+    "indented array, a last comma": PRETTY.replace("}\n]", "},\n]"),
+    "arrays in a row": "\n".join(json.dumps([row]) for row in ROWS),
     "objects in a row": "".join(json.dumps(row, indent=1) for row in ROWS),
     "rows under a key": json.dumps({"count": 2, "data": ROWS}),
     "pages of rows": as_jsonl({"more": [{}], "res": [row]} for row in ROWS),
@@ -111,9 +115,9 @@ def test_in_tsv_a_spelled_line_break_ends_a_comment_but_stays_in_a_string(tmp_pa
     assert [s.text for s in read(path)] == ["select 1 -- it's\n, 'a\\nb'\n\tfrom t"]
 
 
-@pytest.mark.parametrize("size", [1, 7, 64])
+@pytest.mark.parametrize("size", [16, 23, 64])
 def test_an_array_reads_the_same_wherever_its_chunks_end(tmp_path, monkeypatch, size):
-    monkeypatch.setattr(json_rows, "_CHUNK", size)
+    monkeypatch.setattr(json_rows, "_PIECE", size)
     assert read(save(tmp_path, "// rows\n" + json.dumps(ROWS, indent=1))) == EXPECTED
 
 
@@ -204,7 +208,6 @@ def test_half_an_emoji_does_not_spoil_the_row(tmp_path):
         (CSV.replace("\nq1", "\nq0,\"select 'secret'\nfrom t\nq1"), 2, "properly by line 3"),
         (CSV.replace("\nq2", "\nq0,\"select 'secret'\nq2") + "\n" * 3, 5, "properly by line 5"),
         ('secret"}\n' + JSONL, 1, "invalid JSON"),
-        (PRETTY.replace("},", '}, {"a": {\n    "secret"\n    }\n  },'), 11, "invalid JSON"),
         (A_ROW_A_LINE.replace("},\n", '},\n{"query_text": "secret\n', 1), 3, "invalid JSON"),
         (CSV + "q3,select 1,SHOP,RAW,7,ETL,,MAYBE\n", 6, "'MAYBE' is not a status"),
         (CSV + "q3,,SHOP,RAW,7,ETL,,SUCCESS\n", 6, "no SQL text"),
@@ -239,7 +242,8 @@ def test_a_bad_row_is_reported_with_its_line_and_the_rest_go_on(tmp_path, conten
         (b"PAR1\x15\x04abc", "Parquet"),
         (gzip.compress(CSV.encode())[:-20], "damaged or cut off"),
         (CSV.encode("utf-16")[:-1], "not valid utf-16"),
-        (json.dumps(ROWS).replace('"q2",', '"q2"'), "line 1: invalid JSON"),
+        (json.dumps(ROWS).replace('"q2",', "q2,"), "line 1: invalid JSON"),
+        (PRETTY.replace("},", '}, {"a": {\n    "b"\n    }\n  },'), "line 15: invalid JSON"),
         ("+---+\n| QUERY_ID | QUERY_TEXT |\n+---+\n", "line 2: this is a table drawn"),
         ("query_text,end_time\nselect 1,59:07.3\n", "line 2: a value of the form 99:99.9 is not"),
     ],

@@ -189,13 +189,16 @@ def test_reads_count_though_their_transaction_is_rolled_back(db):
     assert [ends.rpartition("/")[2] for ends in db.tables()] == ["d1"]
 
 
-@pytest.mark.parametrize("format_", ["json", "csv"])
-def test_sync_from_reads_the_logs_with_no_server(db, lineage, format_):
+@pytest.mark.parametrize(("format_", "line_end"), [("json", b"\n"), ("csv", b"\n"), ("csv", b"\r")])
+def test_sync_from_reads_the_logs_with_no_server(db, lineage, format_, line_end):
     db.format = format_
     db.run("CREATE TABLE g AS SELECT id FROM src", "BEGIN", A, "ROLLBACK")
     db.run("CREATE SCHEMA mart", f"ALTER DATABASE {db.name} SET search_path = mart")
     db.run("CREATE TABLE h AS SELECT id FROM public.src")
-    lineage("sync", "--from", str(db.copy_logs()), "--dialect", "postgres")
+    folder = db.copy_logs()
+    for log in folder.iterdir():
+        log.write_bytes(log.read_bytes().replace(b"\n", line_end))
+    lineage("sync", "--from", str(folder), "--dialect", "postgres")
     found = lineage("downstream", f"{db.name}.public.src", "--format", "json").stdout
     assert f"{db.name}.public.g" in found
     assert f"{db.name}.mart.h" in found
