@@ -57,7 +57,7 @@ def test_an_edge_has_its_latest_evidence_and_a_cursor_for_the_rest(api):
 
 
 def test_hidden_evidence_beyond_the_page_still_withholds_the_expression(api):
-    assert api.get("edges", asset="a", level="column")["items"][0]["expression"] == "-ID"
+    assert api.get("edges", asset="a", level="column")["items"][0]["expression"] == "- ID"
     api.sign_in("member", "db.s.a", "db.s.b")
     [edge] = api.get("edges", asset="a", level="column")["items"]
     assert edge["expression"] is None and edge["evidence"][0]["sql"]
