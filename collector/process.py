@@ -4,16 +4,30 @@ import gc
 import logging
 import os
 import sys
+from contextlib import AbstractContextManager
 
 import structlog
+from structlog.typing import EventDict
 
 _COLLECT_AFTER_OBJECTS = 500_000
+_HAS_REPORT = "has_report"
 
 
 def prepare_process() -> None:
     _configure_logs()
     # A sync holds many small objects and makes few cycles, so the default pace is a waste.
     gc.set_threshold(_COLLECT_AFTER_OBJECTS)
+
+
+def printing_a_report() -> AbstractContextManager[None]:
+    """Within it only warnings are logged, unless LINEAGE_LOG asks: the report tells the rest."""
+    return structlog.contextvars.bound_contextvars(**{_HAS_REPORT: True})
+
+
+def _unless_reported(_: object, level: str, event: EventDict) -> EventDict:
+    if event.pop(_HAS_REPORT, False) and level != "warning" and not os.environ.get("LINEAGE_LOG"):
+        raise structlog.DropEvent
+    return event
 
 
 def _configure_logs() -> None:
@@ -28,6 +42,7 @@ def _configure_logs() -> None:
     structlog.configure(
         processors=[
             structlog.contextvars.merge_contextvars,
+            _unless_reported,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso", utc=True),
             structlog.processors.format_exc_info,

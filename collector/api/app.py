@@ -9,9 +9,11 @@ from fastapi import APIRouter, FastAPI
 from collector.api import lineage_events, problems, source_events, viewer
 from collector.api.gate import PREFIX, Gate
 from collector.api.routes import asking, editing, exporting, finding, health, operating, usage
+from collector.api.unknown_parameters import UnknownParameters
 from collector.exchange.openlineage.receiving import Receiver
 from collector.exchange.posted_events import PostedEvents
 from collector.graph.explanations.explainer import Explainer
+from collector.graph.permissions.access import Access
 from collector.model.times import Clock, utc_now
 from collector.settings.load import explanation_settings
 from collector.settings.schema import Settings
@@ -33,9 +35,11 @@ def create_app(
     routers: Sequence[APIRouter] = (),
     clock: Clock = utc_now,
     settings: Settings | None = None,
+    access: Access | None = None,
 ) -> FastAPI:
     """`start_sync` queues a sync of the named source, or raises NotFound or Conflict.
-    `routers` are served outside the API's prefix."""
+    `routers` are served outside the API's prefix. With `access`, every request has it and needs
+    no token: that is for an app which listens on no socket."""
     app = _Service(
         title="lineage-collector",
         summary="Table and column lineage, with the evidence for every edge.",
@@ -51,7 +55,8 @@ def create_app(
     app.state.receiver = Receiver(store, settings, clock=clock)
     app.state.posted_events = PostedEvents(store, settings, clock)
     app.state.explainer = Explainer(explanation_settings(settings))
-    app.add_middleware(Gate, store=store, server=settings.server)
+    app.add_middleware(UnknownParameters)
+    app.add_middleware(Gate, store=store, server=settings.server, access=access)
     problems.answer_errors(app)
     for routes in (finding, asking, usage, exporting, editing, operating, lineage_events):
         app.include_router(routes.router, prefix=PREFIX, responses=problems.RESPONSES)

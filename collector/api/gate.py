@@ -28,9 +28,10 @@ _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, store: Store, server: Server) -> None:
+    def __init__(self, app: ASGIApp, store: Store, server: Server, access: Access | None) -> None:
         self._app = app
         self._store = store
+        self._granted = access
         self._on_loopback = is_loopback(server.host)
         self._allowed_hosts = {name.lower() for name in server.allowed_hosts}
         # Once true it stays so: tokens are never deleted.
@@ -55,6 +56,8 @@ class Gate:
         await self._app(scope, receive, send)
 
     def _admit(self, scope: Scope, headers: Headers, is_api: bool) -> Access | None:
+        if self._granted:
+            return self._granted
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         with self._store.reading() as db:
             self._has_tokens = self._has_tokens or any_token(db)

@@ -67,7 +67,10 @@ def problem_for(error: Exception) -> Response:
 
 def _invalid(error: RequestValidationError) -> Response:
     errors = [
-        {"field": storable(".".join(map(str, found["loc"]))), "message": storable(found["msg"])}
+        {
+            "field": storable(".".join(map(str, found["loc"]))),
+            "message": storable(found["msg"].removeprefix("Value error, ")),
+        }
         for found in error.errors()[:_MOST_FIELDS]
     ]
     return problem(422, "; ".join(f"{e['field']}: {e['message']}" for e in errors), errors=errors)

@@ -3,6 +3,8 @@
 import os
 import pkgutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module, metadata
 from itertools import pairwise
@@ -12,11 +14,20 @@ import typer
 from typer.core import TyperGroup
 
 from collector.cli import commands
-from collector.cli.terminal import print_json, printable
+from collector.cli.terminal import WANTS_JSON, print_json, printable
 from collector.model.errors import LineageError, UsageError
 from collector.process import prepare_process
 
-_WANTS_JSON = "wants_json"
+# The headings of `--help`, with their commands.
+_TASKS = {
+    "Get started": ("demo", "init", "check"),
+    "Collect": ("sync", "import", "run", "status", "syncs", "problems"),
+    "Explore": ("search", "show", "upstream", "downstream", "why", "insights"),
+    "Check a change": ("impact", "diff", "parse"),
+    "Investigate": ("root-cause", "usage", "unused", "trace", "tagged"),
+    "Correct and label": ("edge", "tag", "forget"),
+    "Share": ("serve", "token", "mcp", "export", "forward"),
+}
 
 
 class _Commands(TyperGroup):
@@ -37,40 +48,64 @@ class _Commands(TyperGroup):
             holder.command(cmd_name, short_help=summary)(found)
         return typer.main.get_group(holder).commands[cmd_name]
 
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        left = self.list_commands(ctx)
+        width = max(map(len, left))
+        for heading, names in (*_TASKS.items(), ("Other", tuple(left))):
+            own = [name for name in names if name in left]
+            left = [name for name in left if name not in own]
+            if own:
+                with formatter.section(heading):
+                    formatter.write_dl([(n.ljust(width), self._summary(ctx, n)) for n in own])
+
+    def _summary(self, ctx: Any, name: str) -> str:
+        return str(self.get_command(ctx, name).get_short_help_str(limit=200))
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if args and (option := args[0].partition("=")[0]) in ("--store", "--config", "--format"):
-            ctx.fail(f"{option} goes after the command's name.")
-        # An export's JSON is a stream, of which part may be printed before an error.
-        ctx.meta[_WANTS_JSON] = args[:1] != ["export"] and (
-            "--format=json" in args or ("--format", "json") in pairwise(args)
-        )
-        return super().parse_args(ctx, args)
+        ctx.meta[WANTS_JSON] = "--format=json" in args or ("--format", "json") in pairwise(args)
+        with _errors_reported(ctx):
+            option = args[0].partition("=")[0] if args else None
+            if option in ("--store", "--config", "--format") and not ctx.resilient_parsing:
+                ctx.fail(f"{option} goes after the command's name.")
+            return super().parse_args(ctx, args)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         names = self.list_commands(ctx)
-        if args[0] not in names and (close := get_close_matches(args[0], names, n=1)):
+        is_unknown = args[0] not in names and not ctx.resilient_parsing
+        if is_unknown and (close := get_close_matches(args[0], names, n=1)):
             ctx.fail(f"No such command {args[0]!r}. Did you mean {close[0]!r}?")
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        try:
+        with _errors_reported(ctx):
             return super().invoke(ctx)
-        except typer.TyperException as error:
-            _print_problem(ctx, UsageError(error.format_message()))
-            raise
-        except LineageError as error:
-            _print_problem(ctx, error)
-            print(f"error: {printable(str(error), keep_lines=True)}", file=sys.stderr)
-            raise typer.Exit(error.exit_status) from None
-        except BrokenPipeError:
-            # The reader (`| head`) has what it wanted; keep the exit flush from failing too.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise typer.Exit(0) from None
+
+
+@contextmanager
+def _errors_reported(ctx: typer.Context) -> Iterator[None]:
+    try:
+        yield
+    except (typer.Exit, typer.Abort):
+        raise
+    except typer.TyperException as error:
+        _print_problem(ctx, UsageError(error.format_message()))
+        raise
+    except LineageError as error:
+        _print_problem(ctx, error)
+        print(f"error: {printable(str(error), keep_lines=True)}", file=sys.stderr)
+        raise typer.Exit(error.exit_status) from None
+    except BrokenPipeError:
+        # The reader (`| head`) has what it wanted; keep the exit flush from failing too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(0) from None
+    except Exception:
+        _print_problem(ctx, LineageError("the command failed; standard error has the cause"))
+        raise
 
 
 def _print_problem(ctx: typer.Context, error: LineageError) -> None:
-    """A program that asked for JSON gets JSON, also when the command fails."""
-    if ctx.meta.get(_WANTS_JSON):
+    """A program that asked for JSON gets JSON, also when the command fails, and only once."""
+    if ctx.meta.pop(WANTS_JSON, False):
         from collector.api.problem_objects import problem_of
 
         print_json(problem_of(error))
@@ -80,7 +115,6 @@ app = typer.Typer(
     cls=_Commands,
     no_args_is_help=True,
     context_settings={"help_option_names": ["-h", "--help"]},
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )

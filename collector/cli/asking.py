@@ -1,6 +1,5 @@
 """What the commands that ask questions and make changes share."""
 
-import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from collector.cli.completion import complete_name
 from collector.cli.options import moment
 from collector.model.records import Origin
 from collector.model.times import to_micros
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 NameArgument = Annotated[
     str,
     typer.Argument(
-        metavar="NAME", help="A table or table.column, in any case. A unique suffix is enough."
+        metavar="NAME",
+        help="A table or table.column, in any case. A unique suffix is enough.",
+        autocompletion=complete_name,
     ),
 ]
 ColumnOption = Annotated[
@@ -68,22 +70,13 @@ def open_store(store: str | None, config: Path | None, *, create: bool = False) 
 def open_transaction(
     store: str | None, config: Path | None, *, changing: bool = False, create: bool = False
 ) -> Iterator["Transaction"]:
-    """Whoever can open the store may see and change all of it."""
-    from collector.graph.permissions.access import Access
+    from collector.graph.permissions.access import own_access
     from collector.graph.permissions.transaction import Caller
 
     with open_store(store, config, create=create) as opened:
-        caller = Caller(opened, Access(_who()))
+        caller = Caller(opened, own_access("cli"))
         with caller.changing() if changing else caller.asking() as tx:
             yield tx
-
-
-def _who() -> str:
-    try:
-        return f"cli:{getpass.getuser()}"
-    except (KeyError, OSError):
-        # A container may run under an id that has no name.
-        return "cli"
 
 
 def micros(text: str | None, option: str, *, day_ends: bool = False) -> int | None:

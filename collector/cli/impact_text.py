@@ -112,4 +112,7 @@ def _how(item: Affected) -> str:
     if item["usage"] == "possible":
         return "possibly (columns unknown)"
     uses = [f"used to {use.replace('_by', '')}" for use in item["used_for"]]
-    return "; ".join(filter(None, (listed(item["columns"], 4), *uses))) or "its rows"
+    if how := "; ".join(filter(None, (listed(item["columns"], 4), *uses))):
+        return how
+    # The column decides which rows a table has, and this asset lies beyond that table.
+    return f"may get other rows from {item['path'][-2]['label']}"

@@ -55,3 +55,9 @@ def moment(text: str | None, option: str, *, day_ends: bool = False) -> datetime
     raise UsageError(
         f"{option}: {text!r} is not a time. Use 2026-03-01, 2026-03-01T10:00:00Z or 7d."
     )
+
+
+def same_store(store: str | None, config: Path | None) -> list[str]:
+    """These options again, for a command that is suggested. A server's URL may hold a password."""
+    shown = store if not store or store.startswith("sqlite:") else "URL"
+    return [*(("--store", shown) if shown else ()), *(("--config", str(config)) if config else ())]

@@ -43,7 +43,10 @@ def print_report(report: Mapping[str, Any]) -> None:
         print_open_problems(report["source"], still_open)
     _print_disagreements(report["disagreements"])
     for notice in report["notices"]:
-        say(f"Notice ({notice['code']}, {notice['relation']}): {notice['message']}")
+        first, *others = notice["message"].split("\n  ")
+        say(f"Notice ({notice['code']}, {notice['relation']}): {first}")
+        for line in others:
+            say(f"  {line}")
     failed = [relation for relation in report["relations"] if relation["error"]]
     for relation in failed:
         say(f"Could not read {relation['relation']}: {relation['error']}")

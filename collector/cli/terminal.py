@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+# In a command's `Context.meta`: whether an error is to be printed as JSON too.
+WANTS_JSON = "wants_json"
 _NARROWEST_COLUMN = 20
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -21,6 +21,7 @@ class Tree:
 
     def __init__(self, graph: Graph, *, upstream: bool, depth: int) -> None:
         self._nodes = {node["id"]: node for node in (*graph["nodes"], *graph["external_nodes"])}
+        self._succeeded = {job["id"] for job in graph["jobs"] if job["status"] == "succeeded"}
         self._labels = Counter(node["label"] for node in self._nodes.values())
         self._root: _Place = (graph["root"] or "", graph["column"])
         self._upstream, self._depth = upstream, depth
@@ -50,7 +51,7 @@ class Tree:
     def _add_below(self, branch: rich.tree.Tree, path: list[_Place]) -> None:
         for child, edge in self._children.get(path[-1], []):
             opens = self._opened_under.get(child) == path[-1] and len(path) < self._depth
-            notes = marks(edge)
+            notes = self._marks(edge)
             if child in path:
                 notes.append("cycle")
             elif not opens and self._leads_on(child):
@@ -58,6 +59,11 @@ class Tree:
             twig = branch.add(self._line(child, notes))
             if opens:
                 self._add_below(twig, [*path, child])
+
+    def _marks(self, edge: GraphEdge) -> list[str]:
+        """A dbt model's edges come from its code, also when dbt says that it has built it."""
+        is_built = "code" in edge["origins"] and not self._succeeded.isdisjoint(edge["job_ids"])
+        return ["built" if is_built and mark == "derived" else mark for mark in marks(edge)]
 
     def _leads_on(self, place: _Place) -> bool:
         node = self._nodes[place[0]]

@@ -57,7 +57,8 @@ class _Artifact(_Part):
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "the top level"
-            raise InputError(f"{wrong}: {where}: {first['msg'].lower()}.") from None
+            cause = first["msg"].removeprefix("Value error, ").lower()
+            raise InputError(f"{wrong}: {where}: {cause}.") from None
 
 
 class Owner(_Part):

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from collector.model.plugin import Asset, InputError, Notice
 from connectors.files.decoding import TextFile
+from connectors.files.passed_over import passed_over_text
 from connectors.files.repository import data_files, projects
 from connectors.files.repository.schema_files import SUFFIXES, read_schema
 from connectors.files.rows import NoTable
@@ -33,7 +34,6 @@ _POSSIBLE_SUFFIXES = ("", ".txt")
 _TOOL_FOLDERS = ("__pycache__", "__MACOSX", "node_modules", "site-packages", "dbt_packages")
 # Hidden files, and those that Spark leaves beside its output.
 _MARKERS = (".", "_SUCCESS", "_started_", "_committed_")
-_MOST_NAMED = 5
 _NUMBER = re.compile(r"([0-9]{1,18})")
 _MIGRATION = re.compile(r"V(\d[\d._]*)__")
 
@@ -126,7 +126,7 @@ def _add_file(found: Found, file: TextFile) -> None:
 
 
 def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
-    passed_over: list[str] = []
+    passed_over: dict[str, str] = {}
     others = []
     given = {table.file.path.resolve() for table in found.exports.get(Kind.COLUMNS, ())}
     given |= {path.resolve() for path in found.schemas}
@@ -135,7 +135,7 @@ def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
         name, suffix = path.relative_to(folder).as_posix(), _suffix(path)
         file = TextFile(path, settings.encoding)
         if not path.is_file():
-            passed_over.append(f"{path} is no regular file")
+            passed_over[name] = f"{path} is no regular file"
             continue
         found.files[name] = path
         if given and path.resolve() in given:
@@ -145,26 +145,26 @@ def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
         elif _add_server_log(found, path, settings):
             continue
         elif (cause := _add_schema(found, file, settings)) is not None:
-            passed_over[:0] = filter(None, [cause])
+            if cause:
+                passed_over = {name: cause} | passed_over
         else:
             others.append((name, file))
     among_code = bool(found.code_paths)
     for name, file in others:
         if among_code and data_files.is_for_tests(name):
-            passed_over.append(f"{file.path} is data for tests")
+            passed_over[name] = f"{file.path} is data for tests"
         elif cause := _add_export(found, file, settings, among_code):
-            passed_over.append(cause)
+            passed_over[name] = cause
     if found.closed_folders and not among_code:
         raise InputError(f"{found.closed_folders[0]}.")
     found.notices += (Notice("folder_not_read", f"{cause}.") for cause in found.closed_folders)
     found.code.sort(key=_running_order)
-    more = len(passed_over) - _MOST_NAMED
-    causes = "; ".join(passed_over[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
+    not_read = passed_over_text(passed_over, folder)
     if not (found.code_paths or found.server_logs or found.exports.keys() - {Kind.COLUMNS}):
-        because = f" Passed over: {causes}." if causes else ""
+        because = f" {not_read}" if passed_over else ""
         raise InputError(f"{folder} holds no exported history and no SQL files.{because}")
     if passed_over:
-        found.notices.append(Notice("files_passed_over", f"Passed over: {causes}."))
+        found.notices.append(Notice("files_passed_over", not_read))
 
 
 def _add_server_log(found: Found, path: Path, settings: FilesSettings) -> bool:

@@ -3,6 +3,7 @@ from contextlib import nullcontext
 import pytest
 
 from collector.workers.workers import Workers
+from tests.api.fixtures import one_store  # noqa: F401
 from tests.commands import run_here
 from tests.harness import workers
 

@@ -39,7 +39,7 @@ def history(tmp_path):
 def test_report_is_printed_stored_and_explained(here):
     done = here("sync", *FROM_FILE)
     assert "parse_error: 1, such as 2" in done.stdout
-    assert all(json.loads(line)["event"] for line in done.stderr.splitlines())
+    assert done.stderr == ""
 
     [stored] = json.loads(here("syncs", "--format", "json").stdout)["syncs"]
     assert stored["rows"] == {"read": 2, "lineage": 1, "no_data": 0, "skipped": 0, "problem": 1}

@@ -49,7 +49,7 @@ def command(
         explanation = asyncio.run(explainer.explain(opened, prompt))
     if output is Format.JSON:
         print_json({**found, "explanation": explanation})
-    elif explain:
+    elif explanation["status"] not in ("not_configured", "not_requested"):
         _say_explanation(explanation)
 
 

@@ -11,6 +11,7 @@ from collector.cli.options import (
     FormatOption,
     StoreOption,
     moment,
+    same_store,
 )
 from collector.cli.reports import print_report
 from collector.cli.terminal import print_json, printable
@@ -47,6 +48,7 @@ def command(
     format_: FormatOption = Format.TEXT,
 ) -> None:
     """Collect once, from the configured sources or from files."""
+    from collector.cli.first_question import suggest_question
     from collector.cli.syncing import exit_status, sync_all
     from collector.settings.load import load_settings
     from collector.store.store import Store
@@ -86,6 +88,9 @@ def command(
                 print(f"error: {printable(said, keep_lines=True)}", file=sys.stderr)
             elif format_ is Format.TEXT:
                 print_report(result.as_json())
+        if format_ is Format.TEXT:
+            synced = [name for name, r in results.items() if not isinstance(r, LineageError)]
+            suggest_question(opened, synced, same_store(store, config))
     if format_ is Format.JSON:
         print_json(_as_json(results))
     raise typer.Exit(exit_status([*results.values()], fail_on_problems=fail_on_problems))

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 import typer
 
 from collector.cli.asking import open_store
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption, same_store
 from collector.cli.reports import print_report
 from collector.cli.terminal import print_json, print_table, say
 from collector.model.errors import UsageError
@@ -23,6 +23,7 @@ def command(
     format_: FormatOption = Format.TEXT,
 ) -> None:
     """List past syncs, newest first."""
+    from collector.cli.first_question import suggest_question
     from collector.store.maintenance.forgetting import find_source
     from collector.store.state.progress import recent_syncs
 
@@ -43,6 +44,8 @@ def command(
         print_json({"syncs": reports})
     elif sync_id and "rows" in reports[0]:
         print_report(reports[0])
+        with open_store(store, config) as opened:
+            suggest_question(opened, [reports[0]["source"]], same_store(store, config))
     elif not reports:
         say("No syncs yet.")
     else:

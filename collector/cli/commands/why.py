@@ -39,5 +39,7 @@ def command(
         say()
         say("  Columns")
     for edge in found["column_edges"]:
-        say(f"    {edge_label(edge)}  ({', '.join(marks(edge))})")
+        # Where no run has shown the table edge, the lines above have said so for all.
+        own = [mark for mark in marks(edge) if mark != "derived" or found["edges"][0]["observed"]]
+        say(f"    {edge_label(edge)}  ({', '.join(own)})")
     print_blind_spots(found["blind_spots"])

@@ -1,6 +1,7 @@
 """Who is asking, and what they may see and do."""
 
 import fnmatch
+import getpass
 import re
 from dataclasses import dataclass
 from enum import StrEnum
@@ -41,3 +42,12 @@ class Access:
     def _allowed(self) -> re.Pattern[str]:
         literal = (re.sub(r"[\[?]", r"[\g<0>]", search_key(p)) for p in self.patterns)
         return re.compile("|".join(map(fnmatch.translate, literal)))
+
+
+def own_access(program: str) -> Access:
+    """Whoever can open the store may see and change all of it, and is logged by their login."""
+    try:
+        return Access(f"{program}:{getpass.getuser()}")
+    except (KeyError, OSError):
+        # A container may run under an id that has no name.
+        return Access(program)

@@ -1,0 +1,115 @@
+"""Search results and an asset's detail, for people."""
+
+from collections.abc import Sequence
+
+from collector.cli.terminal import print_table, say, say_wrapped
+from collector.graph.permissions.transaction import Paging, Transaction
+from collector.graph.questions.assets import search_columns
+from collector.graph.questions.jobs import search_jobs
+from collector.graph.replies.lineage import Asset, AssetDetail, Column, Job, Node, Page
+from collector.graph.words import counted, listed
+from collector.model.names import search_key
+from collector.store.reads.assets import Search
+
+_MOST_OTHERS = 10
+
+
+def print_matches(
+    tx: Transaction, search: Search, assets: Page[Asset], *, is_first_page: bool
+) -> None:
+    """The first page also has a few of the columns and jobs that match."""
+    rows = [(a["label"], _kind(a), a["owner"] or "-", a["namespace"]) for a in assets["items"]]
+    more = assets["next"] and f"More match: add --cursor {assets['next']}."
+    tables: list[_Table] = [(("NAME", "KIND", "OWNER", "NAMESPACE"), rows, more)]
+    if search.text and is_first_page:
+        few = Paging(0, _MOST_OTHERS)
+        columns = search_columns(tx, search, few)
+        more = columns["next"] and "More columns match: --column NAME lists their tables."
+        names = [(f"{c['asset']['label']}.{c['column']}",) for c in columns["items"]]
+        tables.append((("COLUMN",), names, more))
+        if search == Search(search.text):
+            jobs = search_jobs(tx, search.text, None, few)
+            tables.append(_jobs("JOB", jobs["items"], jobs["next"] and "More jobs match."))
+    if not _print_tables(tables):
+        say("Nothing matches. Try a part of the name, or `lineage search` alone to list all.")
+
+
+def print_asset(asset: AssetDetail, column: str | None) -> None:
+    """With `column`, the other columns are left out."""
+    say(f"{asset['label']}  ({_kind(asset)})")
+    latest = next(iter(asset["schema_versions"]), None)
+    facts = {
+        "name": asset["name"] if asset["name"] not in asset["label"] else None,
+        "namespace": asset["namespace"],
+        "description": asset["description"],
+        "owner": asset["owner"] or "unowned",
+        "sources": listed(asset["sources"], 20),
+        "address": asset["url"],
+        "last observed": asset["last_observed"],
+        "schema": latest and f"version {latest['version']}, since {latest['at']}",
+    }
+    for name, value in facts.items():
+        if value:
+            say_wrapped(" ".join(value.split()), f"  {name:<14}", " " * 16)
+    say()
+    columns = [c for c in asset["columns"] if column is None or _is_within(column, c["name"])]
+    columns.sort(key=lambda each: (each["position"] is None, each["position"]))
+    checks = [
+        (c["checker"], f"{c['anomalies']:,}", c["checked_at"], c["detail"] or "")
+        for c in asset["checks"]
+    ]
+    more_jobs = asset["jobs_left_out"] + sum(
+        len(jobs[_MOST_OTHERS:]) for jobs in (asset["written_by"], asset["read_by"])
+    )
+    tables: list[_Table] = [
+        (("COLUMN", "TYPE", "UPSTREAM", "DOWNSTREAM"), list(map(_column, columns)), None),
+        _jobs("WRITTEN BY", asset["written_by"][:_MOST_OTHERS]),
+        _jobs("READ BY", asset["read_by"][:_MOST_OTHERS]),
+        (("CHECK", "ANOMALIES", "CHECKED", "DETAIL"), checks, None),
+    ]
+    if not _print_tables(tables):
+        say("No columns, jobs or checks are known.")
+    if more_jobs:
+        say()
+        say(f"Not shown: {counted(more_jobs, 'older job')}.")
+
+
+# The header, the rows, and what to say below them.
+_Table = tuple[Sequence[str], Sequence[Sequence[str]], str | None]
+
+
+def _print_tables(tables: Sequence[_Table]) -> bool:
+    """Whether any had rows."""
+    filled = [table for table in tables if table[1]]
+    for position, (header, rows, remark) in enumerate(filled):
+        if position:
+            say()
+        print_table(header, rows)
+        if remark:
+            say(remark)
+    return bool(filled)
+
+
+def _kind(node: Node) -> str:
+    return node["kind"].replace("_", " ") + ", external" * node["external"]
+
+
+def _is_within(asked: str, column: str) -> bool:
+    """A field such as `device.os` belongs with its column, and a column with its fields."""
+    shorter, longer = sorted((f"{search_key(asked)}.", f"{search_key(column)}."), key=len)
+    return longer.startswith(shorter)
+
+
+def _column(column: Column) -> tuple[str, ...]:
+    kind = "(removed)" if column["removed"] else column["type"] or "-"
+    return column["name"], kind, str(column["upstream"]), str(column["downstream"])
+
+
+def _jobs(heading: str, jobs: Sequence[Job], remark: str | None = None) -> _Table:
+    rows = [(job["label"], job["kind"], _last_run(job)) for job in jobs]
+    return (heading, "KIND", "LAST RUN"), rows, remark
+
+
+def _last_run(job: Job) -> str:
+    run = job["last_run"]
+    return f"{run['status']} {run['started_at']}" + ", overdue" * job["overdue"] if run else "-"

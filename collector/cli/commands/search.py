@@ -1,0 +1,42 @@
+from typing import Annotated
+
+import typer
+
+from collector.cli import asking
+from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.terminal import print_json
+from collector.model.names import AssetKind
+
+
+def command(
+    text: Annotated[
+        str,
+        typer.Argument(metavar="[TEXT]", help="Words of a name, with * for any text."),
+    ] = "",
+    kind: Annotated[AssetKind | None, typer.Option(metavar="K", help="Such as view.")] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's.")] = None,
+    namespace: Annotated[str | None, typer.Option(metavar="NS", help="Only those in it.")] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only those with a column of this name.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most to list.")] = 100,
+    cursor: Annotated[
+        int, typer.Option(min=0, max=1_000_000, help="The `next` of the page before.")
+    ] = 0,
+    output: FormatOption = Format.TEXT,
+    store: StoreOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """Find tables, columns and jobs by name."""
+    from collector.cli.asset_text import print_matches
+    from collector.graph.permissions.transaction import Paging
+    from collector.graph.questions.assets import search_assets
+    from collector.store.reads.assets import Search
+
+    search = Search(text or None, source, namespace, kind, column)
+    with asking.open_transaction(store, config) as tx:
+        found = search_assets(tx, search, Paging(cursor, limit))
+        if output is Format.JSON:
+            print_json(found)
+        else:
+            print_matches(tx, search, found, is_first_page=not cursor)
