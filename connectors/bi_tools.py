@@ -43,8 +43,12 @@ _TOOL = re.compile(
     rf"(?:apache|microsoft)?({'|'.join(tool.replace('-', '') for tool in _TITLES)})"
     r"(?:desktop|server|cloud|online|prep|service|premium|computing|analytics|\d.*)?"
 )
+_CHECKERS = (
+    *("greatexpectations", "montecarlo", "soda", "elementary", "anomalo", "bigeye", "metaplane"),
+    *("datafold", "sifflet", "gx"),
+)
 _CHECKER = re.compile(
-    r"(?:greatexpectations|montecarlo|soda|elementary|anomalo|bigeye|metaplane|datafold|sifflet|gx)"
+    rf"(?:{'|'.join(_CHECKERS)})"
     r"(?:core|sql|library|scan|cloud|agent|data|oss|monitors?|checks?)?\d*|dbttests?"
 )
 _DBT_CHECKS = ("test.", "unit_test.", "source.")
@@ -54,6 +58,9 @@ _SIGMA_DOCUMENT = re.compile(
 )
 _MODE_SITE = re.compile(r"https?://(?:[\w-]+\.)*(?:modeanalytics|mode)\.com/")
 _MODE_REPORT = re.compile(rf"{_MODE_SITE.pattern}(?:editor/)?[^/?#]+/reports/(\w+)")
+
+# Marks that name a tool or a checker hold one of these, in some case and punctuation.
+TOOL_CLUES = (*_TITLES, *_OWN_KEYS, *_CHECKERS, "url", "dbt", "node_id")
 
 
 def first(facts: Facts, *keys: str) -> str | None:

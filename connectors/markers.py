@@ -1,14 +1,15 @@
 """What tools say about themselves in a query's comments, tag or labels."""
 
 import re
-from collections.abc import Iterator, Mapping
+import string
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
 
 from collector.model.plugin import Asset, AssetKind, AssetName, Job, Reader
-from connectors.bi_tools import first, is_check, sender
+from connectors.bi_tools import TOOL_CLUES, first, is_check, sender
 
 # Our own queries carry this as their tag, or as the key of a label.
 OWN_TAG = "lineage-collector"
@@ -98,7 +99,17 @@ _NEXT_COMMENT = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 
+_LOWER_CASE = bytes(range(256)).lower()
+_NO_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode()))
+
 _Facts = tuple[tuple[str, str], ...]
+
+
+def _letters(text: str) -> bytes:
+    return text.encode("ascii", "ignore").translate(_LOWER_CASE, _NO_LETTERS)
+
+
+_CLUE = re.compile(b"|".join(sorted(set(map(_letters, (OWN_TAG, *_JOB_KEYS, *TOOL_CLUES))))))
 
 
 def read_markers(
@@ -108,31 +119,39 @@ def read_markers(
 
     `client` is the program that sent it, where the warehouse records one.
     """
-    facts: _Facts = (("client_application", client),) if client else ()
-    if tags:
-        facts += _tag_facts(tags)
-    if "--" in text or "/*" in text or "//" in text or "#" in text:
+    has_comment = "/*" in text or "--" in text or "//" in text or "#" in text
+    comments = _comments(text) if has_comment else []
+    markers = _NONE
+    if (comments or tags or client) and _may_name_anything(comments, tags, client):
+        facts: _Facts = (("client_application", client),) if client else ()
+        if tags:
+            facts += _tag_facts(tags)
         # Comments go last and win: labels are cut to 63 characters and lose their dots.
-        for comment in _comments(text):
+        for comment in comments:
             facts += _comment_facts(comment)
-    markers = _interpret(facts) if facts else _NONE
-    return markers._replace(is_check=True) if _has_check_alias(text) else markers
-
-
-def _has_check_alias(text: str) -> bool:
+        markers = _interpret(facts)
     for word in _CHECK_WORDS:
-        if word in text:
-            return _CHECK_ALIAS.search(text) is not None
-    return False
+        if word in text and _CHECK_ALIAS.search(text):
+            return markers._replace(is_check=True)
+    return markers
 
 
-def _comments(text: str) -> Iterator[str]:
-    position = 0
-    while found := _NEXT_COMMENT.match(text, position):
+def _may_name_anything(
+    comments: list[str], tags: Mapping[str, str] | str | None, client: str | None
+) -> bool:
+    """A quick test. Many comments differ on each run and name nothing, so no cache helps."""
+    marks = " ".join((*comments, str(tags), client or "") if tags or client else comments)
+    return "\\u" in marks or _CLUE.search(_letters(marks)) is not None
+
+
+def _comments(text: str) -> list[str]:
+    comments, position = [], 0
+    while position < len(text) and (found := _NEXT_COMMENT.match(text, position)):
         position = found.end()
         comment = found[1] or found[2]
         if comment and len(comment) <= _LONGEST_COMMENT:
-            yield comment
+            comments.append(comment)
+    return comments
 
 
 def _tag_facts(tags: Mapping[str, str] | str) -> _Facts:

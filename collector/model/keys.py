@@ -1,6 +1,7 @@
 """Stable 64-bit keys. Stores hold them, so the way they are made must never change."""
 
 import json
+import struct
 from hashlib import blake2b
 
 import orjson
@@ -10,12 +11,14 @@ from collector.model.records import Job
 
 # Copying one is quicker than making one.
 _BLANK = blake2b(digest_size=8)
+_as_signed = struct.Struct(">q").unpack
 
 
 def key_of(*parts: str) -> int:
     hasher = _BLANK.copy()
     hasher.update("\x1f".join(parts).encode("utf-8", "surrogatepass"))
-    return int.from_bytes(hasher.digest(), "big", signed=True)
+    key: int = _as_signed(hasher.digest())[0]
+    return key
 
 
 def asset_key(name: AssetName) -> int:

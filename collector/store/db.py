@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import (
     ARRAY,
+    Column,
     ColumnElement,
     Connection,
     CursorResult,
@@ -67,21 +68,23 @@ class Db:
         """Rows are tuples in the order of the table's columns."""
         if not rows:
             return
-        names = ", ".join(f'"{column.name}"' for column in table.columns)
-        cleaned = _storable_rows(table, rows)
-        driver: Any = self.connection.connection.driver_connection
         if not self.is_postgres:
-            marks = f"({', '.join('?' * len(table.columns))})"
-            for start in range(0, len(cleaned), _ROWS_A_STATEMENT):
-                part = cleaned[start : start + _ROWS_A_STATEMENT]
-                sql = (
-                    f'INSERT INTO "{table.name}" ({names}) VALUES {", ".join([marks] * len(part))}'
-                )
-                driver.execute(sql, tuple(chain.from_iterable(part)))
+            self._insert_values(table, rows)
             return
-        with driver.cursor().copy(f'COPY "{table.name}" ({names}) FROM STDIN') as copy:
-            for row in cleaned:
+        driver: Any = self.connection.connection.driver_connection
+        with driver.cursor().copy(f'COPY "{table.name}" ({_names(table.c)}) FROM STDIN') as copy:
+            for row in _storable_rows(table, rows):
                 copy.write_row(row)
+
+    def _insert_values(self, table: Table, rows: Collection[Values], ending: str = "") -> None:
+        """For SQLite: straight to the driver, with many rows in each statement."""
+        driver: Any = self.connection.connection.driver_connection
+        start_of_sql = f'INSERT INTO "{table.name}" ({_names(table.c)}) VALUES '
+        marks, cleaned = f"({', '.join('?' * len(table.c))})", _storable_rows(table, rows)
+        for start in range(0, len(cleaned), _ROWS_A_STATEMENT):
+            part = cleaned[start : start + _ROWS_A_STATEMENT]
+            sql = f"{start_of_sql}{', '.join([marks] * len(part))} {ending}"
+            driver.execute(sql, tuple(chain.from_iterable(part)))
 
     def insert_named(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
         """Columns that a row leaves out are NULL."""
@@ -92,17 +95,17 @@ class Db:
         """Insert, or on an existing primary key set the `update` columns."""
         if not rows:
             return
-        statement = self._insert(table)
-        if update:
-            statement = statement.on_conflict_do_update(
-                index_elements=list(table.primary_key),
-                set_={name: statement.excluded[name] for name in update},
-            )
-        else:
-            statement = statement.on_conflict_do_nothing()
-        names = table.columns.keys()
-        cleaned = _storable_rows(table, rows)
-        self.execute(statement, [dict(zip(names, row, strict=True)) for row in cleaned])
+        changes = ", ".join(f'"{name}" = excluded."{name}"' for name in update)
+        action = f"({_names(table.primary_key)}) DO UPDATE SET {changes}"
+        ending = f"ON CONFLICT {action if update else 'DO NOTHING'}"
+        if not self.is_postgres:
+            self._insert_values(table, rows, ending)
+            return
+        marks = ", ".join(["%s"] * len(table.c))
+        self.connection.exec_driver_sql(
+            f'INSERT INTO "{table.name}" ({_names(table.c)}) VALUES ({marks}) {ending}',
+            [tuple(row) for row in _storable_rows(table, rows)],
+        )
 
     def update(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Each row has the primary key and the same columns to set."""
@@ -133,13 +136,17 @@ class Db:
         return (postgresql if self.is_postgres else sqlite).insert(table)
 
 
+def _names(columns: Iterable[Column[Any]]) -> str:
+    return ", ".join(f'"{column.name}"' for column in columns)
+
+
 def _storable_rows(table: Table, rows: Collection[Values]) -> list[Any]:
     listed = list(rows)
     for i, column in enumerate(table.columns):
         if not isinstance(column.type, Text):
             continue
         # One look at the whole column is far cheaper than one call for each value.
-        whole = "".join([row[i] or "" for row in listed])
+        whole = "".join(filter(None, map(itemgetter(i), listed)))
         if storable(whole) != whole:
             listed = [(*row[:i], row[i] and storable(row[i]), *row[i + 1 :]) for row in listed]
     return listed

@@ -228,3 +228,16 @@ JUNK = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 @given(JUNK, st.none() | JUNK | st.dictionaries(JUNK, st.none() | JUNK, max_size=2))
 def test_junk_names_no_job_of_its_own_making(text, tags):
     assert read_markers(text, tags).job in (None, DAILY)
+
+
+@pytest.mark.parametrize(
+    "comment",
+    ['{"app": "Power_B.I."}', '{"app": "\\u004cooker"}', '{"TOOL": 1, "tool": "APACHE superset"}'],
+)
+def test_a_tool_is_known_however_its_name_is_written(comment):
+    assert read_markers(f"SELECT 1 /* {comment} */").reader
+
+
+def test_a_comment_that_names_nothing_still_completes_another():
+    markers = read_markers('/* {"owner": "ana"} */ SELECT 1', '{"dag_id": "load"}')
+    assert (markers.job.name, markers.job.owner) == ("load", "ana")

@@ -37,7 +37,7 @@ def test_a_store_that_holds_one_is_mended_by_its_next_sync(store, monkeypatch):
     source.ran("create table b as select id from a", at(5))
     source.ran("create table b as select id from a", FUTURE)
     with monkeypatch.context() as patched:
-        patched.setattr("collector.sync.feeds.spool._credible", lambda records, _: records)
+        patched.setattr("collector.sync.feeds.spool.latest_credible", lambda _: to_micros(FUTURE))
         source.sync(store)
     assert read_to(store) == to_micros(FUTURE)
 

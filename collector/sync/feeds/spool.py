@@ -5,9 +5,10 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, pairwise
+from datetime import datetime
+from itertools import chain, pairwise, repeat
 from operator import itemgetter
-from typing import IO, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self
 
 from collector.model.errors import LineageError
 from collector.model.problems import future_time
@@ -29,6 +30,7 @@ _CHUNK_ROWS = 10_000
 _BATCH_CHARACTERS = 30_000_000
 _BLOCK_ROWS = 100
 _AT = itemgetter(0)
+_TIME_FIELD = Statement._fields.index("at")
 
 
 class _SortedChunk(NamedTuple):
@@ -52,8 +54,7 @@ class Spool:
         # The first and last time of its executions; empty when it has none.
         self.span: tuple[int, ...] = ()
         try:
-            records = _credible(records, latest_credible(now))
-            timed = _timed(records, now) if by_time else ((0, record) for record in records)
+            timed = _timed(records, now) if by_time else _untimed(records, now)
             for batch in _batches(timed, lambda: _CHUNK_ROWS):
                 self._spill()
                 self._held = sorted(batch, key=_AT)
@@ -73,7 +74,7 @@ class Spool:
             self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
             for start in range(0, len(self._held), _BLOCK_ROWS):
                 offsets.append(self._file.tell())
-                block = [_flat(*timed) for timed in self._held[start : start + _BLOCK_ROWS]]
+                block = _packed(self._held[start : start + _BLOCK_ROWS])
                 pickle.dump(block, self._file, protocol=5)
             self._file.flush()
         except OSError as error:
@@ -99,11 +100,12 @@ class Spool:
         return _batches(heapq.merge(*map(self._read, self._chunks), key=_AT), size)
 
     def _read(self, chunk: _SortedChunk) -> Iterator[Timed]:
+        return chain.from_iterable(map(self._block_at, chunk.offsets))
+
+    def _block_at(self, offset: int) -> Iterable[Timed]:
         assert self._file is not None
-        for offset in chunk.offsets:
-            self._file.seek(offset)
-            for at, record in pickle.load(self._file):
-                yield at, Statement._make(record) if type(record) is tuple else record
+        self._file.seek(offset)
+        return _unpacked(*pickle.load(self._file))
 
     def close(self) -> None:
         if self._file is not None:
@@ -122,14 +124,28 @@ def _catalog_first(batch: list[Timed]) -> Iterator[list[Timed]]:
     return filter(None, [assets, [timed for timed in batch if not isinstance(timed[1], Asset)]])
 
 
-def _flat(at: int, record: Record) -> tuple[int, object]:
-    """A plain tuple pickles several times as fast, and the time is kept beside it already."""
-    return at, (*record[:2], None, *record[3:]) if type(record) is Statement else record
+def _packed(block: list[Timed]) -> tuple[object, ...]:
+    """Statements pickle several times as fast field by field, and without their times."""
+    times, records = zip(*block, strict=True)
+    others = [(n, record) for n, record in enumerate(records) if type(record) is not Statement]
+    statements = [r for r in records if type(r) is Statement] if others else records
+    fields = list(zip(*statements, strict=True))
+    if fields:
+        fields[_TIME_FIELD] = (None,) * len(statements)
+    return times, fields, others
 
 
-def _credible(records: Iterable[Record], limit: int) -> Iterator[Record]:
-    """An execution dated after `limit` is only a problem. A description just loses its date."""
-    latest = from_micros(limit)
+def _unpacked(
+    times: tuple[int, ...], fields: list[tuple[Any, ...]], others: list[tuple[int, Record]]
+) -> Iterable[Timed]:
+    records: list[Any] = list(map(tuple.__new__, repeat(Statement), zip(*fields, strict=True)))
+    for place, record in others:
+        records.insert(place, record)
+    return zip(times, records, strict=True)
+
+
+def _credible(records: Iterable[Record], latest: datetime) -> Iterator[Record]:
+    """An execution dated after `latest` is only a problem. A description just loses its date."""
     for record in records:
         if isinstance(record, Statement | NativeLineage):
             at, where = record.at, record.id
@@ -147,15 +163,23 @@ def _credible(records: Iterable[Record], limit: int) -> Iterator[Record]:
             yield replace(record, changed_at=None)
 
 
+def _untimed(records: Iterable[Record], now: int) -> Iterator[Timed]:
+    return zip(repeat(0), _credible(records, from_micros(latest_credible(now))))
+
+
 def _timed(records: Iterable[Record], now: int) -> Iterator[Timed]:
+    limit = latest_credible(now)
+    latest = from_micros(limit)
     for record in records:
         if not isinstance(record, (Statement, NativeLineage)):
-            yield 0, record
+            yield from zip(repeat(0), _credible([record], latest))
         elif record.at is None:
             now += 1
             yield now, record
+        elif (at := to_micros(record.at)) <= limit:
+            yield at, record
         else:
-            yield to_micros(record.at), record
+            yield 0, Unreadable(future_time(at), record.id)
 
 
 def _batches(timed: Iterable[Timed], size: Callable[[], int]) -> Iterator[list[Timed]]:

@@ -37,7 +37,7 @@ def skip_calls_with_children(replay: Replay) -> Inputs | None:
     return replay.inputs.with_rows(covered) if covered else None
 
 
-def remember_last_rows(replay: Replay, coming: Sequence[Timed]) -> None:
+def remember_last_rows(replay: Replay, batch: Sequence[Timed], coming: Sequence[Timed]) -> None:
     """The next batch may begin with a RESULT_SCAN of these rows, or with the CALL that ran them."""
     sessions, scans = replay.sessions, replay.cache.dialect.statements.result_scan
     has_routines = bool(replay.earlier.routines.words)
@@ -51,7 +51,7 @@ def remember_last_rows(replay: Replay, coming: Sequence[Timed]) -> None:
         is_open = row.at >= since or row.scope in remembered
         if is_open and row.scope and row.reporter == PARSED and not row.recalled:
             by_session.setdefault(row.scope, []).append(played)
-    may_scan = _may_scan(replay, by_session, coming) if scans else set()
+    may_scan = _may_scan(replay, by_session, batch, coming) if scans else set()
     for scope, own in by_session.items():
         if not (has_routines or scope in may_scan or scope in remembered):
             continue
@@ -68,17 +68,22 @@ def remember_last_rows(replay: Replay, coming: Sequence[Timed]) -> None:
 
 
 def _may_scan(
-    replay: Replay, by_session: dict[int, list[Played]], coming: Sequence[Timed]
+    replay: Replay,
+    by_session: dict[int, list[Played]],
+    batch: Sequence[Timed],
+    coming: Sequence[Timed],
 ) -> set[int]:
     """Most sessions run queries, and keeping those of all would cost more than their reads."""
     if not coming:
         latest = sorted(by_session, key=lambda scope: by_session[scope][-1].row.at)
         return set(latest[-_OPEN_SESSIONS:])
     source = replay.cache.source
+    open_sessions = {record.session for _, record in batch if isinstance(record, Statement)}
     return {
         session_key(source.name, source.namespace, record.session)
         for _, record in coming
-        if isinstance(record, Statement) and record.session and _scans_result(record.text)
+        if isinstance(record, Statement) and record.session in open_sessions
+        if record.session and _scans_result(record.text)
     }
 
 

@@ -52,7 +52,7 @@ def plan_history(
     builder.counts.skipped["already_seen"] += sum(
         not (played.counts or played.row.recalled) for played in changing
     )
-    remember_last_rows(replay, coming)
+    remember_last_rows(replay, batch, coming)
     _add_state(builder, replay, counted)
     sightings, latest = _sightings(builder, counted)
     match_failures(builder, intake.failures, latest.values())

@@ -1,6 +1,7 @@
 """From a history feed's records to the rows that still need to be replayed."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from operator import attrgetter
 
 from collector.analysis.sql.masking import shape_of
@@ -20,13 +21,18 @@ from collector.sync.cache.shapes import ParseKey
 from collector.sync.plan.builder import DECISIVE_STATEMENT, STILL_RUNNING, PlanBuilder
 from collector.sync.plan.identity import possible_jobs
 from collector.sync.plan.reads import read_key
-from collector.sync.plan.rows import Row, Timed, Usage, parsed_by_us, session_key, told_to_us
+from collector.sync.plan.rows import Row, Timed, parsed_by_us, session_key, told_to_us
 from collector.sync.sessions.state import PARSED, order_of
 
 # The ledger holds one of these for every row, so it is kept short.
 _RECORD_KEYS = 2**31
 # For a group of reads that has the warehouse's own record of its columns.
 _NOT_PARSED = ParseKey("")
+# What a row's parse depends on besides its text. All but the last two are in `ParseKey`'s order.
+_CONTEXT = attrgetter(
+    *("database", "schema", "target", "target_kind", "target_replaced", "hints"),
+    *("defaults_assumed", "fallback", "problem", "is_use"),
+)
 # A time, the keys of the execution and of the record, and the record.
 _Keyed = tuple[int, int, int, Statement | NativeLineage]
 
@@ -53,7 +59,7 @@ class Intake:
         self._stored = builder.cache.stored
         self._builder = builder
         source, relation = builder.source, builder.relation
-        self._source = source.name
+        self._scope = partial(session_key, source.name, source.namespace)
         self._namespace = source.namespace
         self._dialect = builder.cache.dialect.name
         self._parsed = parsed_by_us(source.connector.info.provider, relation, origin, ran=True)
@@ -152,7 +158,8 @@ class Intake:
             keyed = [each for each in keyed if (each[1], ROLLED_BACK) not in known]
         keys = [read_key(execution, record.part) for _, execution, _, record in keyed]
         counted = self._counted_reads(keyed, keys)
-        for (_, execution, part, record), key in zip(keyed, keys, strict=True):
+        met_before = zip(keyed, keys, strict=True) if known or counted else ()
+        for (_, execution, part, record), key in met_before:
             if isinstance(record, Statement) and (record.group_size or key in counted):
                 if counted.get(key, 0) < (record.group_size or 1):
                     # The group has grown.
@@ -166,68 +173,75 @@ class Intake:
             gaps = known.get((execution, part)) if known else None
             if gaps == 0 and record.session not in reopened:
                 continue
-            statement = record if isinstance(record, Statement) else None
+            if not isinstance(record, Statement):
+                row = rows.setdefault(
+                    (execution, part), self._native_row(at, execution, part, record)
+                )
+                row.earlier_gaps = gaps
             # Of two rows of one group, the later has the fuller count.
-            if (execution, part) not in rows or (statement and statement.group_size):
+            elif record.group_size or (execution, part) not in rows:
                 row = rows[execution, part] = self._row(at, execution, part, record, gaps)
-                if statement and statement.is_use and self._collects_reads:
-                    row.use = Usage(statement, key, counted.get(key, 0))
+                if record.is_use and self._collects_reads:
+                    row.use = record, key, counted.get(key, 0)
         return sorted(rows.values(), key=attrgetter("order"))
 
-    def _row(
-        self,
-        at: int,
-        execution: int,
-        part: int,
-        record: Statement | NativeLineage,
-        gaps: int | None,
-    ) -> Row:
-        if isinstance(record, Statement):
-            text, provenance, reporter = storable(record.text), self._parsed, PARSED
-            parse_key = self._parse_key(record, text)
-        else:
-            text, provenance, reporter = "", self._native, self._record or 1
-            parse_key = ParseKey("", steps=record.steps, problems=record.problems)
+    def _row(self, at: int, execution: int, part: int, record: Statement, gaps: int | None) -> Row:
+        id_, text, session, job = (
+            storable(record.id),
+            storable(record.text),
+            record.session,
+            record.job,
+        )
+        row = Row(
+            id_,
+            at,
+            order_of(at, id_),
+            self._parse_key(record, text),
+            text,
+            self._scope(session) if session else None,
+            self._parsed,
+            execution,
+            part,
+            PARSED,
+            record.user,
+            job and self._builder.cache.names.job(job),
+            record.run_id,
+            gaps,
+        )
+        if record.script_text:
+            row.script_text = storable(record.script_text)
+        return row
+
+    def _native_row(self, at: int, execution: int, part: int, record: NativeLineage) -> Row:
         id_ = storable(record.id)
-        script = record.script_text if isinstance(record, Statement) else None
         return Row(
             id_,
             at,
             order_of(at, id_),
-            parse_key,
-            text,
-            session_key(self._source, self._namespace, record.session) if record.session else None,
-            provenance,
+            ParseKey("", steps=record.steps, problems=record.problems),
+            "",
+            self._scope(record.session) if record.session else None,
+            self._native,
             execution,
             part,
-            reporter,
+            self._record or 1,
             record.user,
             record.job and self._builder.cache.names.job(record.job),
             record.run_id,
-            gaps,
-            script_text=script and storable(script),
         )
 
     def _parse_key(self, statement: Statement, text: str) -> ParseKey:
         """Repeats share one object, so that the cache finds it by identity."""
         if statement.group_size and statement.reads and not statement.target:
             return _NOT_PARSED
-        said = (
-            shape_of(text, self._dialect),
-            statement.database,
-            statement.schema,
-            statement.target,
-            statement.target_kind,
-            statement.target_replaced,
-            statement.hints,
-            statement.defaults_assumed,
-            statement.fallback,
-            (statement.problem,) if statement.problem else (),
-        )
-        known, variant = self._parse_keys, (said, statement.is_use)
-        return known.get(variant) or known.setdefault(
-            variant, ParseKey(*said, reads=statement.is_use)
-        )
+        said = shape_of(text, self._dialect), _CONTEXT(statement)
+        known = self._parse_keys.get(said)
+        if known is None:
+            shape, (*context, problem, is_use) = said
+            known = self._parse_keys[said] = ParseKey(shape, *context)._replace(
+                problems=(problem,) if problem else (), reads=is_use
+            )
+        return known
 
     def _take_unfinished(self, at: int, statement: Statement) -> None:
         """A failed or running statement gives no edges, only the status of its job's run."""

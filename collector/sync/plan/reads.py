@@ -31,7 +31,7 @@ def add_reads(builder: PlanBuilder, played: Iterable[Played]) -> list[Played]:
     native: dict[tuple[TableRead, ...], ReadSet | None] = {}
     for each in played:
         row, outcome, _, _ = each
-        if row.use is None:
+        if row.use is None or not (outcome.reads or row.use[0].reads):
             rest.append(each)
             continue
         statement, key, counted = row.use

@@ -1,7 +1,6 @@
 """One statement or native lineage record, ready to be replayed, and the evidence that it is."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from collector.model.flows import Provenance
 from collector.model.keys import key_of
@@ -25,13 +24,9 @@ _KINDS = {
 }
 
 
-class Usage(NamedTuple):
-    """A statement whose reads, if it has any, are a sign of use."""
-
-    statement: Statement
-    # Its key in the ledger of reads, and how many reads that has under the key.
-    key: int
-    counted: int
+# A statement whose reads, if it has any, are a sign of use; its key in the ledger of reads; and
+# how many reads that has under the key.
+Usage = tuple[Statement, int, int]
 
 
 @dataclass(slots=True, eq=False)
