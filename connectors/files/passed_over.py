@@ -18,7 +18,9 @@ def passed_over_text(causes: Mapping[str, str], folder: Path) -> str:
     lines = [_line(names, reason) for reason, names in groups[:_MOST_REASONS]]
     if more := sum(len(names) for _, names in groups[_MOST_REASONS:]):
         lines.append(f"and {more:,} more")
-    return "\n  ".join([f"Passed over {len(causes):,} file{'s' * (len(causes) > 1)}:", *lines])
+    if len(causes) == 1:
+        return f"Passed over: {lines[0]}."
+    return "\n  ".join([f"Passed over {len(causes):,} files:", *lines])
 
 
 def _line(names: list[str], reason: str) -> str:
