@@ -19,16 +19,18 @@ def find_binaries():
 
 
 class Postgres:
-    def __init__(self, binaries, *, durable=False, settings=None):
+    def __init__(self, binaries, *, durable=False, settings=None, folder=None):
+        """A `folder` that holds a server from before is started as it is."""
         self.binaries = binaries
         self.durable = durable
         self.port = free_port()
-        self.folder = Path(tempfile.mkdtemp(prefix="lineage-postgres-"))
+        self.folder = Path(folder or tempfile.mkdtemp(prefix="lineage-postgres-"))
         # The server refuses to run as root.
         self.user = "postgres" if os.geteuid() == 0 else None
         if self.user:
             shutil.chown(self.folder, self.user)
-        self._run("initdb", "--no-sync", "-A", "trust", "-U", "lineage", "-E", "UTF8")
+        if not (self.folder / "data").exists():
+            self._run("initdb", "--no-sync", "-A", "trust", "-U", "lineage", "-E", "UTF8")
         with (self.folder / "data" / "postgresql.conf").open("a") as file:
             file.writelines(f"{key} = '{value}'\n" for key, value in (settings or {}).items())
         self.start()

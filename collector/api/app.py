@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import APIRouter, FastAPI
 
 from collector.api import lineage_events, problems, source_events, viewer
+from collector.api.capacity import Capacity
 from collector.api.gate import PREFIX, Gate
 from collector.api.routes import asking, editing, exporting, finding, health, operating, usage
 from collector.api.unknown_parameters import UnknownParameters
@@ -56,7 +57,10 @@ def create_app(
     app.state.posted_events = PostedEvents(store, settings, clock)
     app.state.explainer = Explainer(explanation_settings(settings))
     app.add_middleware(UnknownParameters)
-    app.add_middleware(Gate, store=store, server=settings.server, access=access)
+    app.state.capacity = Capacity(settings.server.memory_mb)
+    app.add_middleware(
+        Gate, store=store, server=settings.server, capacity=app.state.capacity, access=access
+    )
     problems.answer_errors(app)
     for routes in (finding, asking, usage, exporting, editing, operating, lineage_events):
         app.include_router(routes.router, prefix=PREFIX, responses=problems.RESPONSES)

@@ -1,16 +1,20 @@
-"""What every request passes first: who is calling, from where, and how much they send."""
+"""What every request passes first: who is calling, what they send, and whether there is room."""
 
+import asyncio
 import re
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from collector.api.capacity import MB, Capacity
 from collector.api.problems import problem_for
 from collector.graph.permissions.access import Access
 from collector.graph.permissions.tokens import access_for
+from collector.graph.walking.walks import MOST_NODES
 from collector.model.urls import is_loopback
 from collector.settings.schema import Server
 from collector.store.admin.tokens import any_token
@@ -24,11 +28,20 @@ LOCAL = Access("local")
 
 _ALWAYS_ANSWERED = ("/healthz", "/readyz", "/metrics")
 _TAKES_EVENTS = re.compile(rf"{PREFIX}/(?:lineage|sources/[^/]+/events)")
+# A client that sends or reads nothing for this long loses its turn.
+_SILENCE_SECONDS = 60
+# Up to this `limit`, a question is an ordinary one.
+_ORDINARY_LIMIT = 1000
+_BYTES_A_NODE = 32 << 10
+_EXPORT_BYTES = 192 * MB
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, store: Store, server: Server, access: Access | None) -> None:
+    def __init__(
+        self, app: ASGIApp, store: Store, server: Server, capacity: Capacity, access: Access | None
+    ) -> None:
+        self._capacity = capacity
         self._app = app
         self._store = store
         self._granted = access
@@ -44,16 +57,31 @@ class Gate:
         headers = Headers(scope=scope)
         is_api = scope["path"].startswith(PREFIX)
         if is_api:
-            send = _uncached(send)
-        try:
-            if is_api or not self._has_tokens:
-                access = await run_in_threadpool(self._admit, scope, headers, is_api)
-                scope.setdefault("state", {})["access"] = access
-            receive = _limited(scope, headers, receive)
-        except (HTTPException, StoreError) as error:
-            await problem_for(error)(scope, receive, send)
-            return
-        await self._app(scope, receive, send)
+            send = _impatient(_uncached(send))
+        with ExitStack() as turn:
+            try:
+                if is_api or not self._has_tokens:
+                    access = await run_in_threadpool(self._admit, scope, headers, is_api)
+                    scope.setdefault("state", {}).update(access=access, turn=turn)
+                receive = _limited(scope, headers, receive)
+                if is_api:
+                    await self._wait_for_room(scope, turn)
+            except (HTTPException, StoreError) as error:
+                await problem_for(error)(scope, receive, send)
+                return
+            await self._app(scope, receive, send)
+
+    async def _wait_for_room(self, scope: Scope, turn: ExitStack) -> None:
+        if scope["method"] not in ("GET", "HEAD"):
+            # An event waits once its body is in, and its size known.
+            if not _TAKES_EVENTS.match(scope["path"]):
+                await self._capacity.changes.enter(turn)
+        elif scope["path"] == f"{PREFIX}/export":
+            await self._capacity.reserve(turn, _EXPORT_BYTES)
+        elif (limit := _limit_of(scope)) > _ORDINARY_LIMIT:
+            await self._capacity.reserve(turn, limit * _BYTES_A_NODE)
+        else:
+            await self._capacity.questions.enter(turn)
 
     def _admit(self, scope: Scope, headers: Headers, is_api: bool) -> Access | None:
         if self._granted:
@@ -87,6 +115,15 @@ class Gate:
             raise HTTPException(403, "another site's page may not write without a token")
 
 
+def _limit_of(scope: Scope) -> int:
+    """0 for one that the route will refuse."""
+    try:
+        limit = float(QueryParams(scope["query_string"]).get("limit", 0))
+    except ValueError:
+        return 0
+    return int(limit) if 0 < limit <= MOST_NODES else 0
+
+
 def _host_name(host: str) -> str:
     try:
         return "" if "@" in host else urlsplit(f"//{host}").hostname or ""
@@ -107,17 +144,30 @@ def _limited(scope: Scope, headers: Headers, receive: Receive) -> Receive:
     declared = headers.get("content-length", "")
     if declared.isdecimal() and float(declared) > most:
         raise too_large
-    received = 0
+    received, has_more = 0, True
 
     async def counted() -> Message:
-        nonlocal received
-        message = await receive()
+        nonlocal received, has_more
+        try:
+            async with asyncio.timeout(_SILENCE_SECONDS if has_more else None):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, "the rest of the body did not come") from None
+        has_more = message.get("more_body", False)
         received += len(message.get("body", b""))
         if received > most:
             raise too_large
         return message
 
     return counted
+
+
+def _impatient(send: Send) -> Send:
+    async def timed(message: Message) -> None:
+        async with asyncio.timeout(_SILENCE_SECONDS):
+            await send(message)
+
+    return timed
 
 
 def _uncached(send: Send) -> Send:

@@ -39,7 +39,10 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
         "description": description,
         "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
     }
-    for status, description in (("4XX", "A wrong request."), ("503", "The store is unavailable."))
+    for status, description in (
+        ("4XX", "A wrong request."),
+        ("503", "The server is busy, or the store is unavailable. See Retry-After."),
+    )
 }
 
 

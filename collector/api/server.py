@@ -10,6 +10,7 @@ import structlog
 import uvicorn
 from fastapi import FastAPI
 
+from collector.api.capacity import share_memory_between_threads
 from collector.api.gate import HOW_TO_MAKE_A_TOKEN
 from collector.model.errors import LineageError
 from collector.model.urls import is_loopback
@@ -41,6 +42,7 @@ def listen(app: FastAPI, host: str, port: int) -> tuple[uvicorn.Server, socket.s
             log.warning("no_token", remedy=remedy)
     # Otherwise a large reply spends a fifth of its time having the imported modules looked over.
     gc.freeze()
+    share_memory_between_threads()
     config = uvicorn.Config(
         app,
         log_config=None,

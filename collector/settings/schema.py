@@ -107,6 +107,7 @@ class Server(Section):
     host: str = "127.0.0.1"
     port: int = Field(default=8080, ge=0, le=65535)
     allowed_hosts: _OneOrMore[str] = ()
+    memory_mb: int = Field(default=1024, ge=512)
 
 
 class Daemon(Section):

@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from collector.api.callers import Member
+from collector.api.large_replies import in_parts
 from collector.api.parameters import MOST_NAME, Asked, Moment, NodeLimit, Text, Viewed, micros
 from collector.graph.explanations.explainer import Explainer
 from collector.graph.names import Named, find
@@ -28,51 +29,51 @@ Required = Annotated[str, Query(min_length=1, max_length=MOST_NAME)]
 Reach = Annotated[int, Query(ge=1, le=WHOLE_WAY)]
 
 
-@router.get("/graph")
-def get_graph(caller: Member, view: Viewed, limit: NodeLimit = USUAL_NODES) -> Graph:
+@router.get("/graph", response_model=Graph)
+def get_graph(caller: Member, view: Viewed, limit: NodeLimit = USUAL_NODES) -> Response:
     """The graph around an asset, one of its columns, or a job. `limit` caps its nodes."""
     with caller.asking() as tx:
-        return graph(tx, replace(view, limit=limit))
+        return in_parts(graph(tx, replace(view, limit=limit)))
 
 
-@router.get("/why")
+@router.get("/why", response_model=Why)
 def get_why(
     caller: Member,
     source: Required,
     target: Required,
     source_namespace: Text = None,
     target_namespace: Text = None,
-) -> Why:
+) -> Response:
     """The evidence that `source` feeds `target`: two tables, or two columns as `table.column`."""
     with caller.asking() as tx:
         start = Named(source, namespace=source_namespace)
-        return why(tx, start, Named(target, namespace=target_namespace))
+        return in_parts(why(tx, start, Named(target, namespace=target_namespace)))
 
 
-@router.get("/impact")
+@router.get("/impact", response_model=Impact)
 def get_impact(
     caller: Member,
     named: Asked,
     depth: Reach = WHOLE_WAY,
     limit: NodeLimit = USUAL_AFFECTED,
     direct: bool = False,
-) -> Impact:
+) -> Response:
     """What breaks if this table or column changes. `direct` leaves out what is only `indirect`."""
     with caller.asking() as tx:
-        return impact(tx, find(tx, named), depth, limit, direct=direct)
+        return in_parts(impact(tx, find(tx, named), depth, limit, direct=direct))
 
 
-@router.get("/trace")
+@router.get("/trace", response_model=Trace)
 def get_trace(
     caller: Member,
     column: Required,
     asset: Text = None,
     namespace: Text = None,
     limit: NodeLimit = USUAL_PLACES,
-) -> Trace:
+) -> Response:
     """Every place to which columns of this name, or this asset's, are copied or transformed."""
     with caller.asking() as tx:
-        return trace(tx, column, asset, namespace, limit)
+        return in_parts(trace(tx, column, asset, namespace, limit))
 
 
 @router.get("/root-cause")
@@ -92,6 +93,8 @@ async def get_insights(
     of them if one is configured. `explain=false` does not ask the model."""
     explainer: Explainer = request.app.state.explainer
     found, prompt = await run_in_threadpool(explainer.gather, caller, named, explain)
+    # Waiting for the model takes no memory, and must not hold up other questions.
+    request.state.turn.close()
     return {**found, "explanation": await explainer.explain(caller.store, prompt)}
 
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 from collector.exchange.openlineage import storing
 from collector.exchange.openlineage.batches import Batch
 from collector.exchange.openlineage.events import Event, credible, read_event
+from collector.exchange.openlineage.facts import Topic
 from collector.exchange.openlineage.fields import BadEvent
 from collector.exchange.openlineage.queries import Analyses, Parser
 from collector.graph.errors import Forbidden
@@ -25,6 +26,7 @@ from collector.sync.sources import configured_namespaces
 # No configured source can have these names.
 POSTED, IMPORTED = "(events)", "(imports)"
 EVENTS_A_TRANSACTION = 250
+_BYTES_A_VALUE = 400
 _POSTS_A_SYNC = timedelta(hours=1)
 
 
@@ -33,6 +35,24 @@ class Receipt:
     # Why each refused event was refused, by its place among those given.
     refused: dict[int, BadEvent | Forbidden] = field(default_factory=dict)
     duplicates: int = 0
+
+
+@dataclass(slots=True)
+class ReadEvents:
+    """By their places among those given, in a batch for each transaction."""
+
+    batches: list[dict[int, Event]] = field(default_factory=list)
+    refused: dict[int, BadEvent] = field(default_factory=dict)
+
+    @property
+    def bytes_to_store(self) -> int:
+        """About the memory that the largest transaction takes."""
+        sizes = (sum(map(_count_values, batch.values())) for batch in self.batches)
+        return _BYTES_A_VALUE * max(sizes, default=0)
+
+
+def _count_values(event: Event) -> int:
+    return sum(1 + len(said.value) for topic in Topic for _, said in event.facts.about(topic))
 
 
 class Receiver:
@@ -62,19 +82,28 @@ class Receiver:
 
     def receive(self, bodies: Sequence[Any], access: Access | None = None) -> Receipt:
         """What is not refused is committed when this returns."""
-        receipt, now = Receipt(), to_micros(self._clock())
-        for start in range(0, len(bodies), EVENTS_A_TRANSACTION):
-            read = {}
-            for place, body in enumerate(bodies[start : start + EVENTS_A_TRANSACTION], start):
-                try:
-                    read[place] = credible(read_event(body, self._settings.keep_literals), now)
-                except BadEvent as error:
-                    receipt.refused[place] = error
-            if read:
-                batch = self._take(read, access)
-                receipt.duplicates += batch.duplicates
-                refusal = Forbidden("the run names a dataset outside the token's patterns")
-                receipt.refused.update(dict.fromkeys(batch.forbidden, refusal))
+        return self.store(self.read(bodies), access)
+
+    def read(self, bodies: Sequence[Any]) -> ReadEvents:
+        found, now = ReadEvents(), to_micros(self._clock())
+        for place, body in enumerate(bodies):
+            if place % EVENTS_A_TRANSACTION == 0:
+                found.batches.append({})
+            try:
+                event = read_event(body, self._settings.keep_literals)
+                found.batches[-1][place] = credible(event, now)
+            except BadEvent as error:
+                # Its traceback would keep the whole body in memory.
+                found.refused[place] = error.with_traceback(None)
+        return found
+
+    def store(self, read: ReadEvents, access: Access | None = None) -> Receipt:
+        receipt = Receipt({**read.refused})
+        refusal = Forbidden("the run names a dataset outside the token's patterns")
+        for events_by_place in filter(None, read.batches):
+            batch = self._take(events_by_place, access)
+            receipt.duplicates += batch.duplicates
+            receipt.refused.update(dict.fromkeys(batch.forbidden, refusal))
         return receipt
 
     def _take(self, read: dict[int, Event], access: Access | None) -> Batch:
