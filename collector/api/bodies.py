@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
 
 from collector.api.parameters import MOST_NAME
+from collector.graph.editing.notes import Expected
 from collector.graph.names import Named
 from collector.graph.permissions.access import Role
 from collector.graph.permissions.tokens import MOST_PATTERNS
@@ -32,7 +33,17 @@ class NamedEnd(Body):
         return Named(self.name, self.column, self.namespace)
 
 
-class NewEdge(Body):
+class NoteEdit(Body):
+    expected_note: Prose | None = Field(
+        default=None,
+        description="If given, even as null, the edit is refused when the edge has another note.",
+    )
+
+    def expected(self) -> Expected | None:
+        return Expected(self.expected_note) if "expected_note" in self.model_fields_set else None
+
+
+class NewEdge(NoteEdit):
     """`managed` is for an application that declares what it writes; `job` is its name."""
 
     source: NamedEnd
@@ -45,7 +56,7 @@ class NewEdge(Body):
     target_kind: AssetKind | None = None
 
 
-class EdgeNote(Body):
+class EdgeNote(NoteEdit):
     """Null removes the note."""
 
     note: Prose | None

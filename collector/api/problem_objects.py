@@ -3,7 +3,15 @@
 from http import HTTPStatus
 from typing import Any
 
-from collector.graph.errors import Ambiguous, Conflict, Forbidden, NoLineage, NotFound
+from collector.graph.errors import (
+    Ambiguous,
+    Conflict,
+    Deleted,
+    Forbidden,
+    NoLineage,
+    NoteConflict,
+    NotFound,
+)
 from collector.model.errors import LineageError, UsageError
 from collector.model.keys import storable
 from collector.store.state.leases import SourceBusy
@@ -33,4 +41,8 @@ def problem_of(error: LineageError) -> dict[str, Any]:
         body["blind_spots"] = error.blind_spots
     if isinstance(error, Ambiguous):
         body["candidates"] = error.candidates
+    if isinstance(error, Deleted):
+        body |= {"deletion": error.deletion, "returned_as": error.returned_as}
+    if isinstance(error, NoteConflict):
+        body |= {"note": error.note, "note_withheld": error.is_withheld}
     return body

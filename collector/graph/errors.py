@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from collector.graph.replies.questions import BlindSpot
+from collector.graph.replies.records import Change
 from collector.model.errors import UsageError
 
 
@@ -21,6 +22,14 @@ class NoLineage(NotFound):
         self.blind_spots = list(blind_spots)
 
 
+class Deleted(NotFound):
+    """A person deleted the edge. If it was declared again, it has a new id."""
+
+    def __init__(self, message: str, deletion: Change, returned_as: int | None) -> None:
+        super().__init__(message)
+        self.deletion, self.returned_as = deletion, returned_as
+
+
 class Conflict(UsageError):
     """The request is well formed, but conflicts with what is in the store."""
 
@@ -29,6 +38,14 @@ class Ambiguous(Conflict):
     def __init__(self, message: str, candidates: Sequence[dict[str, str]]) -> None:
         super().__init__(message)
         self.candidates = list(candidates)
+
+
+class NoteConflict(Conflict):
+    """The edge's note is not the one that the writer expected to replace."""
+
+    def __init__(self, message: str, note: str | None, is_withheld: bool) -> None:
+        super().__init__(message)
+        self.note, self.is_withheld = note, is_withheld
 
 
 class Forbidden(UsageError):

@@ -18,15 +18,16 @@ from collector.api.parameters import (
     Wanted,
     micros,
 )
-from collector.graph.editing import definitions, deletions, edits
+from collector.graph.editing import changes, definitions, deletions, edits, undo
 from collector.graph.names import Named, find
 from collector.graph.questions import edges
 from collector.graph.replies.lineage import Edge, Evidence, Node, Page
-from collector.graph.replies.records import Change, Definition
+from collector.graph.replies.records import Change, Definition, EditedEdge
 from collector.model.edges import Level
 from collector.model.records import Origin
 from collector.model.steps import Transformation
 from collector.model.times import to_micros
+from collector.store.admin.changes import ChangeChoice
 from collector.store.reads.edge_lists import EdgeChoice
 
 router = APIRouter(tags=["Edit"])
@@ -61,12 +62,18 @@ def list_edges(
         return edges.list_edges(tx, choice, int(cursor or 0), limit)
 
 
-@router.post("/edges", status_code=201, responses=_or_unchanged(Edge))
-def create_edge(caller: Manager, body: NewEdge, response: Response) -> Edge:
+@router.post("/edges", status_code=201, responses=_or_unchanged(EditedEdge))
+def create_edge(caller: Manager, body: NewEdge, response: Response) -> EditedEdge:
     """Declare an edge. A column edge brings its table edge."""
     how = body.transformation or Transformation.UNKNOWN
     said = edits.Declaration(
-        Origin(body.origin), body.note, how, body.expression, body.job, body.target_kind
+        Origin(body.origin),
+        body.note,
+        how,
+        body.expression,
+        body.job,
+        body.target_kind,
+        body.expected(),
     )
     with caller.changing() as tx:
         edge, is_new = edits.create_edge(tx, body.source.named(), body.target.named(), said)
@@ -76,9 +83,9 @@ def create_edge(caller: Manager, body: NewEdge, response: Response) -> Edge:
 
 @router.get("/edges/{id}")
 def get_edge(caller: Member, id: Id) -> Edge:
-    """An edge with its latest evidence."""
+    """An edge with its latest evidence. Of a deleted one, the 404 says who deleted it."""
     with caller.asking() as tx:
-        return edges.as_reply(edges.find_edge(tx, id))
+        return edges.as_reply(changes.existing_edge(tx, id))
 
 
 @router.get("/edges/{id}/evidence")
@@ -91,15 +98,15 @@ def list_evidence(
 
 
 @router.patch("/edges/{id}")
-def annotate_edge(caller: Manager, id: Id, body: EdgeNote) -> Edge:
+def annotate_edge(caller: Manager, id: Id, body: EdgeNote) -> EditedEdge:
     """Set or remove an edge's note."""
     with caller.changing() as tx:
-        return edits.annotate_edge(tx, id, body.note)
+        return edits.annotate_edge(tx, id, body.note, body.expected())
 
 
 @router.delete("/edges/{id}", status_code=204)
 def delete_edge(caller: Manager, id: Id) -> None:
-    """Delete an edge, and a table edge's column edges. Its producer's next report restores it."""
+    """Delete an edge, and a table edge's column edges. A later run or read of it restores it."""
     with caller.changing() as tx:
         deletions.delete_edge(tx, id)
 
@@ -147,7 +154,21 @@ def post_quality(caller: Manager, body: QualityReport) -> Node:
 
 
 @router.get("/changes")
-def list_changes(caller: Member, paging: Paged, edge: OptionalId = None) -> Page[Change]:
-    """Who changed what and when, newest first."""
+def list_changes(
+    caller: Member,
+    paging: Paged,
+    edge: OptionalId = None,
+    action: SearchText = None,
+    q: SearchText = None,
+) -> Page[Change]:
+    """Who changed what and when, newest first. `q` is looked for in `subject` and `who`."""
+    choice = ChangeChoice(edge_ids=None if edge is None else [edge], action=action, text=q)
     with caller.asking() as tx:
-        return edits.list_changes(tx, edge, paging)
+        return changes.list_changes(tx, choice, paging)
+
+
+@router.post("/changes/{id}/undo")
+def undo_change(caller: Manager, id: Id) -> Change:
+    """Undo a change that is `undoable`. Gives the change that this makes."""
+    with caller.changing() as tx:
+        return undo.undo_change(tx, id)

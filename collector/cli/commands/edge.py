@@ -24,6 +24,8 @@ def _print(edge: "Edge", done: str, output: Format) -> None:
         print_json(edge)
     else:
         say(f"{done} edge {edge['id']}: {edge_label(edge)}")
+        if warning := edge.get("warning"):
+            say(str(warning))
 
 
 @command.command()
@@ -153,11 +155,12 @@ def log(
     config: ConfigOption = None,
 ) -> None:
     """Show who changed what and when, newest first."""
-    from collector.graph.editing.edits import list_changes
+    from collector.graph.editing.changes import list_changes
     from collector.graph.permissions.transaction import Paging
+    from collector.store.admin.changes import ChangeChoice
 
     with open_transaction(store, config) as tx:
-        changes = list_changes(tx, None, Paging(0, limit))["items"]
+        changes = list_changes(tx, ChangeChoice(), Paging(0, limit))["items"]
     if output is Format.JSON:
         print_json({"changes": changes})
         return

@@ -1,6 +1,7 @@
 """Deleting an edge, and undoing that."""
 
-from collector.graph.editing.edits import Declaration, declare, editable, record_edit
+from collector.graph.editing.changes import visible_changes
+from collector.graph.editing.edits import Declaration, declare, edge_subject, editable, record_edit
 from collector.graph.errors import Conflict, NotFound
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.edges import as_reply
@@ -9,10 +10,8 @@ from collector.model.names import AssetKind, AssetName
 from collector.model.records import Origin
 from collector.model.steps import Transformation
 from collector.store.admin import deletions as stored
-from collector.store.admin.changes import recent_changes
+from collector.store.admin.changes import ChangeChoice
 from collector.store.reads.edge_lists import EdgeChoice, edge_ids
-
-_MOST_CHANGES = 10_000
 
 
 def delete_edge(tx: Transaction, edge_id: int) -> int:
@@ -29,10 +28,8 @@ def restore_edge(tx: Transaction, edge_id: int) -> Edge:
 
     Declarations are made again, so an edge that had no other evidence gets a new id.
     """
-    log = recent_changes(
-        tx.db, tx.access.patterns, admin=False, edge_id=edge_id, offset=0, limit=_MOST_CHANGES
-    )
-    times = [change.at for change in log if change.action == "edge_deleted"]
+    log = visible_changes(tx, ChangeChoice(edge_ids=[edge_id], action="edge_deleted"))
+    times = [change.at for change in log]
     if not times:
         raise NotFound(f"edge {edge_id} has not been deleted; `lineage edge log` lists deletions")
     restored = stored.restore_edges(tx.db, edge_id, times)
@@ -41,6 +38,9 @@ def restore_edge(tx: Transaction, edge_id: int) -> Edge:
         raise Conflict(f"nothing that was deleted with edge {edge_id} is left to restore")
     if declared and not edge_ids(tx.db, EdgeChoice(ids=[edge_id])):
         edge_id = declared[0]["id"]
+        # A table edge may have had declarations about its columns alone.
+        if edge_subject(editable(tx, edge_id)) != log[0].subject:
+            edge_id = stored.table_edge_of(tx.db, edge_id)
     edge = editable(tx, edge_id)
     record_edit(tx, "edge_restored", edge, None)
     return as_reply(edge)
@@ -50,7 +50,6 @@ def _declare_again(tx: Transaction, said: stored.DeletedDeclaration) -> Edge:
     source = AssetName(said.source, said.source_namespace), said.source_column
     target = AssetName(said.target, said.target_namespace), said.target_column
     how = Transformation(said.transformation or Transformation.UNKNOWN)
-    details = Declaration(
-        Origin(said.origin), said.note, how, said.expression, said.job, AssetKind(said.target_kind)
-    )
+    origin, kind = Origin(said.origin), AssetKind(said.target_kind)
+    details = Declaration(origin, said.note, how, said.expression, said.job, kind, keeps_note=True)
     return declare(tx, source, target, details)[0]

@@ -1,17 +1,18 @@
 """Changing edges and reporting quality checks. Every change is recorded with who and when."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
+from collector.graph.editing.changes import existing_edge
+from collector.graph.editing.notes import Expected, Written, write_note
 from collector.graph.errors import Forbidden, NotFound
 from collector.graph.names import Named, find, find_asset, find_column, no_such_asset
-from collector.graph.permissions.access import Role
-from collector.graph.permissions.transaction import RESTRICTED, Paging, Transaction
+from collector.graph.permissions.transaction import RESTRICTED, Transaction
 from collector.graph.questions.edges import as_reply, find_edge
 from collector.graph.questions.sources import DECLARED
 from collector.graph.questions.versions import schema_versions
 from collector.graph.replies import lineage as replies
-from collector.graph.replies.records import Change
+from collector.graph.replies.records import EditedEdge
 from collector.model.edges import Edge
 from collector.model.errors import UsageError
 from collector.model.flows import Example, Provenance, StaticLineage, flow_of
@@ -19,9 +20,7 @@ from collector.model.keys import key_of, storable
 from collector.model.names import AssetKind, AssetName, match_typed
 from collector.model.records import ComputedBy, EvidenceKind, Job, Origin
 from collector.model.steps import ColumnFlow, Transformation, Write
-from collector.model.times import iso
 from collector.store.admin import edits as stored
-from collector.store.admin.changes import ChangeRow, recent_changes
 from collector.store.admin.checks import CheckRow, record_check
 from collector.store.merge.flows import Writer
 from collector.store.merge.removal import remove_flows
@@ -45,6 +44,9 @@ class Declaration:
     job: str | None = None
     # For a target that no catalog lists, such as a dashboard.
     target_kind: AssetKind | None = None
+    expected: Expected | None = None
+    # A note that the edge has already stands, in place of this one.
+    keeps_note: bool = False
 
 
 def writer_for(tx: Transaction, origin: Origin) -> Writer:
@@ -54,14 +56,14 @@ def writer_for(tx: Transaction, origin: Origin) -> Writer:
 
 def create_edge(
     tx: Transaction, source: Named, target: Named, details: Declaration
-) -> tuple[replies.Edge, bool]:
+) -> tuple[EditedEdge, bool]:
     """Returns the edge, and whether the declaration is new. Declaring it again refreshes it."""
     return declare(tx, resolve_end(tx, source), resolve_end(tx, target), details)
 
 
 def declare(
     tx: Transaction, source: Resolved, target: Resolved, details: Declaration
-) -> tuple[replies.Edge, bool]:
+) -> tuple[EditedEdge, bool]:
     if (source[1] is None) != (target[1] is None):
         raise UsageError("both ends of an edge have a column, or neither has")
     if source[1] is None and (
@@ -75,15 +77,24 @@ def declare(
     [flow_id] = merge_static_lineage(tx.db, writer_for(tx, details.origin), [lineage]).flow_ids
     remove_flows(tx.db, set(earlier) - {flow_id})
     edge_id = stored.declared_edge(tx.db, flow_id)
-    if details.note is not None:
-        stored.set_note(tx.db, edge_id, details.note or None)
+    written = Written()
+    if details.note is not None and not (
+        details.keeps_note and stored.notes_of(tx.db, [edge_id])[edge_id]
+    ):
+        written = write_note(tx, edge_id, details.note, details.expected)
     edge = find_edge(tx, edge_id)
     # An application may repeat its declaration on every run.
-    if flow_id not in earlier:
-        record_edit(tx, "edge_created", edge, details.note)
-    elif details.note is not None:
+    is_changed = flow_id not in earlier
+    if is_changed:
+        record_edit(tx, "edge_created", edge, details.note if written.changed else None)
+    if written.changed and not (is_changed and details.note):
         record_edit(tx, "edge_annotated", edge, details.note)
-    return as_reply(edge), not earlier
+    return _edited(edge, written), not earlier
+
+
+def _edited(edge: Edge, written: Written) -> EditedEdge:
+    reply = cast(EditedEdge, as_reply(edge))
+    return reply | {"warning": written.warning} if written.warning else reply
 
 
 def _same_column(tx: Transaction, source: Resolved, target: Resolved) -> bool:
@@ -119,23 +130,29 @@ def _declared_lineage(
 
 
 def editable(tx: Transaction, edge_id: int) -> Edge:
-    edge = find_edge(tx, edge_id)
+    edge = existing_edge(tx, edge_id)
     if RESTRICTED in (edge.source.asset.namespace, edge.target.asset.namespace):
         raise Forbidden(f"an end of edge {edge_id} is outside the token's patterns")
     return edge
 
 
-def annotate_edge(tx: Transaction, edge_id: int, note: str | None) -> replies.Edge:
+def annotate_edge(
+    tx: Transaction, edge_id: int, note: str | None, expected: Expected | None = None
+) -> EditedEdge:
     edge = editable(tx, edge_id)
-    stored.set_note(tx.db, edge_id, note or None)
-    record_edit(tx, "edge_annotated", edge, note)
-    return as_reply(find_edge(tx, edge_id))
+    written = write_note(tx, edge_id, note, expected)
+    if written.changed:
+        record_edit(tx, "edge_annotated", edge, note)
+    return _edited(find_edge(tx, edge_id), written)
+
+
+def edge_subject(edge: Edge) -> str:
+    return f"{edge.source.label} -> {edge.target.label}"
 
 
 def record_edit(tx: Transaction, action: str, edge: Edge, detail: str | None) -> None:
-    label = f"{edge.source.label} -> {edge.target.label}"
     ends = (edge.source.asset, edge.target.asset)
-    tx.record(action, label, ends, edge_id=edge.id, detail=detail or None)
+    tx.record(action, edge_subject(edge), ends, edge_id=edge.id, detail=detail or None)
 
 
 def report_quality(
@@ -153,34 +170,6 @@ def report_quality(
     record_check(tx.db, CheckRow(asset.key, checker or tx.access.who, anomalies, at, detail))
     tx.record("quality_reported", asset.name.label, [asset.name], detail=f"anomalies: {anomalies}")
     return tx.node(asset.id)
-
-
-def list_changes(tx: Transaction, edge_id: int | None, paging: Paging) -> replies.Page[Change]:
-    """Newest first. Changes to tokens and sources are for admins."""
-
-    def describe(rows: Sequence[ChangeRow]) -> list[Change]:
-        return [
-            {
-                "id": row.id,
-                "at": iso(row.at),
-                "who": row.who,
-                "action": row.action,
-                "subject": row.subject,
-                "edge_id": row.edge_id,
-                "detail": tx.allowed(row.detail),
-            }
-            for row in rows
-        ]
-
-    rows = recent_changes(
-        tx.db,
-        tx.access.patterns,
-        admin=tx.access.role is Role.ADMIN,
-        edge_id=edge_id,
-        offset=paging.offset,
-        limit=paging.fetch,
-    )
-    return paging.page(rows, describe)
 
 
 def resolve_end(tx: Transaction, named: Named) -> Resolved:

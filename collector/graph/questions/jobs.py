@@ -125,13 +125,15 @@ def job_detail(tx: Transaction, typed: str, past: EdgeFilter = EVERY_EDGE) -> Jo
     outputs += stored.assets_without_edges(tx.db, row.id, Direction.UPSTREAM)
     parses = stored.parse_statuses(tx.db, row.id, _MOST_WARNINGS)
     shown = shown_flows(tx, [parse.flow_id for parse in parses])
-    sql = next((r.sql for r in parses if r.sql and r.flow_id in shown), None)
+    latest = next((r for r in parses if r.sql and r.flow_id in shown), None)
+    sql = tx.allowed_code(latest.sql) if latest else None
     return {
         **describe_jobs(tx, [row.id], past)[row.id],
         "inputs": list(tx.nodes(inputs).values()),
         "outputs": list(tx.nodes(outputs).values()),
         "analysis": _analysis(tx, row, parses, has_edges=bool(links or parses)),
-        "sql": tx.allowed_code(sql),
+        "sql": sql,
+        "sql_ran_at": iso(latest.last_seen) if sql and latest and latest.observed else None,
     }
 
 

@@ -141,10 +141,13 @@ class Analysis(TypedDict):
 
 
 class JobDetail(Job):
+    """`sql` is its code or, with `sql_ran_at`, the last of its statements that succeeded."""
+
     inputs: list[Node]
     outputs: list[Node]
     analysis: Analysis
     sql: str | None
+    sql_ran_at: str | None
 
 
 class Check(TypedDict):
@@ -181,6 +184,8 @@ class Passed(TypedDict):
 
 
 class Evidence(TypedDict):
+    """`statement_id`, `sql`, `via` and `user` are of the latest execution alone."""
+
     provider: str
     kind: str
     computed_by: str

@@ -1,10 +1,10 @@
 """Sources, syncs, tokens, definitions and the record of changes."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from collector.graph.replies.lineage import End, Node
+from collector.graph.replies.lineage import Edge, End, Node
 from collector.model.remedies import OpenProblems
 
 
@@ -101,7 +101,15 @@ class Definition(Node):
     links: list[Link]
 
 
+class EditedEdge(Edge):
+    """It has a `warning` if the edit replaced a note, and gave no `expected_note`."""
+
+    warning: NotRequired[str]
+
+
 class Change(TypedDict):
+    """`earlier_note` is the one that it replaced. `undoable` is for this caller, at this time."""
+
     id: int
     at: str
     who: str
@@ -109,3 +117,7 @@ class Change(TypedDict):
     subject: str
     edge_id: int | None
     detail: str | None
+    detail_withheld: bool
+    earlier_note: str | None
+    earlier_note_withheld: bool
+    undoable: bool

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import orjson
-from sqlalchemy import select
+from sqlalchemy import select, union
 
 from collector.model.keys import storable_json
 from collector.model.records import EvidenceKind
@@ -12,7 +12,7 @@ from collector.store.db import Db
 from collector.store.merge.removal import remove_flows
 from collector.store.tables.catalog import assets, columns
 from collector.store.tables.lineage import edges, flow_edges, flows, jobs
-from collector.store.tables.people import deleted_declarations
+from collector.store.tables.people import changes, deleted_declarations
 
 _e, _f = edges.c, flows.c
 
@@ -66,11 +66,25 @@ def _declarations(db: Db, edge_ids: Collection[int]) -> dict[int, DeletedDeclara
     return {row[0]: DeletedDeclaration(*row[1:]) for row in found}
 
 
+def restorable(db: Db, edge_ids: Collection[int]) -> set[int]:
+    """The edges of whose deletion something is left to restore."""
+    d, c = deleted_declarations.c, changes.c
+    set_aside = select(d.edge_id).where(db.among(d.edge_id, edge_ids))
+    marked = select(_e.id).where(db.among(_e.id, edge_ids), _e.deleted_at.is_not(None))
+    within = select(c.edge_id).where(db.among(c.edge_id, edge_ids), c.action == "edge_deleted")
+    within = within.where(_e.table_edge_id == c.edge_id, _e.deleted_at == c.at)
+    return set(db.execute(union(set_aside, marked, within)).scalars())
+
+
+def table_edge_of(db: Db, edge_id: int) -> int:
+    """The edge itself, if it lies in none."""
+    return db.execute(select(_e.table_edge_id).where(_e.id == edge_id)).scalar() or edge_id
+
+
 def restore_edges(db: Db, edge_id: int, deleted_at: Collection[int]) -> int:
     """The edge, the table edge that it lies in, and its column edges deleted at those times."""
-    around = db.execute(select(_e.table_edge_id).where(_e.id == edge_id)).scalar()
     within = (_e.table_edge_id == edge_id) & db.among(_e.deleted_at, deleted_at)
-    wanted = db.among(_e.id, [edge_id, around or edge_id]) | within
+    wanted = db.among(_e.id, [edge_id, table_edge_of(db, edge_id)]) | within
     restored = edges.update().where(wanted, _e.deleted_at.is_not(None)).values(deleted_at=None)
     return db.execute(restored).rowcount
 

@@ -55,6 +55,8 @@ class ParseStatus(NamedTuple):
     all_columns: bool
     fallback: bool
     sql: str | None
+    observed: bool
+    last_seen: int
 
 
 def _rows(db: Db, query: Select[*tuple[Any, ...]]) -> list[JobRow]:
@@ -176,7 +178,9 @@ def edges_last_run(db: Db, job_ids: Collection[int], as_of: int | None) -> dict[
 def parse_statuses(db: Db, job_id: int, limit: int) -> list[ParseStatus]:
     """For the job's current static lineage and the flows of its latest sync, latest first."""
     latest = select(func.max(_f.last_sync)).where(_f.job_id == job_id).correlate(None)
-    rows = select(_f.id, _f.all_sources, _f.all_columns, _f.fallback, _f.sql)
+    rows = select(
+        _f.id, _f.all_sources, _f.all_columns, _f.fallback, _f.sql, _f.observed, _f.last_seen
+    )
     rows = rows.where(_f.job_id == job_id, _f.standing | (_f.last_sync == latest.scalar_subquery()))
     rows = rows.where(exists().where(flow_edges.c.flow_id == _f.id))
     rows = rows.where(_f.kind != "declaration", _f.fallback | (_f.computed_by != "warehouse"))
