@@ -72,7 +72,7 @@ def test_a_banner_warns_of_collection_that_is_behind_or_partial(viewer_of, own_s
     expect(page.get_by_role("article", name="second")).to_contain_text(fault)
     prod = page.get_by_role("article", name="prod")
     expect(prod).to_contain_text("Lag3 days")
-    prod.get_by_role("button", name="1 row in the last sync").click()
+    prod.get_by_role("button", name="See the rows and what to do").click()
     expect(page.get_by_role("list", name="Problems")).to_contain_text("Parse error")
 
 

@@ -7,7 +7,7 @@ import "./styles/explore.css";
 import "./styles/canvas.css";
 import "./styles/lines.css";
 import "./styles/details.css";
-import "./styles/syncs.css";
+import "./styles/pages.css";
 
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";

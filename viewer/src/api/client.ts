@@ -1,5 +1,5 @@
 import { currentToken } from "./token";
-import type { End } from "./types";
+import type { Change, End } from "./types";
 
 type Value = string | number | boolean;
 export type Params = Record<string, Value | readonly Value[] | null | undefined>;
@@ -8,17 +8,25 @@ interface Problem {
   detail?: string;
   suggestions?: string[];
   candidates?: End[];
+  /** The note that a save would have replaced. */
+  note?: string | null;
+  note_withheld?: boolean;
+  /** Why an edge is gone, and its new id if it is back. */
+  deletion?: Change;
+  returned_as?: number | null;
 }
 
 /** `status` is 0 when the server did not answer. */
 export class ApiError extends Error {
   readonly status: number;
+  readonly problem: Problem;
   readonly suggestions: string[];
   readonly candidates: End[];
 
   constructor(status: number, problem: Problem) {
     super(problem.detail ?? `The server answered with status ${status}.`);
     this.status = status;
+    this.problem = problem;
     this.suggestions = problem.suggestions ?? [];
     this.candidates = problem.candidates ?? [];
   }

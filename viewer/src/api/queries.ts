@@ -51,7 +51,11 @@ export function useReply<T>(path: string, params?: Params) {
 }
 
 /** A list that grows a page at a time. With `steady`, old items stay while new ones load. */
-export function usePages<T>(path: string, params: Params, { steady = false, everyMs = 0 } = {}) {
+export function usePages<T>(
+  path: string,
+  params: Params,
+  { steady = false, everyMs = 0, enabled = true } = {},
+) {
   return useInfiniteQuery({
     queryKey: [path, params, "pages"],
     queryFn: ({ pageParam }) => get<Page<T>>(path, { ...params, cursor: pageParam }),
@@ -60,6 +64,7 @@ export function usePages<T>(path: string, params: Params, { steady = false, ever
     select: (data) => data.pages.flatMap((page) => page.items),
     placeholderData: steady ? keepPreviousData : undefined,
     refetchInterval: everyMs,
+    enabled,
   });
 }
 

@@ -93,6 +93,7 @@ export interface JobDetail extends Job {
     warnings: { code: string; message: string | null }[];
   };
   sql: string | null;
+  sql_ran_at: string | null;
 }
 
 export interface AssetDetail extends Asset {
@@ -144,7 +145,10 @@ export interface Edge {
   last_seen: string;
   count: number;
   note: string | null;
+  note_withheld?: boolean;
   evidence: Evidence[];
+  evidence_left_out: number;
+  evidence_next: string | null;
   indirect?: { column: string; kind: string }[];
 }
 
@@ -283,6 +287,8 @@ export interface SyncProblem {
   message: string | null;
   statement_id: string | null;
   sql: string | null;
+  open: boolean;
+  remedy: string;
 }
 
 export interface Source {
@@ -295,6 +301,7 @@ export interface Source {
   behind: boolean;
   next_run_at: string | null;
   last_sync: Sync | null;
+  open_problems: { code: string; rows: number }[];
 }
 
 export interface Facets {
@@ -315,5 +322,21 @@ export interface Change {
   at: string;
   who: string;
   action: string;
+  subject: string;
+  edge_id: number | null;
   detail: string | null;
+  detail_withheld: boolean;
+  earlier_note: string | null;
+  earlier_note_withheld: boolean;
+  undoable: boolean;
+}
+
+export interface Token {
+  id: number;
+  name: string;
+  role: Identity["role"];
+  patterns: string[];
+  created_at: string;
+  created_by: string;
+  revoked_at: string | null;
 }

@@ -1,7 +1,9 @@
 import { ArrowDown, ArrowRight } from "lucide-react";
 
+import { hasStatus } from "../api/client";
 import { useMayEdit, usePages, useReply } from "../api/queries";
-import type { Change, Edge, Page } from "../api/types";
+import type { Edge } from "../api/types";
+import { DeletedEdge, EdgeChanges } from "../changes/EdgeChanges";
 import { DeleteEdge } from "../editing/DeleteEdge";
 import { EdgeNote } from "../editing/EdgeNote";
 import { Badge, LinkBadge } from "../ui/badges";
@@ -10,7 +12,7 @@ import { Loaded } from "../ui/states";
 import { Facts, Sql, When } from "../ui/text";
 import { counted, endLabel, figure, titled } from "../ui/words";
 import { selectEdges } from "../view/navigation";
-import { EvidenceEntry } from "./EvidenceEntry";
+import { EvidenceList } from "./EvidenceList";
 import { List, PanelHead, Section } from "./parts";
 
 /** One edge in full, or several to choose from. */
@@ -64,6 +66,10 @@ function Ends({ edge }: { edge: Edge }) {
 
 function OneEdge({ id }: { id: string }) {
   const query = useEdge(id);
+  const gone = hasStatus(query.error, 404) ? query.error.problem : null;
+  if (gone?.deletion) {
+    return <DeletedEdge deletion={gone.deletion} returnedAs={gone.returned_as ?? null} />;
+  }
   return (
     <>
       <PanelHead>{query.data ? <Ends edge={query.data} /> : "Edge"}</PanelHead>
@@ -107,9 +113,7 @@ function Body({ edge }: { edge: Edge }) {
       <EdgeNote edge={edge} mayEdit={mayEdit}>
         <DeleteEdge edge={edge} />
       </EdgeNote>
-      <List title="Evidence" items={edge.evidence} none="None that your token may see.">
-        {(evidence) => <EvidenceEntry evidence={evidence} />}
-      </List>
+      <EvidenceList edge={edge} />
       {!isLink && <ColumnEdges id={edge.id} />}
       <List title="Used to join, filter, group or sort" items={edge.indirect ?? []}>
         {({ column, kind }) => (
@@ -118,7 +122,7 @@ function Body({ edge }: { edge: Edge }) {
           </p>
         )}
       </List>
-      <Changes id={edge.id} />
+      <EdgeChanges id={edge.id} />
     </>
   );
 }
@@ -151,21 +155,5 @@ function ColumnEdges({ id }: { id: number }) {
       </Loaded>
       <MoreButton pages={links} />
     </Section>
-  );
-}
-
-function Changes({ id }: { id: number }) {
-  const changes = useReply<Page<Change>>("/changes", { edge: id });
-  return (
-    <List title="Changes" items={changes.data?.items ?? []}>
-      {({ action, who, at }) => (
-        <p className="pair">
-          <span>
-            {titled(action.replace("edge_", ""))} by {who}
-          </span>
-          <When time={at} />
-        </p>
-      )}
-    </List>
   );
 }

@@ -7,6 +7,7 @@ import { BLANK } from "../view/view";
 
 export function EvidenceEntry({ evidence }: { evidence: Evidence }) {
   const { first_sync: first, last_sync: last, via } = evidence;
+  const isRepeated = evidence.first_seen !== evidence.last_seen;
   return (
     <div className="entry">
       <header>
@@ -23,10 +24,11 @@ export function EvidenceEntry({ evidence }: { evidence: Evidence }) {
           Relation: evidence.relation,
           "Computed by": titled(evidence.computed_by),
           Job: evidence.job,
-          User: evidence.user,
-          Statement: evidence.statement_id,
           "First seen": <When time={evidence.first_seen} />,
           "Last seen": <When time={evidence.last_seen} />,
+          // Only the latest execution's are kept; others may have run the earlier ones.
+          [isRepeated ? "Last user" : "User"]: evidence.user,
+          [isRepeated ? "Last statement" : "Statement"]: evidence.statement_id,
           // What a person declares belongs to no sync.
           Sync: last > 0 && (
             <>

@@ -82,10 +82,26 @@ function Body({ job, view }: { job: JobDetail; view: View }) {
       </Section>
       {job.sql && (
         <Section title="SQL">
-          <Sql text={job.sql} />
+          <JobSql job={job} sql={job.sql} />
         </Section>
       )}
       <Runs job={id} current={view.run} />
+    </>
+  );
+}
+
+/** Only statements that succeeded are kept, so their text must not pass for one that did not. */
+function JobSql({ job, sql }: { job: JobDetail; sql: string }) {
+  if (!job.sql_ran_at || job.status === "succeeded") return <Sql text={sql} />;
+  return (
+    <>
+      {job.status === "failed" && <p className="hint">The SQL that failed is not kept.</p>}
+      <details className="earlier-sql">
+        <summary>
+          SQL that last succeeded, on <When time={job.sql_ran_at} />
+        </summary>
+        <Sql text={sql} />
+      </details>
     </>
   );
 }

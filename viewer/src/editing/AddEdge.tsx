@@ -6,9 +6,9 @@ import { useChange } from "../api/queries";
 import type { Edge, Node } from "../api/types";
 import { Button } from "../ui/buttons";
 import { Dialog } from "../ui/overlays";
-import { Failure } from "../ui/states";
 import { selectEdges } from "../view/navigation";
 import { type Draft, EndFields, NO_END } from "./EndFields";
+import { type Expecting, MOST_NOTE, NoteFailure } from "./NoteFailure";
 
 interface Declaration {
   source: Draft;
@@ -16,13 +16,23 @@ interface Declaration {
   note: string;
 }
 
-async function declare({ source, target, note }: Declaration): Promise<Edge> {
+async function declare({
+  source,
+  target,
+  note,
+  ...expecting
+}: Declaration & Expecting): Promise<Edge> {
   const end = ({ name, namespace, column }: Draft) => ({
     name: name.trim(),
     namespace: namespace.trim() || undefined,
     column: column.trim() || undefined,
   });
-  const body = { source: end(source), target: end(target), note: note.trim() || undefined };
+  const body = {
+    source: end(source),
+    target: end(target),
+    note: note.trim() || undefined,
+    ...expecting,
+  };
   return (await (await request("/edges", { method: "POST", body })).json()) as Edge;
 }
 
@@ -32,14 +42,18 @@ export function AddEdge({ around, onClose }: { around: Node | null; onClose: () 
     target: around ? { name: around.name, namespace: around.namespace, column: "" } : NO_END,
     note: "",
   });
-  const change = (part: Partial<Declaration>) => setDraft({ ...draft, ...part });
   const add = useChange(declare, (edge) => {
     onClose();
     selectEdges([edge.id]);
   });
+  function change(part: Partial<Declaration>) {
+    setDraft({ ...draft, ...part });
+    // A warning about one edge's note must not let another's be replaced.
+    if (add.isError) add.reset();
+  }
   function onSubmit(event: SubmitEvent) {
     event.preventDefault();
-    add.mutate(draft);
+    add.mutate({ ...draft, expected_note: null });
   }
   return (
     <Dialog title="Add an edge" onClose={onClose}>
@@ -59,11 +73,17 @@ export function AddEdge({ around, onClose }: { around: Node | null; onClose: () 
           Note
           <textarea
             rows={2}
+            maxLength={MOST_NOTE}
             value={draft.note}
             onChange={(event) => change({ note: event.target.value })}
           />
         </label>
-        {add.error && <Failure error={add.error} />}
+        {add.error && (
+          <NoteFailure
+            error={add.error}
+            onReplace={(expecting) => add.mutate({ ...draft, ...expecting })}
+          />
+        )}
         <div className="actions">
           <Button onClick={onClose}>Cancel</Button>
           <Button type="submit" className="primary" disabled={add.isPending}>

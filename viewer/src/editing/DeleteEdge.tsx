@@ -1,50 +1,46 @@
 import { Trash2 } from "lucide-react";
-import { useState } from "react";
 
 import { request } from "../api/client";
-import { useChange } from "../api/queries";
 import type { Edge } from "../api/types";
-import { Button } from "../ui/buttons";
-import { Dialog } from "../ui/overlays";
-import { Failure } from "../ui/states";
 import { endLabel } from "../ui/words";
-import { select } from "../view/navigation";
+import { Confirmed } from "./Confirmed";
+
+/** Kinds of evidence that need no run. */
+const DEFINITIONS = ["view_definition", "code", "catalog"];
 
 export function DeleteEdge({ edge }: { edge: Edge }) {
-  const [isAsking, setAsking] = useState(false);
-  const remove = useChange(
-    () => request(`/edges/${edge.id}`, { method: "DELETE" }),
-    () => select(null),
-  );
-  const isManual = edge.origins.every((origin) => origin === "manual");
   return (
-    <>
-      <Button onClick={() => setAsking(true)}>
-        <Trash2 /> Delete edge
-      </Button>
-      {isAsking && (
-        <Dialog title="Delete this edge?" onClose={() => setAsking(false)}>
-          <p className="prose">
-            From <strong>{endLabel(edge.source)}</strong> to{" "}
-            <strong>{endLabel(edge.target)}</strong>.
-          </p>
-          <p className="hint">
-            {edge.source.column === undefined && "Its column edges go with it. "}
-            {isManual ? "It stays deleted." : "It returns when its producer next reports it."}
-          </p>
-          {remove.error && <Failure error={remove.error} />}
-          <div className="actions">
-            <Button onClick={() => setAsking(false)}>Cancel</Button>
-            <Button
-              className="danger"
-              disabled={remove.isPending}
-              onClick={() => remove.mutate(undefined)}
-            >
-              Delete
-            </Button>
-          </div>
-        </Dialog>
-      )}
-    </>
+    <Confirmed
+      face={
+        <>
+          <Trash2 /> Delete edge
+        </>
+      }
+      question="Delete this edge?"
+      verb="Delete"
+      write={() => request(`/edges/${edge.id}`, { method: "DELETE" })}
+    >
+      <p className="prose">
+        From <strong>{endLabel(edge.source)}</strong> to <strong>{endLabel(edge.target)}</strong>.
+      </p>
+      <p className="hint">
+        {edge.source.column === undefined && "Its column edges go with it. "}
+        {whenItReturns(edge)} You can undo this under Changes.
+      </p>
+    </Confirmed>
   );
+}
+
+function whenItReturns({ evidence, observed, origins }: Edge): string {
+  const isDefined = evidence.some(({ kind }) =>
+    observed ? DEFINITIONS.includes(kind) : kind !== "declaration",
+  );
+  const causes = [
+    observed && "a run later than this deletion moves the data again",
+    isDefined && "a sync reads it in a definition, code or a catalog again",
+    origins.includes("managed") && "its application declares it again",
+  ].filter(Boolean);
+  if (!causes.length) return "It stays deleted.";
+  const earlierRuns = observed ? " Syncing earlier runs does not bring it back." : "";
+  return `It returns if ${causes.join(", or if ")}.${earlierRuns}`;
 }

@@ -5,14 +5,15 @@ import { flushSync } from "react-dom";
 import { hasStatus } from "../api/client";
 import { useIdentity } from "../api/queries";
 import type { Identity } from "../api/types";
+import { UnsavedNotes } from "../editing/UnsavedNotes";
 import { Explore } from "../explore/Explore";
 import { SEARCH_BOX_ID } from "../explore/SearchPanel";
-import { SyncsPage } from "../syncs/SyncsPage";
 import { Button } from "../ui/buttons";
 import { useShortcut } from "../ui/hooks";
 import { Empty, Loading } from "../ui/states";
 import { go, useView } from "../view/navigation";
 import { CollectionBanner } from "./CollectionBanner";
+import { pageOf } from "./pages";
 import { SignIn } from "./SignIn";
 import { TopBar } from "./TopBar";
 
@@ -38,6 +39,7 @@ export function App() {
 
 function Pages({ identity }: { identity: Identity }) {
   const view = useView();
+  const page = pageOf(view);
   const [isSearching, setSearching] = useState(() => !matchMedia(NARROW).matches);
   useShortcut("/", () => {
     flushSync(() => {
@@ -54,14 +56,15 @@ function Pages({ identity }: { identity: Identity }) {
         isSearching={isSearching}
         onSearching={setSearching}
       />
-      {view.page === "syncs" ? (
-        <SyncsPage view={view} />
+      {page ? (
+        <page.Body view={view} />
       ) : (
         <>
           <CollectionBanner view={view} />
           <Explore view={view} isSearching={isSearching} />
         </>
       )}
+      <UnsavedNotes view={view} />
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { Keyboard, LogOut, Moon, PanelLeft, Sun } from "lucide-react";
 import { useState } from "react";
 
-import { keepToken } from "../api/token";
+import { signOut } from "../api/token";
 import type { Identity } from "../api/types";
 import { Badge } from "../ui/badges";
 import { IconButton } from "../ui/buttons";
@@ -11,6 +11,7 @@ import { Dialog } from "../ui/overlays";
 import { titled } from "../ui/words";
 import { BLANK, type View } from "../view/view";
 import logo from "./logo.svg";
+import { pageOf, PAGES } from "./pages";
 import { Shortcuts } from "./Shortcuts";
 import { useTheme } from "./theme";
 
@@ -25,7 +26,8 @@ export function TopBar({ view, identity, isSearching, onSearching }: Props) {
   const [isDark, toggleTheme] = useTheme();
   const [showsKeys, setShowsKeys] = useState(false);
   useShortcut("?", () => setShowsKeys(true));
-  const onSyncs = view.page === "syncs";
+  const current = pageOf(view);
+  const pages = PAGES.filter((page) => !page.forAdmins || identity.role === "admin");
   return (
     <header className="top-bar">
       <ViewLink className="brand" to={BLANK}>
@@ -34,15 +36,22 @@ export function TopBar({ view, identity, isSearching, onSearching }: Props) {
       <nav aria-label="Pages">
         <ViewLink
           to={{ ...view, page: null, sync: null }}
-          aria-current={onSyncs ? undefined : "page"}
+          aria-current={current ? undefined : "page"}
         >
           Explore
         </ViewLink>
-        <ViewLink to={{ ...view, page: "syncs" }} aria-current={onSyncs ? "page" : undefined}>
-          Syncs
-        </ViewLink>
+        {pages.map(({ name, title, Mark }) => (
+          <ViewLink
+            key={name}
+            to={{ ...view, page: name }}
+            aria-current={name === current?.name ? "page" : undefined}
+          >
+            {title}
+            {Mark && <Mark />}
+          </ViewLink>
+        ))}
       </nav>
-      {!onSyncs && (view.asset ?? view.job) && (
+      {!current && (view.asset ?? view.job) && (
         <IconButton
           label={isSearching ? "Hide the side panel" : "Show the side panel"}
           onClick={() => onSearching(!isSearching)}
@@ -67,12 +76,6 @@ export function TopBar({ view, identity, isSearching, onSearching }: Props) {
       )}
     </header>
   );
-}
-
-function signOut(): void {
-  keepToken(null);
-  // A fresh page holds nothing that this token was shown.
-  location.reload();
 }
 
 function Account({ identity: { name, role, patterns } }: { identity: Identity }) {

@@ -1,17 +1,19 @@
 import { request } from "../api/client";
-import { useChange, useIdentity } from "../api/queries";
+import { useChange, useIdentity, useSources } from "../api/queries";
 import type { Source } from "../api/types";
-import { Badge, StatusBadge } from "../ui/badges";
+import { Badge } from "../ui/badges";
 import { Button } from "../ui/buttons";
 import { Failure } from "../ui/states";
 import { Ago, Facts, When } from "../ui/text";
-import { counted, span, titled } from "../ui/words";
-import { adjust } from "../view/navigation";
+import { span, titled } from "../ui/words";
+import { OpenProblems } from "./Problems";
 import { SyncFaults } from "./SyncFaults";
+import { SyncStatus } from "./SyncStatus";
+
+const WATCH_MS = 1000;
 
 export function SourceCard({ source }: { source: Source }) {
   const { last_sync: sync, lag_seconds: lag } = source;
-  const problems = (sync?.report.rows?.problem ?? 0) + (sync?.report.partial_rows ?? 0);
   const isAdmin = useIdentity().data?.role === "admin";
   return (
     <article className="source-card" aria-label={source.name}>
@@ -19,7 +21,7 @@ export function SourceCard({ source }: { source: Source }) {
         <h2>{source.name}</h2>
         {!source.enabled && <Badge>Switched off</Badge>}
         {source.behind && <Badge tone="warn">Behind</Badge>}
-        {sync && <StatusBadge status={sync.status} />}
+        {sync && <SyncStatus sync={sync} />}
       </header>
       <Facts
         facts={{
@@ -29,20 +31,11 @@ export function SourceCard({ source }: { source: Source }) {
           "Read up to": source.read_to && <When time={source.read_to} />,
           "Last sync": sync ? <Ago time={sync.started_at} /> : "Never",
           "Next sync": source.next_run_at && <Ago time={source.next_run_at} />,
-          Problems: problems ? (
-            <button
-              type="button"
-              className="link"
-              onClick={() => adjust({ sync: String(sync?.id) })}
-            >
-              {counted(problems, "row")} in the last sync
-            </button>
-          ) : (
-            sync && "No rows with problems"
-          ),
+          Problems: sync && !source.open_problems.length && "No rows with problems",
         }}
       />
       {sync && <SyncFaults report={sync.report} />}
+      <OpenProblems source={source} />
       {isAdmin && <SourceActions source={source} />}
     </article>
   );
@@ -50,27 +43,42 @@ export function SourceCard({ source }: { source: Source }) {
 
 function SourceActions({ source }: { source: Source }) {
   const path = `/sources/${encodeURIComponent(source.name)}`;
-  const act = useChange((action: "sync" | "switch") =>
-    action === "sync"
-      ? request(`${path}/sync`, { method: "POST" })
-      : request(path, { method: "PATCH", body: { enabled: !source.enabled } }),
+  const lastSync = source.last_sync?.id;
+  const start = useChange(async () => {
+    await request(`${path}/sync`, { method: "POST" });
+    return { after: lastSync };
+  });
+  const flip = useChange(() =>
+    request(path, { method: "PATCH", body: { enabled: !source.enabled } }),
   );
   // Only a source that the daemon schedules can be started or stopped from here.
   if (source.enabled && source.next_run_at === null) return null;
+  const isQueued = start.isSuccess && start.data.after === lastSync;
+  const isBusy = isQueued || source.last_sync?.status === "running";
+  const error = start.error ?? flip.error;
   return (
     <>
-      {act.error && <Failure error={act.error} />}
+      {error && <Failure error={error} />}
       <div className="actions">
-        <Button disabled={act.isPending || !source.enabled} onClick={() => act.mutate("sync")}>
+        <Button
+          disabled={start.isPending || !source.enabled}
+          onClick={() => start.mutate(undefined)}
+        >
           Sync now
         </Button>
-        <Button disabled={act.isPending} onClick={() => act.mutate("switch")}>
+        <Button disabled={flip.isPending} onClick={() => flip.mutate(undefined)}>
           {source.enabled ? "Switch off" : "Switch on"}
         </Button>
         <span className="hint" role="status">
-          {act.isSuccess && act.variables === "sync" && "Queued"}
+          {isBusy && <Progress>{isQueued ? "Queued" : "Syncing"}</Progress>}
         </span>
       </div>
     </>
   );
+}
+
+/** While it is shown, the sources are read more often. */
+function Progress({ children }: { children: string }) {
+  useSources(WATCH_MS);
+  return children;
 }

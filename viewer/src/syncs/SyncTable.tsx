@@ -1,14 +1,12 @@
 import { ChevronRight, Info } from "lucide-react";
 
-import { usePages } from "../api/queries";
-import type { Sync, SyncProblem } from "../api/types";
-import { Badge, StatusBadge } from "../ui/badges";
-import { MoreButton } from "../ui/buttons";
-import { Loaded } from "../ui/states";
-import { Sql, When } from "../ui/text";
-import { counted, figure, titled } from "../ui/words";
+import type { Sync } from "../api/types";
+import { When } from "../ui/text";
+import { figure } from "../ui/words";
 import { adjust } from "../view/navigation";
+import { Problems } from "./Problems";
 import { SyncFaults } from "./SyncFaults";
+import { SyncStatus } from "./SyncStatus";
 
 const COUNTS = [
   ["read", "Rows read"],
@@ -27,7 +25,7 @@ export function SyncTable({ syncs, opened }: { syncs: Sync[]; opened: string | n
       {opened && !isListed && (
         <section className="source-card" aria-label={`Sync ${opened}`}>
           <h2>Sync #{opened}</h2>
-          <Problems sync={opened} />
+          <Problems of={{ sync: opened }} />
         </section>
       )}
       <h2>Recent syncs</h2>
@@ -70,7 +68,7 @@ function SyncRows({ sync, isOpen }: { sync: Sync; isOpen: boolean }) {
         </td>
         <td>{sync.source}</td>
         <td>
-          <StatusBadge status={sync.status} />
+          <SyncStatus sync={sync} />
         </td>
         <td>
           <When time={sync.started_at} />
@@ -102,7 +100,7 @@ function SyncRows({ sync, isOpen }: { sync: Sync; isOpen: boolean }) {
                   </p>
                 </div>
               ))}
-              <Problems sync={String(sync.id)} />
+              <Problems of={{ sync: sync.id }} />
             </div>
           </td>
         </tr>
@@ -113,34 +111,4 @@ function SyncRows({ sync, isOpen }: { sync: Sync; isOpen: boolean }) {
 
 function bringIntoView(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: "nearest" });
-}
-
-function Problems({ sync }: { sync: string }) {
-  const problems = usePages<SyncProblem>("/problems", { sync, limit: 20 });
-  return (
-    <>
-      <Loaded query={problems} what="problems">
-        {(items) => (
-          <ul className="stack" aria-label="Problems">
-            {items.map((problem, index) => (
-              <li key={index} className="entry">
-                <header>
-                  <Badge tone="warn">{titled(problem.code)}</Badge>
-                  <span className="hint">
-                    {[counted(problem.rows, "row"), problem.relation, problem.statement_id]
-                      .filter(Boolean)
-                      .join(" · ")}
-                  </span>
-                </header>
-                {problem.message && <p>{problem.message}</p>}
-                {problem.sql && <Sql text={problem.sql} />}
-              </li>
-            ))}
-            {!items.length && <li className="hint">No problems are recorded for this sync.</li>}
-          </ul>
-        )}
-      </Loaded>
-      <MoreButton pages={problems} />
-    </>
-  );
 }

@@ -1,6 +1,7 @@
 import { DatabaseZap } from "lucide-react";
+import { useEffect } from "react";
 
-import { usePages, useSources } from "../api/queries";
+import { cache, usePages, useSources } from "../api/queries";
 import type { Sync } from "../api/types";
 import { MoreButton } from "../ui/buttons";
 import { useTitle } from "../ui/hooks";
@@ -15,8 +16,14 @@ export function SyncsPage({ view }: { view: View }) {
   const sources = useSources(REFRESH_MS);
   const syncs = usePages<Sync>("/syncs", { limit: 25 }, { everyMs: REFRESH_MS });
   useTitle("Syncs");
+  const latest = sources.data?.map(({ last_sync: sync }) => `${sync?.id} ${sync?.status}`).join();
+  // The lists follow at once when a sync starts or ends.
+  useEffect(() => {
+    if (!latest) return;
+    for (const path of ["/syncs", "/problems"]) void cache.invalidateQueries({ queryKey: [path] });
+  }, [latest]);
   return (
-    <main className="syncs">
+    <main className="page">
       <div>
         <h1>Syncs</h1>
         <Loaded query={sources} what="sources">
