@@ -4,6 +4,7 @@
 #   PROJECT=acme-lineage PROJECTS="acme-etl acme-bi" CATALOG_PROJECTS=acme-raw sh bigquery-grants.sh
 #
 # The variables match the source's keys. Add DATA_LINEAGE=true for `data_lineage: true`.
+# Name in TAXONOMY_PROJECTS the projects that define your policy tags, so that their names are read.
 # With `discover_projects: true`, a project is read once it has the roles of PROJECTS.
 set -eu
 
@@ -24,6 +25,10 @@ grant "$PROJECT" bigquery.jobUser
 # Shows every user's jobs, with their SQL.
 for project in $PROJECTS; do
     grant "$project" bigquery.resourceViewer
+done
+
+for project in ${TAXONOMY_PROJECTS:-}; do
+    grant "$project" datacatalog.viewer
 done
 
 for project in $PROJECTS ${CATALOG_PROJECTS:-}; do

@@ -18,6 +18,12 @@ GRANT SELECT ON TABLE system.information_schema.views TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.routines TO `<principal>`;
 GRANT SELECT ON TABLE system.information_schema.parameters TO `<principal>`;
 
+-- Not needed with `tags: false`. Without them, a sync goes on and says that it read no tags.
+GRANT SELECT ON TABLE system.information_schema.catalog_tags TO `<principal>`;
+GRANT SELECT ON TABLE system.information_schema.schema_tags TO `<principal>`;
+GRANT SELECT ON TABLE system.information_schema.table_tags TO `<principal>`;
+GRANT SELECT ON TABLE system.information_schema.column_tags TO `<principal>`;
+
 -- Repeat for each catalog to collect. It must also be bound to the warehouse's workspace.
 -- No grant shows a view's definition: only its owner sees it. Other views take their edges from
 -- native lineage. For their expressions too, add the principal to the group that owns them.

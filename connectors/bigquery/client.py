@@ -163,9 +163,26 @@ class Client:
             )
             return sorted(project.project_id for project in listed)
 
+    def catalog_entry(self, resource: str, role: Role) -> Row:
+        """A taxonomy or a policy tag, from the Data Catalog API."""
+        given = self._settings.data_catalog_endpoint or self._settings.api_endpoint
+        url = f"{given or 'https://datacatalog.googleapis.com'}/v1/{resource}"
+        with self.needing(role):
+            reply = self._http.get(url, timeout=self.request_timeout, allow_redirects=False)
+            if reply.status_code != 200:
+                errors = import_driver("google.api_core.exceptions", "bigquery")
+                raise errors.from_http_response(reply)
+            return dict(reply.json())
+
+    @cached_property
+    def _http(self) -> Any:
+        transport = import_driver("google.auth.transport.requests", "bigquery")
+        return transport.AuthorizedSession(self.credentials)
+
     def close(self) -> None:
-        if client := self.__dict__.pop("_client", None):
-            client.close()
+        for name in ("_client", "_http"):
+            if client := self.__dict__.pop(name, None):
+                client.close()
 
     def _parameter(self, name: str, value: datetime | Sequence[str]) -> Any:
         if isinstance(value, datetime):

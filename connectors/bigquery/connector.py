@@ -19,6 +19,7 @@ from collector.model.plugin import (
     Window,
     utc_now,
 )
+from connectors.annotations import first_notice
 from connectors.bigquery import projects, queries
 from connectors.bigquery.catalog import Catalog, unread_locations_message
 from connectors.bigquery.client import Client
@@ -29,6 +30,7 @@ from connectors.bigquery.history import JobHistory
 from connectors.bigquery.reads import JobReads
 from connectors.bigquery.references import Reference
 from connectors.bigquery.settings import BigQuerySettings, Region
+from connectors.bigquery.tags import Annotations, PolicyTags
 from connectors.checks import Probe, run_probes
 from connectors.read_groups import reads_relation
 
@@ -114,7 +116,12 @@ class BigQueryConnector:
             for region in regions
             if self._settings.data_lineage
         ]
-        return feeds
+        return [*feeds, *self._annotations()]
+
+    def _annotations(self) -> list[Snapshot]:
+        names = PolicyTags(self._client)
+        regions = self._projects.catalog_regions if self._settings.tags else ()
+        return [Annotations(self._catalog, names, region).feed() for region in regions]
 
     def check(self) -> Iterator[Check]:
         return run_probes(self._probes())
@@ -149,6 +156,8 @@ class BigQueryConnector:
             yield Probe(region.relation("JOBS"), partial(self._try_history, region))
         for region in regions if self._settings.data_lineage else ():
             yield Probe(_api(region), partial(self._try_data_lineage, region))
+        for feed in self._annotations():
+            yield Probe(feed.relation, partial(first_notice, feed))
         yield Probe("bytes billed", self._try_cost)
 
     def _try_login(self) -> str:
@@ -189,7 +198,7 @@ class BigQueryConnector:
         catalog = [
             partial(estimate, query(r.schema), r, Role("bigquery.metadataViewer", r.project))
             for r in self._projects.catalog_regions
-            for query in _CATALOG_QUERIES.values()
+            for query in (*_CATALOG_QUERIES.values(), *[queries.annotations] * self._settings.tags)
         ]
         day = Window(now - timedelta(days=1), now)
         history = [partial(self._history(r).estimate, day) for r in self._projects.history_regions]

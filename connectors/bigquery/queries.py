@@ -106,6 +106,18 @@ LEFT JOIN (
 ) AS c ON c.table_schema = t.table_schema AND c.table_name = t.table_name"""
 
 
+def annotations(schema: str) -> str:
+    """Descriptions and policy tags. A row without a `field_path` describes the table."""
+    return f"""
+SELECT table_catalog, table_schema, table_name, field_path, description, policy_tags
+FROM {schema}.COLUMN_FIELD_PATHS
+WHERE description <> '' OR ARRAY_LENGTH(policy_tags) > 0
+UNION ALL
+SELECT table_catalog, table_schema, table_name, NULL, option_value, NULL
+FROM {schema}.TABLE_OPTIONS
+WHERE option_name = 'description'"""
+
+
 def views(schema: str) -> str:
     return f"""
 SELECT v.table_catalog, v.table_schema, v.table_name, v.view_definition, v.use_standard_sql,

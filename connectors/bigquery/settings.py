@@ -94,12 +94,14 @@ class BigQuerySettings(ConnectorSettings):
     longest_job: Span = timedelta(hours=48)
     job_details: bool = True
     reads: bool = True
+    tags: bool = True
 
     data_lineage: bool = False
     data_lineage_max_calls: int = Field(1000, gt=0)
 
     api_endpoint: Endpoint | None = None
     data_lineage_endpoint: Endpoint | None = None
+    data_catalog_endpoint: Endpoint | None = None
 
     @model_validator(mode="after")
     def _has_one_credential(self) -> Self:

@@ -18,6 +18,7 @@ from collector.model.plugin import (
     Window,
     utc_now,
 )
+from connectors.annotations import first_notice
 from connectors.checks import Probe, run_probes
 from connectors.databricks import queries
 from connectors.databricks.catalog import Catalog
@@ -32,6 +33,7 @@ from connectors.databricks.runs import read_runs
 from connectors.databricks.scans import ScanLimit
 from connectors.databricks.session import Session
 from connectors.databricks.settings import DatabricksSettings
+from connectors.databricks.tags import Annotations
 from connectors.databricks.views import Views
 from connectors.read_groups import reads_relation
 
@@ -87,6 +89,7 @@ class DatabricksConnector:
             *([hive] if self._settings.hive_metastore else []),
             Snapshot(queries.VIEWS, self._views.read, update=self._views.read),
             *self._histories(with_reads=self._settings.reads),
+            *self._annotations(),
         ]
 
     def check(self) -> Iterator[Check]:
@@ -97,6 +100,9 @@ class DatabricksConnector:
 
     def close(self) -> None:
         self._session.close()
+
+    def _annotations(self) -> list[Snapshot]:
+        return Annotations(self._session, self._catalog).feeds() if self._settings.tags else []
 
     def _histories(self, *, with_reads: bool) -> list[History]:
         session, settings = self._session, self._settings
@@ -141,6 +147,8 @@ class DatabricksConnector:
         # Reads need no grant of their own.
         for feed in self._histories(with_reads=False):
             yield Probe(feed.relation, partial(self._try_history, feed))
+        for listing in self._annotations():
+            yield Probe(listing.relation, partial(first_notice, listing))
 
     def _try_login(self) -> str:
         self._session.connect()

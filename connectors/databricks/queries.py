@@ -21,6 +21,10 @@ COLUMNS = "system.information_schema.columns"
 VIEWS = "system.information_schema.views"
 ROUTINES = "system.information_schema.routines"
 PARAMETERS = "system.information_schema.parameters"
+CATALOG_TAGS = "system.information_schema.catalog_tags"
+SCHEMA_TAGS = "system.information_schema.schema_tags"
+TABLE_TAGS = "system.information_schema.table_tags"
+COLUMN_TAGS = "system.information_schema.column_tags"
 JOBS = "system.lakeflow.jobs"
 JOB_RUNS = "system.lakeflow.job_run_timeline"
 PIPELINES = "system.lakeflow.pipelines"
@@ -227,6 +231,30 @@ LIST_VIEWS = f"""
 SELECT t.table_catalog, t.table_schema, t.table_name, t.view_definition
 FROM {VIEWS} AS t
 WHERE {_USER_OBJECT}"""
+
+LIST_CONTAINER_TAGS = f"""
+SELECT catalog_name, schema_name, tag_name, tag_value FROM {SCHEMA_TAGS}
+UNION ALL
+SELECT catalog_name, CAST(NULL AS STRING), tag_name, tag_value FROM {CATALOG_TAGS}"""
+
+
+def list_tags(relation: str) -> str:
+    column = "column_name" if relation == COLUMN_TAGS else "CAST(NULL AS STRING)"
+    return f"""
+SELECT * FROM (
+  SELECT catalog_name AS table_catalog, schema_name AS table_schema, table_name,
+    {column} AS column_name, tag_name, tag_value
+  FROM {relation}
+) AS t
+WHERE {_USER_OBJECT}"""
+
+
+def list_comments(relation: str) -> str:
+    column = "t.column_name" if relation == COLUMNS else "CAST(NULL AS STRING)"
+    return f"""
+SELECT t.table_catalog, t.table_schema, t.table_name, {column} AS column_name, t.comment
+FROM {relation} AS t
+WHERE {_USER_OBJECT} AND t.comment <> ''"""
 
 
 def list_columns(*, one_schema: bool) -> str:

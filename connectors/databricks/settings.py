@@ -63,6 +63,7 @@ class DatabricksSettings(ConnectorSettings):
     query_history: bool = True
     reads: bool = True
     job_runs: bool = True
+    tags: bool = True
     hive_metastore: bool = True
     timeout: Span = Field(timedelta(minutes=10), gt=timedelta(0))
     longest_statement: Span = timedelta(hours=48)

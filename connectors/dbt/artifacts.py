@@ -86,6 +86,8 @@ class Config(_Part):
     hard_deletes: str | None = None
     snapshot_meta_column_names: dict[str, str | None] = Field(default_factory=dict)
     meta: dict[str, Any] = Field(default_factory=dict)
+    # A text or a list of them.
+    tags: Any = None
 
 
 class DependsOn(_Part):
@@ -109,6 +111,8 @@ class Node(_Part):
     compiled_code: str = Field("", validation_alias=AliasChoices("compiled_code", "compiled_sql"))
     meta: dict[str, Any] = Field(default_factory=dict)
     source_meta: dict[str, Any] = Field(default_factory=dict)
+    tags: Any = None
+    description: Any = None
     group: str | None = None
     owner: Owner | None = None
     type: str | None = None

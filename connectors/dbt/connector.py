@@ -18,7 +18,7 @@ from collector.model.plugin import (
     Snapshot,
     SourceInfo,
 )
-from connectors.dbt import quality, records, semantics
+from connectors.dbt import quality, records, semantics, tags
 from connectors.dbt.artifacts import Catalog, Freshness, Manifest, RunResults
 from connectors.dbt.checks import checks
 from connectors.dbt.project import Project
@@ -75,6 +75,7 @@ class DbtConnector:
             Snapshot("dbt models", lambda _: records.models(project), origin=code),
             Snapshot("dbt metrics", lambda _: semantics.definitions(project), origin=code),
             Snapshot("dbt exposures", lambda _: records.exposures(project), origin=code),
+            Snapshot("dbt tags", lambda _: tags.annotations(project), origin=code),
         ]
         if results:
             feeds.append(Export("dbt runs", lambda: records.runs(project, results)))

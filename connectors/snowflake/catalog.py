@@ -98,6 +98,14 @@ class Catalog:
                 changed_at = from_millis(row["changed"])
                 yield Definition(name, text, _view_kind(text), database, schema, changed_at)
 
+    def comments(self) -> Iterator[Row]:
+        """Read whole, so that one which was removed is seen to be gone."""
+        for view, column in (("TABLES", "NULL"), ("COLUMNS", "t.COLUMN_NAME")):
+            sql = f"""SELECT {_NAME}, {column} AS COLUMN_NAME, t.COMMENT
+                FROM {self._view(view)} AS t
+                WHERE {self._live} AND {_USERS_OWN} AND t.COMMENT <> ''"""
+            yield from self.client.rows(Query(sql, needs=self._needs))
+
     def stages(self, _since: datetime | None) -> Iterator[Record]:
         sql = f"""SELECT t.STAGE_CATALOG, t.STAGE_SCHEMA, t.STAGE_NAME, t.STAGE_URL,
             t.STAGE_OWNER, {millis_of("t.LAST_ALTERED")} AS CHANGED

@@ -43,6 +43,7 @@ from connectors.snowflake.shown import (
     read_definitions,
 )
 from connectors.snowflake.streams import SHOW_STREAMS, STREAMS, read_shown_streams, read_streams
+from connectors.snowflake.tags import comment_feed, tag_feed
 from connectors.snowflake.tasks import TASK_HISTORY, TASKS, Tasks
 from connectors.warehouse import NotGranted
 
@@ -161,6 +162,8 @@ class _Round:
             "query_history": self._history(),
             "access_history": self._access_history(),
             "object_dependencies": self._dependencies(),
+            "tags": self._tags(),
+            "comments": self._comments(),
         }
         for part, feeds in parts.items():
             if part not in self._settings.skip:
@@ -253,6 +256,17 @@ class _Round:
     def _dependencies(self) -> Iterator[_Feed]:
         if self._settings.account_usage:
             yield Snapshot(OBJECT_DEPENDENCIES, partial(read_dependencies, self._account))
+
+    def _tags(self) -> Iterator[_Feed]:
+        if self._settings.account_usage:
+            yield tag_feed(self._client)
+
+    def _comments(self) -> Iterator[_Feed]:
+        if self._has("columns"):
+            yield comment_feed(self._account)
+            return
+        for database in self._databases or ():
+            yield comment_feed(Catalog(self._client, self._settings.full_catalog_every, database))
 
     def _find_databases(self) -> Iterator[_Feed]:
         """A feed, so that a failure to list them is retried and reported like any other."""

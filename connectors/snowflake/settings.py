@@ -64,6 +64,8 @@ Part = Literal[
     "query_history",
     "access_history",
     "object_dependencies",
+    "tags",
+    "comments",
 ]
 
 # The first authenticator of each credential is its default.

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from collector.exchange.openlineage import hiding
+from collector.exchange.openlineage.annotations import restated_by
 from collector.exchange.openlineage.facts import PASSED, Dataset, Facts, Topic, Trait
 from collector.exchange.openlineage.jobs import ANY_TOOL, job_of
 from collector.exchange.openlineage.naming import Names, is_temporary
@@ -15,6 +16,7 @@ from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.records import Asset, Column, ComputedBy, EvidenceKind, Job, Origin, RunStatus
 from collector.model.times import from_micros
+from collector.store.admin.annotations import Restated
 from collector.store.admin.checks import CheckRow
 from collector.store.naming.directory import Directory
 from collector.sync.plan.builder import FINAL, STILL_RUNNING
@@ -48,6 +50,7 @@ class Account:
     last: int = 0
     assets: list[Asset] = field(default_factory=list)
     checks: list[CheckRow] = field(default_factory=list)
+    restated: list[Restated] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     # What it reads, or with True writes, that its flow does not show.
     uses: set[tuple[AssetName, bool]] = field(default_factory=set)
@@ -83,6 +86,7 @@ def account_of(
     if has_run and run_id:
         account.execution = key_of(warehouse, query_id) if warehouse else key_of(ANY_TOOL, run_id)
     account.checks = _checks(facts, names, job)
+    account.restated = list(restated_by(facts, names))
     account.uses = _uses(facts, names, account, reads=has_run or facts.has(Trait.DECLARES))
     account.touched.update(names.all(Topic.INPUT), names.all(Topic.OUTPUT), names.found.values())
     return account

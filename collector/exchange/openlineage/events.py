@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from collector.analysis.sql.masking import mask_message
 from collector.exchange.openlineage import OWN_FACET, hiding
+from collector.exchange.openlineage.annotations import annotation_facets
 from collector.exchange.openlineage.facts import PASSED, SURE, UNSURE, Dataset, Facts, Topic, Trait
 from collector.exchange.openlineage.fields import BadEvent, Field
 from collector.exchange.openlineage.lineage_facets import LineageFacets, dataset_of
@@ -172,6 +173,9 @@ class _Reader:
             self._say(Topic.SCHEMA, *_columns(facets.facet("schema")), of=dataset)
         with self._leniently():
             self._say(Topic.DATASET_OWNER, _owners(facets), of=dataset)
+        with self._leniently():
+            for topic, texts in annotation_facets(facets):
+                self.facts.say(topic, dataset, self.at, tuple(texts))
         with self._leniently():
             described = facets.facet("datasetType")
             kinds = (

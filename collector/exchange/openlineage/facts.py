@@ -43,6 +43,9 @@ class Topic(StrEnum):
     OUTPUT = "output"  # dataset ->
     SCHEMA = "schema"  # dataset -> name, type, name, type…
     DATASET_OWNER = "dataset_owner"  # dataset -> owner
+    TAGS = "tags"  # dataset -> field, key, value, field, key, value…
+    DESCRIPTION = "description"  # dataset -> an empty field, text
+    FIELD_DESCRIPTIONS = "field_descriptions"  # dataset -> field, text, field, text…
     KIND = "kind"  # dataset -> an AssetKind
     TABLES = "tables"  # dataset -> namespace, name, namespace, name… of its TABLE symlinks
     CHANGE = "change"  # dataset -> lifecycle state, and the namespace and name it had before

@@ -76,6 +76,7 @@ def _changes(runs: Sequence[UpdatedRun], directory: Directory, report: Report) -
             if flow
         ],
         runs=[a.run for a in accounts if a.run],
+        restated=[each for a in accounts for each in a.restated],
     )
     report.assets += len(changes.assets)
     for run in runs:

@@ -1,4 +1,4 @@
-"""Storing the tags and descriptions that feeds and events give, and withdrawing them."""
+"""Storing the tags and descriptions that feeds, events and people give, and withdrawing them."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from collector.store.db import Db
 from collector.store.merge.flows import Writer
 from collector.store.merge.interning import asset_ids
 from collector.store.merge.removal import remove_unused_assets
-from collector.store.tables.annotations import WHOLE_FEED, annotations
+from collector.store.tables.annotations import PEOPLE, WHOLE_FEED, annotations
 from collector.store.tables.catalog import assets
 from collector.store.tables.progress import cursors, sources
 
@@ -98,6 +98,17 @@ def restate_annotations(db: Db, writer: Writer, restated: Sequence[Restated]) ->
             _log(db, writer, "tag_collected", new)
 
 
+def save_tag(db: Db, said: Annotation, who: str, at: int, *, stops: bool) -> None:
+    """A person's. Their name takes the place of a feed's relation."""
+    place = row_key(PEOPLE, "", said), asset_key(said.asset), said.column
+    row = (*place, said.tag, stops, None, PEOPLE, who, at, 0, 0)
+    db.upsert(annotations, [row], update=("stops", "relation", "at"))
+
+
+def remove_tags(db: Db, keys: Collection[int]) -> None:
+    db.execute(annotations.delete().where(db.among(_n.key, keys)))
+
+
 def forget_annotations(db: Db, source_id: int, sync_id: int | None = None) -> None:
     """All of a source's, or those that only one of its syncs gave."""
     own = [_n.source_id == source_id]
@@ -138,7 +149,7 @@ def _add(
 
 def _remove(db: Db, writer: Writer, gone: Mapping[int, Annotation]) -> None:
     if gone:
-        db.execute(annotations.delete().where(db.among(_n.key, gone)))
+        remove_tags(db, gone)
         _log(db, writer, "tag_withdrawn", gone.values())
 
 

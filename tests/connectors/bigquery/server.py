@@ -68,6 +68,8 @@ class Server:
         self.received, self.dry_runs, self.cancelled, self.calls = [], [], [], Counter()
         self.query_seconds, self.bytes_scanned = 0, 0
         self.projects = []
+        # The Data Catalog API's taxonomies and policy tags, by name.
+        self.taxonomies = {}
         self.jobs, self.configurations, self.datasets, self.links = {}, {}, {}, []
 
     def answer(self, request):
@@ -97,6 +99,11 @@ class Server:
     def _route(self, path, query, body):
         if path.endswith(":searchLinks"):
             return self._search_links(path, body)
+        if "/taxonomies/" in path:
+            self._strike(path)
+            if path.removeprefix("/v1/") not in self.taxonomies:
+                raise Refusal("notFound", path)
+            return json_reply(self.taxonomies[path.removeprefix("/v1/")])
         if path.endswith("/projects"):
             return self._list_projects(path)
         _, _, _, _, project, collection, *rest = path.split("/")

@@ -60,13 +60,13 @@ def test_each_project_and_location_has_its_own_history():
     with connector_for(TOKEN | settings) as connector:
         relations = [feed.relation for feed in connector.feeds()]
 
-    assert [name.removesuffix(".INFORMATION_SCHEMA.JOBS") for name in relations[-8:-4]] == [
+    assert [name.removesuffix(".INFORMATION_SCHEMA.JOBS") for name in relations[-14:-10]] == [
         "etl.region-us",
         "etl.region-europe-west2",
         "example.com:bi.region-us",
         "example.com:bi.region-europe-west2",
     ]
-    assert relations[-4:] == [f"{name} (reads)" for name in relations[-8:-4]]
+    assert relations[-10:-6] == [f"{name} (reads)" for name in relations[-14:-10]]
     assert "raw.region-us.INFORMATION_SCHEMA.VIEWS" in relations
     assert len(relations) == 4 * 6 + 8
 
@@ -199,7 +199,7 @@ def test_check_says_what_a_sync_would_bill_and_whether_the_cap_allows_it(bigquer
     with connector_for(bigquery.settings()) as connector:
         *_, cost = connector.check()
     assert cost.ok
-    assert "2.0 GiB (2,147,483,648 bytes) for the catalog, and 1.0 GiB" in cost.detail
+    assert "2.5 GiB (2,684,354,560 bytes) for the catalog, and 1.0 GiB" in cost.detail
     assert len(bigquery.dry_runs) == 6
 
     [failed] = failed_checks({**bigquery.settings(), "maximum_bytes_billed": 2**28}).values()
@@ -301,8 +301,8 @@ def test_check_names_the_missing_grant(bigquery, where, refusal, role, subjects)
 
 def test_only_relations_that_should_have_rows_have_a_cause_for_none():
     with connector_for(TOKEN) as connector:
-        columns, *optional, jobs, reads = (
+        columns, *optional, jobs, reads, tags = (
             connector.why_empty(f.relation) for f in connector.feeds()
         )
     assert "`location`" in columns and "`projects`" in jobs
-    assert not any([*optional, reads])
+    assert not any([*optional, reads, tags])

@@ -31,6 +31,7 @@ def test_googles_analyzer_accepts_every_query():
         "any job": queries.any_job(schema),
         "rolled back": queries.rolled_back(schema),
         "columns": queries.columns(schema),
+        "annotations": queries.annotations(schema),
         "views": queries.views(schema),
         "derived tables": queries.derived_tables(schema),
     }

@@ -29,6 +29,8 @@ VIEWS = {
         "creation_time": TIME,
     },
     "COLUMNS": {**NAME, **texts("column_name data_type is_hidden"), "ordinal_position": "BIGINT"},
+    "COLUMN_FIELD_PATHS": {**NAME, **texts("field_path description"), "policy_tags": "VARCHAR[]"},
+    "TABLE_OPTIONS": {**NAME, **texts("option_name option_value")},
     "ROUTINES": {**texts("routine_catalog routine_schema ddl"), "last_altered": TIME},
     "VIEWS": {**NAME, **texts("view_definition use_standard_sql")},
 }

@@ -17,6 +17,7 @@ def struct(names, **nested):
 
 
 NAME = texts("table_catalog table_schema table_name")
+TAG = "catalog_name schema_name table_name tag_name tag_value"
 ENTITIES = "notebook_id sql_query_id dashboard_id legacy_dashboard_id genie_space_id alert_id"
 LINEAGE = {
     **texts("workspace_id entity_type entity_id entity_run_id created_by"),
@@ -51,14 +52,18 @@ TABLES = {
     "information_schema_schemata": texts("catalog_name schema_name"),
     "information_schema_tables": {
         **NAME,
-        **texts("table_type table_owner storage_path"),
+        **texts("table_type table_owner storage_path comment"),
         **times("created last_altered"),
     },
     "information_schema_columns": {
         **NAME,
-        **texts("column_name full_data_type"),
+        **texts("column_name full_data_type comment"),
         "ordinal_position": "INTEGER",
     },
+    "information_schema_catalog_tags": texts("catalog_name tag_name tag_value"),
+    "information_schema_schema_tags": texts("catalog_name schema_name tag_name tag_value"),
+    "information_schema_table_tags": texts(TAG),
+    "information_schema_column_tags": texts(f"{TAG} column_name"),
     "information_schema_views": {**NAME, **texts("view_definition")},
     "information_schema_routines": {
         **texts("routine_catalog routine_schema routine_name specific_name routine_type"),

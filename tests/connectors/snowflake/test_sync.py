@@ -201,7 +201,11 @@ def test_the_fallback_collects_now_and_the_grant_later_fills_in_the_rest(account
     graph = collector.edges()
     assert set(graph) == LOADED | {"raw.orders > raw.v", "raw.orders.amount > raw.v.amount"}
     assert graph["raw.orders > mart.daily"]["count"] == 1
-    assert codes(report, "notices") == {"information_schema", "information_schema_history"}
+    assert codes(report, "notices") == {
+        "information_schema",
+        "information_schema_history",
+        "tags_not_read",
+    }
     assert collector.cursors()[HISTORY] < to_micros(ago(days=9))
 
     account.heal()

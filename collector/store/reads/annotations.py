@@ -1,0 +1,99 @@
+"""The tags and descriptions that are stored."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, exists, func, select
+
+from collector.store.db import Db
+from collector.store.reads.assets import ColumnRow
+from collector.store.reads.filters import Patterns, matches
+from collector.store.tables.annotations import WHOLE_FEED, annotations
+from collector.store.tables.catalog import assets, columns
+from collector.store.tables.progress import sources
+
+_n = annotations.c
+_feeds = annotations.alias().c
+_IS_WAREHOUSES = exists().where(
+    _feeds.asset_key == WHOLE_FEED, _feeds.source_id == _n.source_id, _feeds.relation == _n.relation
+)
+
+
+class TagRow(NamedTuple):
+    key: int
+    asset_id: int
+    # Empty for the asset as a whole.
+    column: str
+    tag: str
+    stops: bool
+    # None for a person's, whose name is then the `relation`.
+    source: str | None
+    relation: str
+    at: int
+    # The warehouse itself holds this tag.
+    in_warehouse: bool
+
+    @property
+    def set_by(self) -> str:
+        return f"source:{self.source}" if self.source else self.relation
+
+
+class DescriptionRow(NamedTuple):
+    column: str
+    text: str
+    source: str
+
+
+def tags_named(db: Db, tags: Collection[str]) -> list[TagRow]:
+    return _tags(db, db.among(_n.tag, tags))
+
+
+def tags_on(db: Db, asset_ids: Collection[int]) -> list[TagRow]:
+    return _tags(db, db.among(assets.c.id, asset_ids) & _n.tag.is_not(None))
+
+
+def _tags(db: Db, which: ColumnElement[bool]) -> list[TagRow]:
+    rows = select(_n.key, assets.c.id, _n.column_name, _n.tag, _n.stops, sources.c.name)
+    rows = rows.add_columns(_n.relation, _n.at, _IS_WAREHOUSES).where(which)
+    rows = rows.join(assets, assets.c.key == _n.asset_key)
+    found = db.execute(rows.outerjoin(sources, sources.c.id == _n.source_id))
+    return sorted(map(TagRow._make, found), key=lambda row: (*row[1:4], row.set_by))
+
+
+def has_tags(db: Db) -> bool:
+    return bool(db.execute(select(exists().where(_n.tag.is_not(None)))).scalar())
+
+
+def tag_names(db: Db) -> list[str]:
+    return list(db.execute(select(_n.tag).where(_n.tag.is_not(None)).distinct()).scalars())
+
+
+def tag_counts(db: Db, patterns: Patterns) -> dict[tuple[str, bool], int]:
+    """By tag and whether it is a stop: at how many places that the patterns show it is set."""
+    places = select(_n.tag, _n.stops, _n.asset_key, func.lower(_n.column_name)).where(
+        _n.tag.is_not(None), assets.c.key == _n.asset_key, matches(assets.c.search_name, patterns)
+    )
+    each = places.distinct().subquery().c
+    counted = select(each.tag, each.stops, func.count()).group_by(each.tag, each.stops)
+    return {(tag, stops): number for tag, stops, number in db.execute(counted)}
+
+
+def sources_of_warehouse_tags(db: Db) -> set[int]:
+    return set(db.execute(select(_n.source_id).where(_n.asset_key == WHOLE_FEED)).scalars())
+
+
+def collected_descriptions(db: Db, asset_key: int) -> list[DescriptionRow]:
+    """The most recently changed first."""
+    rows = select(_n.column_name, _n.description, sources.c.name).where(
+        _n.asset_key == asset_key, _n.description.is_not(None), sources.c.id == _n.source_id
+    )
+    return [DescriptionRow(*row) for row in db.execute(rows.order_by(_n.at.desc(), _n.key))]
+
+
+def columns_by_asset(db: Db, asset_ids: Collection[int]) -> dict[int, list[ColumnRow]]:
+    c = columns.c
+    found: dict[int, list[ColumnRow]] = {id_: [] for id_ in asset_ids}
+    rows = select(c.id, c.asset_id, c.name).where(db.among(c.asset_id, asset_ids))
+    for row in sorted(db.rows(rows)):
+        found[row[1]].append(ColumnRow(*row))
+    return found
