@@ -24,6 +24,7 @@ OFF_THE_NETWORK = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+SCREEN = {"width": 1600, "height": 900}
 PATIENCE_MS = 30_000
 
 
@@ -36,7 +37,7 @@ def tab():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=OFF_THE_NETWORK)
-        page = browser.new_page(viewport={"width": 1600, "height": 900}, reduced_motion="reduce")
+        page = browser.new_page(viewport=SCREEN, reduced_motion="reduce")
         page.set_default_timeout(PATIENCE_MS)
         yield page
 
@@ -74,6 +75,7 @@ def page(tab):
     """A new tab would start a process and compile the script again, so one is tidied instead."""
     yield tab
     tab.unroute_all()
+    tab.set_viewport_size(SCREEN)
     tab.emulate_media(color_scheme="light")
 
 

@@ -106,6 +106,16 @@ class Viewer:
         self.page.get_by_role("group", name=group).get_by_label(choice, exact=True).click()
         self.page.keyboard.press("Escape")
 
+    def exported(self, format_name):
+        """The download, from the open Export menu."""
+        with self.page.expect_download() as download:
+            self.click(format_name)
+        return download.value
+
+    def find(self, text):
+        self.page.get_by_role("searchbox", name="Find a node").fill(text)
+        self.page.keyboard.press("Enter")
+
     def sign_in(self, token):
         self.page.get_by_label("API token").fill(token)
         self.click("Sign in")

@@ -5,6 +5,8 @@ vendor rates ─────────▶   ├────▶ daily_view
 legacy (superseded) ──▶   └────▶ Revenue (a dashboard)
 """
 
+from itertools import pairwise
+
 from collector.graph.editing.edits import report_quality
 from collector.graph.names import Named
 from collector.graph.permissions.access import Access
@@ -18,6 +20,8 @@ HOSTILE = "<img src=x onerror=alert(1)>&amp;"
 LONG = "A_VERY_LONG_NAME_" * 8 + "END"
 READERS = 300
 WIDE_COLUMNS = 300
+REGIONS = ("EMEA", "APAC")
+CHAIN = ("LANDING", "CLEANED", "SUBSCRIPTIONS", "ENRICHED", "SESSIONS", "FUNNEL", "COHORTS", "KPIS")
 
 LOAD = Job("load_orders", "airflow", owner="ingest", url="https://airflow.example/load_orders")
 DAILY = Job("build_daily", "dbt", owner="finance")
@@ -30,7 +34,7 @@ where o.status = 'paid' group by 1, 2"""
 
 def build(store):
     warehouse = Warehouse()
-    for add in (_shop, _hub, _wide, _awkward):
+    for add in (_shop, _hub, _wide, _awkward, _twins, _chain):
         add(warehouse)
     warehouse.sync(store)
     with Caller(store, Access("checker"), lambda: NOW).changing() as tx:
@@ -81,6 +85,28 @@ def _wide(warehouse):
     warehouse.table("wide", " ".join(f"c{number}:NUMBER" for number in range(WIDE_COLUMNS)))
     warehouse.table("narrow", "last_one")
     warehouse.ran(f"insert into narrow select c{WIDE_COLUMNS - 1} from wide")
+
+
+def _twins(warehouse):
+    """Names that differ only in the middle, one with a slash, and one in another script."""
+    columns = [f"net_revenue_after_returns_{r}_in_reporting_currency_total" for r in REGIONS]
+    warehouse.table('"売上"', " ".join(columns))
+    names = [f"fct_orders_{region}_daily_snapshot" for region in REGIONS]
+    names += [f"{'prefix_' * 5}{region}{'_suffix' * 5}" for region in REGIONS]
+    for name in (*names, '"IN/OUT"'):
+        warehouse.table(name, "total")
+        warehouse.ran(f'insert into {name} select {columns[0]} from "売上"')
+
+
+def _chain(warehouse):
+    """Eight tables in a row, of which the second is a view. The sixth also feeds the third."""
+    for name in CHAIN[:1] + CHAIN[2:]:
+        warehouse.table(name, "id")
+    warehouse.view("cleaned", "select id from landing")
+    warehouse.table("campaigns", "id")
+    for source, target in (*pairwise(CHAIN[1:]), ("funnel", "subscriptions")):
+        warehouse.ran(f"insert into {target} select id from {source}")
+    warehouse.ran("insert into sessions select id from campaigns")
 
 
 def _awkward(warehouse):

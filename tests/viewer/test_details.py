@@ -68,11 +68,9 @@ def test_a_line_shows_its_evidence_and_leads_to_its_sync(viewer, page):
     expect(page.get_by_role("list", name="Problems")).to_contain_text("insert into daily selekt")
 
 
-def test_an_export_holds_the_edges_in_view_and_no_others(viewer, page):
+def test_an_export_holds_the_edges_in_view_and_no_others(viewer):
     def exported(name):
-        with page.expect_download() as download:
-            viewer.click(name)
-        return download.value.path().read_text()
+        return viewer.exported(name).path().read_text()
 
     viewer.open(asset="board", hide_kind="external")
     viewer.click("Expand upstream to the end: DB.S.MONTHLY")

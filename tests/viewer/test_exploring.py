@@ -40,12 +40,12 @@ def test_search_narrows_by_source_type_and_lineage_and_finds_columns(viewer, pag
     results = viewer.search.get_by_role("link")
     viewer.search.get_by_label("Source").select_option("prod")
     viewer.search.get_by_label("Type").select_option("view")
-    expect(results).to_have_text(["DB.S.DAILY_VIEW"])
+    expect(results).to_have_text(["DB.S.CLEANED", "DB.S.DAILY_VIEW"])
     viewer.search.get_by_label("Type").select_option("")
     page.get_by_role("searchbox").fill("lonely")
     expect(results).to_have_count(2)
     viewer.search.get_by_label("Has lineage").check()
-    expect(viewer.search).to_contain_text("No tables match")
+    expect(viewer.search).to_contain_text("Nothing matches “lonely”")
 
     page.get_by_role("tab", name="Columns").click()
     page.get_by_role("searchbox").fill("buyer")
@@ -166,14 +166,10 @@ def test_cards_can_be_dragged_and_the_camera_moved(viewer, page):
 
 def test_many_neighbours_collapse_and_what_is_past_the_limit_is_counted(viewer, page):
     viewer.open(asset="hub")
-    viewer.shows("HUB", *(f"DB.READERS.R{n}" for n in range(5)), "244 more downstream")
-    expect(viewer.graph).to_contain_text(f"{READERS + 1 - 250} more cards are hidden")
-
-    viewer.click("Expand downstream one step: DB.S.HUB")
-    expect(viewer.card(f"{READERS - 5} more downstream")).to_be_visible()
+    viewer.shows("HUB", *(f"DB.READERS.R{n}" for n in range(5)), f"{READERS - 5} more downstream")
+    expect(viewer.summary).to_contain_text(f"0 upstream · {READERS} downstream")
     expect(viewer.graph).not_to_contain_text("hidden")
-    page.get_by_role("searchbox", name="Find a node").fill("r299")
-    page.keyboard.press("Enter")
+    viewer.find("r299")
     expect(viewer.details).to_contain_text("DB.READERS.R299")
     viewer.until(lambda: viewer.is_in_sight("DB.READERS.R299"))
 

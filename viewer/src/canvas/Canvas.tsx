@@ -11,25 +11,20 @@ import { type ReactNode, useEffect, useEffectEvent, useMemo, useState } from "re
 import { selectionOf } from "../graph/cards";
 import type { Browsing } from "../graph/columns";
 import { FAR_ZOOM, LEAST_ZOOM } from "../graph/framing";
+import type { Picture } from "../graph/geometry";
 import { Neighbours, pathThrough } from "../graph/paths";
 import { classes } from "../ui/classes";
 import { currentView, go, select } from "../view/navigation";
 import { centredOn, readExpansions, type View, writeSelection } from "../view/view";
 import { CameraButtons } from "./CameraButtons";
 import { CardView } from "./CardView";
-import {
-  type CardNode,
-  edgesOf,
-  type LineEdge,
-  nodesOf,
-  type Picture,
-  StageContext,
-} from "./elements";
+import { type CardNode, edgesOf, type LineEdge, nodesOf, StageContext } from "./elements";
 import { LineView } from "./LineView";
 import { light, useAnyLit } from "./spotlight";
 import { useCamera } from "./useCamera";
 import { useCardKeys } from "./useCardKeys";
 import { AFTER_FRAMING_MS, useFraming } from "./useFraming";
+import { useKeptFocus } from "./useKeptFocus";
 import { useLayout } from "./useLayout";
 
 const FEWEST_FOR_MAP = 14;
@@ -61,7 +56,9 @@ const SETTINGS: ReactFlowProps<CardNode, LineEdge> = {
   onNodeClick: (event, node) => isControl(event.target) || select(selectionOf(node.data.card)),
   onNodeDoubleClick: (event, { data: { card } }) => {
     if (isControl(event.target)) return;
-    if (card.type === "job") go(centredOn(currentView(), { job: String(card.job.id) }));
+    if (card.type === "job" && !card.job.restricted) {
+      go(centredOn(currentView(), { job: String(card.job.id) }));
+    }
     if (card.type === "asset" && !card.node.restricted) {
       go(centredOn(currentView(), { asset: card.node.name, namespace: card.node.namespace }));
     }
@@ -80,7 +77,7 @@ interface Props {
 }
 
 export function Canvas({ picture, view, browse, children }: Props) {
-  const { scene, chain, compact } = picture;
+  const { scene, chain, density } = picture;
   const [area, setArea] = useState<HTMLElement | null>(null);
   const [labels, setLabels] = useState<HTMLElement | null>(null);
   const { layout, moved, onNodesChange, layOutAgain } = useLayout(picture);
@@ -102,9 +99,10 @@ export function Canvas({ picture, view, browse, children }: Props) {
   const selected = scene.cards.find((card) => writeSelection(selectionOf(card)) === view.details);
   const ids = chain?.edges.length ? [...chain.nodes.keys()] : scene.cards.map((card) => card.id);
   const centre = chain?.root ?? lastExpanded(view) ?? scene.root;
-  const { hold, release } = useFraming(layout, { ids, centre, compact }, area);
+  const { hold, release } = useFraming(layout, { ids, centre, density }, area);
   useKeptInSight(selected?.id);
   useCardKeys(area, nodes, neighbours);
+  useKeptFocus(area, scene);
   // The card under the pointer may be gone, and with it the event that would put the light out.
   useEffect(() => () => light(null), [neighbours]);
 
@@ -166,11 +164,11 @@ interface SurfaceProps {
 }
 
 /** Apart from `Canvas`, so that a hover changes one class and draws nothing else again. */
-function Surface({ picture: { compact, chain, scene }, onElement, children }: SurfaceProps) {
+function Surface({ picture: { density, chain, scene }, onElement, children }: SurfaceProps) {
   const isTracing = Boolean(chain?.edges.length);
   const className = classes(
     "canvas",
-    compact && "compact",
+    density,
     useStore((state) => state.transform[2] < FAR_ZOOM) && "far",
     isTracing && "tracing",
     useAnyLit() && !isTracing && "spotlit",

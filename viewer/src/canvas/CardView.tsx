@@ -1,22 +1,24 @@
 import { Handle, type NodeProps, Position } from "@xyflow/react";
-import { ChevronDown } from "lucide-react";
-import { memo } from "react";
+import { ChevronDown, EyeOff } from "lucide-react";
+import { type CSSProperties, memo } from "react";
 
 import {
   type AssetCard,
   type GroupCard,
   type JobCard,
+  kindOf,
   nameOf,
   selectionOf,
   troubleOf,
 } from "../graph/cards";
 import { DIRECTIONS } from "../graph/paths";
+import { isFiltered } from "../graph/scene";
 import { Badge, QualityBadge, TroubleBadge } from "../ui/badges";
 import { CopyButton } from "../ui/buttons";
 import { classes } from "../ui/classes";
 import { KindIcon } from "../ui/KindIcon";
 import { Name } from "../ui/text";
-import { accountOf, counted, figure, jobParts, nameParts, titled } from "../ui/words";
+import { counted, figure, titled } from "../ui/words";
 import { adjust, currentView, go, select, useIsSelected } from "../view/navigation";
 import { toggled } from "../view/view";
 import { ColumnRows } from "./ColumnRows";
@@ -35,7 +37,8 @@ function CardFrame({ data }: NodeProps<CardNode>) {
     `${card.type}-card`,
     data.isRoot && "root",
     data.onChain && "on-chain",
-    data.namesake && "namesake",
+    data.face.namesake && "namesake",
+    isFiltered(card) && "filtered",
     node?.external && "external",
     node?.restricted && "restricted",
     useIsLit(card.id) && "lit",
@@ -44,46 +47,55 @@ function CardFrame({ data }: NodeProps<CardNode>) {
   return (
     <article
       className={className}
+      style={{ "--head": `${data.face.height}px` } as CSSProperties}
       aria-label={nameOf(card)}
       aria-current={data.isRoot || undefined}
     >
       {card.type === "asset" && <AssetBody card={card} data={data} />}
-      {card.type === "job" && <JobBody card={card} />}
-      {card.type === "group" && <GroupBody card={card} />}
+      {card.type === "job" && <JobBody card={card} data={data} />}
+      {card.type === "group" && <GroupBody card={card} data={data} />}
       <Handle type="target" position={Position.Left} isConnectable={false} />
       <Handle type="source" position={Position.Right} isConnectable={false} />
     </article>
   );
 }
 
-interface TitleProps {
-  card: CardData["card"];
-  kind: string;
-  parts: [string, string];
-}
-
-function Title({ card, kind, parts }: TitleProps) {
+function Title({ data: { card, face } }: { data: CardData }) {
   const onClick = () => select(selectionOf(card));
   return (
     <button type="button" className="card-title" aria-label={nameOf(card)} onClick={onClick}>
-      <KindIcon kind={kind} />
-      <Name parts={parts} />
+      <KindIcon kind={kindOf(card)} />
+      <Name parts={face.parts} whole={nameOf(card)} />
+    </button>
+  );
+}
+
+function HiddenStep({ card }: { card: AssetCard }) {
+  const label = `Hidden by the filter: ${nameOf(card)}`;
+  return (
+    <button
+      type="button"
+      className="card-title"
+      aria-label={label}
+      title={label}
+      onClick={() => select(selectionOf(card))}
+    >
+      <EyeOff />
     </button>
   );
 }
 
 function AssetBody({ card, data }: { card: AssetCard; data: CardData }) {
   const { node } = card;
-  const [qualifier, last] = nameParts(node);
-  const account = data.namesake === "name" ? `${accountOf(node)} · ` : "";
+  if (card.filtered) return <HiddenStep card={card} />;
   return (
     <>
       <div className="card-head">
-        <Title card={card} kind={node.kind} parts={[account + qualifier, last]} />
+        <Title data={data} />
         {node.external && <CopyButton text={node.label} label="Copy name" />}
         <div className="card-foot">
           {node.restricted ? (
-            <span className="card-kind">Outside your access</span>
+            <span className="card-kind">Name withheld</span>
           ) : (
             <AssetFoot card={card} isOpen={data.isOpen} />
           )}
@@ -130,12 +142,12 @@ function AssetFoot({ card: { node, trouble }, isOpen }: { card: AssetCard; isOpe
   );
 }
 
-function JobBody({ card }: { card: JobCard }) {
+function JobBody({ card, data }: { card: JobCard; data: CardData }) {
   const { job } = card;
   const trouble = troubleOf(job);
   return (
     <div className="card-head" data-trouble={trouble}>
-      <Title card={card} kind="job" parts={jobParts(job)} />
+      <Title data={data} />
       <div className="job-mark">
         {trouble && <TroubleBadge trouble={trouble} />}
         {!trouble && job.status === "running" && <Badge tone="accent">Running</Badge>}
@@ -144,14 +156,14 @@ function JobBody({ card }: { card: JobCard }) {
   );
 }
 
-function GroupBody({ card }: { card: GroupCard }) {
+function GroupBody({ card, data }: { card: GroupCard; data: CardData }) {
   const unwell = card.members.filter(
     ({ node, trouble }) => trouble || node.quality.status === "anomalies",
   );
   const showAll = () => go({ show: [...currentView().show, card.id] });
   return (
     <div className="card-head">
-      <Title card={card} kind="group" parts={["", nameOf(card)]} />
+      <Title data={data} />
       <div className="card-foot">
         {unwell.length > 0 && <Badge tone="bad">{counted(unwell.length, "problem")}</Badge>}
         <span className="card-kind">

@@ -1,14 +1,19 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 
 import type { GraphNode } from "../api/types";
+import { abridged } from "../graph/abridging";
 import { type ColumnList, PAGE_SIZE, type Row } from "../graph/columns";
 import { ROW_HEIGHT } from "../graph/geometry";
 import { IconButton } from "../ui/buttons";
 import { classes } from "../ui/classes";
 import { SearchBox } from "../ui/fields";
-import { figure } from "../ui/words";
+import { figure, WITHHELD_COLUMN } from "../ui/words";
 import { go, releaseColumn } from "../view/navigation";
 import { type CardData, useStage } from "./elements";
+
+/** What a row holds on two lines, and on one when it is seen from afar. */
+const MOST_LETTERS = 40;
+const MOST_ON_A_LINE = 17;
 
 interface Props {
   node: GraphNode;
@@ -19,6 +24,8 @@ interface Props {
 export function ColumnRows({ node, list, data }: Props) {
   const { browse, hold } = useStage();
   const { paging } = list;
+  const nameOf = (row: Row) => (node.restricted ? WITHHELD_COLUMN : row.name);
+  const short = abridged(list.rows.map(nameOf), MOST_LETTERS);
   function turn(search: string, page: number) {
     hold(node.id);
     browse(node.id, { search, page });
@@ -42,13 +49,17 @@ export function ColumnRows({ node, list, data }: Props) {
             <button
               type="button"
               className={classes("column", row.onChain && "on-chain", row.hasLineage && "linked")}
-              title={[row.name, row.type].filter(Boolean).join(" ")}
-              aria-label={row.name}
+              title={[nameOf(row), row.type].filter(Boolean).join(" ")}
+              aria-label={nameOf(row)}
               aria-pressed={row.name === data.traced}
               disabled={node.restricted}
               onClick={() => trace(row)}
             >
-              <span className="column-name">{row.name}</span>
+              <span
+                className={classes("column-name", nameOf(row).length > MOST_ON_A_LINE && "long")}
+              >
+                {short.get(nameOf(row))}
+              </span>
               <span className="column-type">{row.type}</span>
             </button>
           </li>

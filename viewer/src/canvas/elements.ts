@@ -5,12 +5,10 @@ import { createContext, use } from "react";
 
 import { type Card, type Line, nameOf, selectionOf } from "../graph/cards";
 import type { Browsing, ColumnList } from "../graph/columns";
-import { type Course, coursesOf, isLabelled, type Lists } from "../graph/geometry";
+import type { Face } from "../graph/faces";
+import { type Course, coursesOf, isLabelled, type Picture } from "../graph/geometry";
 import type { Box, Layout } from "../graph/layout";
-import type { Chain } from "../graph/lineage";
 import { Neighbours } from "../graph/paths";
-import type { Scene } from "../graph/scene";
-import { nameParts, repeated } from "../ui/words";
 import { type Direction, readExpansions, type Selection } from "../view/view";
 
 export interface Side {
@@ -22,8 +20,7 @@ export type CardData = {
   card: Card;
   isRoot: boolean;
   isOpen: boolean;
-  /** Another card has the same last part, or the same whole name in another namespace. */
-  namesake: "last part" | "name" | null;
+  face: Face;
   list: ColumnList | null;
   onChain: boolean;
   /** The column whose chain is lit, if it is this card's. */
@@ -42,22 +39,14 @@ export type LineData = {
 export type CardNode = Node<CardData, "card">;
 export type LineEdge = Edge<LineData, "line"> & { data: LineData };
 
-export interface Picture {
-  scene: Scene;
-  chain: Chain | null;
-  lists: Lists;
-  compact: boolean;
-}
-
 export function nodesOf(
-  { scene, chain, lists }: Picture,
+  { scene, chain, lists, faces }: Picture,
   layout: Layout,
   open: readonly string[],
   expand: readonly string[],
 ): CardNode[] {
   const neighbours = new Neighbours(scene.lines);
   const expansions = readExpansions(expand);
-  const namesakeOf = namesakes(scene.cards);
   return scene.cards.map((card) => {
     const { id } = card;
     const { x, y, width, height } = layout.boxes.get(id) as Box;
@@ -69,7 +58,7 @@ export function nodesOf(
       card,
       isRoot: id === scene.root,
       isOpen: open.includes(id),
-      namesake: namesakeOf(card),
+      face: faces.get(id) as Face,
       list: lists.get(id) ?? null,
       onChain: chain?.nodes.has(id) ?? false,
       traced: chain?.root === id ? chain.column : null,
@@ -86,28 +75,21 @@ export function nodesOf(
   });
 }
 
-function namesakes(cards: readonly Card[]): (card: Card) => CardData["namesake"] {
-  const nodes = cards.flatMap((card) => (card.type === "asset" ? card.node : []));
-  const names = repeated(nodes.map((node) => node.label));
-  const lastParts = repeated(nodes.map((node) => nameParts(node)[1]));
-  return (card) => {
-    if (card.type !== "asset" || card.node.restricted) return null;
-    if (names.has(card.node.label)) return "name";
-    return lastParts.has(nameParts(card.node)[1]) ? "last part" : null;
-  };
+function end(card: Card, column: string | undefined): string {
+  const isNamed = column && card.type === "asset" && !card.node.restricted;
+  return isNamed ? `${nameOf(card)}.${column}` : nameOf(card);
 }
 
-export function edgesOf({ scene, lists, compact }: Picture, layout: Layout): LineEdge[] {
-  const cards = new Map(scene.cards.map((card) => [card.id, card]));
-  return [...coursesOf(scene, layout, lists, compact)].map(([line, course]) => {
+export function edgesOf(picture: Picture, layout: Layout): LineEdge[] {
+  const cards = new Map(picture.scene.cards.map((card) => [card.id, card]));
+  return [...coursesOf(picture, layout)].map(([line, course]) => {
     const [source, target] = [cards.get(line.source), cards.get(line.target)] as [Card, Card];
-    const end = (card: Card, column?: string) => nameOf(card) + (column ? `.${column}` : "");
     const ends = `${end(source, line.columns?.source)} to ${end(target, line.columns?.target)}`;
     const group = [source, target].find((card) => card.type === "group");
     const ids = line.edges.map((edge) => edge.id).join(",");
     const selection: Selection =
       group || !ids ? selectionOf(group ?? source) : { type: "edge", id: ids };
-    const labelled = isLabelled(line, scene, compact);
+    const labelled = isLabelled(line, picture);
     const data = { line, course, ends, labelled, selection };
     const { id } = line;
     // Its label is the line's button; the stroke alone says nothing to a screen reader.

@@ -7,13 +7,16 @@ import type { CardNode } from "./elements";
 import { light } from "./spotlight";
 import { boxOf, useCamera } from "./useCamera";
 
-function cardAround(target: EventTarget | null): string | undefined {
+export function cardAround(target: EventTarget | null): string | undefined {
   return (target as Element).closest<HTMLElement>(".react-flow__node")?.dataset.id;
 }
 
-export function focusCard(id: string): void {
+/** False if it is not drawn. */
+export function focusCard(id: string): boolean {
   const title = `.react-flow__node[data-id="${CSS.escape(id)}"] .card-title`;
-  document.querySelector<HTMLElement>(title)?.focus({ preventScroll: true });
+  const button = document.querySelector<HTMLElement>(title);
+  button?.focus({ preventScroll: true });
+  return button !== null;
 }
 
 /** Arrow keys move from card to card. The card with the focus is kept in sight, its path lit. */

@@ -1,6 +1,7 @@
 import { useReactFlow, useStore } from "@xyflow/react";
 import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
 
+import type { Density } from "../graph/faces";
 import { type Camera, framing, READABLE_ZOOM, revealing } from "../graph/framing";
 import { boundsOf, type Layout } from "../graph/layout";
 import { gliding } from "./useCamera";
@@ -13,7 +14,7 @@ interface Subject {
   /** Cards to show: all of them, if they stay readable, and else those around `centre`. */
   ids: string[];
   centre: string;
-  compact: boolean;
+  density: Density;
 }
 
 function sizeOf(area: HTMLElement) {

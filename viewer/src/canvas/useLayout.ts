@@ -1,19 +1,15 @@
 import type { NodeChange } from "@xyflow/react";
 import { useCallback, useMemo, useState } from "react";
 
-import { planOf } from "../graph/geometry";
+import { type Picture, planOf } from "../graph/geometry";
 import { layOut, type Plan, type Point } from "../graph/layout";
-import type { Picture } from "./elements";
 
 const UNMOVED: ReadonlyMap<string, Point> = new Map();
 
 /** Where the cards are: as laid out, or where they were dragged since. */
-export function useLayout({ scene, lists, compact }: Picture) {
+export function useLayout(picture: Picture) {
   // As text, so that a change that moves nothing, such as a fresh reply, keeps the layout.
-  const plan = useMemo(
-    () => JSON.stringify(planOf(scene, lists, compact)),
-    [scene, lists, compact],
-  );
+  const plan = useMemo(() => JSON.stringify(planOf(picture)), [picture]);
   const planned = useMemo(() => layOut(JSON.parse(plan) as Plan), [plan]);
   const [round, setRound] = useState(0);
   const layout = useMemo(() => ({ ...planned, round }), [planned, round]);

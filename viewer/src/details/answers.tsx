@@ -70,7 +70,7 @@ function AffectedAsset({ affected }: { affected: Affected }) {
   const uses = affected.used_for.join(", ").replaceAll("_", " ");
   const how = {
     table: null,
-    column: affected.columns.join(", "),
+    column: affected.restricted ? "Its columns are withheld" : affected.columns.join(", "),
     indirect: uses ? `Only to ${uses}` : "Its rows may change",
     possible: "Possibly: the columns it reads are not known",
   }[affected.usage];

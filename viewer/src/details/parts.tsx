@@ -8,8 +8,8 @@ import { JobBadges } from "../ui/badges";
 import { Button, IconButton } from "../ui/buttons";
 import { KindIcon } from "../ui/KindIcon";
 import { Name } from "../ui/text";
-import { figure, nameParts, splitName, titled } from "../ui/words";
-import { select } from "../view/navigation";
+import { figure, jobParts, nameParts, splitName, titled } from "../ui/words";
+import { follow, select } from "../view/navigation";
 
 export function PanelHead({ kind, children }: { kind?: string; children: ReactNode }) {
   return (
@@ -66,7 +66,7 @@ export function List<T>({ title, items, none, atFirst = 25, children }: ListProp
 }
 
 export function AssetRow({ node, children }: { node: Node; children?: ReactNode }) {
-  const onClick = () => select({ type: "asset", id: node.id });
+  const onClick = () => follow({ type: "asset", id: node.id });
   return (
     <button type="button" className="row" disabled={node.restricted} onClick={onClick}>
       <KindIcon kind={node.kind} />
@@ -77,11 +77,12 @@ export function AssetRow({ node, children }: { node: Node; children?: ReactNode 
 }
 
 export function JobRow({ job }: { job: Job }) {
-  const onClick = () => select({ type: "job", id: String(job.id) });
+  const onClick = () => follow({ type: "job", id: String(job.id) });
+  const about = [titled(job.kind), job.owner].filter(Boolean).join(" · ");
   return (
     <button type="button" className="row" disabled={job.restricted} onClick={onClick}>
       <KindIcon kind="job" />
-      <Name parts={[[titled(job.kind), job.owner].filter(Boolean).join(" · "), job.label]} />
+      <Name parts={job.restricted ? jobParts(job) : [about, job.label]} />
       <JobBadges job={job} />
     </button>
   );
@@ -90,7 +91,9 @@ export function JobRow({ job }: { job: Job }) {
 export function Path({ steps }: { steps: readonly Step[] }) {
   if (steps.length < 2) return null;
   const whole = (step: Step, label: string) =>
-    step.column && !step.node_id.startsWith("restricted:") ? `${label}.${step.column}` : label;
+    step.node_id.startsWith("restricted:")
+      ? "withheld"
+      : [label, step.column].filter(Boolean).join(".");
   return (
     <ol className="path" aria-label="Path">
       {steps.map((step, index) => (

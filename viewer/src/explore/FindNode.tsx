@@ -10,7 +10,7 @@ import { SearchBox } from "../ui/fields";
 import { moveThroughResults } from "../ui/hooks";
 import { KindIcon } from "../ui/KindIcon";
 import { Name } from "../ui/text";
-import { nameParts } from "../ui/words";
+import { counted, figure, nameParts } from "../ui/words";
 import { adjust, currentView, select } from "../view/navigation";
 
 const MOST_MATCHES = 8;
@@ -20,6 +20,7 @@ export function FindNode({ lineage, scene }: { lineage: Lineage; scene: Scene })
   const [text, setText] = useState("");
   const camera = useCamera();
   const matches = text.trim() ? matching(findable(lineage, scene), text, nameOf) : null;
+  const footnote = matches && footnoteOf(matches.length, lineage.leftOut);
 
   function goTo(card: Card) {
     setText("");
@@ -59,11 +60,18 @@ export function FindNode({ lineage, scene }: { lineage: Lineage; scene: Scene })
               </button>
             </li>
           ))}
-          {!matches.length && <li className="nothing">Nothing in this graph matches.</li>}
+          {footnote && <li className="nothing">{footnote}</li>}
         </ul>
       )}
     </div>
   );
+}
+
+function footnoteOf(matches: number, leftOut: number): string | null {
+  if (matches > MOST_MATCHES) return `${figure(matches - MOST_MATCHES)} more match. Keep typing.`;
+  if (!leftOut) return matches ? null : "Nothing in this graph matches.";
+  const beyond = counted(leftOut, "more asset");
+  return `${beyond} did not fit in this view, and only the side panel searches those.`;
 }
 
 function findable(lineage: Lineage, scene: Scene): Card[] {

@@ -8,7 +8,7 @@ import { Name } from "../ui/text";
 import { sentence, splitName } from "../ui/words";
 import { go } from "../view/navigation";
 import { filterCount, NO_FILTERS } from "../view/requests";
-import { centredOn, type View } from "../view/view";
+import type { View } from "../view/view";
 
 interface Props {
   error: Error;
@@ -22,10 +22,10 @@ export function GraphError({ error, view, retry }: Props) {
       <Empty icon={<Split />} title="Which one do you mean?">
         <p role="alert">More than one asset is named {view.asset}.</p>
         <ul className="choices">
-          {error.candidates.map(({ name, namespace }) => (
-            <li key={`${namespace} ${name}`}>
-              <ViewLink className="row" to={centredOn(view, { asset: name, namespace })}>
-                <Name parts={[`${namespace} `, name]} />
+          {error.candidates.map(({ name, namespace, column = view.column }) => (
+            <li key={`${namespace} ${name} ${column}`}>
+              <ViewLink className="row" to={{ ...view, asset: name, namespace, column }}>
+                <Name parts={[`${namespace} `, column ? `${name}.${column}` : name]} />
               </ViewLink>
             </li>
           ))}
@@ -44,7 +44,7 @@ export function GraphError({ error, view, retry }: Props) {
       <ul className="choices">
         {suggestions.map((asset) => (
           <li key={asset}>
-            <ViewLink className="row" to={centredOn(view, { asset })} aria-label={asset}>
+            <ViewLink className="row" to={{ ...view, asset, namespace: null }} aria-label={asset}>
               <Name parts={splitName(asset)} />
             </ViewLink>
           </li>

@@ -1,10 +1,11 @@
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 
 import { Canvas } from "../canvas/Canvas";
 import { DetailsPanel } from "../details/DetailsPanel";
+import { densityFor, pictureOf } from "../graph/geometry";
 import type { Lineage } from "../graph/lineage";
 import { sceneOf } from "../graph/scene";
-import { useShortcut } from "../ui/hooks";
+import { useShortcut, useWidth } from "../ui/hooks";
 import { Loading } from "../ui/states";
 import { releaseColumn, select } from "../view/navigation";
 import { readSelection, type View } from "../view/view";
@@ -15,6 +16,7 @@ import { Notices } from "./Notices";
 import { Toolbar } from "./Toolbar";
 import { useColumnLists } from "./useColumnLists";
 import { useChain, useLineage } from "./useLineage";
+import { useListedIds } from "./useListedIds";
 
 export function GraphPage({ view }: { view: View }) {
   const { data, error, refetch, isPlaceholderData } = useLineage(view);
@@ -40,10 +42,21 @@ function Graph({ view, lineage, isStale }: { view: View; lineage: Lineage; isSta
     [lineage, chain, jobs, movement, hide_kind, show],
   );
   const { lists, browse } = useColumnLists(scene, chain, view.open);
-  const picture = useMemo(() => ({ scene, chain, lists, compact }), [scene, chain, lists, compact]);
+  // With the details, so that opening them changes no card.
+  const [stage, setStage] = useState<HTMLElement | null>(null);
+  const width = useWidth(stage) ?? Infinity;
+  const density = useMemo(
+    () => (compact ? "compact" : chain ? "roomy" : densityFor(scene, width)),
+    [compact, chain, scene, width],
+  );
+  const picture = useMemo(
+    () => pictureOf(scene, chain, lists, density),
+    [scene, chain, lists, density],
+  );
+  useListedIds(view, lineage);
   const selection = readSelection(view.details);
   return (
-    <main className="stage">
+    <main ref={setStage} className="stage">
       <Heading view={view} lineage={lineage} scene={scene} />
       <Toolbar view={view} lineage={lineage} scene={scene} />
       <div

@@ -1,9 +1,14 @@
-import { CalendarClock, EyeOff, Info, Play, Spline, X } from "lucide-react";
+import { CalendarClock, EyeOff, Info, Move, Play, Spline, X } from "lucide-react";
 import type { ReactNode } from "react";
 
-import type { Picture } from "../canvas/elements";
+import { useCamera } from "../canvas/useCamera";
+import { focusCard } from "../canvas/useCardKeys";
+import { useOffScreen } from "../canvas/useOffScreen";
+import { type Card, nameOf, troubleOf } from "../graph/cards";
+import type { Picture } from "../graph/geometry";
 import type { Chain, Lineage } from "../graph/lineage";
 import { MOST_CARDS } from "../graph/scene";
+import { TroubleBadge } from "../ui/badges";
 import { IconButton } from "../ui/buttons";
 import { counted, sentence } from "../ui/words";
 import { go, releaseColumn, selectEdges } from "../view/navigation";
@@ -18,7 +23,8 @@ interface Props {
 }
 
 /** What a reader must know to take the picture the right way. */
-export function Notices({ view, lineage, picture: { scene, chain }, chainError }: Props) {
+export function Notices({ view, lineage, picture, chainError }: Props) {
+  const { scene, chain } = picture;
   const root = lineage.nodes.get(scene.root);
   const isAlone = !lineage.edges.size && !root?.more_upstream && !root?.more_downstream;
   return (
@@ -46,6 +52,12 @@ export function Notices({ view, lineage, picture: { scene, chain }, chainError }
           {MOST_CARDS}: lower the depth, or filter.
         </Notice>
       )}
+      {scene.filtered > 0 && (
+        <Notice icon={<EyeOff />} dismiss={["Show every kind", () => go({ hide_kind: [] })]}>
+          The filter hides {counted(scene.filtered, "asset")}
+        </Notice>
+      )}
+      <OffScreen picture={picture} />
       {isAlone && (
         <Notice icon={<Info />}>
           {filterCount(view)
@@ -55,6 +67,45 @@ export function Notices({ view, lineage, picture: { scene, chain }, chainError }
       )}
     </div>
   );
+}
+
+const MOST_NAMED = 2;
+
+/** How many cards are out of sight, and a way to those in trouble. */
+function OffScreen({ picture: { faces } }: { picture: Picture }) {
+  const [cards, camera] = [useOffScreen(), useCamera()];
+  if (!cards.length) return null;
+  const unwell = (["failed", "overdue"] as const).flatMap((trouble) =>
+    cards.filter((card) => troubleOn(card) === trouble).map((card) => ({ card, trouble })),
+  );
+  function goTo({ id }: Card) {
+    focusCard(id);
+    camera.reveal(id);
+  }
+  return (
+    <Notice icon={<Move />}>
+      <button type="button" className="link" title="Fit to screen" onClick={camera.fit}>
+        {counted(cards.length, "card")} off screen
+      </button>
+      {unwell.slice(0, MOST_NAMED).map(({ card, trouble }) => (
+        <button
+          key={card.id}
+          type="button"
+          className="unwell"
+          title={nameOf(card)}
+          onClick={() => goTo(card)}
+        >
+          <TroubleBadge trouble={trouble} /> {faces.get(card.id)?.parts[1]}
+        </button>
+      ))}
+      {unwell.length > MOST_NAMED && ` and ${unwell.length - MOST_NAMED} more`}
+    </Notice>
+  );
+}
+
+function troubleOn(card: Card) {
+  if (card.type === "group") return card.members.find((member) => member.trouble)?.trouble;
+  return card.type === "job" ? troubleOf(card.job) : card.trouble;
 }
 
 function ChainSummary({ chain }: { chain: Chain | null }) {

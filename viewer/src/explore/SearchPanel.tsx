@@ -1,26 +1,19 @@
-import { type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { Fragment, type KeyboardEvent, useEffect, useRef, useState } from "react";
 
-import { usePages, useReply } from "../api/queries";
-import type { Asset, ColumnMatch, Facets, Job, Node } from "../api/types";
-import { troubleOf } from "../graph/cards";
-import { QualityBadge, TroubleBadge } from "../ui/badges";
+import { useReply } from "../api/queries";
+import type { Facets } from "../api/types";
 import { MoreButton } from "../ui/buttons";
 import { Checkbox, SearchBox, Tabs } from "../ui/fields";
 import { choose, moveThroughResults, useDebounced } from "../ui/hooks";
-import { KindIcon } from "../ui/KindIcon";
-import { ViewLink } from "../ui/links";
 import { Loaded } from "../ui/states";
-import { Name } from "../ui/text";
-import { accountOf, jobParts, nameParts, repeated, titled } from "../ui/words";
-import { centredOn, type View } from "../view/view";
+import { titled } from "../ui/words";
+import type { View } from "../view/view";
+import { Results } from "./Results";
+import { type Scope, SCOPES, type Section, useSearch } from "./useSearch";
 
 export const SEARCH_BOX_ID = "search";
-const PAGE_SIZE = 50;
-const SCOPES = ["tables", "columns", "jobs"] as const;
-const ROUTES = { tables: "/assets", columns: "/columns", jobs: "/jobs" };
-
-type Scope = (typeof SCOPES)[number];
-type Found = Asset | ColumnMatch | Job;
+const TABS = ["all", ...(Object.keys(SCOPES) as Scope[])] as const;
+const EVERYTHING = "tables, columns and jobs";
 
 interface Narrowing {
   source: string;
@@ -29,7 +22,7 @@ interface Narrowing {
 }
 
 export function SearchPanel({ view, hidden }: { view: View; hidden: boolean }) {
-  const [scope, setScope] = useState<Scope>("tables");
+  const [scope, setScope] = useState<Scope | "all">("all");
   const [text, setText] = useState("");
   const [narrowing, setNarrowing] = useState<Narrowing>({
     source: "",
@@ -37,17 +30,23 @@ export function SearchPanel({ view, hidden }: { view: View; hidden: boolean }) {
     has_lineage: null,
   });
   const q = useDebounced(text.trim());
-  const params = { q, limit: PAGE_SIZE, ...(scope === "jobs" ? {} : narrowing) };
-  const found = usePages<Found>(ROUTES[scope], params, { steady: true });
+  // With nothing to search for, the tables are the list to browse.
+  const only = scope === "all" ? (q ? null : "tables") : scope;
+  const found = useSearch(only, { q, ...(scope === "jobs" ? {} : narrowing) });
   const isSettled = q === text.trim() && !found.isPlaceholderData && !found.isPending;
   const { results, onKeyDown } = useEarlyEnter(isSettled);
-  const twins = repeated(found.data?.map(labelOf) ?? []);
+  const none = only ? `No ${only} ${q ? `match “${q}”` : "to list"}.` : `Nothing matches “${q}”.`;
+  function more(next: Scope) {
+    setScope(next);
+    document.getElementById(SEARCH_BOX_ID)?.focus();
+  }
   return (
     <aside className="search-panel" aria-label="Search" hidden={hidden} data-results>
       <div className="search-controls">
         <SearchBox
           id={SEARCH_BOX_ID}
-          label={`Search ${scope}`}
+          label={`Search ${scope === "all" ? EVERYTHING : scope}`}
+          placeholder="Search"
           value={text}
           onChange={setText}
           onKeyDown={onKeyDown}
@@ -57,7 +56,7 @@ export function SearchPanel({ view, hidden }: { view: View; hidden: boolean }) {
         <Tabs
           className="segments"
           label="What to search"
-          tabs={SCOPES}
+          tabs={TABS}
           current={scope}
           name={titled}
           onChange={setScope}
@@ -65,22 +64,36 @@ export function SearchPanel({ view, hidden }: { view: View; hidden: boolean }) {
         {scope !== "jobs" && <Narrowers narrowing={narrowing} onChange={setNarrowing} />}
       </div>
       <div ref={results} className="search-results" aria-busy={!isSettled}>
-        <Loaded query={found} what={scope}>
-          {(items) =>
-            items.length ? (
-              <ul aria-label="Results">
-                {items.map((item, index) => (
-                  <Result key={index} item={item} view={view} isTwin={twins.has(labelOf(item))} />
-                ))}
-              </ul>
-            ) : (
-              <p className="nothing">{q ? `No ${scope} match “${q}”.` : `No ${scope} to list.`}</p>
-            )
-          }
+        <Loaded query={found} what="results">
+          {(sections) => (
+            <>
+              {sections.map((section) => (
+                <Fragment key={section.scope}>
+                  {!only && <SectionHead section={section} onMore={more} />}
+                  <Results label={titled(section.scope)} items={section.items} view={view} />
+                </Fragment>
+              ))}
+              {!sections.length && <p className="nothing">{none}</p>}
+            </>
+          )}
         </Loaded>
         <MoreButton pages={found} />
       </div>
     </aside>
+  );
+}
+
+function SectionHead({ section, onMore }: { section: Section; onMore: (scope: Scope) => void }) {
+  const { scope, hasMore } = section;
+  return (
+    <header>
+      <h2>{titled(scope)}</h2>
+      {hasMore && (
+        <button type="button" className="link" onClick={() => onMore(scope)}>
+          More {scope}
+        </button>
+      )}
+    </header>
   );
 }
 
@@ -141,63 +154,5 @@ function Narrowers({ narrowing, onChange }: NarrowersProps) {
         Has lineage
       </Checkbox>
     </div>
-  );
-}
-
-function labelOf(item: Found): string {
-  return "column" in item ? `${item.asset.label}.${item.column}` : item.label;
-}
-
-/** A twin has the name of another result, in another namespace. */
-function Result({ item, view, isTwin }: { item: Found; view: View; isTwin: boolean }) {
-  const account = (node: Node) => (isTwin ? `${accountOf(node)} · ` : "");
-  const link = (centre: Partial<View>, isCurrent: boolean) => ({
-    className: "row",
-    to: centredOn(view, centre),
-    "aria-label": labelOf(item),
-    "aria-current": isCurrent || undefined,
-    onKeyDown: moveThroughResults,
-  });
-  const at = (node: Node) => ({ asset: node.name, namespace: node.namespace });
-  const isAt = (node: Node) =>
-    node.name === view.asset && (view.namespace ?? node.namespace) === node.namespace;
-
-  if ("column" in item) {
-    const { asset, column } = item;
-    const isCurrent = isAt(asset) && column === view.column;
-    return (
-      <li>
-        <ViewLink {...link({ ...at(asset), column }, isCurrent)}>
-          <KindIcon kind="column" />
-          <Name parts={[`${account(asset)}${asset.label}.`, column]} />
-          {!item.has_lineage && <span className="aside">no lineage</span>}
-        </ViewLink>
-      </li>
-    );
-  }
-  if ("status" in item) {
-    const trouble = troubleOf(item);
-    return (
-      <li>
-        <ViewLink {...link({ job: String(item.id) }, String(item.id) === view.job)}>
-          <KindIcon kind="job" />
-          <Name parts={jobParts(item)} />
-          {trouble && <TroubleBadge trouble={trouble} />}
-        </ViewLink>
-      </li>
-    );
-  }
-  const [qualifier, last] = nameParts(item);
-  return (
-    <li>
-      <ViewLink {...link(at(item), isAt(item))} title={item.namespace}>
-        <KindIcon kind={item.kind} />
-        <Name parts={[account(item) + qualifier, last]} />
-        {item.quality.status === "anomalies" && <QualityBadge quality={item.quality} />}
-        <span className="aside">
-          {item.external ? "external" : !item.has_lineage && "no lineage"}
-        </span>
-      </ViewLink>
-    </li>
   );
 }

@@ -5,7 +5,7 @@ import { assetDetail } from "../api/queries";
 import type { AssetDetail } from "../api/types";
 import { type Browsing, type ColumnList, columnList, FIRST_PAGE } from "../graph/columns";
 import type { Chain } from "../graph/lineage";
-import type { Scene } from "../graph/scene";
+import { isFiltered, type Scene } from "../graph/scene";
 
 function columnsIn(results: UseQueryResult<AssetDetail>[]) {
   return results.map(({ data, error }) => data?.columns ?? (error ? "failed" : "loading"));
@@ -21,7 +21,7 @@ export function useColumnLists(scene: Scene, chain: Chain | null, open: readonly
   const columns = useQueries({ queries: opened.map(assetDetail), combine: columnsIn });
   const lists = useMemo(() => {
     const found = new Map<string, ColumnList>();
-    for (const { id } of scene.cards) {
+    for (const { id } of scene.cards.filter((card) => !isFiltered(card))) {
       const own = columns[opened.indexOf(id)] ?? "closed";
       const onChain = [...new Set(chain?.nodes.get(id)?.columns)];
       const list = columnList(own, onChain, browsing.get(id) ?? FIRST_PAGE);

@@ -8,11 +8,11 @@ import { adjust } from "../view/navigation";
 import { centreParams, filterParams } from "../view/requests";
 import { MOST_DEPTH, readExpansions, type View } from "../view/view";
 
-/** More than a view draws, so that expanding a hub brings the readers that were cut off. */
-const EXPANSION_LIMIT = 1000;
+/** More than a view draws: a group holds any number, and they are counted, found and exported. */
+const MOST_NODES = 1000;
 
 function fetchGraph(params: Params): Promise<Graph> {
-  return cache.fetchQuery(reply<Graph>("/graph", params));
+  return cache.fetchQuery(reply<Graph>("/graph", { ...params, limit: MOST_NODES }));
 }
 
 /** The graph around the view's centre with its expansions. The last one stays while it loads. */
@@ -44,7 +44,7 @@ async function loadLineage(
     // Each may start at a node that an earlier one brought, or that a filter has since removed.
     const node = [first, ...more].flatMap(nodesOf).find((other) => other.id === id);
     if (!node || node.restricted) continue;
-    const reach = { upstream: 0, downstream: 0, [direction]: depth, limit: EXPANSION_LIMIT };
+    const reach = { upstream: 0, downstream: 0, [direction]: depth };
     more.push(
       await fetchGraph({ asset: node.name, namespace: node.namespace, ...reach, ...filters }),
     );

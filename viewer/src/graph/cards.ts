@@ -1,6 +1,7 @@
 /** What is drawn: cards, and the lines between them. */
 
 import type { Edge, GraphEdge, GraphNode, Job } from "../api/types";
+import { isWithheld } from "../ui/words";
 import type { Direction, Selection } from "../view/view";
 
 export type Trouble = "failed" | "overdue";
@@ -11,6 +12,8 @@ export interface AssetCard {
   node: GraphNode;
   /** Of a job that writes it. */
   trouble: Trouble | null;
+  /** A filter hides its kind, but lines pass through it, so a small mark stands in its place. */
+  filtered?: boolean;
 }
 
 export interface JobCard {
@@ -54,7 +57,7 @@ export function troubleOf(job: Job): Trouble | null {
 
 export function nameOf(card: Card): string {
   if (card.type === "group") return `${card.members.length} more ${card.direction}`;
-  if (card.type === "job") return card.job.label;
+  if (card.type === "job") return card.job.restricted ? "Restricted job" : card.job.label;
   return card.node.restricted ? "Restricted asset" : card.node.label;
 }
 
@@ -89,9 +92,13 @@ export function styleOf({ edges }: Line): { derived: boolean; superseded: boolea
   };
 }
 
-export type LinkKind = "direct" | "renamed" | "transformed" | "unknown";
+export type LinkKind = "direct" | "renamed" | "copied" | "transformed" | "unknown";
 
 export function linkKind(edge: Edge): LinkKind {
-  if (edge.transformation === "identity") return edge.renamed ? "renamed" : "direct";
+  if (edge.transformation === "identity") {
+    // Whether the name changed would give a withheld name away.
+    if ([edge.source, edge.target].some(isWithheld)) return "copied";
+    return edge.renamed ? "renamed" : "direct";
+  }
   return (edge.transformation ?? "unknown") === "unknown" ? "unknown" : "transformed";
 }

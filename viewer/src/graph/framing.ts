@@ -13,10 +13,11 @@ interface Size {
 
 export const LEAST_ZOOM = 0.03;
 /** Below this, names cannot be read. */
-export const READABLE_ZOOM = 0.4;
+export const READABLE_ZOOM = 0.55;
+const EASY_ZOOM = 0.62;
 /** Below this, cards give their room to their names. */
-export const FAR_ZOOM = 0.6;
-const MARGIN = { x: 52, y: 60 };
+export const FAR_ZOOM = 0.75;
+const MARGIN = { x: 44, y: 56 };
 
 /** Shows all of `bounds`, or where that needs less than `leastZoom`, the part around `centre`. */
 export function framing(bounds: Box, centre: Box, screen: Size, leastZoom: number): Camera {
@@ -31,6 +32,20 @@ export function framing(bounds: Box, centre: Box, screen: Size, leastZoom: numbe
     return Math.min(atStart, Math.max(atEnd, centring(centre)));
   };
   return { x: along("x", "width"), y: along("y", "height"), zoom };
+}
+
+/** Whether a picture of this width can be shown whole, and read with ease. */
+export function fitsAcross(width: number, screenWidth: number): boolean {
+  return (screenWidth - 2 * MARGIN.x) / width >= EASY_ZOOM;
+}
+
+/** Whether the middle of `box` is on screen. */
+export function isInSight(box: Box, camera: Camera, screen: Size): boolean {
+  const along = (axis: "x" | "y", extent: "width" | "height") => {
+    const middle = camera[axis] + (box[axis] + box[extent] / 2) * camera.zoom;
+    return middle >= 0 && middle <= screen[extent];
+  };
+  return along("x", "width") && along("y", "height");
 }
 
 /** The smallest pan that brings `box` on screen; its top left corner, if it is too large. */

@@ -1,9 +1,21 @@
-/** Sizes of cards, and the course of lines. Sizes are known in advance, so nothing is measured;
- * styles/canvas.css draws to the same figures. */
+/** The room that cards and lines need, and the course of lines. styles/canvas.css draws to the
+ * same figures. */
 
-import { type Card, kindOf, type Line, linkKind } from "./cards";
+import { kindOf, type Line, linkKind } from "./cards";
 import type { ColumnList } from "./columns";
-import { type Box, type Layout, pairKey, type Passage, type Plan, type Point } from "./layout";
+import { type Density, type Face, facesOf, FULL_WIDTH } from "./faces";
+import { fitsAcross } from "./framing";
+import {
+  boundsOf,
+  type Box,
+  type Layout,
+  pairKey,
+  type Passage,
+  type Plan,
+  type Point,
+  widthOf,
+} from "./layout";
+import type { Chain } from "./lineage";
 import { append } from "./paths";
 import type { Scene } from "./scene";
 
@@ -16,9 +28,24 @@ const MOST_LABELS = 150;
 
 export type Lists = ReadonlyMap<string, ColumnList>;
 
-function closedSize(card: Card, compact: boolean) {
-  if (compact) return { width: card.type === "job" ? 160 : 196, height: 36 };
-  return card.type === "job" ? { width: 180, height: 52 } : { width: 224, height: 84 };
+/** A scene, with all that decides its size. */
+export interface Picture {
+  scene: Scene;
+  chain: Chain | null;
+  lists: Lists;
+  density: Density;
+  faces: ReadonlyMap<string, Face>;
+}
+
+export function pictureOf(scene: Scene, chain: Chain | null, lists: Lists, density: Density) {
+  return { scene, chain, lists, density, faces: facesOf(scene.cards, density) };
+}
+
+/** Narrow cards, where roomy ones would be too small to read. Open columns have no say, so that
+ * opening some does not change every card. */
+export function densityFor(scene: Scene, screenWidth: number): Density {
+  const roomy = planOf(pictureOf(scene, null, new Map(), "roomy"));
+  return fitsAcross(widthOf(roomy), screenWidth) ? "roomy" : "narrow";
 }
 
 function listHeight(list: ColumnList | undefined): number {
@@ -27,30 +54,37 @@ function listHeight(list: ColumnList | undefined): number {
   return 2 * LIST_PADDING + list.slots * ROW_HEIGHT + controls;
 }
 
-export function isLabelled(line: Line, scene: Scene, compact: boolean): boolean {
+export function isLabelled(line: Line, { scene, density }: Picture): boolean {
   if (line.bare || !line.edges.length) return false;
-  return line.columns !== undefined || (!compact && scene.lines.length <= MOST_LABELS);
+  return line.columns !== undefined || (density !== "compact" && scene.lines.length <= MOST_LABELS);
 }
 
-export function planOf(scene: Scene, lists: Lists, compact: boolean): Plan {
+export function planOf(picture: Picture): Plan {
+  const { scene, lists, density, faces } = picture;
   const gap = (line: Line) => {
     if (line.columns) return 156;
     if (scene.lines.length > MOST_LABELS) return 160;
-    return isLabelled(line, scene, compact) ? 124 : line.bare ? 48 : 72;
+    if (line.bare) return density === "narrow" ? 32 : 48;
+    return density === "roomy" && isLabelled(line, picture) ? 124 : 72;
   };
   return {
     root: scene.root,
     cards: scene.cards.map((card) => {
-      const { width, height } = closedSize(card, compact);
-      const last = kindOf(card) === "dashboard";
-      return { id: card.id, width, height: height + listHeight(lists.get(card.id)), last };
+      const { width, height } = faces.get(card.id) as Face;
+      const list = lists.get(card.id);
+      return {
+        id: card.id,
+        width: list ? FULL_WIDTH : width,
+        height: height + listHeight(list),
+        last: kindOf(card) === "dashboard",
+      };
     }),
     pairs: scene.lines.map((line) => ({
       source: line.source,
       target: line.target,
       gap: gap(line),
     })),
-    spacing: compact ? 18 : 34,
+    spacing: density === "compact" ? 18 : 28,
   };
 }
 
@@ -62,37 +96,62 @@ export interface Course {
   sourceDrop: number;
   targetDrop: number;
   passages: Passage[];
+  /** For a line that runs back, to close a cycle: a stretch clear of the cards between its ends. */
+  detour: Passage | null;
   /** It joins two columns of one card. */
   inside: boolean;
   /** Moves the label clear of others. */
   labelShift: number;
 }
 
-export function coursesOf(scene: Scene, layout: Layout, lists: Lists, compact: boolean) {
-  const cards = new Map(scene.cards.map((card) => [card.id, card]));
+export function coursesOf(picture: Picture, layout: Layout) {
+  const { scene, lists, faces } = picture;
   const drop = (id: string, column: string | undefined) => {
-    const { height } = closedSize(cards.get(id) as Card, compact);
+    const { height } = faces.get(id) as Face;
     const list = lists.get(id);
     const row = list?.rows.findIndex(({ name }) => name === column) ?? -1;
     if (row < 0) return height / 2;
     return height + LIST_PADDING + (list?.paging ? SEARCH_HEIGHT : 0) + (row + 0.5) * ROW_HEIGHT;
   };
   const courses = new Map<Line, Course>();
+  const obstacles = [...layout.boxes.values()];
   for (const line of scene.lines) {
     const source = layout.boxes.get(line.source) as Box;
-    const { x, y } = layout.boxes.get(line.target) as Box;
+    const target = layout.boxes.get(line.target) as Box;
+    const runsBack = source !== target && target.x < source.x + source.width;
+    const detour = runsBack ? detourOf(source, target, obstacles) : null;
+    if (detour) {
+      obstacles.push({ x: detour.left, y: detour.y, width: detour.right - detour.left, height: 0 });
+    }
     courses.set(line, {
       from: { x: source.x + source.width, y: source.y },
-      to: { x, y },
+      to: { x: target.x, y: target.y },
       sourceDrop: drop(line.source, line.columns?.source),
       targetDrop: drop(line.target, line.columns?.target),
       passages: layout.passages.get(pairKey(line)) ?? [],
+      detour,
       inside: line.source === line.target,
       labelShift: 0,
     });
   }
-  spreadLabels([...courses].filter(([line]) => isLabelled(line, scene, compact)));
+  spreadLabels([...courses].filter(([line]) => isLabelled(line, picture)));
   return courses;
+}
+
+/** Room for half a label. */
+const CLEARANCE = 24;
+
+/** The lowest level above the two cards that no obstacle between them reaches. */
+function detourOf(source: Box, target: Box, obstacles: readonly Box[]): Passage {
+  const between = obstacles.filter(
+    (box) => box.x < source.x + source.width && target.x < box.x + box.width,
+  );
+  let y = Math.min(source.y, target.y) - CLEARANCE;
+  for (const box of between.toSorted((a, b) => b.y + b.height - (a.y + a.height))) {
+    if (y < box.y + box.height + CLEARANCE) y = Math.min(y, box.y - CLEARANCE);
+  }
+  const { x, width } = boundsOf([source, target, ...between]);
+  return { left: x, right: x + width, y };
 }
 
 /** The expression that a link's label shows. A plain copy's says nothing new. */
@@ -119,6 +178,7 @@ function spreadLabels(labelled: readonly [Line, Course][]): void {
 
 const ARROW_LENGTH = 7;
 const LOOP_REACH = 104;
+const TURN_RADIUS = 12;
 
 /** SVG paths of the line and its arrowhead, and the centre of its label. */
 export function trace(course: Course): { path: string; arrow: string; label: Point } {
@@ -128,11 +188,12 @@ export function trace(course: Course): { path: string; arrow: string; label: Poi
   const end = { x: tip.x - ARROW_LENGTH, y: tip.y };
   const arrow = `M${tip.x},${tip.y} l${-ARROW_LENGTH - 1},-4.5 v9 z`;
   if (end.x < start.x) {
-    // It closes a cycle, or a card was dragged past another: go back over the top.
-    const top = Math.min(course.from.y, course.to.y) - 20;
-    const out = `M${start.x},${start.y} C${start.x + 56},${start.y} ${start.x + 56},${top} ${start.x},${top}`;
-    const back = `H${end.x} C${end.x - 56},${top} ${end.x - 56},${end.y} ${end.x},${end.y}`;
-    return { path: `${out} ${back}`, arrow, label: { x: (start.x + end.x) / 2, y: top } };
+    // Without a detour, a card was dragged past another.
+    const overBoth = Math.min(course.from.y, course.to.y) - CLEARANCE;
+    const { left, right, y } = course.detour ?? { left: end.x, right: start.x, y: overBoth };
+    const out = `M${start.x},${start.y} H${right} ${turn(right, start.y, y, 1)}`;
+    const back = `H${left - ARROW_LENGTH} ${turn(left - ARROW_LENGTH, y, end.y, -1)} H${end.x}`;
+    return { path: `${out} ${back}`, arrow, label: { x: (left + right) / 2, y } };
   }
   let [path, at] = [`M${start.x},${start.y}`, start];
   for (const { left, right, y } of course.passages) {
@@ -149,12 +210,18 @@ export function trace(course: Course): { path: string; arrow: string; label: Poi
 
 /** Out of a card's right side, and back into it at the height `y`. */
 function loop(start: Point, y: number, labelShift: number) {
-  const turn = start.x + LOOP_REACH;
+  const far = start.x + LOOP_REACH;
   return {
-    path: `M${start.x},${start.y} C${turn},${start.y} ${turn},${y} ${start.x + ARROW_LENGTH},${y}`,
+    path: `M${start.x},${start.y} C${far},${start.y} ${far},${y} ${start.x + ARROW_LENGTH},${y}`,
     arrow: `M${start.x + 1},${y} l${ARROW_LENGTH + 1},-4.5 v9 z`,
     label: { x: start.x + 0.75 * LOOP_REACH, y: (start.y + y) / 2 + labelShift },
   };
+}
+
+/** A U-turn between two levels, to the right of `x` or to its left. */
+function turn(x: number, from: number, to: number, side: 1 | -1): string {
+  const [far, bend] = [x + side * TURN_RADIUS, Math.sign(to - from) * TURN_RADIUS];
+  return `Q${far},${from} ${far},${from + bend} V${to - bend} Q${far},${to} ${x},${to}`;
 }
 
 function curve(from: Point, to: Point): string {
@@ -166,5 +233,5 @@ function curve(from: Point, to: Point): string {
 export function dragged(course: Course, from: Point, to: Point): Course {
   const near = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y) < 3;
   if (near(from, course.from) && near(to, course.to)) return course;
-  return { ...course, from, to, passages: [], labelShift: 0 };
+  return { ...course, from, to, passages: [], detour: null, labelShift: 0 };
 }

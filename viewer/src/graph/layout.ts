@@ -44,10 +44,7 @@ export function pairKey({ source, target }: Pair): string {
 }
 
 export function layOut(plan: Plan): Layout {
-  const ids = plan.cards.map((card) => card.id);
-  const last = new Set(plan.cards.filter((card) => card.last).map((card) => card.id));
-  const ranks = ranksOf(ids, plan.pairs, plan.root, last);
-  const rank = (id: string) => ranks.get(id) ?? 0;
+  const rank = ranking(plan);
   const span = (pair: Pair) => rank(pair.target) - rank(pair.source);
   const columns = columnsOf(plan, rank);
   const forward = [...new Map(plan.pairs.map((pair) => [pairKey(pair), pair])).values()].filter(
@@ -81,6 +78,18 @@ export function layOut(plan: Plan): Layout {
     );
   }
   return { boxes, passages };
+}
+
+/** Known without laying it out. */
+export function widthOf(plan: Plan): number {
+  return columnsOf(plan, ranking(plan)).at(-1)?.right ?? 0;
+}
+
+function ranking(plan: Plan): (id: string) => number {
+  const ids = plan.cards.map((card) => card.id);
+  const last = new Set(plan.cards.filter((card) => card.last).map((card) => card.id));
+  const ranks = ranksOf(ids, plan.pairs, plan.root, last);
+  return (id) => ranks.get(id) ?? 0;
 }
 
 function columnsOf(plan: Plan, rank: (id: string) => number) {

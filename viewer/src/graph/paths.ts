@@ -29,14 +29,32 @@ export class Neighbours<T extends Arrow> {
   }
 
   /** `start` and all that it leads to, nearest first. */
-  reach(start: string, ...directions: Direction[]): Set<string> {
-    const reached = new Set([start]);
-    for (const id of reached) {
-      for (const direction of directions) {
-        this.cards(id, direction).forEach((next) => reached.add(next));
+  reach(start: string | string[], ...directions: Direction[]): Set<string> {
+    return new Set(this.#walk([start].flat(), directions).keys());
+  }
+
+  /** `ends`, and the cards on a shortest way to each: one that follows the flow, if there is one. */
+  ways(start: string, ends: readonly string[]): Set<string> {
+    const walks = [...DIRECTIONS.map((one) => [one]), DIRECTIONS].map((directions) =>
+      this.#walk([start], directions),
+    );
+    const found = new Set<string>();
+    for (const end of ends) {
+      const walk = walks.find((each) => each.has(end));
+      for (let id: string | undefined = end; id !== undefined; id = walk?.get(id)) found.add(id);
+    }
+    return found;
+  }
+
+  /** Each card that is reached, with the one before it. */
+  #walk(starts: readonly string[], directions: readonly Direction[]) {
+    const previous = new Map<string, string | undefined>(starts.map((id) => [id, undefined]));
+    for (const id of previous.keys()) {
+      for (const next of directions.flatMap((direction) => this.cards(id, direction))) {
+        if (!previous.has(next)) previous.set(next, id);
       }
     }
-    return reached;
+    return previous;
   }
 }
 

@@ -1,8 +1,16 @@
 /** From lineage and a view's choices to the cards and lines on screen. */
 
 import type { GraphEdge, GraphNode } from "../api/types";
-import type { View } from "../view/view";
-import { type AssetCard, type Drawing, joined, type Trouble, troubleOf, within } from "./cards";
+import type { Direction, View } from "../view/view";
+import {
+  type AssetCard,
+  type Card,
+  type Drawing,
+  joined,
+  type Trouble,
+  troubleOf,
+  within,
+} from "./cards";
 import { grouped } from "./grouping";
 import { rootJobId, withJobs, withRootJob } from "./jobs";
 import type { Chain, Lineage } from "./lineage";
@@ -14,6 +22,10 @@ export interface Scene extends Drawing {
   root: string;
   /** Cards past the limit, here or on the server. Members of groups are not among them. */
   hidden: number;
+  /** Assets of a kind that the filter hides. */
+  filtered: number;
+  /** All that it stands for, also inside groups and past the limit of cards. */
+  edges: GraphEdge[];
 }
 
 export type Choices = Pick<View, "jobs" | "movement" | "hide_kind" | "show">;
@@ -21,19 +33,41 @@ export type Choices = Pick<View, "jobs" | "movement" | "hide_kind" | "show">;
 export function sceneOf(lineage: Lineage, chain: Chain | null, choices: Choices): Scene {
   const { rootJob } = lineage;
   const root = rootJob ? rootJobId(rootJob) : (lineage.root ?? "");
-  const cards = assetCards(lineage, chain).filter(
-    ({ id, node }) => id === root || !kindsOf(node).some((k) => choices.hide_kind.includes(k)),
-  );
+  const cards = assetCards(lineage, chain).map((card) => ({
+    ...card,
+    filtered: card.id !== root && kindsOf(card.node).some((k) => choices.hide_kind.includes(k)),
+  }));
   let drawing = within(cards, joined(linesOf(lineage, chain)));
   if (rootJob) drawing = withRootJob(drawing, rootJob);
-  if (!choices.movement) {
-    drawing = grouped(drawing, root, new Set([...choices.show, ...(chain?.nodes.keys() ?? [])]));
-  }
+  drawing = withoutFiltered(drawing, root);
+  const edges = [...new Set(drawing.lines.flatMap((line) => line.edges))];
+  const asked = [...choices.show, ...(chain?.nodes.keys() ?? [])];
+  const wanted = () => new Neighbours(drawing.lines).ways(root, asked);
+  if (!choices.movement) drawing = grouped(drawing, root, wanted());
   // A chain's links run from column to column, and would cross the jobs between them.
   if (showsJobs(choices) && !chain) drawing = withJobs(drawing, lineage.jobs);
-  const kept = nearest(drawing, root, new Set([...choices.show, ...(chain?.nodes.keys() ?? [])]));
+  const kept = nearest(drawing, root, wanted());
   const leftOut = Math.max(lineage.leftOut, chain?.leftOut ?? 0);
-  return { ...kept, root, hidden: drawing.cards.length - kept.cards.length + leftOut };
+  const hidden = drawing.cards.length - kept.cards.length + leftOut;
+  return { ...kept, root, hidden, filtered: cards.filter(isFiltered).length, edges };
+}
+
+export function isFiltered(card: Card): boolean {
+  return card.type === "asset" && card.filtered === true;
+}
+
+/** A filtered card stays where it is a step between others, which would be islands without it. */
+function withoutFiltered({ cards, lines }: Drawing, root: string): Drawing {
+  if (!cards.some(isFiltered)) return { cards, lines };
+  const neighbours = new Neighbours(lines);
+  const shown = cards.filter((card) => !isFiltered(card)).map((card) => card.id);
+  const [before, after] = [
+    neighbours.reach(shown, "upstream"),
+    neighbours.reach(shown, "downstream"),
+  ];
+  const joining = neighbours.ways(root, shown);
+  const kept = cards.filter(({ id }) => joining.has(id) || (before.has(id) && after.has(id)));
+  return within(kept, lines);
 }
 
 export function showsJobs({ jobs, movement, hide_kind }: Choices): boolean {
@@ -93,17 +127,25 @@ function nearest(drawing: Drawing, root: string, wanted: ReadonlySet<string>): D
 }
 
 /** How many assets lie on each side of the centre, whether or not they have a card. */
-export function countsOf(lineage: Lineage) {
+export function countsOf(lineage: Lineage, view: View) {
   const edges = [...lineage.edges.values()];
   const neighbours = new Neighbours(
     edges.map((edge) => ({ source: edge.source_node_id, target: edge.target_node_id })),
   );
-  const [upstream, downstream] = DIRECTIONS.map((direction) => {
+  function side(direction: Direction): { count: number; isExact: boolean } {
     const ofJob = lineage.rootJob?.[direction === "upstream" ? "inputs" : "outputs"];
-    const starts = ofJob ?? [lineage.root ?? ""];
-    const reached = new Set(starts.flatMap((id) => [...neighbours.reach(id, direction)]));
-    return ofJob ? reached.size : reached.size - 1;
-  }) as [number, number];
+    const reached = neighbours.reach(ofJob ?? lineage.root ?? "", direction);
+    const count = ofJob ? reached.size : reached.size - 1;
+    const depth = view.movement ? Infinity : view[direction];
+    if (!lineage.leftOut || !depth) return { count, isExact: true };
+    // The server's limit cut the walk. It still tells how many neighbours each node lost.
+    const lost = (id: string | null) => lineage.nodes.get(id ?? "")?.[`more_${direction}`] ?? 0;
+    const isOneStep = depth === 1 && !view.expand.length;
+    return {
+      count: count + lost(lineage.root),
+      isExact: !ofJob && (isOneStep || ![...reached].some(lost)),
+    };
+  }
   const external = [...lineage.nodes.values()].filter((node) => node.external).length;
-  return { upstream, downstream, external, edges: edges.length, jobs: lineage.jobs.size };
+  return { upstream: side("upstream"), downstream: side("downstream"), external };
 }

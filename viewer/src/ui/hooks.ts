@@ -1,8 +1,10 @@
 import {
   type KeyboardEvent as ReactKeyboardEvent,
+  useCallback,
   useEffect,
   useEffectEvent,
   useState,
+  useSyncExternalStore,
 } from "react";
 
 export function useDebounced<T>(value: T, ms = 150): T {
@@ -29,6 +31,19 @@ export function useShortcut(key: string, act: () => void): void {
     window.addEventListener("keydown", onKey);
     return () => window.removeEventListener("keydown", onKey);
   }, []);
+}
+
+/** The element's width, as it changes. */
+export function useWidth(element: HTMLElement | null): number | null {
+  const subscribe = useCallback(
+    (onChange: () => void) => {
+      const observer = new ResizeObserver(onChange);
+      if (element) observer.observe(element);
+      return () => observer.disconnect();
+    },
+    [element],
+  );
+  return useSyncExternalStore(subscribe, () => element?.clientWidth ?? null);
 }
 
 export function useTitle(title: string | null): void {

@@ -1,31 +1,31 @@
 import { Fragment, type ReactNode } from "react";
 
+import { wordsOf } from "../graph/abridging";
 import { CopyButton } from "./buttons";
 import { exact, relative } from "./words";
 
-/** Long names often differ only at the end, so where one is cut, this much of its end stays. */
-const ENDING = /.{7}$/su;
-const LONG = 20;
-
-/** A qualifier above its last part. Together they read as the whole name. */
-export function Name({ parts: [qualifier, last] }: { parts: [string, string] }) {
-  const ending = (last.length > LONG && ENDING.exec(last)?.[0]) || "";
+/** A qualifier above its last part. Together they read as the whole name, unless that is given. */
+export function Name({
+  parts,
+  whole = parts.join(""),
+}: {
+  parts: [string, string];
+  whole?: string;
+}) {
+  const [qualifier, last] = parts;
   return (
     // Without the label, a screen reader would pause inside the name.
-    <span className="name" title={qualifier + last} aria-label={qualifier + last}>
-      {qualifier && <span className="qualifier">{qualifier}</span>}
-      <span className="last-part">
-        <Breakable text={last.slice(0, last.length - ending.length)} />
-        {ending && <Breakable text={ending} />}
-      </span>
+    <span className="name" title={whole} aria-label={whole}>
+      {qualifier && <Breakable className="qualifier" text={qualifier} />}
+      <Breakable className="last-part" text={last} />
     </span>
   );
 }
 
-function Breakable({ text }: { text: string }) {
+function Breakable({ text, className }: { text: string; className: string }) {
   return (
-    <span>
-      {text.split(/(?<=[_.])/).map((word, index) => (
+    <span className={className}>
+      {wordsOf(text).map((word, index) => (
         <Fragment key={index}>
           {index > 0 && <wbr />}
           {word}

@@ -59,7 +59,9 @@ export function exact(time: string): string {
 
 /** A name's qualifier, with its separator, and its last part. A title has no qualifier. */
 export function splitName(label: string): [string, string] {
-  const last = label.includes("/") ? /[^/]+\/?$/ : /(?:"[^"]*"|`[^`]*`|[^.]+)$/;
+  // A table's name may hold a slash too, but a path starts with one, a scheme or a stage's @.
+  const isPath = /^(\/|[\w+-]+:\/|@.*\/)/.test(label);
+  const last = isPath ? /[^/]+\/?$/ : /(?:"[^"]*"|`[^`]*`|[^.]+)$/;
   const at = last.exec(label)?.index ?? 0;
   return [label.slice(0, at), label.slice(at)];
 }
@@ -71,13 +73,21 @@ export function nameParts(node: Node): [string, string] {
 }
 
 /** The kind leads, as in "dbt · model.shop." above "orders". */
-export function jobParts({ kind, label }: Job): [string, string] {
+export function jobParts({ kind, label, restricted }: Job): [string, string] {
+  if (restricted) return ["", "Restricted job"];
   const [qualifier, last] = /\s|\.(py|sql|ipynb|\d+)$/.test(label) ? ["", label] : splitName(label);
   return [titled(kind) + (qualifier ? ` · ${qualifier}` : " "), last];
 }
 
+/** The token may not see it, and its name is a placeholder. */
+export function isWithheld(end: End): boolean {
+  return end.namespace === "restricted";
+}
+
+export const WITHHELD_COLUMN = "Name withheld";
+
 export function endLabel(end: End): string {
-  if (end.namespace === "restricted") return "Restricted asset";
+  if (isWithheld(end)) return "Restricted asset";
   return end.column === undefined ? end.name : `${end.name}.${end.column}`;
 }
 

@@ -49,8 +49,13 @@ export function select(selection: Selection | null): void {
   adjust(selection ? { details: writeSelection(selection) } : { details: null, tab: null });
 }
 
+/** From one panel of details to another, as a step that the back button undoes. */
+export function follow(selection: Selection): void {
+  go({ details: writeSelection(selection) });
+}
+
 export function selectEdges(ids: readonly number[]): void {
-  select({ type: "edge", id: ids.join(",") });
+  follow({ type: "edge", id: ids.join(",") });
 }
 
 export function releaseColumn(): void {

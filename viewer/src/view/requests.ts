@@ -12,10 +12,16 @@ export function filterParams(view: View): Params {
     observed: observed === derived ? null : observed,
     superseded: view.hide.includes("superseded") ? false : null,
     origin: origins.length < ORIGINS.length ? origins : null,
-    // A date means the whole of that day.
-    as_of: view.as_of?.length === 10 ? `${view.as_of}T23:59:59.999999Z` : view.as_of,
-    run: view.run,
+    ...pastParams(view),
   };
+}
+
+export function pastParams({ as_of, run }: View): Params {
+  return { as_of, run };
+}
+
+export function isPast({ as_of, run }: View): boolean {
+  return as_of !== null || run !== null;
 }
 
 export function centreParams(view: View): Params {

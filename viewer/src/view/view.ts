@@ -95,11 +95,31 @@ function same(a: Field, b: Field): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-/** Another centre. How the graph is drawn carries over; what was done to the last one does not. */
+/** Another centre. Filters and the way of drawing carry over; what was done to the last does not. */
 export function centredOn(view: View, centre: Partial<View>): View {
-  const { upstream, downstream, movement, siblings, jobs, compact, hide, as_of } = view;
-  const kept = { upstream, downstream, movement, siblings, jobs, compact, hide, as_of };
-  return { ...BLANK, ...kept, ...centre };
+  const { upstream, downstream, movement, siblings, jobs, compact } = view;
+  const { hide, hide_origin, hide_kind, as_of, run } = view;
+  const drawing = { upstream, downstream, movement, siblings, jobs, compact };
+  return { ...BLANK, ...drawing, hide, hide_origin, hide_kind, as_of, run, ...centre };
+}
+
+/** Where an entry holds a node's id, the id comes last. */
+const EXTERNAL_ID = /(?<=^|:)ext:.*$/s;
+
+export function externalIds({ expand, open, show, column_of, details }: View): string[] {
+  const entries = [...expand, ...open, ...show, column_of, details];
+  return [...new Set(entries.flatMap((entry) => EXTERNAL_ID.exec(entry ?? "")?.[0] ?? []))];
+}
+
+export function withIds(view: View, newIds: ReadonlyMap<string, string>): Partial<View> {
+  const renamed = (entry: string) => entry.replace(EXTERNAL_ID, (id) => newIds.get(id) ?? id);
+  return {
+    expand: view.expand.map(renamed),
+    open: view.open.map(renamed),
+    show: view.show.map(renamed),
+    column_of: view.column_of && renamed(view.column_of),
+    details: view.details && renamed(view.details),
+  };
 }
 
 export function toggled(list: readonly string[], item: string): string[] {
