@@ -68,7 +68,7 @@ def test_each_project_and_location_has_its_own_history():
     ]
     assert relations[-10:-6] == [f"{name} (reads)" for name in relations[-14:-10]]
     assert "raw.region-us.INFORMATION_SCHEMA.VIEWS" in relations
-    assert len(relations) == 4 * 6 + 8
+    assert len(relations) == 5 * 6 + 8
 
 
 def test_the_driver_is_loaded_only_when_used():
@@ -200,7 +200,7 @@ def test_check_says_what_a_sync_would_bill_and_whether_the_cap_allows_it(bigquer
         *_, cost = connector.check()
     assert cost.ok
     assert "2.5 GiB (2,684,354,560 bytes) for the catalog, and 1.0 GiB" in cost.detail
-    assert len(bigquery.dry_runs) == 6
+    assert len(bigquery.dry_runs) == 7
 
     [failed] = failed_checks({**bigquery.settings(), "maximum_bytes_billed": 2**28}).values()
     assert f"maximum_bytes_billed to {2**29}" in failed.remedy
