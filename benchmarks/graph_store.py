@@ -115,11 +115,11 @@ def _add_flows(
         for number, source in enumerate(sources):
             table_edge = next(edge_ids)
             edges.append((table_edge, ids[source][0], 0, target_id, 0, table_edge, None, None))
-            held.append((table_edge, flow_id, None, None))
+            held.append((table_edge, flow_id, None, None, None, None))
             for n in range(number, len(target_columns), len(sources)):
                 ends = ids[source][0], ids[source][1][n], target_id, target_columns[n]
                 edges.append((id_ := next(edge_ids), *ends, table_edge, None, None))
-                held.append((id_, flow_id, "identity", None))
+                held.append((id_, flow_id, "identity", None, None, None))
         for at in times:
             id_ = next(run_ids)
             runs.append(

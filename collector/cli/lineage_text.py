@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from collector.cli.terminal import printable, say, say_wrapped
+from collector.graph.replies.fields import ColumnOf, Join, Window
 from collector.graph.replies.lineage import Edge, End, Evidence
 from collector.graph.replies.questions import BlindSpot, Step
 from collector.graph.words import counted
@@ -33,6 +34,34 @@ def print_blind_spots(spots: Sequence[BlindSpot]) -> None:
         say("This answer may be incomplete:")
     for spot in spots:
         say_wrapped(spot["message"], "  - ", "    ")
+
+
+def column_label(column: ColumnOf) -> str:
+    return dotted(column["label"], column["column"])
+
+
+def print_windows(windows: Sequence[Window]) -> None:
+    sources: dict[str, dict[str, None]] = {}
+    for window in windows:
+        sources.setdefault(column_label(window["target"]), {})[column_label(window["source"])] = (
+            None
+        )
+    for target, by in sources.items():
+        say(f"{target} is ordered or partitioned by {', '.join(by)}.")
+
+
+def print_joins(joins: Sequence[Join]) -> None:
+    for join in joins:
+        others = ", ".join(map(column_label, join["joined_with"]))
+        beside = f", with {others}" if others else ""
+        say(f"{column_label(join['key'])} is a join key for {join['target']}{beside}.")
+
+
+def field_lines(edge: Edge) -> list[str]:
+    return [
+        f"field {flow['source']} -> {flow['target']}" + " (superseded)" * flow["superseded"]
+        for flow in edge.get("fields", ())
+    ]
 
 
 def how_made(edge: Edge) -> str:
@@ -67,6 +96,8 @@ def print_edge(edge: Edge) -> None:
         expression = f": {edge['expression']}" if edge["expression"] else ""
         renamed = " (renamed)" if edge["renamed"] else ""
         say_indented(f"{edge['transformation']}{renamed}{expression}", "  ")
+    for line in field_lines(edge):
+        say(f"  {line}")
     if uses := edge.get("indirect"):
         say("  also uses " + ", ".join(f"{use['column']} ({use['kind']})" for use in uses))
     if edge["note"]:

@@ -22,6 +22,7 @@ def print_usage(found: Usage, *, unfolded: bool) -> None:
     say_wrapped(found["message"])
     most = None if unfolded else _MOST_ROWS
     read = [column for column in found["columns"] if column["reads"] and not found["column"]]
+    read += [field for field in found["fields"] if field["reads"]]
     print_readers(found["readers"][:most])
     _print(
         ("COLUMN", "READS", "LAST READ"),
@@ -33,7 +34,7 @@ def print_usage(found: Usage, *, unfolded: bool) -> None:
     )
     notes = []
     unread = [column["name"] for column in found["columns"] if not column["reads"]]
-    if read and unread:
+    if read and unread and not found["column"]:
         notes.append(f"Not read directly: {listed(unread, most or len(unread))}.")
     if possible := max((column["possible"] for column in found["columns"]), default=0):
         notes.append(f"Every column counts the {counted(possible, 'read')} with unknown columns.")

@@ -118,7 +118,7 @@ class Outside:
             )
             diff["blind_spots"].append({"code": "unread_statements", "message": message})
         if removed:
-            diff["blind_spots"] += reads_not_collected(self._tx, {id_ for id_, _ in removed})
+            diff["blind_spots"] += reads_not_collected(self._tx, {point[0] for point in removed})
         if ids:
             cut = cut_short_by(MOST_NODES if is_cut else None, None)
             diff["blind_spots"] += blind_spots(self._tx, ids, cut_short=cut)
@@ -195,7 +195,7 @@ class Outside:
 
         for id_, dependant in self._assets(reach).items():
             add(dependant, {near for point in by_asset[id_] for near in reach.points[point]})
-        tables = [id_ for id_, column in removed if not column]
+        tables = [point[0] for point in removed if not point[1]]
         for asset_id, job_id in jobs_without_edges(tx.db, tables, _DOWN):
             reach.jobs[job_id].add((asset_id, 0))
         for id_, job in describe_jobs(tx, sorted(reach.jobs)).items():
@@ -219,11 +219,11 @@ class Outside:
 
     def _affected(self, reach: _Reach, taken: Collection[int]) -> list[Affected]:
         by_asset = reach.by_asset()
-        names = column_names(self._tx.db, {column for _, column in reach.points if column})
+        names = column_names(self._tx.db, {point[1] for point in reach.points if point[1]})
         return [
             {
                 **dependant,
-                "columns": sorted(names[column] for _, column in by_asset[id_] if column),
+                "columns": sorted(names[point[1]] for point in by_asset[id_] if point[1]),
                 "rows": (id_, 0) in reach.points,
             }
             for id_, dependant in self._assets(reach).items()

@@ -1,22 +1,24 @@
 """Finding what a person means by a name: in any case, or by a suffix that only one asset has."""
 
 import difflib
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from collector.dialects import DIALECTS
 from collector.graph.errors import Ambiguous, NotFound
+from collector.graph.fields import field_meant, typed_path
 from collector.graph.permissions.transaction import Transaction, external_id
+from collector.model.fields import MOST_PATH_PARTS
 from collector.model.keys import storable
 from collector.model.names import last_part, match_typed, search_key
+from collector.model.steps import FieldPath
 from collector.store.reads import assets as stored
 from collector.store.reads.assets import AssetRow, ColumnRow
 from collector.store.reads.links import Point
 
 _MOST_SUGGESTIONS = 5
 _MOST_CANDIDATES = 20
-# A nested field's name holds dots.
-_MOST_COLUMN_PARTS = 6
 _LARGEST_ID = 2**63 - 1
 
 
@@ -31,28 +33,30 @@ class Named(NamedTuple):
 class Place(NamedTuple):
     asset: AssetRow
     column: ColumnRow | None = None
+    # Of a field in the column.
+    path: FieldPath = ()
 
     @property
     def point(self) -> Point:
-        return self.asset.id, self.column.id if self.column else 0
+        return self.asset.id, self.column.id if self.column else 0, *self.path
 
     @property
     def column_name(self) -> str | None:
-        return self.column.name if self.column else None
+        return ".".join((self.column.name, *self.path)) if self.column else None
 
     @property
     def label(self) -> str:
         label = self.asset.title or self.asset.name.label
-        return f"{label}.{self.column.name}" if self.column else label
+        return f"{label}.{self.column_name}" if self.column else label
 
 
 def find(tx: Transaction, named: Named) -> Place:
     """An asset that the caller may not see is not found, exactly like one that is not there."""
     name = storable(named.name.strip())
     if asset := find_asset(tx, name, named.namespace):
-        return Place(asset, find_column(tx, asset, named.column) if named.column else None)
+        return find_field(tx, asset, storable(named.column)) if named.column else Place(asset)
     parts = name.split(".")
-    for cut in range(1, 1 if named.column else min(len(parts), _MOST_COLUMN_PARTS)):
+    for cut in range(1, 1 if named.column else min(len(parts), MOST_PATH_PARTS + 2)):
         column = ".".join(parts[-cut:])
         try:
             asset = find_asset(tx, ".".join(parts[:-cut]), named.namespace)
@@ -60,7 +64,7 @@ def find(tx: Transaction, named: Named) -> Place:
             error.candidates = [{**each, "column": column} for each in error.candidates]
             raise
         if asset:
-            return Place(asset, find_column(tx, asset, column))
+            return find_field(tx, asset, column)
     raise no_such_asset(tx, name, named.namespace)
 
 
@@ -149,6 +153,15 @@ def no_such_asset(tx: Transaction, name: str, namespace: str | None) -> NotFound
     where = f" in {namespace}" if namespace else ""
     suggestions = sorted(labels, key=distance)[:_MOST_SUGGESTIONS]
     return NotFound(f"no asset is named {name}{where}", suggestions)
+
+
+def find_field(tx: Transaction, asset: AssetRow, typed: str) -> Place:
+    """A column, or a field in one. A column's own name may hold dots, and the longest counts."""
+    known = {search_key(column.name) for column in stored.columns_of(tx.db, asset.id)}
+    ends = [found.start() for found in re.finditer(r"[.\[]", typed)] + [len(typed)]
+    end = next((at for at in reversed(ends) if search_key(typed[:at]) in known), len(typed))
+    column, path = find_column(tx, asset, typed[:end]), typed_path(typed[end:])
+    return Place(asset, column, path and field_meant(tx, asset, column, path))
 
 
 def find_column(tx: Transaction, asset: AssetRow, typed: str) -> ColumnRow:

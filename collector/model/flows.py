@@ -1,9 +1,10 @@
 """What sync hands to the store: lineage between real assets, and the times it was seen."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from collector.model.keys import job_key, key_of
+from collector.model.keys import job_key, key_of, storable_json
 from collector.model.names import AssetName
 from collector.model.records import ComputedBy, EvidenceKind, Job, Origin, RunStatus
 from collector.model.steps import Write
@@ -41,6 +42,8 @@ class Flow:
     writes: tuple[Write, ...]
     dropped: tuple[Dropped, ...] = ()
     job: Job | None = None
+    # Its key in a store that was written before fields were kept, if that is another.
+    earlier_key: int | None = None
 
     @property
     def has_edges(self) -> bool:
@@ -56,7 +59,40 @@ def flow_of(
     job: Job | None = None,
 ) -> Flow:
     """`identity` tells apart flows with equal edges: a statement's shape, or a definition's id."""
-    parts = [source, identity, *map(str, provenance), str(job_key(job)) if job else ""]
+    head = source, identity, *map(str, provenance), str(job_key(job)) if job else ""
+    tail = [part for name, column in dropped for part in (*name, column)]
+    details = sorted(detail for write in writes for detail in _details(write))
+    key = earlier = key_of(*head, *_edges(writes), *tail, *details)
+    is_parsed = provenance.computed_by is ComputedBy.COLLECTOR
+    plain = tuple(map(_without_file_columns, writes)) if is_parsed else writes
+    if details or plain != writes:
+        earlier = key_of(*head, *_edges(plain), *tail)
+    return Flow(key, provenance, writes, dropped, job, earlier if earlier != key else None)
+
+
+def loaded_by_name(write: Write) -> list[AssetName]:
+    """The stages and paths whose columns, whichever they are, it copies under their names."""
+    return [name for name in write.passthrough if name.is_file and name in write.sources]
+
+
+def _details(write: Write) -> Iterator[str]:
+    finer = *write.fields, *write.field_uses, *write.windows, *write.sourceless
+    return (storable_json((write.target, part)) for part in (*finer, *loaded_by_name(write)))
+
+
+def _without_file_columns(write: Write) -> Write:
+    files = {name for name in (write.target, *write.sources) if name.is_file}
+    if not files:
+        return write
+    return replace(
+        write,
+        columns=tuple(f for f in write.columns if files.isdisjoint((f.source, write.target))),
+        indirect=tuple(use for use in write.indirect if use.source not in files),
+    )
+
+
+def _edges(writes: tuple[Write, ...]) -> list[str]:
+    parts: list[str] = []
     for write in writes:
         parts += (*write.target, f"{write.replaces:d}{write.all_sources:d}{write.all_columns:d}")
         parts += sorted("\x1e".join(name) for name in write.sources)
@@ -66,8 +102,7 @@ def flow_of(
             for f in write.columns
         )
         parts += sorted("\x1e".join((*u.source, u.column, u.kind)) for u in write.indirect)
-    parts += [part for name, column in dropped for part in (*name, column)]
-    return Flow(key_of(*parts), provenance, writes, dropped, job)
+    return parts
 
 
 class Passed(NamedTuple):

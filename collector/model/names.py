@@ -44,6 +44,11 @@ class AssetName(NamedTuple):
     def is_stage(self) -> bool:
         return self.name.startswith("@")
 
+    @property
+    def is_file(self) -> bool:
+        """Whether it is a stage or a path, under its stored name or as a statement gives it."""
+        return self.implied_kind is not AssetKind.TABLE
+
     def within(self, namespace: str) -> "AssetName":
         """The stored identity: paths get their bucket's namespace, and lose any credentials."""
         if self.namespace:

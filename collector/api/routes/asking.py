@@ -30,10 +30,15 @@ Reach = Annotated[int, Query(ge=1, le=WHOLE_WAY)]
 
 
 @router.get("/graph", response_model=Graph)
-def get_graph(caller: Member, view: Viewed, limit: NodeLimit = USUAL_NODES) -> Response:
-    """The graph around an asset, one of its columns, or a job. `limit` caps its nodes."""
+def get_graph(
+    caller: Member,
+    view: Viewed,
+    limit: NodeLimit = USUAL_NODES,
+    fields: Annotated[bool, Query(description="Around a column, end edges at fields.")] = False,
+) -> Response:
+    """The graph around an asset, one of its columns or fields, or a job. `limit` caps its nodes."""
     with caller.asking() as tx:
-        return in_parts(graph(tx, replace(view, limit=limit)))
+        return in_parts(graph(tx, replace(view, limit=limit, fields=fields)))
 
 
 @router.get("/why", response_model=Why)

@@ -11,7 +11,7 @@ def command(
     column: Annotated[
         str,
         typer.Argument(
-            metavar="COLUMN", help="A column's name (* is any text), or one table.column."
+            metavar="COLUMN", help="A column's name (* is any text), table.column or a field."
         ),
     ],
     namespace: asking.NamespaceOption = None,
@@ -21,7 +21,7 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """List every place to which a column is copied or transformed, across sources."""
-    from collector.cli.lineage_text import dotted, print_blind_spots
+    from collector.cli.lineage_text import dotted, print_blind_spots, print_joins, print_windows
     from collector.graph.questions.trace import trace
 
     with asking.open_transaction(store, config) as tx:
@@ -41,6 +41,10 @@ def command(
             for place in found["places"]
         ),
     )
+    if found["joins"] or found["windows"]:
+        say()
+    print_joins(found["joins"])
+    print_windows(found["windows"])
     if found["truncated"]:
         say(f"Left out: at least {found['left_out']} more; see --limit.")
     print_blind_spots(found["blind_spots"])

@@ -19,16 +19,17 @@ from collector.store.reads.links import Point
 
 
 def column_labels(tx: Transaction, points: Collection[Point]) -> dict[Point, str]:
+    """A field is named by its path, such as `device.os`."""
     of_columns = [point for point in points if point[1]]
     if not of_columns:
         return {}
-    names = column_names(tx.db, [column_id for _, column_id in of_columns])
-    assets = tx.assets({asset_id for asset_id, _ in of_columns})
+    names = column_names(tx.db, {point[1] for point in of_columns})
+    assets = tx.assets({point[0] for point in of_columns})
     return {
-        (asset_id, id_): names[id_]
-        if tx.access.sees(assets[asset_id].name)
-        else placeholder_name(id_)
-        for asset_id, id_ in of_columns
+        point: ".".join((names[point[1]], *point[2:]))
+        if tx.access.sees(assets[point[0]].name)
+        else placeholder_name(point[1])
+        for point in of_columns
     }
 
 

@@ -4,8 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from collector.graph.fields import known_fields
 from collector.graph.permissions.redaction import allowed_message
 from collector.graph.permissions.transaction import Paging, Transaction
+from collector.graph.questions.fields import windows_into
 from collector.graph.questions.jobs import describe_jobs
 from collector.graph.questions.sources import collecting_sources
 from collector.graph.questions.versions import schema_versions
@@ -18,10 +20,13 @@ from collector.graph.replies.lineage import (
     TypedColumn,
 )
 from collector.graph.replies.records import Facets
+from collector.model.names import search_key
 from collector.model.times import iso
 from collector.store.admin.checks import CheckRow, checks_of
 from collector.store.reads import assets as stored
 from collector.store.reads.assets import AssetRow, ColumnRow, Search
+from collector.store.reads.columns import column_types, named_fields, written_without_edges
+from collector.store.reads.filters import EVERY_EDGE
 from collector.store.reads.jobs import jobs_beside
 from collector.store.reads.links import Direction
 
@@ -130,10 +135,17 @@ def _columns(tx: Transaction, asset: AssetRow, schema: Sequence[TypedColumn]) ->
     uses = stored.column_uses(tx.db, asset.id)
     exact = {column["name"] for column in schema}
     spelled = {name.casefold(): name for name in uses if name not in exact}
+    ids = {column.name: column.id for column in stored.columns_of(tx.db, asset.id)}
+    types, named = column_types(tx.db, asset.id), named_fields(tx.db, asset.id)
+    written = written_without_edges(tx.db, asset.id)
+    windows = windows_into(tx, [(asset.id, ids[name]) for name in written], EVERY_EDGE)
 
     def column(name: str, type_: str | None, position: int | None) -> Column:
         stored_as = name if name in uses else spelled.get(name.casefold(), name)
         upstream, downstream, indirect = uses.pop(stored_as, (0, 0, 0))
+        fields = known_fields(
+            types.get(search_key(name), type_), named.get(ids.get(stored_as, 0), ())
+        )
         return {
             "name": name,
             "type": type_,
@@ -144,8 +156,11 @@ def _columns(tx: Transaction, asset: AssetRow, schema: Sequence[TypedColumn]) ->
             "indirect": indirect,
             # A nested field is listed under its parent.
             "removed": bool(schema) and position is None and "." not in name,
+            "fields": [".".join((name, *path)) for path in fields],
+            "windows": [window for window in windows if window["target"]["column"] == stored_as],
         }
 
     found = [column(c["name"], c["type"], position) for position, c in enumerate(schema, 1)]
-    found += [column(name, None, None) for name, counts in list(uses.items()) if any(counts)]
+    unlisted = [name for name, counts in uses.items() if any(counts) or name in written]
+    found += [column(name, None, None) for name in unlisted]
     return sorted(found, key=lambda described: not described["has_lineage"])

@@ -1,6 +1,6 @@
 """Listing edges, explaining one, and choosing those to export."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -9,6 +9,7 @@ from collector.graph.names import Named, Place, find
 from collector.graph.permissions.redaction import shown_edges
 from collector.graph.permissions.transaction import RESTRICTED, Paging, Transaction
 from collector.graph.questions.blind_spots import blind_spots
+from collector.graph.questions.fields import add_field_flows
 from collector.graph.questions.neighbourhood import View, neighbourhood
 from collector.graph.replies import lineage as replies
 from collector.graph.replies.questions import Why
@@ -18,7 +19,9 @@ from collector.model.errors import UsageError
 from collector.store.reads import edge_lists
 from collector.store.reads.edge_lists import EdgeChoice
 from collector.store.reads.evidence import USUAL_PAGE, EvidencePage
+from collector.store.reads.fields import finest_links, overlaps
 from collector.store.reads.filters import CURRENT_EDGES, EVERY_EDGE, EdgeFilter
+from collector.store.reads.links import Direction
 
 # For an edge that is asked about by itself.
 _LONG_PAGE = EvidencePage(limit=100)
@@ -30,9 +33,17 @@ def as_reply(edge: Edge) -> replies.Edge:
     return cast(replies.Edge, edge.as_json())
 
 
+def with_fields(
+    tx: Transaction, edges: Iterable[Edge], wanted: EdgeFilter = EVERY_EDGE
+) -> list[replies.Edge]:
+    found = list(map(as_reply, edges))
+    add_field_flows(tx, found, wanted)
+    return found
+
+
 def _replies(tx: Transaction, ids: Collection[int], page: EvidencePage) -> list[replies.Edge]:
     edges = {edge.id: edge for edge in shown_edges(tx, ids, page=page)}
-    return [as_reply(edges[id_]) for id_ in ids]
+    return with_fields(tx, [edges[id_] for id_ in ids])
 
 
 def list_edges(
@@ -40,8 +51,9 @@ def list_edges(
 ) -> replies.Page[replies.Edge]:
     """Edges of which the caller may see both ends."""
     ids = edge_lists.edge_ids(tx.db, choice, tx.access.patterns, after=after, limit=limit + 1)
+    edges = shown_edges(tx, ids[:limit], choice.wanted.as_of)
     return {
-        "items": [as_reply(edge) for edge in shown_edges(tx, ids[:limit], choice.wanted.as_of)],
+        "items": with_fields(tx, edges, choice.wanted),
         "next": str(ids[limit - 1]) if len(ids) > limit else None,
     }
 
@@ -90,10 +102,9 @@ def why(tx: Transaction, source: Named, target: Named) -> Why:
 
 def _way(tx: Transaction, start: Place, end: Place) -> tuple[list[int], str | None]:
     """The edges of a shortest path, current ones if possible; or why the search was cut short."""
-    level = Level.COLUMN if start.column else Level.TABLE
-    direct = EdgeChoice(level=level, source=start.point, target=end.point)
-    if ids := edge_lists.edge_ids(tx.db, direct):
-        return ids, None
+    sources = finest_links(tx.db, [end.point], Direction.UPSTREAM, EVERY_EDGE)
+    if direct := [link.edge_id for link in sources if overlaps(link.far, start.point)]:
+        return direct[:1], None
     ever = shortest_path(tx, start.point, end.point, EVERY_EDGE)
     if ever is None:
         return [], (
@@ -145,7 +156,7 @@ def select_listed(
     tx: Transaction, ids: Collection[int], wanted: EdgeFilter, level: Level
 ) -> Selection:
     """A table edge stands for itself and its column edges, as far as `level` takes them."""
-    within = edge_lists.edge_ids(tx.db, EdgeChoice(wanted, level, within=ids))
+    within = edge_lists.edge_ids(tx.db, EdgeChoice(wanted, level, within=ids, file_columns=False))
     of_columns = edge_lists.edge_ids(tx.db, EdgeChoice(wanted, Level.COLUMN, ids=ids))
     return _selection(tx, EdgeChoice(wanted, ids={*within, *of_columns}))
 

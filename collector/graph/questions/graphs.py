@@ -6,13 +6,14 @@ from typing import cast
 from collector.graph.permissions.redaction import column_labels, shown_edges
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.assets import MOST_JOBS
+from collector.graph.questions.fields import add_field_flows, windows_into
 from collector.graph.questions.jobs import describe_jobs
 from collector.graph.questions.neighbourhood import Neighbourhood, View, neighbourhood
 from collector.graph.replies.lineage import Graph, GraphEdge, GraphJob, GraphNode, Job, Summary
 from collector.store.reads.evidence import EvidencePage
 from collector.store.reads.filters import EdgeFilter
 from collector.store.reads.jobs import jobs_beside, jobs_on_edges, links_of_job
-from collector.store.reads.links import Direction, column_edge_counts
+from collector.store.reads.links import Direction, Link, column_edge_counts
 
 _JOBS_AN_EDGE = 10
 _EVIDENCE = EvidencePage(limit=10)
@@ -45,6 +46,7 @@ def graph(tx: Transaction, view: View) -> Graph:
         "external_nodes": [node for node in nodes.values() if node["external"]],
         "external_edges": [edge for edge in edges if is_external(edge)],
         "jobs": _jobs_between([jobs[id_] for id_ in sorted(job_ids)], edges, found, nodes),
+        "windows": windows_into(tx, found.depths, view.wanted),
         "truncated": bool(found.points_left_out or found.edges_left_out),
         "left_out": {"nodes": found.points_left_out, "edges": found.edges_left_out},
         "summary": _summary(nodes.values(), len(edges), len(job_ids), writer),
@@ -57,8 +59,8 @@ def _last_start(job: Job) -> str:
 
 def _nodes(tx: Transaction, found: Neighbourhood) -> dict[int, GraphNode]:
     points = sorted(found.depths, key=lambda p: (p in found.siblings, abs(found.depths[p])))
-    plain = tx.nodes(asset_id for asset_id, _ in points)
-    columns = column_labels(tx, points)
+    plain = tx.nodes(point[0] for point in points)
+    columns = column_labels(tx, [*points, *found.fields])
     nodes: dict[int, GraphNode] = {}
     for point in points:
         if point[0] not in nodes:
@@ -71,17 +73,22 @@ def _nodes(tx: Transaction, found: Neighbourhood) -> dict[int, GraphNode]:
                 "more_upstream": 0,
                 "more_downstream": 0,
                 "columns": [],
+                "fields": [],
             }
         node = nodes[point[0]]
         node["upstream_count"] += found.incoming[point]
         node["downstream_count"] += found.outgoing[point]
         node["more_upstream"] += found.incoming[point]
         node["more_downstream"] += found.outgoing[point]
-        if point in columns:
+        if point in columns and columns[point] not in node["columns"]:
             node["columns"].append(columns[point])
-    for link in found.links:
-        nodes[link.far[0]]["more_upstream"] -= 1
-        nodes[link.near[0]]["more_downstream"] -= 1
+    for point in found.fields:
+        if not nodes[point[0]]["restricted"]:
+            nodes[point[0]]["fields"].append(columns[point])
+    for _, point in {(link.edge_id, link.far) for link in found.links}:
+        nodes[point[0]]["more_upstream"] -= 1
+    for _, point in {(link.edge_id, link.near) for link in found.links}:
+        nodes[point[0]]["more_downstream"] -= 1
     return nodes
 
 
@@ -105,7 +112,27 @@ def _edges(
         reply["job_ids"] = job_ids.get(edge.id, [])[:_JOBS_AN_EDGE]
         reply["column_count"] = column_counts.get(edge.id, 0)
         replies.append(cast(GraphEdge, reply))
-    return replies
+    add_field_flows(tx, replies, wanted)
+    return (
+        _between_points(tx, replies, found.links) if found.place and found.place.column else replies
+    )
+
+
+def _between_points(tx: Transaction, edges: list[GraphEdge], links: list[Link]) -> list[GraphEdge]:
+    """A column edge comes once for each pair of points that it joins, which may be fields."""
+    names = column_labels(tx, {point for link in links for point in link[1:]})
+    ends: dict[int, dict[tuple[str, str], None]] = {}
+    for id_, source, target in links:
+        ends.setdefault(id_, {})[names[source], names[target]] = None
+    return [
+        {
+            **edge,
+            "source": {**edge["source"], "column": source},
+            "target": {**edge["target"], "column": target},
+        }
+        for edge in edges
+        for source, target in ends[edge["id"]]
+    ]
 
 
 def _jobs_between(

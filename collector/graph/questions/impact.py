@@ -16,15 +16,17 @@ from collector.graph.replies.questions import Affected, AffectedJob, Coverage, I
 from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Visit, Walk, paths, walk
 from collector.graph.words import counted, listed
 from collector.model.names import AssetKind
+from collector.store.reads.fields import finest_links
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.inventory import choosing_own_rows
 from collector.store.reads.jobs import jobs_on_edges, jobs_without_edges
 from collector.store.reads.links import (
     Direction,
     Point,
+    by_column,
     indirect_links,
-    links_from,
     links_with_unknown_columns,
+    touches,
 )
 
 Usage: TypeAlias = Literal["table", "column", "indirect", "possible"]
@@ -90,10 +92,12 @@ class _Reach:
             if job_id and not self._direct:
                 self.indirect_jobs.setdefault(job_id, inner[link.near].along(link))
         own_uses = [] if self._direct else choosing_own_rows(db, {point[0] for point in inner})
+        within = by_column(inner)
         self.in_place_jobs = [
-            (job_id, inner[asset_id, column_id])
-            for asset_id, column_id, job_id in own_uses
-            if job_id and (asset_id, column_id) in inner
+            (job_id, inner[point])
+            for asset_id, column_id, job_id, fields in own_uses
+            for point in within[asset_id, column_id]
+            if job_id and touches(fields, point)
         ]
         nearest = {point[0]: visit for point, visit in reversed(inner.items())}
         unknown = links_with_unknown_columns(db, nearest, Direction.DOWNSTREAM, self._wanted)
@@ -101,7 +105,7 @@ class _Reach:
         self.edges.update((start.edge_id, start) for start in starts if start.edge_id)
         self._follow("possible", starts)
         if last := reached.keys() - inner.keys():
-            tables = {asset_id for asset_id, _ in last}
+            tables = {point[0] for point in last}
             beyond = links_with_unknown_columns(db, tables, Direction.DOWNSTREAM, self._wanted)
             if not self._direct:
                 uses = indirect_links(db, last, Direction.DOWNSTREAM, self._wanted)
@@ -126,7 +130,7 @@ class _Reach:
             self.edges.setdefault(link.edge_id, found.reached[link.near].along(link))
         self.cut.update(link.far[0] for link in found.cut)
         if last := found.points_at(self._depth):
-            beyond = links_from(self._tx.db, last, Direction.DOWNSTREAM, self._wanted)
+            beyond = finest_links(self._tx.db, last, Direction.DOWNSTREAM, self._wanted)
             self.deeper.update(link.far[0] for link in beyond)
         return found
 
@@ -192,7 +196,7 @@ def _affected(tx: Transaction, hits: dict[int, _Hit]) -> list[Affected]:
             "owner": owned[id_][0] if id_ in owned else None,
             "distance": hit.visit.depth,
             "usage": hit.usage,
-            "columns": [columns[point] for point in hit.columns],
+            "columns": list(dict.fromkeys(columns[point] for point in hit.columns)),
             "used_for": sorted(hit.used_for),
             "path": path,
         }

@@ -106,10 +106,10 @@ class Needs:
         }
         unknown = links_with_unknown_columns(db, self.tables, _DOWN, wanted)
         whole = self._whole | {link.near[0] for link in unknown if link.edge_id in needed}
-        used = {point for point in self.last_reads if point[1] > 0}
+        used: set[Point] = {point for point in self.last_reads if point[1] > 0}
         used.update((column.asset_id, column.id) for column in columns_of_all(db, whole))
         uses = indirect_links(db, {link.far for link in needed.values()}, _UP, wanted)
-        used.update(use.link.far for use in uses if use.link.edge_id in needed)
+        used.update(use.link.far[:2] for use in uses if use.link.edge_id in needed)
         used.update(use[:2] for use in choosing_own_rows(db, self.tables))
         used.update(self._columns_leaving())
 
@@ -117,7 +117,7 @@ class Needs:
             links = links_from(db, points, _UP, wanted)
             return (link.far for link in links if link.far[0] in self.tables)
 
-        return {column_id for _, column_id in _closure(used, sources)}
+        return {point[1] for point in _closure(used, sources)}
 
     def _columns_leaving(self) -> Iterable[Point]:
         ends = {(link.near[0], link.far[0]) for link in self._leaving}

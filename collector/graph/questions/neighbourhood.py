@@ -8,6 +8,7 @@ from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.jobs import find_job
 from collector.graph.walking.walks import Visit, Walk, walk
 from collector.model.errors import UsageError
+from collector.store.reads.fields import finest_links
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.jobs import assets_without_edges, jobs_without_edges, links_of_job
 from collector.store.reads.links import Direction, Link, Point, links_from, outgoing_counts, passing
@@ -27,6 +28,8 @@ class View:
     siblings: bool = False
     limit: int = USUAL_NODES
     wanted: EdgeFilter = EVERY_EDGE
+    # Around a column, its points and links are fields where they can be, as around a field.
+    fields: bool = False
 
 
 @dataclass
@@ -36,6 +39,8 @@ class Neighbourhood:
     # Negative upstream.
     depths: dict[Point, int] = field(default_factory=dict)
     siblings: set[Point] = field(default_factory=set)
+    # The fields that the walks reached, also where `depths` has only their columns.
+    fields: list[Point] = field(default_factory=list)
     # Every edge among the points, from source to target.
     links: list[Link] = field(default_factory=list)
     # Each with a job that reads or writes it, though no edge among the points shows that.
@@ -58,11 +63,16 @@ def neighbourhood(tx: Transaction, view: View) -> Neighbourhood:
     cut += up.cut + down.cut
     if view.siblings:
         cut += _add_siblings(tx, view, found, [p for p, a in up.reached.items() if a.depth == 1])
-    _add_links(tx, view, found, {a.edge_id for w in (up, down) for a in w.reached.values()})
-    if not view.wanted.asks_for_evidence:
-        tables = [asset_id for asset_id, column_id in found.depths if not column_id]
-        found.written_by += jobs_without_edges(tx.db, tables, Direction.UPSTREAM)
     cut = [link for link in cut if link.far not in found.depths]
+    is_of_column = found.place and found.place.column
+    among = _column_links(tx, view, found) if is_of_column else _table_links(tx, view, found)
+    walked_edges = {visit.edge_id for each in (up, down) for visit in each.reached.values()}
+    among.sort(key=lambda link: link.edge_id not in walked_edges)
+    found.links = among[: view.limit * _EDGES_A_NODE]
+    found.edges_left_out = len(among) - len(found.links)
+    if not view.wanted.asks_for_evidence:
+        tables = [point[0] for point in found.depths if not point[1]]
+        found.written_by += jobs_without_edges(tx.db, tables, Direction.UPSTREAM)
     found.points_left_out = len({link.far for link in cut})
     found.edges_left_out += len({link.edge_id for link in cut})
     return found
@@ -124,7 +134,7 @@ def _add_siblings(
     tx: Transaction, view: View, found: Neighbourhood, parents: list[Point]
 ) -> list[Link]:
     cut = []
-    for link in links_from(tx.db, parents, Direction.DOWNSTREAM, view.wanted):
+    for link in finest_links(tx.db, parents, Direction.DOWNSTREAM, view.wanted):
         if link.far in found.depths:
             continue
         if len(found.depths) < view.limit:
@@ -135,12 +145,31 @@ def _add_siblings(
     return cut
 
 
-def _add_links(tx: Transaction, view: View, found: Neighbourhood, walked: set[int | None]) -> None:
+def _table_links(tx: Transaction, view: View, found: Neighbourhood) -> list[Link]:
+    """The links among the points, which also get their counts."""
     # Found from their targets, as few tables have many sources and some have thousands of readers.
     incoming = links_from(tx.db, found.depths, Direction.UPSTREAM, view.wanted)
-    among = [Link(id_, far, near) for id_, near, far in incoming if far in found.depths]
-    among.sort(key=lambda link: link.edge_id not in walked)
-    found.links = among[: view.limit * _EDGES_A_NODE]
-    found.edges_left_out = len(among) - len(found.links)
     found.incoming.update(link.near for link in incoming)
     found.outgoing.update(outgoing_counts(tx.db, found.depths, view.wanted))
+    return [Link(id_, far, near) for id_, near, far in incoming if far in found.depths]
+
+
+def _column_links(tx: Transaction, view: View, found: Neighbourhood) -> list[Link]:
+    """The same around a column. A field that leads to a whole column is not found from there."""
+    incoming = finest_links(tx.db, found.depths, Direction.UPSTREAM, view.wanted)
+    outgoing = finest_links(tx.db, found.depths, Direction.DOWNSTREAM, view.wanted)
+    among = [Link(id_, far, near) for id_, near, far in incoming if far in found.depths]
+    among += (link for link in outgoing if link.far in found.depths)
+    found.fields = [point for point in found.depths if point[2:]]
+    keeps_fields = view.fields or (found.place and found.place.path)
+
+    def shown(point: Point) -> Point:
+        return point if keeps_fields else point[:2]
+
+    for counts, links in ((found.incoming, incoming), (found.outgoing, outgoing)):
+        counts.update(point for _, point in {(id_, shown(near)) for id_, near, _ in links})
+    farthest_first = sorted(found.depths, key=lambda point: -abs(found.depths[point]))
+    depths = {shown(point): found.depths[point] for point in farthest_first}
+    found.depths = {shown(point): depths[shown(point)] for point in found.depths}
+    found.siblings = set(map(shown, found.siblings))
+    return list(dict.fromkeys(Link(id_, shown(near), shown(far)) for id_, near, far in among))

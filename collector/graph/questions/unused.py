@@ -90,7 +90,7 @@ def _items(tx: Transaction, places: Sequence[Place], since: int | None) -> list[
             "last_written": iso_or_none(written[asset.id][0].at) if asset.id in written else None,
             "jobs": jobs.get(asset.id, []),
         }
-        for asset, column in places
+        for asset, column, _ in places
     ]
 
 

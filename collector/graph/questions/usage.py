@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from collector.graph.names import Place
+from collector.graph.permissions.redaction import column_labels
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.blind_spots import blind_spots, cut_short_by
 from collector.graph.questions.readers import count_readers, readers_of, reads_not_collected
@@ -13,6 +14,8 @@ from collector.graph.words import counted
 from collector.model.names import AssetKind, search_key
 from collector.model.times import iso, iso_or_none
 from collector.store.reads.assets import ColumnRow
+from collector.store.reads.columns import named_fields
+from collector.store.reads.fields import covers, finest_links
 from collector.store.reads.filters import CURRENT_EDGES
 from collector.store.reads.inventory import columns_of_all
 from collector.store.reads.links import (
@@ -20,10 +23,15 @@ from collector.store.reads.links import (
     Link,
     Point,
     indirect_links,
-    links_from,
     links_with_unknown_columns,
 )
-from collector.store.reads.usage import last_reads, reads_by_column, reads_by_reader
+from collector.store.reads.usage import (
+    Reads,
+    last_reads,
+    reads_by_column,
+    reads_by_field,
+    reads_by_reader,
+)
 from collector.store.tables.reads import UNKNOWN_COLUMNS
 
 _DOWN = Direction.DOWNSTREAM
@@ -33,8 +41,9 @@ _VIEWS = (AssetKind.VIEW, AssetKind.MATERIALIZED_VIEW)
 def usage(tx: Transaction, place: Place, since: int | None = None) -> Usage:
     readers = readers_of(tx, [place.point], since)
     walked = _walk_views(tx, place.point)
-    touched = {asset_id for asset_id, _ in walked.reached}
+    touched = {point[0] for point in walked.reached}
     cut = cut_short_by(MOST_NODES if walked.cut else None, None)
+    fields = _fields(tx, place, since)
     answer: Usage = {
         "asset": tx.node(place.asset.id),
         "column": place.column_name,
@@ -43,7 +52,8 @@ def usage(tx: Transaction, place: Place, since: int | None = None) -> Usage:
         "reads": sum(reader["reads"] for reader in readers),
         "last_read": max((reader["last_read"] for reader in readers), default=None),
         "readers": readers,
-        "columns": _columns(tx, place, since),
+        "columns": fields[:1] if place.path else _columns(tx, place, since),
+        "fields": fields[1:] if place.path else fields,
         "views": _views(tx, [p for p in walked.reached if p[0] != place.asset.id], since),
         "blind_spots": [
             *reads_not_collected(tx, touched, since),
@@ -74,28 +84,43 @@ def _columns(tx: Transaction, place: Place, since: int | None) -> list[ColumnRea
     possible = totals.get(UNKNOWN_COLUMNS)
     present = set(present_columns(tx, [asset_id]))
     known = (c for c in columns_of_all(tx.db, [asset_id]) if c in present or c.id in totals)
-    found: list[ColumnReads] = []
-    for column in [place.column] if place.column else known:
-        total = totals.get(column.id, possible)
-        found.append(
-            {
-                "name": column.name,
-                "reads": total.reads if total else 0,
-                "last_read": iso(total.last_read) if total else None,
-                "possible": possible.reads if possible else 0,
-            }
-        )
+    found = [
+        _reads(column.name, totals.get(column.id, possible), possible)
+        for column in ([place.column] if place.column else known)
+    ]
     return sorted(found, key=lambda column: -column["reads"])
+
+
+def _fields(tx: Transaction, place: Place, since: int | None) -> list[ColumnReads]:
+    """The place itself if it is a field, then the fields in it that statements have named."""
+    asset_id = place.asset.id
+    named = named_fields(tx.db, asset_id).items()
+    inside: list[Point] = [(asset_id, id_, *path) for id_, paths in named for path in paths]
+    points = [place.point] if place.path else []
+    points += (p for p in sorted(inside) if not place.column or covers(place.point, p))
+    if not points:
+        return []
+    unknown = asset_id, UNKNOWN_COLUMNS
+    totals = reads_by_field(tx.db, asset_id, [*points, unknown], since)
+    labels = column_labels(tx, points)
+    return [_reads(label, totals.get(p), totals.get(unknown)) for p, label in labels.items()]
+
+
+def _reads(name: str, total: Reads | None, possible: Reads | None) -> ColumnReads:
+    return {
+        "name": name,
+        "reads": total.reads if total else 0,
+        "last_read": iso(total.last_read) if total else None,
+        "possible": possible.reads if possible else 0,
+    }
 
 
 def _links_at(tx: Transaction, points: Collection[Point]) -> list[Link]:
     """A column also leads to the whole of what it joins or filters, or may be read by."""
     db = tx.db
-    tables, columns = ([p for p in points if bool(p[1]) is kind] for kind in (False, True))
-    links = links_from(db, tables, _DOWN, CURRENT_EDGES) if tables else []
-    if columns:
+    links = finest_links(db, points, _DOWN, CURRENT_EDGES)
+    if columns := [point for point in points if point[1]]:
         near = {point[0]: point for point in columns}
-        links += links_from(db, columns, _DOWN, CURRENT_EDGES)
         links += [use.link for use in indirect_links(db, columns, _DOWN, CURRENT_EDGES)]
         unknown = links_with_unknown_columns(db, near, _DOWN, CURRENT_EDGES)
         links += [link._replace(near=near[link.near[0]]) for link in unknown]
@@ -112,7 +137,7 @@ def _walk_views(tx: Transaction, start: Point) -> Walk:
 
 
 def _views(tx: Transaction, points: Collection[Point], since: int | None) -> list[ViewReads]:
-    read = {id_ for id_, _ in last_reads(tx.db, {id_ for id_, _ in points}, since)}
+    read = {id_ for id_, _ in last_reads(tx.db, {point[0] for point in points}, since)}
     by_view: dict[int, list[Point]] = {}
     for point in points:
         if point[0] in read:

@@ -4,6 +4,8 @@ from typing import Generic, Literal, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
+from collector.graph.replies.fields import FieldFlow, Window
+
 T = TypeVar("T")
 
 
@@ -60,6 +62,9 @@ class Column(TypedDict):
     indirect: int
     # Lineage names it, but the latest schema does not.
     removed: bool
+    # The paths of the fields that its type or some statement names, such as `device.os`.
+    fields: list[str]
+    windows: list[Window]
 
 
 class ColumnMatch(TypedDict):
@@ -231,6 +236,8 @@ class Edge(TypedDict):
     evidence_left_out: int
     evidence_next: str | None
     indirect: NotRequired[list[Indirect]]
+    # On a column edge that goes through fields. Exports leave it out.
+    fields: NotRequired[list[FieldFlow]]
 
 
 class GraphEdge(Edge):
@@ -252,8 +259,9 @@ class GraphNode(Node):
     downstream_count: int
     more_upstream: int
     more_downstream: int
-    # In a column's graph: this asset's columns on the chain.
+    # In a column's graph: this asset's columns on the chain, and the fields in them.
     columns: list[str]
+    fields: list[str]
 
 
 class GraphJob(Job):
@@ -291,6 +299,8 @@ class Graph(TypedDict):
     external_nodes: list[GraphNode]
     external_edges: list[GraphEdge]
     jobs: list[GraphJob]
+    # In a column's graph: what orders or partitions the columns in it.
+    windows: list[Window]
     truncated: bool
     left_out: LeftOut
     summary: Summary

@@ -4,6 +4,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
+from collector.graph.replies.fields import Join, Window
 from collector.graph.replies.lineage import Edge, Job, Node, SchemaVersion
 from collector.graph.replies.readers import Reader
 
@@ -83,7 +84,8 @@ class Impact(TypedDict):
 
 
 class Place(TypedDict):
-    """`how` is what happened to the value on the whole way from its origin."""
+    """`how` is what happened to the value on the whole way from its origin. `column` is `*`
+    in and after a file whose columns are not known."""
 
     asset: Node
     column: str
@@ -97,6 +99,9 @@ class Place(TypedDict):
 class Trace(TypedDict):
     column: str
     places: list[Place]
+    # The uses of those places that pass on none of their values, but may reveal them.
+    joins: list[Join]
+    windows: list[Window]
     truncated: bool
     left_out: int
     blind_spots: list[BlindSpot]

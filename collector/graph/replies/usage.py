@@ -33,6 +33,8 @@ class Usage(TypedDict):
     last_read: str | None
     readers: list[Reader]
     columns: list[ColumnReads]
+    # The fields in it that some statement has named, such as `device.os`.
+    fields: list[ColumnReads]
     views: list[ViewReads]
     blind_spots: list[BlindSpot]
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.walking.walks import Visit, Walk, walk_along
 from collector.store.db import Db
+from collector.store.reads.fields import finest_links
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.jobs import jobs_on_edges, jobs_within, jobs_without_edges
 from collector.store.reads.links import (
@@ -55,7 +56,7 @@ class _Steps:
     def links_at(self, points: list[Point]) -> list[Link]:
         db, wanted = self._db, self._wanted
         columns = [point for point in points if point[1]]
-        direct = links_from(db, columns, _UP, wanted) if columns else []
+        direct = finest_links(db, columns, _UP, wanted)
         made = dict.fromkeys(link.near for link in direct)
         # A column with no source column, such as COUNT(*), depends on all its table's sources.
         whole = {point[0]: point for point in reversed(points) if point not in made}
@@ -89,7 +90,7 @@ class _Steps:
         for link in self._carrying:
             yield from ((job_id, link.near) for job_id in on_edges.get(link.edge_id, ()))
         yield from self._choosers
-        for asset_id, job_id in jobs_within(db, [id_ for id_, column in reached if not column]):
+        for asset_id, job_id in jobs_within(db, [point[0] for point in reached if not point[1]]):
             yield job_id, (asset_id, 0)
         nearest = {point[0]: point for point in reversed(list(reached))}
         for asset_id, job_id in jobs_without_edges(db, nearest, _UP):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from collector.graph.permissions.redaction import column_labels
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.replies.questions import Step
+from collector.store.reads.fields import finest_links, overlaps
 from collector.store.reads.filters import EdgeFilter
-from collector.store.reads.links import Direction, Link, Point, links_from
+from collector.store.reads.links import Direction, Link, Point, by_column
 
 MOST_DEPTH = 20
 MOST_NODES = 10_000
@@ -61,7 +62,7 @@ def walk(
     depth: int = WHOLE_WAY,
     limit: int = MOST_NODES,
 ) -> Walk:
-    return walk_along(lambda at: links_from(tx.db, at, direction, wanted), starts, depth, limit)
+    return walk_along(lambda at: finest_links(tx.db, at, direction, wanted), starts, depth, limit)
 
 
 def walk_along(
@@ -126,10 +127,13 @@ def shortest_path(
         if sum(len(each.reached) for each in walks.values()) >= MOST_SEARCHED:
             return None
         side, other = sorted(frontiers, key=lambda direction: len(frontiers[direction]))
-        links = links_from(tx.db, frontiers[side], side, wanted)
+        links = finest_links(tx.db, frontiers[side], side, wanted)
         frontiers[side] = _advance(walks[side], links, MOST_SEARCHED)
-        if met := [point for point in frontiers[side] if point in walks[other].reached]:
-            before, after = (list(walks[way].reached[met[0]].back_to_start()) for way in (down, up))
+        there = by_column(walks[other].reached)
+        meetings = ((a, b) for a in frontiers[side] for b in there.get(a[:2], ()) if overlaps(a, b))
+        if met := next(meetings, None):
+            at = dict(zip((side, other), met, strict=True))
+            before, after = (list(walks[w].reached[at[w]].back_to_start()) for w in (down, up))
             return [visit.edge_id for visit in (*before[::-1], *after) if visit.edge_id]
     return []
 
@@ -138,7 +142,7 @@ def paths(tx: Transaction, visits: Sequence[Visit], direction: Direction) -> lis
     """The path to each visited point, in the direction that data flows."""
     ways = [list(visit.back_to_start()) for visit in visits]
     points = {visit.point for way in ways for visit in way}
-    nodes = tx.nodes(sorted(asset_id for asset_id, _ in points))
+    nodes = tx.nodes(sorted(point[0] for point in points))
     columns = column_labels(tx, points)
 
     def step(point: Point, edge_id: int | None) -> Step:

@@ -54,6 +54,7 @@ from collector.store.tables.lineage import (
     flows,
     indirect_uses,
     jobs,
+    written_columns,
 )
 from collector.store.tables.people import checks
 from collector.store.tables.progress import cursor_marks, cursors, problems, sources, syncs
@@ -409,6 +410,7 @@ def _remove_unused_columns(db: Db, asset_ids: Collection[int]) -> None:
         ~exists().where(e.source_asset == c.asset_id, e.source_column == c.id),
         ~exists().where(e.target_asset == c.asset_id, e.target_column == c.id),
         ~exists().where(indirect_uses.c.column_id == c.id),
+        ~exists().where(written_columns.c.column_id == c.id),
         ~exists().where(read_targets.c.asset_id == c.asset_id, read_targets.c.column_id == c.id),
     )
     gone = [row.id for row in db.execute(unused) if row[1:] not in listed]

@@ -26,6 +26,7 @@ class DdlVersion(NamedTuple):
     columns: tuple[str, ...] | None
     # The columns until then. A last "*" stands for others, and for an unknown order.
     earlier: tuple[str, ...] | None = None
+    types: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(slots=True)
@@ -37,6 +38,8 @@ class TableHistory:
     # When a catalog first showed these columns.
     listed_at: int = 0
     ddl: list[DdlVersion] = field(default_factory=list)
+    # The catalog's (column, type), where it gives one.
+    types: tuple[tuple[str, str], ...] = ()
 
 
 def merge_assets(
@@ -112,7 +115,7 @@ def _add_catalog_versions(
         if at <= latest.get(ids[asset.name], -1):
             at = max(writer.now, latest[ids[asset.name]] + 1)
         described = storable_json(asset.columns)
-        rows.append((id_, ids[asset.name], at, False, described, None, *writer[:2]))
+        rows.append((id_, ids[asset.name], at, False, described, None, *writer[:2], None))
     db.insert(schema_versions, rows)
 
 
@@ -135,6 +138,7 @@ def add_ddl_versions(
                 storable_json([(c, None) for c in version.columns]) if version.columns else None,
                 storable_json(version.earlier) if version.earlier else None,
                 *writer[:2],
+                storable_json(version.types) if version.types else None,
             )
             for (name, version), id_ in zip(versions, new_ids, strict=True)
         ],
@@ -148,22 +152,27 @@ def tables_ending_in(db: Db, last_parts: Collection[str]) -> dict[AssetName, Tab
     versions = (v.asset_id == assets.c.id) & v.source_id.not_in(FROM_EVENTS)
     rows = db.execute(
         select(assets.c.name, assets.c.namespace, assets.c.external)
-        .add_columns(v.at, v.from_ddl, v.columns, v.earlier)
+        .add_columns(v.at, v.from_ddl, v.columns, v.earlier, v.types)
         .select_from(assets)
         .outerjoin(schema_versions, versions)
         .where(db.among(assets.c.last_part, [indexed(part) for part in last_parts]))
         .order_by(v.at, v.id)
     )
     found: dict[AssetName, TableHistory] = {}
-    for name, namespace, external, at, from_ddl, described, earlier in rows:
+    for name, namespace, external, at, from_ddl, described, earlier, typed in rows:
         if external and at is None:
             continue
         table = found.setdefault(AssetName(name, namespace), TableHistory(listed=not external))
-        names = tuple(column for column, _ in orjson.loads(described)) if described else None
+        listed = orjson.loads(described) if described else []
+        names = tuple(column for column, _ in listed) or None
+        types = tuple((c, kind) for c, kind in (orjson.loads(typed) if typed else listed) if kind)
         if from_ddl:
-            table.ddl.append(DdlVersion(at, names, earlier and tuple(orjson.loads(earlier))))
+            before = earlier and tuple(orjson.loads(earlier))
+            table.ddl.append(DdlVersion(at, names, before, types))
         elif names and names != table.columns:
-            table.columns, table.listed_at = names, at
+            table.columns, table.listed_at, table.types = names, at, types
+        elif types:
+            table.types = types
     return found
 
 

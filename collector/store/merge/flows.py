@@ -1,27 +1,23 @@
 """Storing flows with their edges, and noting that they were seen."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
 from collector.model.flows import Example, Flow
-from collector.model.keys import asset_key, key_of, storable_json
-from collector.model.names import AssetKind, AssetName
-from collector.model.records import ComputedBy, Job
-from collector.model.steps import Write
+from collector.model.keys import storable_json
+from collector.model.records import Job
 from collector.store.db import Db
-from collector.store.merge.interning import EdgeEnds, asset_ids, column_ids, edge_ids, job_ids
-from collector.store.merge.paths import join_paths
+from collector.store.merge.interning import job_ids
+from collector.store.merge.links import LINK_TABLES, link_flows
+from collector.store.tables.base import counters
 from collector.store.tables.lineage import (
-    NO_EDGE,
+    FLOWS_BEFORE_FIELDS,
     edges,
     flow_edges,
     flows,
-    indirect_uses,
-    supersessions,
 )
 
 
@@ -55,10 +51,11 @@ def store_flows(db: Db, writer: Writer, seen: Collection[Seen]) -> StoredFlows:
     if not seen:
         return StoredFlows()
     [revision] = db.new_ids("revision", 1)
+    refined = refine_earlier_flows(db, (entry.flow for entry in seen))
     keys = [entry.flow.key for entry in seen]
     times = select(flows.c.key, flows.c.id, flows.c.first_seen, flows.c.last_seen)
     known = {row.key: row for row in db.execute(times.where(db.among(flows.c.key, keys)))}
-    stored = StoredFlows({key: row.id for key, row in known.items()})
+    stored = StoredFlows({key: row.id for key, row in known.items()}, refined)
     new = [entry for entry in seen if entry.flow.key not in known]
     said = [e.flow.job for e in seen if e.flow.key not in known or _may_change(e.flow.job)]
     jobs = job_ids(db, filter(None, said))
@@ -73,7 +70,7 @@ def store_flows(db: Db, writer: Writer, seen: Collection[Seen]) -> StoredFlows:
         ),
     )
     if new:
-        stored.new_edges = _link(db, {stored.ids[e.flow.key]: e.flow for e in new})
+        stored.new_edges += link_flows(db, {stored.ids[e.flow.key]: e.flow for e in new})
 
     later, earlier = [], []
     for entry in seen:
@@ -87,6 +84,23 @@ def store_flows(db: Db, writer: Writer, seen: Collection[Seen]) -> StoredFlows:
     db.update(flows, later)
     db.update(flows, earlier)
     return stored
+
+
+def refine_earlier_flows(db: Db, seen: Iterable[Flow]) -> list[int]:
+    """Gives their fields and keys to the flows that were stored before fields were kept, so that
+    they stay one piece of evidence. Returns the ids of the edges that this adds."""
+    wanted = {flow.earlier_key: flow for flow in seen if flow.earlier_key is not None}
+    if not wanted:
+        return []
+    last = select(counters.c.value).where(counters.c.name == FLOWS_BEFORE_FIELDS)
+    earlier = select(flows.c.key, flows.c.id).where(flows.c.id <= last.scalar_subquery())
+    found = {id_: wanted[key] for key, id_ in db.rows(earlier.where(db.among(flows.c.key, wanted)))}
+    if not found:
+        return []
+    db.update(flows, [{"id": id_, "key": flow.key} for id_, flow in found.items()])
+    for table in LINK_TABLES:
+        db.execute(table.delete().where(db.among(table.c.flow_id, found)))
+    return link_flows(db, found)
 
 
 def _may_change(job: Job | None) -> bool:
@@ -143,65 +157,3 @@ def _flow_row(entry: Seen, writer: Writer, revision: int) -> dict[str, Any]:
         "last_sync": writer.sync_id,
         "revision": revision,
     }
-
-
-def _link(db: Db, new: Mapping[int, Flow]) -> list[int]:
-    """Store the edges of new flows. Returns the ids of edges that did not exist."""
-    writes = [(i, w) for i, flow in new.items() for w in flow.writes]
-    writes = [(i, w) for i, w in writes if w.sources or w.columns or w.own_uses]
-    kinds, named = _named_in(write for _, write in writes)
-    asset = asset_ids(db, kinds)
-    column = column_ids(db, named, asset)
-
-    links: dict[tuple[EdgeEnds, int], tuple[str | None, str | None]] = {}
-    uses: set[tuple[EdgeEnds, int, str, int]] = set()
-    own_uses: set[tuple[int, int, str, int]] = set()
-    for flow_id, write in writes:
-        target, written = asset[write.target], column.get(write.target, {})
-        # A column edge brings its table edge.
-        read = (*write.sources, *(f.source for f in write.columns + write.indirect))
-        tables = {s: (asset[s], 0, target, 0) for s in dict.fromkeys(read) if s != write.target}
-        links.update(((ends, flow_id), (None, None)) for ends in tables.values())
-        for source, source_column, target_column, how, expression in write.columns:
-            ends = asset[source], column[source][source_column], target, written[target_column]
-            if ends[1] != ends[3]:
-                links.setdefault((ends, flow_id), (str(how), expression))
-        for source, name, kind in write.indirect:
-            if source in tables:
-                uses.add((tables[source], column[source][name], str(kind), flow_id))
-        own_uses.update((NO_EDGE, written[u.column], str(u.kind), flow_id) for u in write.own_uses)
-    edge, new_edges = edge_ids(db, dict.fromkeys(ends for ends, _ in links))
-    db.insert(flow_edges, [(edge[ends], i, *how) for (ends, i), how in links.items()])
-    db.insert(indirect_uses, sorted([(edge[use[0]], *use[1:]) for use in uses] + [*own_uses]))
-    db.insert(supersessions, {row for i, flow in new.items() for row in _supersessions(i, flow)})
-    return new_edges + join_paths(db, asset)
-
-
-def _named_in(
-    writes: Iterable[Write],
-) -> tuple[dict[AssetName, AssetKind | None], dict[AssetName, dict[str, None]]]:
-    """Each asset's kind where it is given, and its columns in the order of their first mention."""
-    kinds: dict[AssetName, AssetKind | None] = {}
-    columns: defaultdict[AssetName, dict[str, None]] = defaultdict(dict)
-    for write in writes:
-        kinds[write.target] = write.kind or kinds.get(write.target)
-        for source in write.sources:
-            kinds.setdefault(source, None)
-        for source, source_column, target_column, _, _ in write.columns:
-            columns[source][source_column] = columns[write.target][target_column] = None
-        for source, name, _ in write.indirect:
-            columns[source][name] = None
-        for use in write.own_uses:
-            columns[write.target][use.column] = None
-    return kinds | {name: None for name in columns if name not in kinds}, columns
-
-
-def _supersessions(flow_id: int, flow: Flow) -> Iterator[tuple[int, int, str, int]]:
-    for name, column in flow.dropped:
-        yield asset_key(name), flow_id, "dropped", key_of(column) if column else 0
-    # Native lineage is often incomplete, so an edge that it lacks is not superseded.
-    if flow.provenance.computed_by is not ComputedBy.WAREHOUSE:
-        for write in flow.writes:
-            if write.replaces and write.all_sources:
-                kind = "columns" if write.all_columns else "sources"
-                yield asset_key(write.target), flow_id, kind, 0

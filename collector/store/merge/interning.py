@@ -81,13 +81,20 @@ def column_ids(
         db.among(c.asset_id, [asset_id[asset] for asset in wanted])
     )
     ids = {(owner, key): id_ for owner, key, id_ in db.rows(stored)}
+    files = {asset_id[asset] for asset in wanted if asset.is_file}
+    spelt = select(c.asset_id, c.search_name, c.key).where(db.among(c.asset_id, files))
+    file_keys = {row[:2]: row[2] for row in db.rows(spelt.order_by(c.id.desc()))} if files else {}
     keys: dict[AssetName, dict[str, tuple[int, int]]] = {}
     new: dict[tuple[int, int], tuple[str, str]] = {}
     for asset, names in wanted.items():
         owner, dialect, own = asset_id[asset], dialects[asset.namespace], keys.setdefault(asset, {})
+        is_file = owner in files
         for name in names:
             key, search_name = _column_keys(name, dialect and dialect.name)
-            if dialect and dialect.interop.many_servers and (owner, key) not in ids:
+            if is_file and (owner, key) not in ids:
+                # One engine writes EMAIL, and another reads it as email.
+                key = file_keys.setdefault((owner, search_name), key)
+            elif dialect and dialect.interop.many_servers and (owner, key) not in ids:
                 # A store that had no rules for this namespace keyed its columns as spelt.
                 as_spelt = _column_keys(name, None)[0]
                 key = as_spelt if (owner, as_spelt) in ids else key

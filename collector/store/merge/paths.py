@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from collector.model.names import AssetKind, AssetName
 from collector.store.db import Db
+from collector.store.merge.file_columns import join_file_columns
 from collector.store.merge.interning import edge_ids
 from collector.store.tables.catalog import assets
 from collector.store.tables.lineage import edges, flow_edges, flows
@@ -24,13 +25,18 @@ _Folders = tuple[str, ...]
 
 def join_paths(db: Db, named: Mapping[AssetName, int]) -> list[int]:
     """Call it with the assets of new flows. Returns the ids of the edges that it adds."""
-    paths = {i: _folders(name) for name, i in named.items() if name.implied_kind is AssetKind.PATH}
-    if not paths:
+    files = {i: name for name, i in named.items() if name.is_file}
+    if not files:
         return []
-    stored = _stored_paths(db, {folders[0] for folders in paths.values()})
-    pairs = [pair for pair in _nested(stored) if not paths.keys().isdisjoint(pair)]
-    if not pairs:
-        return []
+    stored = _stored_paths(db, {name.namespace for name in files.values()})
+    pairs = [pair for pair in _nested(stored) if not files.keys().isdisjoint(pair)]
+    new = _join_tables(db, stored, pairs) if pairs else []
+    return new + join_file_columns(db, {*files, *(id_ for pair in pairs for id_ in pair)})
+
+
+def _join_tables(
+    db: Db, stored: Mapping[int, AssetName], pairs: Collection[tuple[int, int]]
+) -> list[int]:
     e, held, live = edges.c, flow_edges.c, edges.c.deleted_at.is_(None)
     ends = {id_ for pair in pairs for id_ in pair}
     targets = select(e.target_asset).where(db.among(e.target_asset, ends), live)
@@ -38,7 +44,7 @@ def join_paths(db: Db, named: Mapping[AssetName, int]) -> list[int]:
     loads = defaultdict(list)
     for load in db.execute(
         select(e.source_asset, e.target_asset, held.flow_id, held.expression)
-        .add_columns(flows.c.sql, flows.c.via)
+        .add_columns(flows.c.sql, flows.c.via, held.by_name)
         .where(db.among(e.source_asset, ends), e.source_column == 0, live)
         .where(held.edge_id == e.id, flows.c.id == held.flow_id)
     ):
@@ -48,15 +54,16 @@ def join_paths(db: Db, named: Mapping[AssetName, int]) -> list[int]:
     links = {}
     for outer, inner in pairs:
         for path, read in ((outer, inner), (inner, outer)):
-            for _, target, flow_id, joined_by, sql, via in loads[read] if path in written else ():
+            for load in loads[read] if path in written else ():
+                _, target, flow_id, joined_by, sql, via, by_name = load
                 # A load that picks its files by name may take none of an inner folder.
                 is_unsure = path == inner and _PICKS_FILES.search(f"{sql} {via}")
                 if not (joined_by or is_unsure or path == target):
-                    links[path, target, flow_id] = stored[read].label
-    links = {link: label for link, label in links.items() if link not in present}
+                    links[path, target, flow_id] = stored[read].label, None, by_name
+    links = {link: how for link, how in links.items() if link not in present}
     ids, new = edge_ids(db, dict.fromkeys((path, 0, target, 0) for path, target, _ in links))
     # The expression names the path that was read, and marks the link as a joined one.
-    rows = [(ids[path, 0, to, 0], flow, None, label) for (path, to, flow), label in links.items()]
+    rows = [(ids[path, 0, to, 0], flow, None, *how) for (path, to, flow), how in links.items()]
     db.insert(flow_edges, rows)
     return new
 

@@ -8,9 +8,11 @@ from sqlalchemy import select
 from collector.model.keys import asset_key, key_of
 from collector.model.names import AssetName
 from collector.model.reads import CountedRead, Reader, ReadSet
+from collector.model.steps import FieldPath
 from collector.store.db import Db
 from collector.store.merge.flows import Writer
 from collector.store.merge.interning import asset_ids, column_ids, ids_by_key
+from collector.store.merge.links import stored_paths
 from collector.store.packing import (
     DAY,
     DAYS_A_ROW,
@@ -149,13 +151,14 @@ def _add_targets(db: Db, sets: dict[int, ReadSet]) -> None:
             named.setdefault(table, []).extend(names)
     asset_id = asset_ids(db, dict.fromkeys(named))
     column_id = column_ids(db, named, asset_id)
-    targets: set[tuple[int, int, int]] = set()
+    targets: dict[tuple[int, int, int], set[FieldPath]] = {}
     for set_id, read in sets.items():
-        for table, names, unknown, _ in read.tables:
-            own = [THE_TABLE, *(column_id[table][name] for name in names)]
-            own += [UNKNOWN_COLUMNS] if unknown else []
-            targets.update((asset_id[table], column, set_id) for column in own)
-    db.insert(read_targets, sorted(targets))
+        for each in read.tables:
+            own = [(column_id[each.table][path[0]], path[1:]) for path in each.paths]
+            own += [(UNKNOWN_COLUMNS, ())] if each.unknown_columns else []
+            for column, path in ((THE_TABLE, ()), *own):
+                targets.setdefault((asset_id[each.table], column, set_id), set()).add(path)
+    db.insert(read_targets, [(*key, stored_paths(targets[key])) for key in sorted(targets)])
 
 
 def bridge_reads(db: Db, work_tables: Collection[AssetName]) -> None:
@@ -178,11 +181,12 @@ def bridge_reads(db: Db, work_tables: Collection[AssetName]) -> None:
         feeding += db.rows(filters.join_from(edges, indirect_uses, indirect_uses.c.edge_id == e.id))
         fed = {
             (source, UNKNOWN_COLUMNS if column == UNKNOWN_COLUMNS else source_column, set_id)
-            for asset, column, set_id in moved
+            for asset, column, set_id, _ in moved
             for target, target_column, source, source_column in feeding
             if target == asset != source and column in (target_column, UNKNOWN_COLUMNS)
         }
-        db.upsert(read_targets, sorted(fed))
+        # A work table's fields may have other names than its sources', so the columns count whole.
+        db.upsert(read_targets, [(*target, None) for target in sorted(fed)], update=("fields",))
     db.execute(theirs).all()
 
 

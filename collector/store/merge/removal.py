@@ -8,6 +8,7 @@ from collector.model.keys import asset_key
 from collector.model.names import AssetName
 from collector.store.db import Db
 from collector.store.merge.interning import ids_by_key
+from collector.store.merge.links import LINK_TABLES
 from collector.store.tables.annotations import annotations
 from collector.store.tables.catalog import assets, columns, listings, schema_versions
 from collector.store.tables.history import runs, sightings
@@ -15,9 +16,7 @@ from collector.store.tables.lineage import (
     edges,
     flow_edges,
     flows,
-    indirect_uses,
     jobs,
-    supersessions,
 )
 from collector.store.tables.reads import read_targets
 
@@ -70,7 +69,7 @@ def remove_flows(db: Db, flow_ids: Collection[int]) -> int:
         return 0
     linked = select(flow_edges.c.edge_id).where(db.among(flow_edges.c.flow_id, flow_ids))
     edge_ids = set(db.execute(linked).scalars())
-    for table in (flow_edges, indirect_uses, supersessions, sightings):
+    for table in (*LINK_TABLES, sightings):
         db.execute(table.delete().where(db.among(table.c.flow_id, flow_ids)))
     gone = flows.delete().where(db.among(flows.c.id, flow_ids)).returning(flows.c.job_id)
     remove_idle_jobs(db, {job_id for job_id in db.execute(gone).scalars() if job_id})

@@ -7,7 +7,13 @@ from sqlalchemy import ColumnElement, select
 
 from collector.model.flows import StaticLineage
 from collector.store.db import Db
-from collector.store.merge.flows import Seen, Writer, restore_deleted, store_flows
+from collector.store.merge.flows import (
+    Seen,
+    Writer,
+    refine_earlier_flows,
+    restore_deleted,
+    store_flows,
+)
 from collector.store.merge.ledger import Merged
 from collector.store.tables.history import sightings
 from collector.store.tables.lineage import flows
@@ -17,6 +23,7 @@ def merge_static_lineage(db: Db, writer: Writer, batch: Collection[StaticLineage
     """Unchanged lineage keeps its times. A new version is dated after the one it replaces."""
     if not batch:
         return Merged()
+    refined = refine_earlier_flows(db, (item.flow for item in batch))
     owners = {item.owner_key for item in batch}
     versions: dict[int, list[Any]] = {}
     earlier = select(flows.c.id, flows.c.key, flows.c.subject, flows.c.last_seen, flows.c.last_sync)
@@ -47,7 +54,7 @@ def merge_static_lineage(db: Db, writer: Writer, batch: Collection[StaticLineage
     current = flows.update().where(db.among(flows.c.id, ids))
     db.execute(current.values(standing=True, last_sync=writer.sync_id))
     restored = restore_deleted(db, dict.fromkeys(ids, writer.now))
-    return Merged(stored.new_edges + restored, ids)
+    return Merged(refined + stored.new_edges + restored, ids)
 
 
 def _date(item: StaticLineage, own: Any, others: list[Any], writer: Writer) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, CompoundSelect, func, or_, select
 
 from collector.model.edges import Level
+from collector.model.records import ComputedBy
 from collector.store.db import Db
 from collector.store.reads.filters import (
     EVERY_EDGE,
@@ -13,8 +14,9 @@ from collector.store.reads.filters import (
     Patterns,
     both_ends_match,
     edge_conditions,
+    has_flow,
 )
-from collector.store.reads.links import Point
+from collector.store.reads.links import HAS_FILE_END, Point
 from collector.store.tables.catalog import assets
 from collector.store.tables.lineage import edges, flow_edges, flows
 from collector.store.tables.views import edge_states
@@ -37,6 +39,14 @@ class EdgeChoice:
     source: Point | None = None
     target: Point | None = None
     touching: Point | None = None
+    # False leaves out the columns of stages and paths, however narrow the choice is.
+    file_columns: bool = True
+
+    @property
+    def takes_file_columns(self) -> bool:
+        """Lists of whole tables' edges keep to the column edges between tables."""
+        of_column = any(point and point[1] for point in (self.source, self.target, self.touching))
+        return self.file_columns and (of_column or self.ids is not None or self.within is not None)
 
 
 def _at(end: str, point: Point) -> ColumnElement[bool]:
@@ -49,6 +59,9 @@ def _conditions(db: Db, choice: EdgeChoice, patterns: Patterns) -> list[ColumnEl
     if choice.level is not Level.ALL:
         is_table = _e.source_column == 0
         conditions.append(is_table if choice.level is Level.TABLE else ~is_table)
+    if choice.level is not Level.TABLE and not choice.takes_file_columns:
+        is_reported = has_flow(flows.c.computed_by != ComputedBy.COLLECTOR.value)
+        conditions.append((_e.source_column == 0) | ~HAS_FILE_END | is_reported)
     if choice.ids is not None:
         conditions.append(db.among(_e.id, choice.ids))
     if choice.within is not None:

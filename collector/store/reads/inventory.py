@@ -88,13 +88,16 @@ def columns_of_all(db: Db, asset_ids: Collection[int]) -> list[ColumnRow]:
     return sorted(map(ColumnRow._make, db.rows(rows)))
 
 
-def choosing_own_rows(db: Db, asset_ids: Collection[int]) -> list[tuple[int, int, int | None]]:
+def choosing_own_rows(
+    db: Db, asset_ids: Collection[int]
+) -> list[tuple[int, int, int | None, str | None]]:
     """The columns by which statements join or filter the table that they write.
 
-    Each comes as the ids of its table, itself and the statement's job.
+    Each comes as the ids of its table, itself and the statement's job, and the `fields` used.
     """
     u = indirect_uses.c
-    rows = select(_c.asset_id, _c.id, _f.job_id).where(u.edge_id == NO_EDGE, _c.id == u.column_id)
+    rows = select(_c.asset_id, _c.id, _f.job_id, u.fields)
+    rows = rows.where(u.edge_id == NO_EDGE, _c.id == u.column_id)
     rows = rows.where(_f.observed | _f.standing)
     rows = rows.where(_f.id == u.flow_id, ~was_replaced(_c.asset_id, ("columns",)))
     return db.rows(rows.where(db.among(_c.asset_id, asset_ids)))

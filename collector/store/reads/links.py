@@ -1,13 +1,17 @@
 """Edges as bare links, for walks."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from enum import Enum
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from sqlalchemy import ColumnElement, Select, exists, func, select
+import orjson
+from sqlalchemy import ColumnElement, Select, case, exists, false, func, select
 
+from collector.model.fields import paths_overlap
 from collector.model.names import AssetKind
+from collector.model.steps import FieldPath
 from collector.store.db import Db
 from collector.store.reads.filters import EdgeFilter, edge_conditions, has_flow, was_replaced
 from collector.store.tables.catalog import assets, columns
@@ -22,11 +26,15 @@ _COLUMN_EDGES = (
 )
 _HAS_COLUMNS = _COLUMN_EDGES.where(edges.c.deleted_at.is_(None))
 _LOST_COLUMNS = _COLUMN_EDGES.where(edges.c.deleted_at.is_not(None))
-# What is written to these has no columns of its own, although it comes from some.
-_WITHOUT_COLUMNS = [AssetKind.STAGE.value, AssetKind.PATH.value, AssetKind.ML_MODEL.value]
+HAS_FILE_END = (
+    exists()
+    .where(assets.c.id.in_([_e.source_asset, _e.target_asset]))
+    .where(assets.c.kind.in_([AssetKind.STAGE.value, AssetKind.PATH.value]))
+    .correlate(edge_states)
+)
 
-# An asset's id and a column's, which is 0 for the asset as a whole.
-Point: TypeAlias = tuple[int, int]
+# An asset's id and a column's, which is 0 for the asset as a whole; then a field's path, if any.
+Point: TypeAlias = tuple[int, int, *tuple[str, ...]]
 
 
 class Direction(Enum):
@@ -59,10 +67,10 @@ def _from_points(
 ) -> Select[*tuple[Any, ...]]:
     """The points are all assets, or all columns."""
     asset, column = _ends(direction)[:2]
-    if column_ids := [column_id for _, column_id in points if column_id]:
+    if column_ids := [point[1] for point in points if point[1]]:
         c = columns.c
         return query.where(db.among(c.id, column_ids), asset == c.asset_id, column == c.id)
-    return query.where(db.among(asset, [asset_id for asset_id, _ in points]), column == 0)
+    return query.where(db.among(asset, [point[0] for point in points]), column == 0)
 
 
 def _links(db: Db, query: Select[*tuple[Any, ...]]) -> list[Link]:
@@ -86,12 +94,20 @@ def outgoing_counts(db: Db, points: Collection[Point], wanted: EdgeFilter) -> di
 
 
 def links_with_unknown_columns(
-    db: Db, asset_ids: Collection[int], direction: Direction, wanted: EdgeFilter
+    db: Db,
+    asset_ids: Collection[int],
+    direction: Direction,
+    wanted: EdgeFilter,
+    *,
+    of_files: bool = False,
 ) -> list[Link]:
-    """The assets' table edges for which no evidence lists every column that is read."""
-    rows = select(_e.id, *_ends(direction)).where(
-        *edge_conditions(wanted), _has_unknown_columns(direction)
-    )
+    """The assets' table edges for which no evidence lists every column that is read.
+
+    `of_files` keeps only those with a stage or a path at an end.
+    """
+    rows = select(_e.id, *_ends(direction)).where(*edge_conditions(wanted))
+    is_unknown = _has_unknown_columns(direction)
+    rows = rows.where(case((HAS_FILE_END, is_unknown), else_=false()) if of_files else is_unknown)
     return _links(db, _from_points(db, rows, [(id_, 0) for id_ in asset_ids], direction))
 
 
@@ -110,8 +126,10 @@ def _has_unknown_columns(direction: Direction) -> ColumnElement[bool]:
     unknown = ~has_flow(told) | unclear_run | declared_whole
     # A table edge that was deleted and declared again lacks the column edges that went with it.
     unknown |= _LOST_COLUMNS & (~_HAS_COLUMNS | has_flow(f.kind == "declaration"))
-    unloads = exists().where(assets.c.id == _e.target_asset, assets.c.kind.in_(_WITHOUT_COLUMNS))
-    unknown |= unloads.correlate(edge_states) & ~_HAS_COLUMNS
+    # A file or a model is made from columns, even where no statement names them.
+    trains = exists().where(assets.c.id == _e.target_asset)
+    trains = trains.where(assets.c.kind == AssetKind.ML_MODEL.value)
+    unknown |= (HAS_FILE_END | trains.correlate(edge_states)) & ~_HAS_COLUMNS
     if direction is Direction.UPSTREAM:
         # A source of which no column is read, as in EXISTS, still decides which rows there are.
         unknown |= ~_HAS_COLUMNS & ~exists().where(indirect_uses.c.edge_id == _e.id)
@@ -121,24 +139,49 @@ def _has_unknown_columns(direction: Direction) -> ColumnElement[bool]:
 def indirect_links(
     db: Db, points: Collection[Point], direction: Direction, wanted: EdgeFilter
 ) -> list[IndirectLink]:
-    """Links between a column that is used in a join, filter or the like, and the table written."""
+    """Links between a column that is used in a join, filter or the like, and the table written.
+
+    Downstream, a field's links are those of the uses that take some or all of it.
+    """
     u = indirect_uses.c
     column, table = (_e.source_asset, u.column_id), (_e.target_asset, _e.target_column)
     is_down = direction is Direction.DOWNSTREAM
     ends = column + table if is_down else table + column
-    rows = select(_e.id, *ends, u.kind, flows.c.job_id, u.flow_id)
+    rows = select(_e.id, *ends, u.fields, u.kind, flows.c.job_id, u.flow_id)
     rows = rows.where(_e.id == u.edge_id, flows.c.id == u.flow_id, *edge_conditions(wanted))
     if is_down:
-        rows = rows.where(db.among(u.column_id, [column_id for _, column_id in points]))
+        rows = rows.where(db.among(u.column_id, [point[1] for point in points]))
     else:
         rows = _from_points(db, rows, points, direction)
     if wanted.superseded is False:
         rows = rows.where(~was_replaced(_e.target_asset, ("columns",)))
-    found = [
-        IndirectLink(Link(id_, (a, b), (c, d)), *rest)
-        for id_, a, b, c, d, *rest in db.execute(rows).all()
-    ]
+    within = by_column(points)
+    found: list[IndirectLink] = []
+    for id_, a, b, c, d, fields, *rest in db.execute(rows).all():
+        if is_down:
+            links = [Link(id_, p, (c, d)) for p in within[a, b] if touches(fields, p)]
+        else:
+            links = [Link(id_, (a, b), (c, d, *path)) for path in paths_in(fields)]
+        found += (IndirectLink(link, *rest) for link in links)
     return sorted(found, key=lambda use: use[:2])
+
+
+def by_column(points: Iterable[Point]) -> defaultdict[Point, list[Point]]:
+    """The points under their columns: a column under itself, and a field under the one it is in."""
+    found: defaultdict[Point, list[Point]] = defaultdict(list)
+    for point in points:
+        found[point[:2]].append(point)
+    return found
+
+
+def paths_in(fields: str | None) -> list[FieldPath]:
+    """From the `fields` of a use or a read."""
+    return [()] if fields is None else list(map(tuple, orjson.loads(fields)))
+
+
+def touches(fields: str | None, point: Point) -> bool:
+    """Whether a use or read of these `fields` of the point's column takes any of the point."""
+    return len(point) == 2 or any(paths_overlap(path, point[2:]) for path in paths_in(fields))
 
 
 def columns_written(db: Db, flow_ids: Collection[int]) -> dict[tuple[int, int], set[int]]:

@@ -1,13 +1,14 @@
 """Totals of reads: by asset, column, reader and day."""
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, func, select
 
 from collector.model.reads import Reader, ReaderKind
 from collector.store.db import Db
 from collector.store.packing import DAY, unpack_keys, unpack_numbers, unpack_totals
+from collector.store.reads.links import Point, by_column, touches
 from collector.store.tables.base import counters
 from collector.store.tables.reads import (
     READS_FROM,
@@ -22,6 +23,7 @@ from collector.store.tables.reads import (
 
 # An asset's id with a column's id, THE_TABLE or UNKNOWN_COLUMNS.
 Target = tuple[int, int]
+_Key = TypeVar("_Key")
 
 
 class DailyReads(NamedTuple):
@@ -61,14 +63,18 @@ def count_reads(db: Db) -> int:
     )
 
 
-def daily_reads(db: Db, targets: Collection[Target], since: int | None = None) -> list[DailyReads]:
+def daily_reads(db: Db, targets: Collection[Point], since: int | None = None) -> list[DailyReads]:
     """The statements that read any of the targets, each counted once.
 
     A column's possible reads are included. A day counts whole if its last read is after `since`.
     """
-    wanted = {*targets, *((a, UNKNOWN_COLUMNS) for a, column in targets if column != THE_TABLE)}
-    sets = _sets_by_target(db, {asset_id for asset_id, _ in wanted})
-    set_ids = {set_id for target in wanted for set_id in sets.get(target, ())}
+    wanted = by_column({*targets, *((t[0], UNKNOWN_COLUMNS) for t in targets if t[1] != THE_TABLE)})
+    rows = select(read_targets).where(db.among(read_targets.c.asset_id, {t[0] for t in targets}))
+    set_ids = {
+        set_id
+        for asset_id, column_id, set_id, fields in db.rows(rows)
+        if any(touches(fields, target) for target in wanted.get((asset_id, column_id), ()))
+    }
     days = _days((sums for _, sums in _sums(db, set_ids, since)), since)
     found = select(readers).where(db.among(readers.c.id, {reader_id for reader_id, _ in days}))
     named = {r.id: Reader(ReaderKind(r.kind), r.name, r.user) for r in db.execute(found)}
@@ -76,7 +82,7 @@ def daily_reads(db: Db, targets: Collection[Target], since: int | None = None) -
 
 
 def reads_by_reader(
-    db: Db, targets: Collection[Target], since: int | None = None
+    db: Db, targets: Collection[Point], since: int | None = None
 ) -> dict[Reader, Reads]:
     totals: dict[Reader, Reads] = {}
     for reader, _, reads, last_read in daily_reads(db, targets, since):
@@ -88,14 +94,31 @@ def reads_by_reader(
 def reads_by_column(db: Db, asset_id: int, since: int | None = None) -> dict[int, Reads]:
     """By column id, THE_TABLE and UNKNOWN_COLUMNS. A column's count includes its possible reads."""
     sets = _sets_by_target(db, [asset_id])
-    sums = list(_sums(db, sets.get((asset_id, THE_TABLE), ()), since))
     possible = sets.get((asset_id, UNKNOWN_COLUMNS), set())
+    return _totals(db, {target[1]: own | possible for target, own in sets.items()}, since)
+
+
+def reads_by_field(
+    db: Db, asset_id: int, fields: Collection[Point], since: int | None = None
+) -> dict[Point, Reads]:
+    """For fields of one asset. A read of the whole column, or of unknown columns, counts."""
+    t = read_targets.c
+    rows = db.rows(select(t.column_id, t.set_id, t.fields).where(t.asset_id == asset_id))
+    possible = {set_id for column_id, set_id, _ in rows if column_id == UNKNOWN_COLUMNS}
+    set_ids = {
+        point: possible | {s for c, s, read in rows if c == point[1] and touches(read, point)}
+        for point in fields
+    }
+    return _totals(db, set_ids, since)
+
+
+def _totals(db: Db, set_ids: Mapping[_Key, set[int]], since: int | None) -> dict[_Key, Reads]:
+    """The reads of each group of sets, for the groups that have any."""
+    sums = list(_sums(db, set().union(*set_ids.values()), since))
     totals = {}
-    for (_, column_id), own in sets.items():
-        set_ids = own | possible
-        days = _days((each for set_id, each in sums if set_id in set_ids), since).values()
-        if days:
-            totals[column_id] = Reads(sum(d.reads for d in days), max(d.last_read for d in days))
+    for key, own in set_ids.items():
+        if days := _days((each for set_id, each in sums if set_id in own), since).values():
+            totals[key] = Reads(sum(d.reads for d in days), max(d.last_read for d in days))
     return totals
 
 
@@ -153,7 +176,7 @@ def _since(since: int | None) -> list[ColumnElement[bool]]:
 def _sets_by_target(db: Db, asset_ids: Collection[int]) -> dict[Target, set[int]]:
     found: dict[Target, set[int]] = {}
     rows = select(read_targets).where(db.among(read_targets.c.asset_id, asset_ids))
-    for asset_id, column_id, set_id in db.rows(rows):
+    for asset_id, column_id, set_id, _ in db.rows(rows):
         found.setdefault((asset_id, column_id), set()).add(set_id)
     return found
 

@@ -78,5 +78,8 @@ schema_versions = Table(
     text("earlier", nullable=True),
     number("source_id"),
     number("sync_id"),
+    # JSON [[name, type], …]: the types that DDL gave. They are kept apart from `columns`, since a
+    # catalog spells them otherwise, which would look like a change.
+    text("types", nullable=True),
     Index(None, "asset_id", "at"),
 )

@@ -4,7 +4,7 @@ An edge row only names its ends. Its times, count and staleness follow from the 
 hold it (see the `edge_states` view), so they come out the same in whatever order rows arrive.
 """
 
-from sqlalchemy import Index, Table
+from sqlalchemy import Boolean, Column, Index, Table
 
 from collector.store.tables.base import flag, id_column, metadata, number, text
 
@@ -80,6 +80,31 @@ flow_edges = Table(
     number("flow_id", primary_key=True, index=True),
     text("transformation", nullable=True),
     text("expression", nullable=True),
+    # JSON [[source path, target path, transformation, carries fields], …]. NULL: the whole column
+    # goes into the whole column, and carries its fields if it is an identity.
+    text("fields", nullable=True),
+    # On a table edge from a stage or path: all columns that were written there are loaded by name.
+    Column("by_name", Boolean),
+    sqlite_with_rowid=False,
+)
+HAS_FIELDS = flow_edges.c.fields.is_not(None)
+Index(
+    "flow_edges_with_fields",
+    flow_edges.c.edge_id,
+    sqlite_where=HAS_FIELDS,
+    postgresql_where=HAS_FIELDS,
+)
+# The counter that holds the last id of the flows that were stored without their fields.
+FLOWS_BEFORE_FIELDS = "flows_before_fields"
+
+# The columns that a flow writes from no column, such as constants, or through a window.
+written_columns = Table(
+    "written_columns",
+    metadata,
+    number("column_id", primary_key=True),
+    number("flow_id", primary_key=True, index=True),
+    # JSON [[column id, kind, path], …]: what orders or partitions it.
+    text("windows", nullable=True),
     sqlite_with_rowid=False,
 )
 
@@ -94,6 +119,8 @@ indirect_uses = Table(
     number("column_id", primary_key=True, index=True),
     text("kind", primary_key=True),
     number("flow_id", primary_key=True, index=True),
+    # JSON [path, …], if only these fields of the column are used.
+    text("fields", nullable=True),
     sqlite_with_rowid=False,
 )
 

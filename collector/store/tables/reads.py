@@ -34,6 +34,8 @@ read_targets = Table(
     number("asset_id", primary_key=True),
     number("column_id", primary_key=True),
     number("set_id", primary_key=True),
+    # JSON [path, …], if only these fields of the column are read.
+    text("fields", nullable=True),
     sqlite_with_rowid=False,
 )
 

@@ -38,6 +38,11 @@ _TAGGED: dict[str, type] = {
     "memory": SessionMemory,
     "routine": RoutineDefinition,
     "query": EarlierQuery,
+    "field": steps.FieldFlow,
+    "field_use": steps.FieldUse,
+    "window": steps.WindowUse,
+    "how": Transformation,
+    "used_for": IndirectKind,
 }
 _TAGS = {kind: tag for tag, kind in _TAGGED.items()}
 
@@ -67,8 +72,8 @@ def _packed(value: Any) -> Any:
         return [item if type(item) is str else _packed(item) for item in value]
     if kind not in _TAGS:
         return value
-    if kind is AssetKind:
-        return {"kind": [value]}
+    if isinstance(value, str):
+        return {_TAGS[kind]: [value]}
     parts = [getattr(value, name) for name in _field_names(kind)] if is_dataclass(kind) else value
     return {_TAGS[kind]: [_packed(part) for part in parts]}
 

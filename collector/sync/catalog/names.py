@@ -7,13 +7,14 @@ from fnmatch import translate
 from functools import lru_cache
 
 from collector.dialects import Dialect
+from collector.model.fields import with_names
 from collector.model.flows import Dropped
 from collector.model.keys import key_of, storable, storable_json
 from collector.model.names import AssetKind, AssetName, is_scratch, search_key
 from collector.model.problems import Problem, ProblemCode
-from collector.model.reads import ReadSet, TableRead, by_table
+from collector.model.reads import ReadSet, TableRead, by_table, table_read
 from collector.model.records import Job
-from collector.model.steps import ColumnFlow, IndirectUse, Write
+from collector.model.steps import Write
 from collector.sync.catalog.linked import Owner
 
 _REMEMBERED_NAMES = 100_000
@@ -103,15 +104,11 @@ class NameMapper:
 
     def _with_owners_columns(self, write: Write) -> Write:
         """Trino's `id` of a Snowflake table is Snowflake's `ID`."""
-        flows = tuple(
-            flow._replace(
-                source_column=self._column(flow.source, flow.source_column),
-                target_column=self._column(write.target, flow.target_column),
-            )
-            for flow in write.columns
+        return with_names(
+            write,
+            lambda table, column: (table, self._column(table, column)),
+            lambda column: self._column(write.target, column),
         )
-        uses = tuple(u._replace(column=self._column(u.source, u.column)) for u in write.indirect)
-        return replace(write, columns=flows, indirect=uses)
 
     def job(self, job: Job) -> Job:
         return job if job.namespace else job._replace(namespace=self.namespace)
@@ -154,15 +151,17 @@ class NameMapper:
     def read_set(self, reads: Iterable[TableRead]) -> ReadSet | None:
         """The reads in stored names. None if no table of theirs may be stored."""
         kept = []
-        for name, columns, unknown, _ in reads:
+        for read in reads:
+            name = read.table
             node = self._node(name)
             if node is None or self.dialect.is_temp_name(name) or self.is_scratch(name):
                 continue
             if self.is_excluded(node) or not self._matches_include(node) or _is_metadata(node):
                 continue
             if node.implied_kind is AssetKind.TABLE:
-                spelled = (storable(self._column(name, column)) for column in columns)
-                kept.append(TableRead(node, tuple(spelled), unknown))
+                paths = ((self._column(name, column), *path) for column, *path in read.paths)
+                spelled = (tuple(map(storable, path)) for path in paths)
+                kept.append(table_read(node, spelled, read.unknown_columns))
             else:
                 kept.append(TableRead(node))
         tables = by_table(kept)
@@ -216,23 +215,19 @@ class NameMapper:
         mapped.excluded_edges += len(nodes) - len(kept)
         named_as = self.name(write.target)
         is_whole = named_as == named_as.without_partitions() and not self.parent_of(write.target)
+        places = kept | {write.target: target}
         mapped.writes.append(
             replace(
-                write,
+                with_names(write, lambda n, column: (places[n], column) if n in places else None),
                 target=target,
                 kind=write.kind if target == named_as else None,
                 # Writing one partition anew leaves the others as they were.
                 replaces=write.replaces and is_whole,
                 sources=tuple(dict.fromkeys(n for n in kept.values() if n != target)),
-                columns=tuple(
-                    ColumnFlow(kept[flow.source], *flow[1:])
-                    for flow in write.columns
-                    if flow.source in kept
-                ),
-                indirect=tuple(
-                    IndirectUse(kept[use.source], *use[1:])
-                    for use in write.indirect
-                    if use.source in kept
+                passthrough=tuple(kept[name] for name in write.passthrough if name in kept),
+                own_uses=tuple(
+                    use._replace(source=target, column=self._column(use.source, use.column))
+                    for use in write.own_uses
                 ),
                 all_sources=write.all_sources and len(kept) == len(named),
             )

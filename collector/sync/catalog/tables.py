@@ -4,6 +4,7 @@ import sys
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from operator import attrgetter
 
 from collector.dialects import Dialect
@@ -11,6 +12,7 @@ from collector.model.keys import asset_key, key_of
 from collector.model.lookups import is_search
 from collector.model.names import AssetName, last_part, search_key
 from collector.model.steps import AlterColumns, Context, TableSchema
+from collector.model.types import ColumnType, parse_type
 from collector.store.merge.catalog import DdlVersion, TableHistory
 from collector.store.state.members import Member
 from collector.store.state.reader import StateReader
@@ -19,6 +21,8 @@ from collector.sync.catalog.names import NameMapper
 
 _AT = attrgetter("at")
 _FEW_NAMESAKES = 8
+
+_Types = tuple[tuple[str, str], ...]
 
 
 @dataclass(slots=True, eq=False)
@@ -48,11 +52,11 @@ class Table:
             return self.catalog
         place = bisect_right(self.ddl, at, key=_AT)
         if place == 0:
-            return _schema(self.ddl[0].earlier) or self.catalog
+            return _schema(self.ddl[0].earlier, self.ddl[0].types) or self.catalog
         version = self.ddl[place - 1]
         if self.catalog and version.at < self.listed_at <= at:
             return self.catalog
-        return _schema(version.columns) or self.catalog
+        return _schema(version.columns, version.types) or self.catalog
 
     def before(
         self, changes: Sequence[tuple[int, AlterColumns]], dialect: Dialect
@@ -76,9 +80,10 @@ class Table:
             columns, in_order = columns + gone, in_order and not gone
         if in_order and tuple(columns) == self.catalog.columns:
             return None
+        types = tuple(typed for typed in self.catalog.types if typed[0] in columns)
         if not in_order:
-            return DdlVersion(first - 1, None, (*columns, "*"))
-        return DdlVersion(first - 1, tuple(columns), tuple(columns))
+            return DdlVersion(first - 1, None, (*columns, "*"), types)
+        return DdlVersion(first - 1, tuple(columns), tuple(columns), types)
 
 
 Ddl = Sequence[tuple[Table, DdlVersion]]
@@ -88,10 +93,21 @@ def name_scope(source: str, table_key: int) -> int:
     return key_of(source, "scratch", str(table_key))
 
 
-def _schema(columns: tuple[str, ...] | None) -> TableSchema | None:
+def _schema(columns: tuple[str, ...] | None, types: _Types) -> TableSchema | None:
     if not columns:
         return None
-    return TableSchema(columns[:-1], False) if columns[-1] == "*" else TableSchema(columns)
+    complete = columns[-1] != "*"
+    return TableSchema(columns if complete else columns[:-1], complete, _nested(types))
+
+
+@lru_cache(maxsize=4096)
+def _nested(types: _Types) -> _Types:
+    """Numbers, dates and text tell a parse nothing, and would make each VARCHAR(n) a new one."""
+    return tuple(t for t in types if (kind := parse_type(t[1])).is_array or not kind.is_scalar)
+
+
+def _fields(schema: TableSchema | None) -> list[tuple[str, ColumnType]]:
+    return [(column, parse_type(text)) for column, text in schema.types] if schema else []
 
 
 def _qualifiers(name: AssetName) -> tuple[str, ...]:
@@ -134,6 +150,7 @@ class KnownTables:
             scope = name_scope(self._source, key)
             own_scope = scope if self._names.is_scratch(name) else None
             catalog = TableSchema(history.columns) if history.columns else None
+            catalog = catalog and catalog._replace(types=_nested(history.types))
             if parent := self._names.parent_of(name):
                 catalog = self.get(parent).catalog
             listing = history.listed, history.listed_at, catalog
@@ -204,12 +221,17 @@ class CatalogDraft:
         return self.changed.get(table, table).schema_at(at)
 
     def define(self, table: Table, at: int, schema: TableSchema | None) -> None:
-        columns, current = (
-            schema.columns if schema and schema.complete else None,
-            self.current(table),
+        columns, types = (
+            (schema.columns, schema.types) if schema and schema.complete else (None, ())
         )
-        if (_schema(columns) or current.catalog) != current.schema_at(at):
-            self._add(table, DdlVersion(at, columns))
+        current = self.current(table)
+        listed, before = current.catalog, current.schema_at(at)
+        if listed and listed.columns == columns and not _nested(types):
+            # CREATE TABLE AS states no types, and the catalog knows them.
+            types = listed.types
+        after = _schema(columns, types) or listed
+        if (after and after[:2], _fields(after)) != (before and before[:2], _fields(before)):
+            self._add(table, DdlVersion(at, columns, types=types))
 
     def _add(self, table: Table, version: DdlVersion) -> None:
         if table not in self.changed:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from collector.model.fields import with_names
 from collector.model.names import AssetName
 from collector.model.steps import TableSchema, Write
 from collector.sync.catalog.tables import CatalogDraft, Table
@@ -96,7 +97,8 @@ class RecordingCatalog:
     def temp(self, name: AssetName, /) -> Write | None:
         table = self._table(name)
         if table is self._as_empty and (last := self._view.last_write(table)):
-            return replace(last, target=name, sources=(), columns=(), indirect=(), passthrough=())
+            emptied = with_names(last, lambda *_: None, lambda _: None)
+            return replace(emptied, target=name, sources=(), passthrough=())
         content = self._view.content(table)
         held = content.whole() if content else None
         return held and replace(held, target=name)

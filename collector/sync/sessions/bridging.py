@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from collector.dialects import Dialect
+from collector.model.fields import with_names
 from collector.model.flows import Dropped
 from collector.model.lookups import url_answer
 from collector.model.names import AssetName, is_scratch
@@ -144,7 +145,8 @@ class _Stitcher:
 
     def _bridged(self, write: Write) -> Write:
         if write.assumed_columns and not self.keep_assumed:
-            write = replace(write, columns=(), passthrough=(), all_columns=False)
+            unnamed = with_names(write, lambda table, column: (table, column), lambda _: None)
+            write = replace(unnamed, passthrough=(), all_columns=False)
         # A view that is redefined from itself means the view as it was.
         rereads = write.target in write.sources and self.temp(write.target) is not None
         if is_lazy(write) and self._goes_to_temp(write) and not rereads:

@@ -2,25 +2,30 @@
 
 from collections.abc import Iterator
 
-from collector.model.reads import TableRead
-from collector.model.steps import ColumnFlow, Write
+from collector.model.fields import FieldsOf
+from collector.model.reads import TableRead, table_read
+from collector.model.steps import ColumnFlow, FieldFlow, Write
 from collector.sync.sessions.temp_tables import Bridge
 
 
 def reads_beneath(read: TableRead, temp: Write | None, bridge: Bridge) -> Iterator[TableRead]:
     """`temp` is what the table holds, if it is a temporary one."""
-    table, names = read.table, set(read.columns)
+    table, paths = read.table, read.paths
     if temp and read.unknown_columns:
-        names.update(flow.target_column for flow in temp.columns)
+        paths.update((flow.target_column,) for flow in temp.columns)
+    names = {path[0] for path in paths}
     # The read is bridged as if it wrote its columns somewhere.
     flows = tuple(ColumnFlow(table, name, name) for name in names)
-    asked = Write(table, (table,), flows, passthrough=(table,) if read.unknown_columns else ())
+    fields = tuple(FieldFlow(table, p[0], p[1:], p[0], ()) for p in paths if read.fields)
+    passthrough = (table,) if read.unknown_columns else ()
+    asked = Write(table, (table,), flows, passthrough=passthrough, fields=fields)
     fed = bridge.across(asked)
     if fed is asked:
         yield read
         return
     is_traced = fed.all_columns or not (names or read.unknown_columns)
+    finest = FieldsOf(fed)
+    used = [flow[:3] for flow in finest.all_flows()] + [use[:3] for use in finest.all_uses()]
     for source in fed.sources:
-        columns = {flow.source_column for flow in fed.columns if flow.source == source}
-        columns.update(use.column for use in fed.indirect if use.source == source)
-        yield TableRead(source, tuple(sorted(columns)), source in fed.passthrough or not is_traced)
+        own = ((column, *path) for name, column, path in used if name == source)
+        yield table_read(source, own, source in fed.passthrough or not is_traced)

@@ -4,14 +4,19 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from collector.dialects import Dialect
+from collector.model.fields import FieldsOf, chained, with_fields, with_names
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import (
     AlterColumns,
     ColumnFlow,
+    FieldFlow,
+    FieldPath,
+    FieldUse,
     IndirectUse,
     TableSchema,
     Transformation,
+    WindowUse,
     Write,
     altered,
 )
@@ -31,7 +36,7 @@ def joined(*writes: Write) -> Write:
     """The contents of a temporary table that got the rows of all these writes."""
     if len(writes) == 1:
         return writes[0]
-    return replace(
+    whole = replace(
         writes[0],
         sources=tuple(dict.fromkeys(name for w in writes for name in w.sources)),
         columns=distinct_flows(flow for w in writes for flow in w.columns),
@@ -40,14 +45,29 @@ def joined(*writes: Write) -> Write:
         all_sources=all(w.all_sources for w in writes),
         all_columns=all(w.all_columns for w in writes),
         assumed_columns=any(w.assumed_columns for w in writes),
+        sourceless=tuple(dict.fromkeys(column for w in writes for column in w.sourceless)),
+        windows=tuple(dict.fromkeys(use for w in writes for use in w.windows)),
     )
+    if not any(map(_has_fields, writes)):
+        return whole
+    finest = list(map(FieldsOf, writes))
+    flows = (flow for each in finest for flow in each.all_flows())
+    return with_fields(whole, flows, (use for each in finest for use in each.all_uses()))
+
+
+def _has_fields(write: Write) -> bool:
+    return bool(write.fields or write.field_uses)
+
+
+def _with_targets(write: Write, named: Callable[[str], str | None]) -> Write:
+    return with_names(write, lambda table, column: (table, column), named)
 
 
 def altered_temp(temp: Write, change: AlterColumns, dialect: Dialect) -> Write:
     key = dialect.column_key
     dropped = {key(column) for column in change.dropped}
     renamed = {key(old): new for old, new in change.renamed}
-    flows = [flow for flow in temp.columns if key(flow.target_column) not in dropped]
+    flows = list(temp.columns)
     if len(temp.passthrough) == 1:
         listed = {key(column) for column in temp.schema.columns} if temp.schema else set()
         flows += [
@@ -56,13 +76,10 @@ def altered_temp(temp: Write, change: AlterColumns, dialect: Dialect) -> Write:
             if key(old) not in listed
         ]
     known = temp.schema or TableSchema((), complete=False)
-    return replace(
-        temp,
-        columns=tuple(
-            flow._replace(target_column=renamed.get(key(flow.target_column), flow.target_column))
-            for flow in flows
-        ),
-        schema=altered(known, change, exact_case=dialect.quotes_keep_case),
+    schema = altered(known, change, exact_case=dialect.quotes_keep_case)
+    return _with_targets(
+        replace(temp, columns=tuple(flows), schema=schema),
+        lambda column: None if key(column) in dropped else renamed.get(key(column), column),
     )
 
 
@@ -74,8 +91,10 @@ def overwritten(temp: Write, columns: tuple[str, ...], dialect: Dialect) -> Writ
     if not columns:
         return temp
     keys = set(map(dialect.column_key, columns))
-    flows = tuple(f for f in temp.columns if dialect.column_key(f.target_column) not in keys)
-    return altered_temp(replace(temp, columns=flows), AlterColumns(temp.target, columns), dialect)
+    rest = _with_targets(
+        temp, lambda column: None if dialect.column_key(column) in keys else column
+    )
+    return altered_temp(rest, AlterColumns(temp.target, columns), dialect)
 
 
 def written_through(view: Write, write: Write, dialect: Dialect) -> Write:
@@ -87,17 +106,14 @@ def written_through(view: Write, write: Write, dialect: Dialect) -> Write:
         if flow.transformation is Transformation.IDENTITY
     }
     declared = {key(column) for column in view.schema.columns} if view.schema else set()
-    flows = []
-    for flow in () if table.is_location else write.columns:
-        column = key(flow.target_column)
-        if column in beneath:
-            flows.append(flow._replace(target_column=beneath[column]))
-        elif view.passthrough and column not in declared:
-            flows.append(flow)
-    is_whole = table.is_location or len(flows) == len(write.columns)
-    return replace(
-        write, target=table, columns=tuple(flows), all_columns=write.all_columns and is_whole
-    )
+
+    def named(column: str) -> str | None:
+        is_passed = view.passthrough and key(column) not in declared
+        return beneath.get(key(column), column if is_passed else None)
+
+    moved = _with_targets(write, named)
+    is_whole = table.is_location or len(moved.columns) == len(write.columns)
+    return replace(moved, target=table, all_columns=write.all_columns and is_whole)
 
 
 def distinct_flows(flows: Iterable[ColumnFlow]) -> tuple[ColumnFlow, ...]:
@@ -117,6 +133,7 @@ class _Held:
 
     write: Write
     by_column: dict[str, list[ColumnFlow]]
+    fields: FieldsOf
 
 
 class Bridge:
@@ -144,28 +161,37 @@ class Bridge:
             return write
         inner = [found.write for found in held.values()]
         problems_before = len(self.problems)
-        columns = distinct_flows(
-            flow for outer in write.columns for flow in self._through(outer, held)
-        )
-        indirect = [
-            IndirectUse(flow.source, flow.source_column, use.kind)
-            for use in write.indirect
-            for flow in self._through(ColumnFlow(use.source, use.column, ""), held)
+        finest = FieldsOf(write)
+        flows = [
+            pair for flow in write.columns for pair in self._through(flow, finest.flows(flow), held)
         ]
-        indirect += [use for contents in inner for use in contents.indirect]
-        return replace(
+        uses = [
+            FieldUse(*used, use.kind)
+            for use in finest.all_uses()
+            for used in self._beneath(*use[:3], held)
+        ]
+        uses += [use for contents in held.values() for use in contents.fields.all_uses()]
+        columns = distinct_flows(flow for flow, _ in flows)
+        fed = {flow.target_column for flow in columns}
+        unfed = (flow.target_column for flow in write.columns if flow.target_column not in fed)
+        bridged = replace(
             write,
             sources=_replaced(write.sources, {n: h.write.sources for n, h in held.items()}),
             passthrough=_replaced(
                 write.passthrough, {n: h.write.passthrough for n, h in held.items()}
             ),
             columns=columns,
-            indirect=tuple(dict.fromkeys(indirect)),
+            indirect=tuple(dict.fromkeys(IndirectUse(*use[:2], use.kind) for use in uses)),
+            sourceless=tuple(dict.fromkeys((*write.sourceless, *unfed))),
+            windows=tuple(dict.fromkeys(self._windows(write, held))),
             all_sources=write.all_sources and all(w.all_sources for w in inner),
             all_columns=write.all_columns
             and all(w.all_columns for w in inner)
             and len(self.problems) == problems_before,
         )
+        if not any(map(_has_fields, (write, *inner))):
+            return bridged
+        return with_fields(bridged, (field for _, fields in flows for field in fields), uses)
 
     def _contents(self, name: AssetName) -> _Held | None:
         if name in self._held:
@@ -185,22 +211,47 @@ class Bridge:
         by_column: dict[str, list[ColumnFlow]] = {}
         for flow in temp.columns:
             by_column.setdefault(self._dialect.column_key(flow.target_column), []).append(flow)
-        held = self._held[name] = _Held(temp, by_column)
+        held = self._held[name] = _Held(temp, by_column, FieldsOf(temp))
         return held
 
-    def _through(self, outer: ColumnFlow, held: dict[AssetName, _Held]) -> Iterator[ColumnFlow]:
+    def _through(
+        self, outer: ColumnFlow, fields: list[FieldFlow], held: dict[AssetName, _Held]
+    ) -> Iterator[tuple[ColumnFlow, list[FieldFlow]]]:
+        """The flows from real tables that take the place of `outer`, each with its fields."""
         if outer.source not in held:
-            yield outer
+            yield outer, fields
             return
         copies = outer.transformation in (Transformation.IDENTITY, Transformation.UNKNOWN)
         for inner in self._sources_of(held[outer.source], outer.source_column):
-            yield ColumnFlow(
+            filling = held[outer.source].fields.flows(inner)
+            finest = [both for a in filling for b in fields if (both := chained(a, b))]
+            flow = ColumnFlow(
                 inner.source,
                 inner.source_column,
                 outer.target_column,
                 inner.transformation.combined(outer.transformation),
                 inner.expression if copies else outer.expression,
             )
+            if finest:
+                yield flow, finest
+
+    def _beneath(
+        self, table: AssetName, column: str, path: FieldPath, held: dict[AssetName, _Held]
+    ) -> Iterator[tuple[AssetName, str, FieldPath]]:
+        """The columns and fields of real tables that this one was filled from."""
+        read = [FieldFlow(table, column, path, "", ())]
+        for _, fields in self._through(ColumnFlow(table, column, ""), read, held):
+            yield from (field[:3] for field in fields)
+
+    def _windows(self, write: Write, held: dict[AssetName, _Held]) -> Iterator[WindowUse]:
+        """Its own, and those that made the temporary tables' columns that it takes."""
+        for use in write.windows:
+            yield from (WindowUse(*used, *use[3:]) for used in self._beneath(*use[:3], held))
+        key = self._dialect.column_key
+        for flow in write.columns:
+            for use in held[flow.source].write.windows if flow.source in held else ():
+                if key(use.target_column) == key(flow.source_column):
+                    yield use._replace(target_column=flow.target_column)
 
     def _sources_of(self, held: _Held, column: str) -> list[ColumnFlow]:
         key, temp = self._dialect.column_key, held.write
@@ -208,9 +259,10 @@ class Bridge:
         declared = temp.schema.columns if temp.schema else ()
         if not temp.passthrough or any(key(name) == key(column) for name in declared):
             return flows
-        if len(temp.passthrough) == 1:
-            copied = ColumnFlow(temp.passthrough[0], column, column, Transformation.IDENTITY)
-            return [*flows, copied]
+        # A stage and the path that it stands for hold the same files.
+        copied = temp.passthrough
+        if len(copied) == 1 or (len(copied) == 2 and copied[0].is_stage and copied[1].is_location):
+            return flows + [ColumnFlow(n, column, column, Transformation.IDENTITY) for n in copied]
         tables = ", ".join(name.name for name in temp.passthrough)
         self.problems.append(
             Problem(ProblemCode.AMBIGUOUS_COLUMN, f"column {column} may come from any of {tables}")

@@ -1,0 +1,134 @@
+"""Field paths, and the flows between them that refine a write's column flows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from collector.model.names import AssetName
+from collector.model.steps import (
+    ColumnFlow,
+    FieldFlow,
+    FieldPath,
+    FieldUse,
+    IndirectUse,
+    Transformation,
+    Write,
+)
+
+# A job that wraps a column in itself on each run would otherwise give paths without end.
+MOST_PATH_PARTS = 12
+
+
+def is_within(inner: FieldPath, outer: FieldPath) -> bool:
+    """Whether `inner` is `outer` or lies in it. Case is ignored, as engines fold it differently."""
+    return len(outer) <= len(inner) and all(
+        a.casefold() == b.casefold() for a, b in zip(inner, outer, strict=False)
+    )
+
+
+def paths_overlap(first: FieldPath, second: FieldPath) -> bool:
+    return is_within(first, second) or is_within(second, first)
+
+
+def followed(path: FieldPath, near: FieldPath, far: FieldPath, carries: bool) -> FieldPath | None:
+    """Where a flow from `near` to `far` takes the field at `path`. None: it does not touch it.
+
+    A copy of `device` into `d` takes `device.os` to `d.os`, and TO_JSON takes it to all of `d`.
+    """
+    if is_within(path, near):
+        return (far + path[len(near) :])[:MOST_PATH_PARTS] if carries else far
+    return far if is_within(near, path) else None
+
+
+def chained(first: FieldFlow, second: FieldFlow) -> FieldFlow | None:
+    """The two as one flow, or None if the second reads no field that the first writes."""
+    read, written = second.source_path, first.target_path
+    source = followed(read, written, first.source_path, first.carries_fields)
+    target = followed(written, read, second.target_path, second.carries_fields)
+    if source is None or target is None:
+        return None
+    how = first.transformation.combined(second.transformation)
+    carries = first.carries_fields and second.carries_fields
+    return FieldFlow(*first[:2], source, second.target_column, target, how, carries)
+
+
+def whole_flow(flow: ColumnFlow) -> FieldFlow:
+    how = flow.transformation
+    return FieldFlow(*flow[:2], (), flow.target_column, (), how, how is Transformation.IDENTITY)
+
+
+class FieldsOf:
+    """The fields that a write's column flows and indirect uses go through. None goes without."""
+
+    def __init__(self, write: Write) -> None:
+        self._write = write
+        self._flows: dict[tuple[AssetName, str, str], list[FieldFlow]] = {}
+        self._paths: dict[IndirectUse, list[FieldPath]] = {}
+        for flow in write.fields:
+            self._flows.setdefault((*flow[:2], flow.target_column), []).append(flow)
+        for source, column, path, kind in write.field_uses:
+            self._paths.setdefault(IndirectUse(source, column, kind), []).append(path)
+
+    def flows(self, flow: ColumnFlow) -> list[FieldFlow]:
+        return self._flows.get(flow[:3]) or [whole_flow(flow)]
+
+    def paths(self, use: IndirectUse) -> list[FieldPath]:
+        return self._paths.get(use) or [()]
+
+    def all_flows(self) -> Iterator[FieldFlow]:
+        return (field for flow in self._write.columns for field in self.flows(flow))
+
+    def all_uses(self) -> Iterator[FieldUse]:
+        for use in self._write.indirect:
+            yield from (FieldUse(*use[:2], path, use.kind) for path in self.paths(use))
+
+
+def with_fields(write: Write, flows: Iterable[FieldFlow], uses: Iterable[FieldUse]) -> Write:
+    """The write with these as its `fields` and `field_uses`, less those that say nothing more."""
+    by_columns: dict[tuple[AssetName, str, str], dict[FieldFlow, None]] = {}
+    for flow in flows:
+        by_columns.setdefault((*flow[:2], flow.target_column), {})[flow] = None
+    fields = [
+        field
+        for flow in write.columns
+        if list(own := by_columns.get(flow[:3], {})) != [whole_flow(flow)]
+        for field in own
+    ]
+    listed = dict.fromkeys(uses)
+    in_part = (use for use in listed if use._replace(path=()) not in listed)
+    return replace(write, fields=tuple(fields), field_uses=tuple(in_part))
+
+
+def with_names(
+    write: Write,
+    source: Callable[[AssetName, str], tuple[AssetName, str] | None],
+    target: Callable[[str], str | None] = lambda column: column,
+) -> Write:
+    """The write with other names for the columns that it reads and writes, at every level.
+
+    Whatever is given None for a name is left out.
+    """
+    return replace(
+        write,
+        columns=tuple(
+            ColumnFlow(*read, written, *flow[3:])
+            for flow in write.columns
+            if (read := source(*flow[:2])) and (written := target(flow.target_column))
+        ),
+        indirect=tuple(
+            IndirectUse(*read, use.kind) for use in write.indirect if (read := source(*use[:2]))
+        ),
+        fields=tuple(
+            flow._replace(source=read[0], source_column=read[1], target_column=written)
+            for flow in write.fields
+            if (read := source(*flow[:2])) and (written := target(flow.target_column))
+        ),
+        field_uses=tuple(
+            FieldUse(*read, *use[2:]) for use in write.field_uses if (read := source(*use[:2]))
+        ),
+        sourceless=tuple(filter(None, map(target, write.sourceless))),
+        windows=tuple(
+            use._replace(source=read[0], column=read[1], target_column=written)
+            for use in write.windows
+            if (read := source(*use[:2])) and (written := target(use.target_column))
+        ),
+    )
