@@ -5,26 +5,38 @@ import logging
 import os
 import sys
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
-import structlog
-from structlog.typing import EventDict
+if TYPE_CHECKING:
+    from structlog.typing import EventDict
 
 _COLLECT_AFTER_OBJECTS = 500_000
 _HAS_REPORT = "has_report"
 
 
 def prepare_process() -> None:
+    prepare_silent_process()
     _configure_logs()
-    # A sync holds many small objects and makes few cycles, so the default pace is a waste.
+
+
+def prepare_silent_process() -> None:
+    """Enough for a process that writes no log, which is spared importing the library for it."""
+    # Imports and syncs make many small objects and few cycles, so the default pace is a waste.
     gc.set_threshold(_COLLECT_AFTER_OBJECTS)
+    # Libraries quote SQL and URLs in their own logs, which may hold literals and credentials.
+    logging.getLogger().addHandler(logging.NullHandler())
 
 
 def printing_a_report() -> AbstractContextManager[None]:
     """Within it only warnings are logged, unless LINEAGE_LOG asks: the report tells the rest."""
+    import structlog
+
     return structlog.contextvars.bound_contextvars(**{_HAS_REPORT: True})
 
 
-def _unless_reported(_: object, level: str, event: EventDict) -> EventDict:
+def _unless_reported(_: object, level: str, event: "EventDict") -> "EventDict":
+    import structlog
+
     if event.pop(_HAS_REPORT, False) and level != "warning" and not os.environ.get("LINEAGE_LOG"):
         raise structlog.DropEvent
     return event
@@ -32,6 +44,8 @@ def _unless_reported(_: object, level: str, event: EventDict) -> EventDict:
 
 def _configure_logs() -> None:
     """To standard error: JSON lines, or plain text on a terminal."""
+    import structlog
+
     level = logging.getLevelNamesMapping().get(os.environ.get("LINEAGE_LOG", "").upper())
     renderer: structlog.typing.Processor
     if sys.stderr.isatty():
@@ -51,5 +65,3 @@ def _configure_logs() -> None:
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
     )
-    # Libraries quote SQL and URLs in their own logs, which may hold literals and credentials.
-    logging.getLogger().addHandler(logging.NullHandler())

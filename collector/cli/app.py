@@ -28,6 +28,11 @@ _TASKS = {
     "Correct and label": ("edge", "tag", "forget"),
     "Share": ("serve", "token", "mcp", "export", "forward"),
 }
+# These only read the store, and write no log.
+SILENT_COMMANDS = (
+    *("search", "show", "upstream", "downstream", "why", "impact"),
+    *("root-cause", "usage", "unused", "trace"),
+)
 
 
 class _Commands(TyperGroup):
@@ -128,9 +133,11 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _start(
+    ctx: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Collect table and column lineage from data warehouses, and ask about it."""
-    prepare_process()
+    if ctx.invoked_subcommand not in SILENT_COMMANDS:
+        prepare_process()

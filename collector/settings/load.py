@@ -1,18 +1,14 @@
 """Reading the settings: the YAML file, then the environment, then the command line."""
 
-import json
 import os
 import re
 from collections.abc import Container, Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from types import NoneType
 from typing import Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ValidationError, create_model
-from pydantic.fields import FieldInfo
-from pydantic_settings import BaseSettings, EnvSettingsSource
+from pydantic import BaseModel, ValidationError
 
 from collector.model.errors import UsageError
 from collector.model.text import encoding_of
@@ -35,8 +31,8 @@ def load_settings(config: Path | None = None, store: str | None = None) -> Setti
         path = _DEFAULT_FILE
     written = _without_blanks(_read(path)) if path else {}
     base_dir = str(path.parent) if path else ""
-    environment = _Environment()
-    values = _overridden(written, environment())
+    overrides, variables = _from_environment()
+    values = _overridden(written, overrides)
     if store:
         values["store"] = store.replace("${", "$${")
     sources = values.pop("sources", {})
@@ -50,7 +46,7 @@ def load_settings(config: Path | None = None, store: str | None = None) -> Setti
         raise UsageError(f"{path}: base_dir: unknown setting")
     values |= {"sources": sources, **unresolved, "base_dir": base_dir}
     prefix = f"{path or 'settings'}: "
-    return _validated(Settings, values, prefix, base_dir, variables=environment.env_vars)
+    return _validated(Settings, values, prefix, base_dir, variables=variables)
 
 
 def connector_settings(
@@ -148,23 +144,16 @@ def _without_blanks(values: dict[str, Any], path: tuple[str, ...] = ()) -> dict[
     return kept
 
 
-class _Environment(EnvSettingsSource):
-    """LINEAGE_PARSING__WORKERS sets parsing.workers."""
+def _from_environment() -> tuple[dict[str, Any], Container[str]]:
+    """The values, and the names of the variables in lower case."""
+    sections = tuple(f"lineage_{name}" for name in Settings.model_fields)
+    if not any(name.lower().startswith(sections) for name in os.environ):
+        return {}, ()
+    # Imported late, because most commands run without such variables.
+    from collector.settings.environment import Environment
 
-    def __init__(self) -> None:
-        # Untyped, because values are checked only once they are merged with the file's.
-        sections: dict[str, Any] = dict.fromkeys(Settings.model_fields, (dict, None))
-        model = create_model("Sections", __base__=BaseSettings, **sections)
-        super().__init__(
-            model, env_prefix="LINEAGE_", env_nested_delimiter="__", env_ignore_empty=True
-        )
-
-    def decode_complex_value(self, field_name: str, field: FieldInfo, value: Any) -> Any:
-        """Values stay text, so that a password of digits does. Only lists are JSON."""
-        if value.startswith("["):
-            with suppress(ValueError):
-                return json.loads(value)
-        return value.replace("${", "$${")
+    environment = Environment()
+    return environment(), environment.env_vars
 
 
 def _in_a_variable(key: object) -> str:

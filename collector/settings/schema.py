@@ -44,7 +44,9 @@ _Schedule = Annotated[str, BeforeValidator(str)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, hide_input_in_errors=True, defer_build=True
+    )
 
 
 class SourceSettings(Section):
@@ -100,6 +102,8 @@ class Retention(Section):
     runs: _LongSpan = timedelta(days=90)
     reads: _LongSpan = timedelta(days=400)
     problems: _LongSpan = timedelta(days=30)
+    # By default, as long as the longest of its sightings, runs and problems.
+    syncs: _LongSpan | None = None
     temp_tables: _LongSpan = timedelta(days=7)
 
 
@@ -159,9 +163,9 @@ class Settings(Section):
     keep_literals: bool = False
     sources: dict[Name, SourceSettings] = {}
     parsing: Parsing = Field(default_factory=Parsing)
-    retention: Retention = Retention()
+    retention: Retention = Field(default_factory=Retention)
     server: Server = Field(default_factory=Server)
-    daemon: Daemon = Daemon()
+    daemon: Daemon = Field(default_factory=Daemon)
     # Left as written, for `forward_target`: only a command that forwards needs their secrets.
     forward: dict[Name, dict[str, Any]] = Field(default={}, repr=False)
     # Likewise, for `explanation_settings`.

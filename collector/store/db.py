@@ -1,6 +1,7 @@
 """One open transaction, with the bulk operations that both databases need done differently."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from importlib import import_module
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -19,7 +20,6 @@ from sqlalchemy import (
     func,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 
 from collector.model.keys import storable, storable_json
 from collector.store.tables.base import counters
@@ -133,7 +133,8 @@ class Db:
             self.execute(statement, [dict(zip(keys, row, strict=True)) for row in rows])
 
     def _insert(self, table: Table) -> Any:
-        return (postgresql if self.is_postgres else sqlite).insert(table)
+        # Looked up here, so that a store of one kind never imports the other's dialect.
+        return import_module(f"sqlalchemy.dialects.{self.connection.dialect.name}").insert(table)
 
 
 def _names(columns: Iterable[Column[Any]]) -> str:

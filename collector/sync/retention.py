@@ -16,12 +16,13 @@ log = structlog.get_logger()
 def apply_retention(store: Store, retention: Retention, clock: Clock, stop: Event) -> None:
     """A failure here does not fail the sync before it: the next one carries on."""
     now = to_micros(clock())
-    ages = retention.sightings, retention.runs, retention.problems, retention.reads
-    sightings, runs, problems, reads = (now - min(span_micros(age), now) for age in ages)
+    ages = [retention.sightings, retention.runs, retention.problems, retention.reads]
+    ages.append(max(ages[:3]) if retention.syncs is None else retention.syncs)
+    times = [now - min(span_micros(age), now) for age in ages]
     lifetime = min(span_micros(retention.temp_tables), now)
     removed: Counter[str] = Counter()
     try:
-        for table, count in expire(store, Cutoffs(sightings, runs, problems, reads, lifetime)):
+        for table, count in expire(store, Cutoffs._make([*times, lifetime])):
             removed[table] += count
             if stop.is_set():
                 break

@@ -45,9 +45,32 @@ def test_an_old_execution_costs_only_its_ledger_row(store, busy, monkeypatch):
         **{name: count for name, count in counted.items() if name not in brief},
         "runs": 1,
         "syncs": 2,
-        "counters": counted["counters"] + 2,
+        "counters": counted["counters"] + 3,
     }
     assert values(store, "runs", "run_id") == [("night 2",)]
+
+
+def test_old_syncs_go_unless_something_still_names_them(store, busy):
+    def sync_ids():
+        with store.reading() as db:
+            return [sync.id for sync in recent_syncs(db, limit=100)][::-1]
+
+    for day in range(20, 26):
+        busy.sync(store, now=at(days=day))
+    before = facts(store)
+
+    apply_retention(store, Retention(syncs="200d"), lambda: at(days=150), Event())
+    assert sync_ids() == [1, 2, 3, 4, 5, 6]
+    apply_retention(store, Retention(), lambda: at(days=150), Event())
+    # The first is that of the evidence and of an open problem, and the last is the source's status.
+    assert sync_ids() == [1, 6] and facts(store) == before
+    with store.reading() as db, pytest.raises(UsageError, match="there is no sync 3"):
+        find_sync(db, 3)
+
+    busy.sync(store, now=at(days=151))
+    with store.writing() as db:
+        forget(db, find_sync(db, 7), keep_source=True)
+    assert sync_ids() == [1, 6] and pairs(store) == {"A>B", "A.ID>B.ID", "A>W", "A.ID>W.ID"}
 
 
 def test_age_counts_from_collection_and_each_setting_has_its_own(store, busy):

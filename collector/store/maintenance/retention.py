@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Row, Table, exists, func, literal_column, 
 
 from collector.store.db import Db
 from collector.store.maintenance.reads import join_periods, remove_idle_readers, remove_unread_sets
+from collector.store.maintenance.syncs import unneeded_syncs
 from collector.store.store import Store
 from collector.store.tables.base import counters
 from collector.store.tables.exchange import event_runs, job_uses
@@ -33,6 +34,8 @@ _REPORTS_PER_TRANSACTION = 200
 # Counters that hold the first sync whose sightings, and whose report, are still whole.
 _SIGHTINGS_FROM = "sightings_from_sync"
 _REPORTS_FROM = "reports_from_sync"
+# The horizon at the last look for syncs to remove.
+_SYNCS_FROM = "syncs_from_sync"
 
 Condition = ColumnElement[bool]
 Removed = Iterator[tuple[str, int]]
@@ -45,13 +48,14 @@ class Cutoffs(NamedTuple):
     runs: int
     problems: int
     reads: int
+    syncs: int
     temp_lifetime: int
 
 
 def expire(store: Store, cutoffs: Cutoffs) -> Removed:
     """Yields a table's name and a count after each transaction. The caller may stop there."""
     with store.reading() as db:
-        detail, run, problem, read = (_horizon(db, cutoff) for cutoff in cutoffs[:4])
+        detail, run, problem, read, sync = (_horizon(db, cutoff) for cutoff in cutoffs[:5])
         closed_temps = _closed_temps(db, detail, cutoffs.temp_lifetime)
         is_new_horizon = detail > _counter(db, _SIGHTINGS_FROM)
         has_older_sync = db.execute(select(exists().where(syncs.c.id < detail))).scalar()
@@ -70,6 +74,8 @@ def expire(store: Store, cutoffs: Cutoffs) -> Removed:
         with store.writing() as db:
             join_periods(db, detail)
     yield from _expire_reads(store, read)
+    # A sync can be forgotten for as long as it has its sightings.
+    yield from _expire_syncs(store, min(sync, detail))
     yield from _trim_reports(store, problem)
 
 
@@ -145,6 +151,21 @@ def _expire_reads(store: Store, horizon: int) -> Removed:
         with store.writing() as db:
             remove_unread_sets(db)
             remove_idle_readers(db)
+
+
+def _expire_syncs(store: Store, horizon: int) -> Removed:
+    """Finding what names a sync scans several tables, so it waits until a twentieth have aged."""
+    with store.reading() as db:
+        has_aged = (syncs.c.id >= _counter(db, _SYNCS_FROM)) & (syncs.c.id < horizon)
+        aged, total = db.execute(
+            select(func.count().filter(has_aged), func.count(syncs.c.id))
+        ).one()
+        if not aged or aged * 20 < total:
+            return
+        unneeded = db.among(syncs.c.id, unneeded_syncs(db, horizon))
+    yield from _delete(store, syncs, [unneeded])
+    with store.writing() as db:
+        _raise_counter(db, _SYNCS_FROM, horizon)
 
 
 def _closed_temps(db: Db, horizon: int, lifetime: int) -> list[list[Condition]]:

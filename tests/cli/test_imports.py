@@ -1,0 +1,45 @@
+import subprocess
+import sys
+
+import pytest
+
+from collector.cli.app import SILENT_COMMANDS
+from tests.api.calling import copies
+
+# In one process, which is as strict as one for each command and much quicker.
+RUN = """
+import sys
+from collector.cli import main
+for words in sys.argv[1:]:
+    sys.argv[1:] = words.split()
+    try:
+        main()
+    except SystemExit as ended:
+        assert not ended.code, words
+print(*sys.modules, file=sys.stderr)
+"""
+ARGUMENTS = {"why": "a b", "trace": "id", "unused": ""}
+NOT_NEEDED = (
+    *("alembic", "sqlglot", "fastapi", "starlette", "httpx", "psycopg", "rich", "jinja2"),
+    *("structlog", "pydantic_settings", "apscheduler", "connectors"),
+    *("collector.sync", "collector.analysis", "collector.workers", "collector.exchange"),
+)
+
+
+@pytest.mark.slow
+def test_a_question_imports_only_what_it_needs(empty_store, warehouse, tmp_path):
+    store = empty_store("one")
+    copies(warehouse, "a>b")
+    warehouse.sync(store)
+    commands = [
+        f"{name} {ARGUMENTS.get(name, 'a')} --store sqlite:///{store.file}"
+        for name in SILENT_COMMANDS
+    ]
+
+    done = subprocess.run(
+        [sys.executable, "-c", RUN, *commands], cwd=tmp_path, capture_output=True, text=True
+    )
+
+    assert done.returncode == 0, done.stderr
+    imported = set(done.stderr.split())
+    assert "sqlalchemy" in imported and imported.isdisjoint(NOT_NEEDED), imported & {*NOT_NEEDED}
