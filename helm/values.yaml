@@ -76,6 +76,8 @@ dask:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {memory: 1Gi}
 
+# Unless config sets it, server.memory_mb is a third of the limit, and at least 512. The rest is
+# for syncs and their workers.
 resources:
   requests: {cpu: 250m, memory: 1Gi}
   limits: {memory: 3Gi}

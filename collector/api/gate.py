@@ -87,7 +87,7 @@ class Gate:
         if self._granted:
             return self._granted
         scheme, _, secret = headers.get("authorization", "").partition(" ")
-        with self._store.reading() as db:
+        with self._store.asking() as db:
             self._has_tokens = self._has_tokens or any_token(db)
             if not self._has_tokens:
                 self._check_local(scope, headers)

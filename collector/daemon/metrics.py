@@ -90,7 +90,7 @@ class _FromStore(Collector):
     def collect(self) -> Iterator[Metric]:
         up = "lineage_store_up", "1 if the store answers."
         try:
-            with self._store.reading() as db:
+            with self._store.asking() as db:
                 statuses, edges = source_statuses(self._store, db), self._edge_counts(db)
         except LineageError:
             yield GaugeMetricFamily(*up, value=0)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import TypeAlias
 
 Clock: TypeAlias = Callable[[], datetime]
@@ -35,6 +36,7 @@ def from_micros(micros: int) -> datetime:
     return _EPOCH + timedelta(microseconds=micros)
 
 
+@lru_cache(maxsize=4096)
 def iso(micros: int) -> str:
     """Such as 2026-03-01T10:00:00Z, with a fraction only where there is one."""
     return from_micros(micros).isoformat().replace("+00:00", "Z")

@@ -26,6 +26,8 @@ from collector.store.tables.base import counters
 
 Values = Sequence[Any]
 _ROWS_A_STATEMENT = 500
+# A reused plan expects a short list, and may compare every row with each of its values.
+_LONGEST_LIST_FOR_ANY_PLAN = 1000
 
 
 class Db:
@@ -34,6 +36,17 @@ class Db:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.is_postgres = connection.dialect.name == "postgresql"
+        self._reuses_plans = False
+
+    def reuse_plans(self, reuse: bool = True) -> None:
+        """For the rest of the transaction, PostgreSQL plans a prepared query once for all values.
+
+        Planning a question's queries takes it longer than running them.
+        """
+        if self.is_postgres and reuse != self._reuses_plans:
+            mode = "force_generic_plan" if reuse else "force_custom_plan"
+            self.connection.exec_driver_sql(f"SET LOCAL plan_cache_mode = {mode}")
+            self._reuses_plans = reuse
 
     def execute(
         self, statement: Executable, parameters: Any = None
@@ -48,6 +61,8 @@ class Db:
     def among(self, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
         """`column IN values` as one parameter, so that the list may be of any length."""
         listed = [storable(v) for v in values] if isinstance(column.type, Text) else list(values)
+        if len(listed) > _LONGEST_LIST_FOR_ANY_PLAN:
+            self.reuse_plans(False)
         if self.is_postgres:
             return column == any_(bindparam(None, listed, ARRAY(column.type)))
         each = func.json_each(bindparam(None, storable_json(listed), Text)).table_valued("value")

@@ -157,6 +157,15 @@ class Store:
         self._migrate()
         return self._reading()
 
+    @contextmanager
+    def asking(self) -> Iterator[Db]:
+        """As `reading`, for the short queries that a server makes again and again."""
+        with self.reading() as db:
+            db.reuse_plans()
+            yield db
+            # The PostgreSQL driver drops its prepared statements at a rollback.
+            db.connection.commit()
+
     def writing(self, *, repeatable: bool = False) -> AbstractContextManager[Db]:
         """All or nothing, and one writer at a time across all processes.
 

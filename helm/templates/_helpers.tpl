@@ -43,9 +43,21 @@ labels:
 {{- define "lineage.config" -}}
 {{- $grace := printf "%ds" (sub .Values.terminationGracePeriodSeconds 5) -}}
 {{- $defaults := dict "daemon" (dict "grace" $grace) -}}
+{{- with include "lineage.memoryLimit" . -}}
+{{- $_ := set $defaults "server" (dict "memory_mb" (max 512 (div (int64 .) 3))) -}}
+{{- end -}}
 {{- if .Values.dask.enabled -}}
 {{- $address := printf "tcp://%s-dask-scheduler:8786" (include "lineage.name" .) -}}
 {{- $_ := set $defaults "parsing" (dict "dask" $address) -}}
 {{- end -}}
 {{- mergeOverwrite $defaults (deepCopy .Values.config) | toYaml -}}
+{{- end -}}
+
+{{/* The container's memory limit in MiB, or nothing if it has none. */}}
+{{- define "lineage.memoryLimit" -}}
+{{- with dig "limits" "memory" "" (.Values.resources | default dict) | toString -}}
+{{- $units := dict "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 -}}
+{{- $unit := regexFind "[A-Za-z]+$" . -}}
+{{- divf (mulf (trimSuffix $unit .) (get $units $unit | default 1)) 1048576 | int64 -}}
+{{- end -}}
 {{- end -}}

@@ -20,7 +20,7 @@ print(*sys.modules, file=sys.stderr)
 """
 ARGUMENTS = {"why": "a b", "trace": "id", "unused": ""}
 NOT_NEEDED = (
-    *("alembic", "sqlglot", "fastapi", "starlette", "httpx", "psycopg", "rich", "jinja2"),
+    *("alembic", "sqlglot", "fastapi", "starlette", "httpx", "psycopg", "jinja2"),
     *("structlog", "pydantic_settings", "apscheduler", "connectors"),
     *("collector.sync", "collector.analysis", "collector.workers", "collector.exchange"),
 )

@@ -12,6 +12,7 @@ import yaml
 
 from collector.cli.app import app
 from collector.settings.load import load_settings
+from collector.settings.schema import Settings
 from collector.sync.sources import open_source
 from tests.conftest import missing
 
@@ -122,6 +123,34 @@ def test_the_real_settings_class_loads_the_rendered_config(tmp_path, monkeypatch
     assert settings.parsing.workers == 2
     scheduler = objects["Service-dask-scheduler"]["metadata"]["name"]
     assert settings.parsing.dask == f"tcp://{scheduler}:8786"
+
+
+def test_the_memory_limit_holds_the_server_and_two_syncs():
+    objects = rendered()
+    config = yaml.safe_load(objects["ConfigMap"]["data"]["lineage.yaml"])
+    [container] = next(pods(objects))["spec"]["containers"]
+    limit = int(container["resources"]["limits"]["memory"].removesuffix("Gi")) * 1024
+    server, workers = config["server"]["memory_mb"], 100 * config["parsing"]["workers"]
+
+    # The benchmark measures the default, and the others are the manual's figures for sizing.
+    assert server == Settings().server.memory_mb
+    assert server + 2 * workers + 2 * (500 + workers) <= limit
+
+
+@pytest.mark.parametrize(
+    ("values", "memory_mb"),
+    [
+        ("resources.limits.memory=6144Mi", 2048),
+        ("resources.limits.memory=4.5G", 1430),
+        ("resources.limits.memory=1Gi", 512),
+        ("config.server.memory_mb=600", 600),
+        ("resources.limits=null", None),
+    ],
+)
+def test_the_servers_memory_follows_the_limit(values, memory_mb):
+    config = yaml.safe_load(rendered("--set", values)["ConfigMap"]["data"]["lineage.yaml"])
+
+    assert config.get("server", {}).get("memory_mb") == memory_mb
 
 
 @pytest.mark.parametrize("page", ["postgres", "redshift", "trino"])

@@ -17,6 +17,6 @@ async def health() -> dict[str, str]:
 @router.get("/readyz", responses={503: RESPONSES["503"]})
 def readiness(request: Request) -> dict[str, str]:
     """The store answers."""
-    with request.app.state.store.reading() as db:
+    with request.app.state.store.asking() as db:
         any_token(db)
     return {"status": "ok"}

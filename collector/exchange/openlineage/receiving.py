@@ -26,7 +26,8 @@ from collector.sync.sources import configured_namespaces
 # No configured source can have these names.
 POSTED, IMPORTED = "(events)", "(imports)"
 EVENTS_A_TRANSACTION = 250
-_BYTES_A_VALUE = 400
+# The memory that storing takes, measured on events that are all column edges or all columns.
+_BYTES_A_FACT, _BYTES_A_VALUE = 950, 380
 _POSTS_A_SYNC = timedelta(hours=1)
 
 
@@ -47,12 +48,13 @@ class ReadEvents:
     @property
     def bytes_to_store(self) -> int:
         """About the memory that the largest transaction takes."""
-        sizes = (sum(map(_count_values, batch.values())) for batch in self.batches)
-        return _BYTES_A_VALUE * max(sizes, default=0)
+        sizes = (sum(map(_bytes_to_store, batch.values())) for batch in self.batches)
+        return max(sizes, default=0)
 
 
-def _count_values(event: Event) -> int:
-    return sum(1 + len(said.value) for topic in Topic for _, said in event.facts.about(topic))
+def _bytes_to_store(event: Event) -> int:
+    facts = (said for topic in Topic for _, said in event.facts.about(topic))
+    return sum(_BYTES_A_FACT + _BYTES_A_VALUE * len(said.value) for said in facts)
 
 
 class Receiver:

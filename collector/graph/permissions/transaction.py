@@ -144,7 +144,7 @@ class Caller:
 
     @contextmanager
     def asking(self) -> Iterator[Transaction]:
-        with self.store.reading() as db:
+        with self.store.asking() as db:
             yield Transaction(db, self.access, to_micros(self.clock()))
 
     @contextmanager

@@ -1,6 +1,8 @@
 import { currentToken } from "./token";
 import type { Change, End } from "./types";
 
+const MOST_ATTEMPTS = 2;
+
 type Value = string | number | boolean;
 export type Params = Record<string, Value | readonly Value[] | null | undefined>;
 
@@ -49,11 +51,18 @@ export async function request(path: string, options: Options = {}): Promise<Resp
   if (token) headers.set("Authorization", `Bearer ${token}`);
   if (body !== undefined) headers.set("Content-Type", "application/json");
   const sent = { method, headers, body: JSON.stringify(body) };
-  const response = await fetch(`api/v1${path}${queryString(params)}`, sent).catch(() => {
-    throw new ApiError(0, { detail: "The server did not answer. Check that it is running." });
-  });
-  if (response.ok) return response;
-  throw new ApiError(response.status, (await response.json().catch(() => ({}))) as Problem);
+  for (let attempt = 1; ; attempt++) {
+    const response = await fetch(`api/v1${path}${queryString(params)}`, sent).catch(() => {
+      throw new ApiError(0, { detail: "The server did not answer. Check that it is running." });
+    });
+    if (response.ok) return response;
+    // A busy server says when to ask again. A change is sent once, as it may have been made.
+    const seconds = response.status === 503 ? Number(response.headers.get("Retry-After")) : 0;
+    if (!seconds || method !== "GET" || attempt === MOST_ATTEMPTS) {
+      throw new ApiError(response.status, (await response.json().catch(() => ({}))) as Problem);
+    }
+    await new Promise((resume) => setTimeout(resume, seconds * 1000));
+  }
 }
 
 export async function get<T>(path: string, params?: Params): Promise<T> {
