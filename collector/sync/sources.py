@@ -1,14 +1,22 @@
 """A configured source, with its connector found through the entry-point group."""
 
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
+from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from collector.dialects import DIALECTS
-from collector.model.connector import ENTRY_POINT_GROUP, Connector, LinkedDatabase, SourceInfo
+from collector.model.connector import (
+    ENTRY_POINT_GROUP,
+    Connector,
+    ConnectorSettings,
+    LinkedDatabase,
+    SourceInfo,
+)
 from collector.model.errors import UsageError
 from collector.model.steps import Connection
 from collector.settings.load import connector_settings
@@ -26,11 +34,23 @@ class Source:
     secrets: tuple[str, ...] = ()
     linked: Mapping[str, Owner] = field(default_factory=dict)
     connections: tuple[Connection, ...] = ()
+    # The files and folders that its settings name, by key.
+    paths: Mapping[str, Path] = field(default_factory=dict)
 
     def without_secrets(self, message: str) -> str:
         for secret in self.secrets:
             message = message.replace(secret, "***")
         return message
+
+    def explained(self, failure: str) -> str:
+        """A connector's message to show. If it is about a missing path, with the setting to mend."""
+        for key, path in self.paths.items():
+            if str(path) in failure and not os.path.exists(path):
+                failure = (
+                    f"{failure.removesuffix('.')}. The setting sources.{self.name}.{key} leads to "
+                    f"{path.absolute()}: put it back there, or change the setting."
+                )
+        return self.without_secrets(failure)
 
 
 def open_source(name: str, settings: Settings) -> Source:
@@ -42,14 +62,17 @@ def open_source(name: str, settings: Settings) -> Source:
 
 
 def source_of(name: str, own: SourceSettings, settings: Settings) -> Source:
-    connector, secrets = _connector(name, own, settings.base_dir)
+    connector, checked = _connector(name, own, settings.base_dir)
+    # Striking out a very short value would garble messages and protect nothing.
+    secrets = sorted((s for s in secrets_in(checked) if len(s) > 3), key=len, reverse=True)
+    paths = {key: value for key, value in checked if isinstance(value, Path)}
     namespace = own.namespace or connector.info.namespace or _borrowed(name, connector, settings)
     links = connector.info.linked_databases or _borrowed_links(name, connector, namespace, settings)
     linked = {database: _owner(name, database, link, settings) for database, link in links.items()}
     connections = tuple(
         _connection(name, *given, settings) for given in own.external_queries.items()
     )
-    return Source(name, own, connector, namespace, secrets, linked, connections)
+    return Source(name, own, connector, namespace, tuple(secrets), linked, connections, paths)
 
 
 def _connection(name: str, id_: str, target: str, settings: Settings) -> Connection:
@@ -103,14 +126,14 @@ def _plugin(name: str, type_: str) -> type[Connector]:
     return plugin
 
 
-def _connector(name: str, own: SourceSettings, base_dir: str) -> tuple[Connector, tuple[str, ...]]:
+def _connector(
+    name: str, own: SourceSettings, base_dir: str
+) -> tuple[Connector, ConnectorSettings]:
     plugin = _plugin(name, own.type)
     # A connector that declares `reads` is told, so that it need not fetch what would be dropped.
     told = {"reads": own.reads} if "reads" in plugin.Settings.model_fields else {}
     checked = connector_settings(plugin.Settings, name, own.connector_keys | told, base_dir)
-    # Striking out a very short value would garble messages and protect nothing.
-    secrets = sorted((s for s in secrets_in(checked) if len(s) > 3), key=len, reverse=True)
-    return plugin(checked), tuple(secrets)
+    return plugin(checked), checked
 
 
 def _borrowed(name: str, connector: Connector, settings: Settings) -> str:

@@ -88,7 +88,7 @@ def _checked(source: "Source") -> list[Check]:
             checks.extend(source.connector.check())
     except ConnectorError as error:
         checks.append(Check("connection", False, str(error), error.remedy))
-    return [check._replace(detail=source.without_secrets(check.detail)) for check in checks]
+    return [check._replace(detail=source.explained(check.detail)) for check in checks]
 
 
 def _sampled(source: "Source", settings: "Settings", checks: list[Check]) -> list["Sample"]:
@@ -103,7 +103,7 @@ def _sampled(source: "Source", settings: "Settings", checks: list[Check]) -> lis
         with Workers.configured(settings.parsing) as workers:
             samples.extend(sample_source(source, settings, workers))
     except ConnectorError as error:
-        checks.append(Check("relations", False, source.without_secrets(str(error)), error.remedy))
+        checks.append(Check("relations", False, source.explained(str(error)), error.remedy))
     failed = {check.subject for check in checks if not check.ok}
     for sample in samples:
         if sample.error and sample.relation not in failed:
