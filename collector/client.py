@@ -19,7 +19,7 @@ from collector.graph.replies.lineage import (
     Run,
 )
 from collector.graph.replies.questions import Impact, RootCause, Trace, Why
-from collector.graph.replies.records import SyncProblem
+from collector.graph.replies.records import Change, SyncProblem
 from collector.graph.replies.usage import Unused, Usage
 from collector.model.errors import LineageError
 
@@ -99,14 +99,21 @@ class Client:
         body = {"source": start, "target": end, **fields}
         return cast(Edge, self._send("POST", "/edges", body).json())
 
-    def annotate_edge(self, edge_id: int, note: str | None) -> Edge:
-        return cast(Edge, self._send("PATCH", f"/edges/{edge_id:d}", {"note": note}).json())
+    def annotate_edge(self, edge_id: int, note: str | None, **fields: Any) -> Edge:
+        body = {"note": note, **fields}
+        return cast(Edge, self._send("PATCH", f"/edges/{edge_id:d}", body).json())
 
     def delete_edge(self, edge_id: int) -> None:
         self._send("DELETE", f"/edges/{edge_id:d}")
 
     def restore_edge(self, edge_id: int) -> Edge:
         return cast(Edge, self._send("POST", f"/edges/{edge_id:d}/restore").json())
+
+    def changes(self, **filters: Any) -> Iterator[Change]:
+        return self._items("/changes", **filters)
+
+    def undo(self, change_id: int) -> Change:
+        return cast(Change, self._send("POST", f"/changes/{change_id:d}/undo").json())
 
     def report_quality(self, asset: str, anomalies: int, **fields: Any) -> Node:
         body = {"asset": asset, "anomalies": anomalies, **fields}

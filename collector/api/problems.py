@@ -17,6 +17,11 @@ from collector.store.store import StoreError
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_FIELDS = 20
+_TEXT_FAULTS = {
+    "string_too_short": "is empty",
+    "string_too_long": "is longer than {max_length:,} characters",
+    "string_pattern_mismatch": "holds a character that it may not have",
+}
 
 _TEXT = {"type": "string"}
 _OBJECTS = {"type": "array", "items": {"type": "object", "additionalProperties": _TEXT}}
@@ -32,6 +37,10 @@ SCHEMA = {
         "candidates": {**_OBJECTS, "description": "The assets that an ambiguous name may mean."},
         "blind_spots": {**_OBJECTS, "description": "Why lineage may be missing."},
         "errors": {**_OBJECTS, "description": "Each wrong `field`, with a `message`."},
+        "note": {"type": ["string", "null"], "description": "The note that a save did not expect."},
+        "note_withheld": {"type": "boolean"},
+        "deletion": {"type": "object", "description": "The change that deleted an edge."},
+        "returned_as": {"type": ["integer", "null"], "description": "Its id, if declared again."},
     },
 }
 RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -76,7 +85,18 @@ def _invalid(error: RequestValidationError) -> Response:
         }
         for found in error.errors()[:_MOST_FIELDS]
     ]
-    return problem(422, "; ".join(f"{e['field']}: {e['message']}" for e in errors), errors=errors)
+    causes = map(_cause, errors, error.errors())
+    return problem(422, "; ".join(causes), errors=errors)
+
+
+def _cause(wrong: Mapping[str, str], found: Mapping[str, Any]) -> str:
+    """What a person typed into a form is named as they see it: "the source name is empty"."""
+    place, *path = wrong["field"].split(".")
+    fault = _TEXT_FAULTS.get(found["type"])
+    if fault and place == "body" and path and not any(map(str.isdecimal, path)):
+        words = " ".join(path).replace("_", " ")
+        return f"the {words} {fault.format_map(found['ctx'])}"
+    return f"{wrong['field']}: {wrong['message']}"
 
 
 def answer_errors(app: FastAPI) -> None:

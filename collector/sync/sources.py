@@ -43,9 +43,9 @@ class Source:
         return message
 
     def explained(self, failure: str) -> str:
-        """A connector's message to show. If it is about a missing path, with the setting to mend."""
+        """A connector's message to show. One about a missing path gains the setting to mend."""
         for key, path in self.paths.items():
-            if str(path) in failure and not os.path.exists(path):
+            if str(path) in failure and not os.access(path, os.F_OK):
                 failure = (
                     f"{failure.removesuffix('.')}. The setting sources.{self.name}.{key} leads to "
                     f"{path.absolute()}: put it back there, or change the setting."

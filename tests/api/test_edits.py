@@ -1,5 +1,6 @@
 import pytest
 
+from collector.model.records import Job, RunStatus
 from tests.api.calling import Api, copies, short
 from tests.harness import NAMESPACE, at, edges, pairs
 
@@ -164,3 +165,29 @@ def test_quality_has_three_states_and_each_checkers_latest_word_stands(api, stor
     badges = [node["quality"]["status"] for node in api.get("graph", asset="a")["nodes"]]
     assert badges == ["clean", "unchecked"]
     api.post("quality", 422, asset="a", anomalies=-1)
+
+
+@pytest.mark.parametrize(
+    ("source", "note", "said"),
+    [
+        ("", None, "the source name is empty"),
+        ("a" * 2001, None, "the source name is longer than 2,000 characters"),
+        ("a", "x" * 10_001, "the note is longer than 10,000 characters"),
+        ("a\0", None, "the source name holds a character that it may not have"),
+    ],
+    ids=["empty", "long name", "long note", "nul"],
+)
+def test_wrong_text_is_refused_in_plain_words(one_store, source, note, said):
+    assert Api(one_store).link(source, "b", 422, note=note)["detail"] == said
+
+
+def test_a_failed_job_dates_its_sql_by_the_run_that_succeeded(one_store, warehouse):
+    job = Job("load", "airflow")
+    warehouse.ran("insert into b select id from a", at(days=1), job=job, run_id="1")
+    failure = {"status": RunStatus.FAILED, "error": "no column gone"}
+    warehouse.ran("insert into b select gone from a", at(days=2), job=job, run_id="2", **failure)
+    warehouse.sync(one_store)
+
+    found = Api(one_store).get("jobs/load")
+    assert (found["status"], found["sql"]) == ("failed", "insert into b select id from a")
+    assert found["sql_ran_at"] == "2026-03-02T00:00:00Z"

@@ -99,6 +99,7 @@ def test_the_client_and_the_commands_give_the_same_answers(shop, command, tmp_pa
         assert client.why("total", "raw")["edges"] == [edge]
         assert [pair(edge) for edge in client.edges(origin=["manual"])] == ["TOTAL>RAW"]
         client.delete_edge(edge["id"])
+        assert client.undo(next(client.changes())["id"])["action"] == "edge_restored"
         assert client.report_quality("raw", 0)["quality"]["status"] == "clean"
         assert client.export(file := io.BytesIO(), "dot") == 0
         assert file.getvalue().decode() == command("export", "--format", "dot").stdout

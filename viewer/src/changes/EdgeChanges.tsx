@@ -1,6 +1,7 @@
 import { usePages } from "../api/queries";
 import type { Change } from "../api/types";
 import { PanelHead, Section } from "../details/parts";
+import { useDrafts } from "../editing/drafts";
 import { Button, MoreButton } from "../ui/buttons";
 import { When } from "../ui/text";
 import { selectEdges } from "../view/navigation";
@@ -24,13 +25,15 @@ export function EdgeChanges({ id }: { id: number | null }) {
 }
 
 interface DeletedProps {
+  id: string;
   /** For a column edge, this may be the deletion of its table edge. */
   deletion: Change;
   returnedAs: number | null;
 }
 
 /** What a link to a deleted edge shows in the details. */
-export function DeletedEdge({ deletion, returnedAs }: DeletedProps) {
+export function DeletedEdge({ id, deletion, returnedAs }: DeletedProps) {
+  const draft = useDrafts().find(({ edge }) => String(edge) === id);
   return (
     <>
       <PanelHead>Deleted edge</PanelHead>
@@ -41,6 +44,11 @@ export function DeletedEdge({ deletion, returnedAs }: DeletedProps) {
         </p>
         {returnedAs !== null && (
           <Button onClick={() => selectEdges([returnedAs])}>Show the edge as it is now</Button>
+        )}
+        {draft && (
+          <Section title="Your unsaved note">
+            <p className="prose">{draft.text}</p>
+          </Section>
         )}
         <EdgeChanges id={deletion.edge_id} />
       </div>

@@ -68,7 +68,7 @@ function OneEdge({ id }: { id: string }) {
   const query = useEdge(id);
   const gone = hasStatus(query.error, 404) ? query.error.problem : null;
   if (gone?.deletion) {
-    return <DeletedEdge deletion={gone.deletion} returnedAs={gone.returned_as ?? null} />;
+    return <DeletedEdge id={id} deletion={gone.deletion} returnedAs={gone.returned_as ?? null} />;
   }
   return (
     <>

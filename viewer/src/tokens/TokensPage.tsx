@@ -1,4 +1,4 @@
-import { KeyRound, Plus } from "lucide-react";
+import { KeyRound } from "lucide-react";
 import { useState } from "react";
 
 import { useIdentity, useReply } from "../api/queries";
@@ -39,7 +39,7 @@ function Tokens({ isOpen }: { isOpen: boolean }) {
       <div className="page-tools">
         <p className="hint">A token signs a person or a program in. Changes carry its name.</p>
         <Button className="primary" onClick={() => setAdding(true)}>
-          <Plus /> New token
+          New token
         </Button>
       </div>
       {isAdding && <NewToken isFirst={isOpen} onClose={() => setAdding(false)} />}
