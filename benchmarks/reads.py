@@ -14,7 +14,7 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
-from benchmarks.sync import HERE, SHAPES, Bench
+from benchmarks.sync_bench import HERE, SHAPES, Bench
 from benchmarks.sync_history import FIELDS, FIRST_RUN, plan_loads, rows
 from collector.store.reads.usage import last_reads, reads_by_reader
 from collector.store.store import Store
@@ -65,7 +65,7 @@ def measure(bench, folder, reads):
     """Wall and CPU seconds, peak megabytes, and the store's bytes."""
     path = bench.scratch / f"{folder.name}.db"
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds, peak = bench.sync(folder, url=f"sqlite:///{path}")
+    seconds, peak, _ = bench.sync(folder, url=f"sqlite:///{path}")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     with Store(f"sqlite:///{path}", create=False) as store, store.reading() as db:
         tables = [target for target in last_reads(db) if target[1] == THE_TABLE]
