@@ -7,7 +7,8 @@ _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d
 _TIME = r"(?:[-_t ]?\d\d(?:(?:[-_:]|%3a)?\d\d){0,2}(?:\.?\d{3,9})?z?)?"
 _DATE = rf"(?:{_YEAR}[-_.]{_MONTH}[-_.]{_DAY}|{_DAY}[-_]{_DAY}[-_]{_YEAR}){_TIME}"
 UUID = r"[0-9a-f]{8}(?:[-_]?[0-9a-f]{4}){3}[-_]?[0-9a-f]{12}"
-_SERIAL = re.compile(r"\d{6,}")
+# A pattern that begins with one character's class is searched for several times as fast.
+_SERIAL = re.compile(r"\d\d{5,}")
 _GENERATED = re.compile(
     rf"{UUID}(?![a-z0-9])|(?<!\d){_DATE}(?!\d)"
     # Hex, but not plain digits, which are a serial.
@@ -15,6 +16,8 @@ _GENERATED = re.compile(
     r"|(?<=SNOWPARK_TEMP_)\w++",
     re.IGNORECASE,
 )
+# A quick test: each of those but Snowpark's begins like this.
+_DIGITS_OR_HEX = re.compile(r"[\da-fA-F][\da-fA-F][-_.\da-fA-F]{6}")
 
 _ANY_DATE = re.compile(
     rf"(?<![a-z0-9])(?:{_DATE}|{_YEAR}{_MONTH}{_DAY}{_TIME})(?![a-z0-9])", re.IGNORECASE
@@ -52,9 +55,13 @@ def without_serials(text: str) -> str:
     return _SERIAL.sub("#", text)
 
 
+def _may_be_generated(text: str) -> bool:
+    return _DIGITS_OR_HEX.search(text) is not None or "snowpark_temp_" in text.lower()
+
+
 def generated_parts(text: str) -> list[str]:
     """Its dates, UUIDs and hex ids."""
-    return _GENERATED.findall(text)
+    return _GENERATED.findall(text) if _may_be_generated(text) else []
 
 
 def looks_generated(name: str) -> bool:
@@ -64,7 +71,9 @@ def looks_generated(name: str) -> bool:
 def without_generated(sql: str, kept: Container[str] = ()) -> str:
     """SQL with # for what changes from run to run, except the lower-case parts in `kept`."""
     sql = _PATH_IN_SQL.sub(_blank_path, sql) if "/" in sql else sql
-    return without_serials(_GENERATED.sub(lambda f: f[0] if f[0].lower() in kept else "#", sql))
+    if _may_be_generated(sql):
+        sql = _GENERATED.sub(lambda found: found[0] if found[0].lower() in kept else "#", sql)
+    return without_serials(sql)
 
 
 def _blank_path(found: re.Match[str]) -> str:

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import psutil
@@ -85,6 +86,10 @@ class _Process:
         self._checked = self._moved = 0.0
         self.is_fresh = True
 
+    @cached_property
+    def _watched(self) -> psutil.Process:
+        return psutil.Process(self._child.pid)
+
     def run(self, fn: Callable[[Any], object], items: Sequence[object]) -> list[bytes] | _Failure:
         request = pickle.dumps((fn, items), pickle.HIGHEST_PROTOCOL)
         self._started = 0
@@ -140,7 +145,7 @@ class _Process:
             return self._timeout()
         megabytes = self._limits.memory_mb
         with suppress(psutil.Error):
-            if psutil.Process(self._child.pid).memory_info().rss > megabytes << 20:
+            if self._watched.memory_info().rss > megabytes << 20:
                 message = f"reading the statement took more than {megabytes} MB (parsing.memory_mb)"
                 return Problem(ProblemCode.OUT_OF_MEMORY, message)
         return None

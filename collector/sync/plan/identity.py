@@ -38,17 +38,17 @@ def words_of(names: Iterable[str]) -> set[str]:
 
 def without_passing_names(key: ParseKey, tables: Iterable[Table], lasting: Set[str]) -> str:
     """The shape without these tables' names and its aliases, except for the words in `lasting`."""
-    return without_generated(_blanked(_text_of(key), _passing_words(key, tables, lasting)))
+    return without_generated(_blanked(_text_of(key), _aliases_and_names(key, tables) - lasting))
 
 
 def _text_of(key: ParseKey) -> str:
     return f"{key.text} {key.target.name}" if key.target else key.text
 
 
-def _passing_words(key: ParseKey, tables: Iterable[Table], lasting: Set[str]) -> set[str]:
+def _aliases_and_names(key: ParseKey, tables: Iterable[Table]) -> set[str]:
     aliases = {first or second for first, second in _ALIAS.findall(key.text.casefold())}
-    words = set(filter(_MAY_BE_GENERATED.match, aliases - lasting))
-    return words | (words_of(last_part(table.name.name) for table in tables) - lasting)
+    names = words_of(last_part(table.name.name) for table in tables)
+    return names.union(filter(_MAY_BE_GENERATED.match, aliases))
 
 
 def _blanked(text: str, words: Set[str]) -> str:
@@ -57,7 +57,7 @@ def _blanked(text: str, words: Set[str]) -> str:
 
 def _job_id(key: ParseKey, kept: Container[str]) -> str:
     target = key.target and key.target._replace(name=without_generated(key.target.name, kept))
-    return key._replace(text=without_generated(key.text, kept), target=target).job_id
+    return ParseKey(without_generated(key.text, kept), key.database, key.schema, target).job_id
 
 
 def _shape_job(job_id: str, namespace: str) -> Job:
@@ -103,7 +103,10 @@ def add_flows(cache: SourceCache, rows: Iterable[tuple[Row, Outcome]], changes: 
     flows = [_flow(cache, draft, *ids.split()) for draft, ids in zip(drafts, job_ids, strict=True)]
     keys = first_seen([(signature, str(flow.key)) for flow, signature in flows])
     for (row, outcome, *_), (flow, _), flow_key in zip(drafts, flows, keys, strict=True):
-        outcome.flows[row.provenance, row.job] = replace(flow, key=int(flow_key))
+        is_first = flow_key == str(flow.key)
+        outcome.flows[row.provenance, row.job] = (
+            flow if is_first else replace(flow, key=int(flow_key))
+        )
 
 
 def _draft(source: str, row: Row, outcome: Outcome) -> _Draft:
@@ -116,11 +119,12 @@ def _draft(source: str, row: Row, outcome: Outcome) -> _Draft:
     job_ids = f"{job_id} {job_id if row.parse_key == key else _job_id(row.parse_key, kept)}"
     if not (key.text and writes):
         return _Draft(row, outcome, job_ids, set(), None)
-    columns = {c for w in writes for f in w.columns for c in (f.source_column, f.target_column)}
     used = *outcome.crossed, *(table for table, _ in outcome.temps)
     # A temporary table with a name as short as t1 was named by a person.
     temps = [t for t in used if t in row.work_tables or len(last_part(t.name.name)) > len("t1")]
-    passing = _passing_words(key, temps, words_of(names | columns))
+    if passing := _aliases_and_names(key, temps):
+        columns = {c for w in writes for f in w.columns for c in (f.source_column, f.target_column)}
+        passing -= words_of(names | columns)
     if not passing:
         return _Draft(row, outcome, job_ids, passing, None)
     text = without_generated(_blanked(_text_of(key), passing), kept)

@@ -22,6 +22,8 @@ class _Template(NamedTuple):
     start: str
     # Which piece holds the literal, its role, and the text that follows it.
     slots: tuple[tuple[int, Role, str], ...] = ()
+    # Every literal can simply be masked.
+    is_plain: bool = False
 
 
 class _Templates(dict[tuple[str, str], _Template]):
@@ -64,10 +66,16 @@ def shape_of(text: str, dialect: str) -> str:
 def mask(text: str, dialect: str) -> str:
     """The text as it may be shown: no comments, and ? for each literal but a table's or path's."""
     pieces = cut(text, dialect)
-    if pieces and not pieces[-1][4] and _is_plain(_with_placeholders(_outline(pieces)), dialect):
+    if pieces and not pieces[-1][4] and _has_plain_outline(pieces, dialect):
         parts = [code + ("?" if s or n else " " if c else "") for code, s, n, c, _ in pieces]
         return "".join(parts).strip()
     return "".join(Masker.of(text, dialect, MASK).chunks()).strip()
+
+
+def _has_plain_outline(pieces: list[Piece], dialect: str) -> bool:
+    outline = _outline(pieces)
+    template = _templates.get((dialect, outline))
+    return template.is_plain if template else _is_plain(_with_placeholders(outline), dialect)
 
 
 def _is_plain(outline: str, dialect: str) -> bool:
@@ -93,7 +101,7 @@ def _learn(text: str, dialect: str, pieces: list[Piece], outline: str) -> str:
     plain = _with_placeholders(outline)
     if _is_plain(plain, dialect):
         shape = collapsed(plain).strip()
-        _templates.remember(dialect, outline, _Template(shape))
+        _templates.remember(dialect, outline, _Template(shape, is_plain=True))
         return shape
     masker = Masker.of(text, dialect, SHAPE)
     chunks = list(masker.chunks())
