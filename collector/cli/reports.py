@@ -37,6 +37,8 @@ def print_report(report: Mapping[str, Any]) -> None:
         )
     if report["assets"]:
         _count("catalog entries", report["assets"])
+    if report.get("unchanged_files"):
+        _count("files unchanged", report["unchanged_files"], "not read again; --reread does that")
     _print_problems(report["problems"])
     still_open = report.get("open_problems", [])
     if _rows_of(still_open) > _rows_of(report["problems"]):

@@ -27,6 +27,8 @@ def sync_all(
     settings: Settings,
     since: datetime | None = None,
     until: datetime | None = None,
+    *,
+    reread: bool = False,
 ) -> Iterator[Report | LineageError]:
     """One source's error does not keep the others from their turn."""
     with Workers.configured(settings.parsing, for_sync=True) as workers, _stop_on_signal() as stop:
@@ -40,6 +42,7 @@ def sync_all(
                         workers,
                         since=since,
                         until=until,
+                        reread=reread,
                         stop=stop,
                         progress=progress,
                     )

@@ -1,7 +1,7 @@
 """The protocol between the collector and its plugins."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeAlias, ru
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
-from collector.model.records import Origin, Record
+from collector.model.records import Notice, Origin, Record
 from collector.model.times import parse_span
 
 ENTRY_POINT_GROUP = "lineage.connectors"
@@ -46,6 +46,17 @@ def record_id(place: str) -> str:
     return re.sub(r"(?::|, line )\d+$", "", place)
 
 
+class Files(NamedTuple):
+    """The files that a feed reads, so that a sync can leave out those that it has read before."""
+
+    # By each file's id, a text that changes with its content and with how it is read, or None.
+    versions: Mapping[str, str | None]
+    # The records of the files with these ids.
+    read: Callable[[Sequence[str]], Iterable[Record]]
+    # What there is to say however few files are read.
+    notices: Callable[[], Iterable[Notice]] = tuple
+
+
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     """A relation read whole: a catalog, the current definitions, another tool's lineage.
@@ -71,6 +82,7 @@ class Snapshot:
     sampled: bool = True
     # It lists the warehouse's own tags, so that a column which it leaves out lacks them.
     warehouse_tags: bool = False
+    files: Files | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +111,7 @@ class Export:
     origin: Origin = Origin.COLLECTED
     # As for a snapshot, about the `where` of rows that were unreadable.
     covers: Callable[[str], bool] | None = None
+    files: Files | None = None
 
 
 Feed: TypeAlias = Snapshot | History | Export

@@ -11,6 +11,7 @@ from collector.store.db import Db
 from collector.store.merge.flows import Writer, edges_of_flows
 from collector.store.merge.ledger import Merged
 from collector.store.state.progress import save_report
+from collector.sync.plan.builder import Plan
 from collector.sync.plan.planner import Planner
 from collector.sync.plan.rows import Timed
 from collector.sync.report import Report
@@ -42,10 +43,17 @@ class Committer:
         return _MANY_ROWS * (2 if self.report.read > 4 * _MANY_ROWS else 1)
 
     def commit(
-        self, feed: Feed, batch: Sequence[Timed], coming: Sequence[Timed], then: Then | None
+        self,
+        feed: Feed,
+        batch: Sequence[Timed],
+        coming: Sequence[Timed],
+        then: Then | None,
+        observe: Callable[[Plan], None] | None = None,
     ) -> None:
         """`then` runs in the same transaction: that is how a cursor moves with its edges."""
         plan, report = self.planner.plan(feed, batch, coming), self.report
+        if observe:
+            observe(plan)
         with report.unless_failed(), self.writing() as db:
             merged = apply_changes(db, self.writer, plan.changes)
             report.add(plan.counts)

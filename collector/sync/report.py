@@ -43,6 +43,8 @@ class Counts:
     assets: int = 0
     # Tags and descriptions.
     annotations: int = 0
+    # Files that were not read again. Their rows are among the counts above.
+    unchanged_files: int = 0
     statements: int = 0
     parsed: int = 0
     # Statements with a name that lacks its database or schema.
@@ -85,6 +87,7 @@ class Counts:
         for name in ("lineage", "no_data", "problem", "partial", "assets", "statements", "parsed"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.reads += other.reads
+        self.unchanged_files += other.unchanged_files
         self.annotations += other.annotations
         self.short_names += other.short_names
         self.unset.update(other.unset)
@@ -147,6 +150,7 @@ class Report(Counts):
             "partial_rows": self.partial,
             "skipped": dict(+self.skipped),
             "assets": self.assets,
+            "unchanged_files": self.unchanged_files,
             "cache": {"statements": self.statements, "parsed": self.parsed},
             "edges": {
                 "new": self.edges_new,

@@ -22,6 +22,7 @@ from collector.store.state.progress import register_source, save_report, start_s
 from collector.store.state.reader import StateReader
 from collector.store.store import Store, StoreError
 from collector.sync.commit import Committer
+from collector.sync.feeds.known_files import KnownFiles
 from collector.sync.feeds.reader import FeedReader, Progress
 from collector.sync.next_steps import next_steps
 from collector.sync.plan.planner import Planner
@@ -45,6 +46,7 @@ def sync_source(
     *,
     since: datetime | None = None,
     until: datetime | None = None,
+    reread: bool = False,
     stop: Event | None = None,
     progress: Progress = lambda relation, rows, fraction: None,
     clock: Clock = utc_now,
@@ -68,7 +70,10 @@ def sync_source(
         report, began = Report(writer.sync_id, source.name), time.monotonic()
         planner = Planner(StateReader(store), source, settings, workers, writer.now, check_stop)
         committer = Committer(planner, writer, report, partial(lease.writing, repeatable=True))
-        reader = FeedReader(store, source, committer, check_stop, since, until, stopping, progress)
+        known = KnownFiles(store, source, settings, writer, reread=reread)
+        reader = FeedReader(
+            store, source, committer, check_stop, since, until, stopping, progress, known
+        )
         try:
             with structlog.contextvars.bound_contextvars(source=source.name, sync=writer.sync_id):
                 _read_feeds(reader)
@@ -100,6 +105,8 @@ def _read_feeds(reader: FeedReader) -> None:
     source, report = reader.source, reader.committer.report
     try:
         with closing(source.connector):
+            if reader.known and (recall := getattr(source.connector, "recall", None)):
+                recall(reader.known.relation_of)
             read = []
             for feed in filter(reader.is_needed, source.connector.feeds()):
                 report.relations.append(relation := RelationReport(feed.relation))

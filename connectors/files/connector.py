@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,7 +13,9 @@ from collector.model.plugin import (
     ConnectorSettings,
     Export,
     Feed,
+    Files,
     InputError,
+    Notice,
     Origin,
     Record,
     Snapshot,
@@ -27,14 +30,23 @@ from connectors.files.history import History
 from connectors.files.routines import read_routines
 from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
-from connectors.files.tables import Kind
+from connectors.files.tables import Kind, Table
+from connectors.files.versions import version_of
 from connectors.postgres.log import history as server_log
 from connectors.postgres.log.export import read_export
 from connectors.trino.events import EVENTS
 
-_COLUMNS = "INFORMATION_SCHEMA.COLUMNS"
-_VIEWS = "INFORMATION_SCHEMA.VIEWS"
-_ROUTINES = "INFORMATION_SCHEMA.ROUTINES"
+_RELATIONS = {
+    Kind.COLUMNS: "INFORMATION_SCHEMA.COLUMNS",
+    Kind.ROUTINES: "INFORMATION_SCHEMA.ROUTINES",
+    Kind.VIEWS: "INFORMATION_SCHEMA.VIEWS",
+    Kind.EVENTS: EVENTS,
+}
+_CATALOGS: dict[Kind, Callable[[list[Table], Spelling], Iterable[Record]]] = {
+    Kind.COLUMNS: read_columns,
+    Kind.ROUTINES: read_routines,
+    Kind.VIEWS: read_views,
+}
 _SCHEMAS = "schema files"
 _CODE = "code files"
 
@@ -45,6 +57,7 @@ class FilesConnector:
     def __init__(self, settings: FilesSettings) -> None:
         self._settings = settings
         self._parents: dict[AssetName, AssetName] = {}
+        self._relation_of: Callable[[str, str | None], str | None] = lambda _id, _version: None
 
     @property
     def info(self) -> SourceInfo:
@@ -59,34 +72,51 @@ class FilesConnector:
         files that they read, and for those that are gone from the folder.
         """
         settings = self._settings
-        found = discover(settings)
-        columns, views, history = (
-            found.exports[kind] for kind in (Kind.COLUMNS, Kind.VIEWS, Kind.HISTORY)
+        # Each is taken before the file is opened, so that a change during the read shows later.
+        version = cache(partial(version_of, settings=settings))
+        relations = _RELATIONS | {Kind.HISTORY: settings.rules.interop.history_relation}
+        kinds = {relation: kind for kind, relation in relations.items()}
+        found = discover(
+            settings, lambda path: kinds.get(self._relation_of(id_of(path), version(path)) or "")
         )
-
         exports = (table.file.path for tables in found.exports.values() for table in tables)
         covers = _covering(settings.path, [*exports, *found.code_paths, *found.server_logs])
 
-        def feed(records: Iterable[Record]) -> Iterator[Record]:
+        def notices() -> Iterator[Notice]:
             """The first feed that is read also reports on the folder."""
             while found.notices:
                 yield found.notices.pop(0)
-            yield from records
+
+        def files_of(kind: Kind, read: Callable[[list[Table]], Iterable[Record]]) -> Files:
+            tables = {id_of(table.file.path): table for table in found.exports[kind]}
+            versions = {id_: version(table.file.path) for id_, table in tables.items()}
+            return Files(versions, lambda ids: read([tables[id_] for id_ in ids]), notices)
+
+        def whole(files: Files) -> Iterable[Record]:
+            return chain(notices(), files.read(list(files.versions)))
 
         def snapshot(
-            relation: str, read: Callable[[], Iterable[Record]], origin: Origin = Origin.COLLECTED
+            relation: str,
+            read: Callable[[], Iterable[Record]],
+            origin: Origin = Origin.COLLECTED,
         ) -> Snapshot:
-            return Snapshot(relation, lambda _: feed(read()), True, origin, covers=covers)
+            return Snapshot(
+                relation, lambda _: chain(notices(), read()), True, origin, covers=covers
+            )
+
+        def catalog(kind: Kind, read: Callable[[list[Table], Spelling], Iterable[Record]]) -> Feed:
+            files = files_of(kind, lambda tables: read(tables, Spelling(settings)))
+            return Snapshot(
+                relations[kind], lambda _: whole(files), True, covers=covers, files=files
+            )
+
+        def export(relation: str, files: Files) -> Export:
+            return Export(relation, partial(whole, files), covers=covers, files=files)
 
         feeds: list[Feed] = []
         if found.schemas:
             feeds.append(snapshot(_SCHEMAS, found.schemas.values))
-        if columns:
-            feeds.append(snapshot(_COLUMNS, lambda: read_columns(columns, Spelling(settings))))
-        if routines := found.exports[Kind.ROUTINES]:
-            feeds.append(snapshot(_ROUTINES, lambda: read_routines(routines, Spelling(settings))))
-        if views:
-            feeds.append(snapshot(_VIEWS, lambda: read_views(views, Spelling(settings))))
+        feeds += (catalog(kind, read) for kind, read in _CATALOGS.items() if found.exports[kind])
         if found.code_paths:
             code = CodeReader(found, settings)
             feeds.append(snapshot(_CODE, code.records, Origin.CODE))
@@ -94,17 +124,25 @@ class FilesConnector:
             feeds.append(
                 Snapshot(_CODE, lambda _: (), True, Origin.CODE, covers=covers, is_gone=True)
             )
-        if history:
-            relation = settings.rules.interop.history_relation
+        if history := found.exports[Kind.HISTORY]:
+            files = files_of(Kind.HISTORY, History(history, settings).records)
+            feeds.append(export(relations[Kind.HISTORY], files))
+        if found.exports[Kind.EVENTS]:
             feeds.append(
-                Export(relation, lambda: feed(History(history, settings).records()), covers=covers)
+                export(EVENTS, files_of(Kind.EVENTS, partial(read_events, settings=settings)))
             )
-        if events := found.exports[Kind.EVENTS]:
-            feeds.append(Export(EVENTS, lambda: feed(read_events(events, settings)), covers=covers))
-        if found.server_logs:
-            read = partial(read_export, found.server_logs, settings.defaults[1], self._parents)
-            feeds.append(Export(server_log.RELATION, lambda: feed(read()), covers=covers))
+        if logs := found.server_logs:
+            # A statement may span two logs, so they count as one file.
+            versions = [version(path) for path in logs]
+            joined = str([*zip(map(id_of, logs), versions, strict=True)]) if all(versions) else None
+            read = partial(read_export, logs, settings.defaults[1], self._parents)
+            files = Files({server_log.RELATION: joined}, lambda _: read(), notices)
+            feeds.append(export(server_log.RELATION, files))
         return feeds
+
+    def recall(self, relation_of: Callable[[str, str | None], str | None]) -> None:
+        """`relation_of` tells by which feed a file with this id and version was read whole."""
+        self._relation_of = relation_of
 
     def parent_of(self, table: AssetName) -> AssetName | None:
         return self._parents.get(table)

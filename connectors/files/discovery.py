@@ -17,6 +17,7 @@ from connectors.files.repository.schema_files import SUFFIXES, read_schema
 from connectors.files.rows import NoTable
 from connectors.files.settings import FilesSettings
 from connectors.files.tables import Kind, Table, lacks, open_export
+from connectors.files.versions import KindOf, Unopened
 from connectors.postgres.log.export import is_export
 
 Language: TypeAlias = Literal["sql", "python", "notebook"]
@@ -62,6 +63,7 @@ class Found:
     schemas: dict[Path, Asset] = field(default_factory=dict)
     # PostgreSQL's jsonlog and csvlog files.
     server_logs: list[Path] = field(default_factory=list)
+    kind_of: KindOf = lambda _path: None
 
     @property
     def code_paths(self) -> list[Path]:
@@ -69,9 +71,9 @@ class Found:
         return [each.file.path for each in files] + [f / projects.DBT for f in self.dbt_projects]
 
 
-def discover(settings: FilesSettings) -> Found:
+def discover(settings: FilesSettings, kind_of: KindOf = lambda _path: None) -> Found:
     """Reads only the start of each file, so that a wrong one is refused before any work."""
-    found = Found()
+    found = Found(kind_of=kind_of)
     for path in _parts_of(settings.columns) if settings.columns else ():
         file = _regular_file(path, settings)
         below = settings.columns if path != settings.columns else path.parent
@@ -79,7 +81,7 @@ def discover(settings: FilesSettings) -> Found:
             if cause:
                 raise InputError(f"{cause}.")
             continue
-        kind, table = open_export(file, Kind.COLUMNS)
+        kind, table = _open(found, file, Kind.COLUMNS)
         if kind is not Kind.COLUMNS:
             raise lacks(table, Kind.COLUMNS)
         found.exports[kind].append(table)
@@ -88,6 +90,11 @@ def discover(settings: FilesSettings) -> Found:
     elif settings.path and not _add_server_log(found, settings.path, settings):
         _add_file(found, _regular_file(settings.path, settings))
     return found
+
+
+def _open(found: Found, file: TextFile, expected: Kind = Kind.HISTORY) -> tuple[Kind, Table]:
+    kind = found.kind_of(file.path)
+    return (kind, Unopened(file, kind)) if kind else open_export(file, expected)
 
 
 def _parts_of(export: Path) -> list[Path]:
@@ -115,7 +122,7 @@ def _add_file(found: Found, file: TextFile) -> None:
         _add_code(found, CodeFile(file, storable(file.path.name), language))
         return
     try:
-        kind, table = open_export(file)
+        kind, table = _open(found, file)
     except NoTable as error:
         is_named = _suffix(file.path) in _EXPORT_SUFFIXES
         hint = "" if is_named else " If it is a script, end its name in .sql."
@@ -200,9 +207,8 @@ def _add_schema(
     found: Found, file: TextFile, settings: FilesSettings, below: Path | None = None
 ) -> str | None:
     """None if it is no schema file. Otherwise why it was passed over, which may be empty."""
-    schema = (
-        read_schema(file, settings.path_rule, below) if _suffix(file.path) in SUFFIXES else None
-    )
+    may_be_one = _suffix(file.path) in SUFFIXES and not found.kind_of(file.path)
+    schema = read_schema(file, settings.path_rule, below) if may_be_one else None
     if schema is None:
         return None
     name = schema.table and settings.table(schema.table)
@@ -223,10 +229,10 @@ def _add_export(
     suffix = _suffix(file.path)
     if suffix not in _EXPORT_SUFFIXES + _POSSIBLE_SUFFIXES:
         return f"{file.path} is not CSV, TSV, JSON or code"
-    if among_code and not data_files.looks_exported(file):
+    if among_code and not (found.kind_of(file.path) or data_files.looks_exported(file)):
         return f"{file.path} does not look like an export"
     try:
-        kind, table = open_export(file)
+        kind, table = _open(found, file)
     except InputError as error:
         # A damaged export must not pass for an unrelated file.
         if suffix in _EXPORT_SUFFIXES and not isinstance(error, NoTable):

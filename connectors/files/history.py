@@ -76,8 +76,9 @@ class History:
         self.dashboards = Dashboards(layout_of(settings.rules).markers)
         self._tables = tables
 
-    def records(self) -> Iterator[Record]:
-        for table in self._tables:
+    def records(self, tables: Iterable[Table]) -> Iterator[Record]:
+        """Those of some of the files."""
+        for table in tables:
             file = _HistoryFile(table, self)
             records = file.records()
             yield from records if file.has_times else in_likely_order(records, table.file.path)

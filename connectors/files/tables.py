@@ -18,8 +18,12 @@ _HEAD = 1 << 18
 
 class Table(Protocol):
     file: TextFile
-    header: list[str]
-    header_line: int
+
+    @property
+    def header(self) -> list[str]: ...
+
+    @property
+    def header_line(self) -> int: ...
 
     def rows(self, fields: Fields) -> Iterator[Numbered]: ...
 

@@ -40,6 +40,9 @@ def command(
     ] = None,
     *,
     options: FromOptions,
+    reread: Annotated[
+        bool, typer.Option("--reread", help="Also read the files and catalogs that are unchanged.")
+    ] = False,
     fail_on_problems: Annotated[
         bool, typer.Option("--fail-on-problems", help="Exit 3 if a row was not understood in full.")
     ] = False,
@@ -80,7 +83,7 @@ def command(
             else _switched_on(opened, sources, settings.sources.keys() - results)
         )
         for each, result in zip(
-            chosen, sync_all(opened, chosen, settings, start, end), strict=True
+            chosen, sync_all(opened, chosen, settings, start, end, reread=reread), strict=True
         ):
             results[each.name] = result
             if isinstance(result, LineageError):

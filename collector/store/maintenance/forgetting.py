@@ -57,7 +57,14 @@ from collector.store.tables.lineage import (
     written_columns,
 )
 from collector.store.tables.people import checks
-from collector.store.tables.progress import cursor_marks, cursors, problems, sources, syncs
+from collector.store.tables.progress import (
+    cursor_marks,
+    cursors,
+    problems,
+    read_files,
+    sources,
+    syncs,
+)
 from collector.store.tables.reads import read_targets
 
 _EXAMPLES = 10
@@ -148,6 +155,8 @@ def preview(db: Db, target: Target, *, keep_source: bool) -> Forgotten:
 
 def forget(db: Db, target: Target, *, keep_source: bool) -> Forgotten:
     """`keep_source` leaves a forgotten source's name and switch in the store."""
+    # Of any source: its rows may have been skipped because this one had counted them.
+    db.execute(read_files.delete())
     if target.sync_id is None:
         own = flows.c.source_id == target.source_id
         return _measured(db, own, lambda: _forget_source(db, target.source_id, keep_source))

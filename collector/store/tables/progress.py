@@ -45,6 +45,25 @@ cursor_marks = Table(
     number("position"),
 )
 
+# The files that were read whole, and need no other read while all of this holds.
+read_files = Table(
+    "read_files",
+    metadata,
+    number("source_id", primary_key=True),
+    # Of its path.
+    number("key", primary_key=True),
+    text("relation"),
+    # Of its size and times, the source's settings and the code that read it.
+    number("version"),
+    # The times of its first and last row of history.
+    number("first_at", nullable=True),
+    number("last_at", nullable=True),
+    # Of the catalog that it was read against. NULL if no other catalog could give more.
+    number("catalog", nullable=True),
+    # JSON: how its rows count in a report.
+    text("summary"),
+)
+
 syncs = Table(
     "syncs",
     metadata,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -144,13 +145,17 @@ class Shape:
 
 
 @cache
-def _reader_version() -> str:
+def code_version(*folders: Path) -> str:
+    """Changes with any module in the folders."""
+    files = sorted(str(file) for folder in folders for file in folder.rglob("*.py"))
+    return sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()
+
+
+@cache
+def reader_version() -> str:
     """Changes with any code that a parse depends on, so that a mended parser is used at once."""
     root = Path(__file__).parents[2]
-    files = sorted(
-        f for part in ("model", "dialects", "analysis") for f in (root / part).rglob("*.py")
-    )
-    return str(key_of(version("sqlglot"), *(file.read_text("utf-8") for file in files)))
+    return version("sqlglot") + code_version(root / "model", root / "dialects", root / "analysis")
 
 
 class ShapeCache:
@@ -196,11 +201,11 @@ class ShapeCache:
             self._dialect, fold_quoted=self._fold_quoted, connections=self._connections, **settled
         )
         text_key = key_of(key.text)
-        stored_key = key_of(_reader_version(), str(text_key), key.language, repr(context))
+        stored_key = key_of(reader_version(), str(text_key), key.language, repr(context))
         shape = self._shapes[key] = Shape(key, context, stored_key, text_key, stored_key)
         if key.is_sql and (ids := RunIds.of(key.text)):
             marked = map(ids.marked, (key.text, repr(context)))
-            shape.ids, shape.shared_key = ids, key_of(_reader_version(), ids.form, *marked)
+            shape.ids, shape.shared_key = ids, key_of(reader_version(), ids.form, *marked)
             shape.shared = self._shared.setdefault(shape.shared_key, [])
         self._characters += len(key.text)
         if key.problems or not key.text:

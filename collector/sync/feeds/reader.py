@@ -32,6 +32,8 @@ from collector.store.state.problems import mend_covered
 from collector.store.state.progress import Cursor, cursors_of, remove_cursor, save_cursor
 from collector.store.store import Store
 from collector.sync.commit import Committer, Then
+from collector.sync.feeds.file_reads import ExportFiles, SnapshotFiles
+from collector.sync.feeds.known_files import KnownFiles, report_unchanged
 from collector.sync.feeds.outdated import retire_outdated
 from collector.sync.feeds.posted import are_events_arriving
 from collector.sync.feeds.spool import Spool
@@ -62,6 +64,8 @@ class FeedReader:
     until: datetime | None
     stop: Event
     progress: Progress
+    # Without it, every file is read.
+    known: KnownFiles | None = None
 
     def is_needed(self, feed: Feed) -> bool:
         return not (isinstance(feed, Snapshot) and feed.is_gone) or self._cursor(feed) is not None
@@ -84,36 +88,56 @@ class FeedReader:
 
     def _snapshot(self, feed: Snapshot, cursor: Cursor | None, report: RelationReport) -> None:
         writer, stored = self.committer.writer, Stored()
-        last_read = from_micros(cursor.position) if cursor else None
+        known = self.known
+        reread = known is not None and known.reread
+        last_read = from_micros(cursor.position) if cursor and not reread else None
         owner_key = partial(key_of, self.source.name, feed.relation)
-        read = partial(feed.read, last_read)
+        read: Callable[[], Iterable[Record]] = partial(feed.read, last_read)
         if feed.update:
             with self.store.reading() as db:
                 owners = current_owners(db, writer.source_id, feed.relation)
             stored = Stored(lambda id_: owner_key(id_) in owners)
             read = partial(feed.update, last_read, stored)
 
+        moved = Cursor(
+            feed.relation, "snapshot", cursor.start if cursor else writer.now, writer.now
+        )
+        files = SnapshotFiles(known, feed.relation, feed.files) if known and feed.files else None
+        if files:
+            with self.committer.writing() as db:
+                files.begin(db)
+            read = files.records
+
         def finish(db: Db) -> None:
             whole = not feed.partial and not stored.keeps_all
             retire_outdated(db, writer, feed, is_whole=whole, kept=stored.kept, owner_key=owner_key)
-            start = cursor.start if cursor else writer.now
-            self._save(Cursor(feed.relation, "snapshot", start, writer.now), db)
+            self._save(moved, db)
+            if files:
+                files.finish(db)
 
         with self._spool(read, report, by_time=False) as spool:
-            self._store(spool, feed, report, finish)
+            self._store(spool, feed, report, finish, files)
 
     def _export(self, feed: Export, cursor: Cursor | None, report: RelationReport) -> None:
-        with self._spool(lambda: self._within_limits(feed.read()), report) as spool:
-            times = [*spool.span, *(cursor[2:] if cursor else ())]
+        # A read within limits leaves out rows, and is how a stretch is asked for again.
+        known = None if self.since or self.until else self.known
+        files = ExportFiles(known, feed.relation, feed.files) if known and feed.files else None
+        read = files.records if files else lambda: self._within_limits(feed.read())
+        with self._spool(read, report) as spool:
+            offered = [*spool.span, *(files.left_out_times if files else ())]
+            times = [*offered, *(cursor[2:] if cursor else ())]
 
             def finish(db: Db) -> None:
                 if times:
                     spanned = Cursor(feed.relation, "export", min(times), max(times))
-                    self._save_history(feed, spanned, spool.span, db)
+                    span = (min(offered), max(offered)) if offered else ()
+                    self._save_history(feed, spanned, span, db)
                 if feed.covers:
                     mend_covered(db, self.committer.writer, feed.relation, feed.covers)
+                if files:
+                    files.finish(db)
 
-            self._store(spool, feed, report, finish)
+            self._store(spool, feed, report, finish, files)
 
     def _within_limits(self, records: Iterable[Record]) -> Iterable[Record]:
         if not self.since and not self.until:
@@ -213,14 +237,24 @@ class FeedReader:
                 self.progress(report.relation, report.rows + rows, None)
             yield record
 
-    def _store(self, spool: Spool, feed: Feed, report: RelationReport, finish: Then | None) -> None:
+    def _store(
+        self,
+        spool: Spool,
+        feed: Feed,
+        report: RelationReport,
+        finish: Then | None,
+        files: ExportFiles | SnapshotFiles | None = None,
+    ) -> None:
+        observe = files.observe if files else None
         batches = spool.batches(self.committer.batch_rows)
         for batch, coming in pairwise(chain(batches, [[]])):
             self.check_stop()
-            self.committer.commit(feed, batch, coming, None if coming else finish)
+            self.committer.commit(feed, batch, coming, None if coming else finish, observe)
             report.rows += len(batch)
             if not isinstance(feed, History):
                 self.progress(feed.relation, report.rows, report.rows / max(spool.rows, 1))
+        if files:
+            report_unchanged(files.left_out, self.committer.report, report)
 
 
 def _is_transient(error: BaseException) -> bool:
