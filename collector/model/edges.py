@@ -99,6 +99,8 @@ class Edge:
     # A page of `evidence_count` pieces, latest first. The first page is never empty.
     evidence: tuple[Evidence, ...]
     evidence_count: int
+    # It has a note that the caller may not read.
+    note_withheld: bool = False
 
     @property
     def renamed(self) -> bool:
@@ -127,6 +129,8 @@ class Edge:
             "evidence_left_out": self.evidence_left_out,
             "evidence_next": str(len(self.evidence)) if self.evidence_left_out else None,
         }
+        if self.note_withheld:
+            edge["note_withheld"] = True
         if self.source.column is None:
             edge["indirect"] = [use._asdict() for use in self.indirect]
         return edge
