@@ -140,8 +140,10 @@ def _read_feed(reader: FeedReader, feed: Feed, relation: RelationReport) -> None
 
 
 def described(error: BaseException, source: Source) -> str:
+    if isinstance(error, ConnectorError):
+        return source.explained(str(error))
     message = source.without_secrets(str(error))
-    if isinstance(error, ConnectorError | LineageError):
+    if isinstance(error, LineageError):
         return message
     # Nobody wrote this message to be shown, so it may quote SQL.
     frames = extract_tb(error.__traceback__)

@@ -121,7 +121,11 @@ def test_every_source_is_accounted_for_whether_it_syncs_fails_or_is_off(here):
 
     found = json.loads(done.stdout)
     assert [sync["source"] for sync in found["syncs"]] == ["good"]
-    assert found["errors"] == [{"source": "lost", "error": "gone.csv does not exist."}]
+    error = (
+        f"gone.csv does not exist. The setting sources.lost.path leads to {Path.cwd() / 'gone.csv'}"
+        ": put it back there, or change the setting."
+    )
+    assert found["errors"] == [{"source": "lost", "error": error}]
     assert "error: lost: gone.csv" in done.stderr and "spare is switched off" in done.stderr
 
 

@@ -1,11 +1,13 @@
 """What the page of syncs says of problems and of syncs that were asked for."""
 
+import pytest
 from playwright.sync_api import expect
 
+from collector.model.errors import UsageError
 from collector.model.times import to_micros
 from collector.store.state.progress import register_source
 from collector.store.state.status import set_next_run
-from tests.harness import NAMESPACE, Warehouse, at
+from tests.harness import NAMESPACE, Warehouse, at, sync_configured
 
 
 def test_a_row_that_was_not_parsed_stays_in_sight_after_a_clean_sync(viewer_of, own_store, page):
@@ -30,3 +32,13 @@ def test_a_row_that_was_not_parsed_stays_in_sight_after_a_clean_sync(viewer_of, 
     problems = page.get_by_role("list", name="Problems")
     expect(problems).to_contain_text("insert into daily selekt")
     expect(problems).to_contain_text("What to do: Check the dialect and mend the text")
+
+
+def test_a_renamed_folder_is_named_with_its_setting(viewer_of, own_store, page, tmp_path):
+    keys = {"type": "files", "dialect": "snowflake", "namespace": NAMESPACE}
+    with pytest.raises(UsageError):
+        sync_configured(own_store, "drop", keys | {"path": str(tmp_path / "exports")})
+    viewer_of(own_store).open(page="syncs")
+    card = page.get_by_role("article", name="drop")
+    expect(card).to_contain_text(f"{tmp_path / 'exports'} does not exist")
+    expect(card).to_contain_text("The setting sources.drop.path")
