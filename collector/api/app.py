@@ -9,7 +9,16 @@ from fastapi import APIRouter, FastAPI
 from collector.api import lineage_events, problems, source_events, viewer
 from collector.api.capacity import Capacity
 from collector.api.gate import PREFIX, Gate
-from collector.api.routes import asking, editing, exporting, finding, health, operating, usage
+from collector.api.routes import (
+    asking,
+    editing,
+    exporting,
+    finding,
+    health,
+    operating,
+    tagging,
+    usage,
+)
 from collector.api.unknown_parameters import UnknownParameters
 from collector.exchange.openlineage.receiving import Receiver
 from collector.exchange.posted_events import PostedEvents
@@ -62,7 +71,7 @@ def create_app(
         Gate, store=store, server=settings.server, capacity=app.state.capacity, access=access
     )
     problems.answer_errors(app)
-    for routes in (finding, asking, usage, exporting, editing, operating, lineage_events):
+    for routes in (finding, asking, usage, tagging, exporting, editing, operating, lineage_events):
         app.include_router(routes.router, prefix=PREFIX, responses=problems.RESPONSES)
     app.include_router(source_events.router, prefix=PREFIX, responses=problems.RESPONSES)
     for router in (health.router, viewer.router, *routers):

@@ -31,7 +31,7 @@ _TASKS = {
 # These only read the store, and write no log.
 SILENT_COMMANDS = (
     *("search", "show", "upstream", "downstream", "why", "impact"),
-    *("root-cause", "usage", "unused", "trace"),
+    *("root-cause", "usage", "unused", "trace", "tagged", "tag"),
 )
 
 

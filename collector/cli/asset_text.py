@@ -6,7 +6,7 @@ from collector.cli.terminal import print_table, say, say_wrapped
 from collector.graph.permissions.transaction import Paging, Transaction
 from collector.graph.questions.assets import search_columns
 from collector.graph.questions.jobs import search_jobs
-from collector.graph.replies.lineage import Asset, AssetDetail, Column, Job, Node, Page
+from collector.graph.replies.lineage import Asset, AssetDetail, Column, HeldTag, Job, Node, Page
 from collector.graph.words import counted, listed
 from collector.model.names import search_key
 from collector.store.reads.assets import Search
@@ -42,6 +42,7 @@ def print_asset(asset: AssetDetail, column: str | None) -> None:
         "name": asset["name"] if asset["name"] not in asset["label"] else None,
         "namespace": asset["namespace"],
         "description": asset["description"],
+        "tags": _tags(asset["tags"]) + " (and maybe more)" * asset["tags_truncated"],
         "owner": asset["owner"] or "unowned",
         "sources": listed(asset["sources"], 20),
         "address": asset["url"],
@@ -63,6 +64,7 @@ def print_asset(asset: AssetDetail, column: str | None) -> None:
     )
     tables: list[_Table] = [
         (("COLUMN", "TYPE", "UPSTREAM", "DOWNSTREAM"), list(map(_column, columns)), None),
+        (("COLUMN", "TAGS", "DESCRIPTION"), _annotated(asset, columns), None),
         _jobs("WRITTEN BY", asset["written_by"][:_MOST_OTHERS]),
         _jobs("READ BY", asset["read_by"][:_MOST_OTHERS]),
         (("CHECK", "ANOMALIES", "CHECKED", "DETAIL"), checks, None),
@@ -103,6 +105,29 @@ def _is_within(asked: str, column: str) -> bool:
 def _column(column: Column) -> tuple[str, ...]:
     kind = "(removed)" if column["removed"] else column["type"] or "-"
     return column["name"], kind, str(column["upstream"]), str(column["downstream"])
+
+
+def _annotated(asset: AssetDetail, columns: Sequence[Column]) -> list[tuple[str, ...]]:
+    """The columns that have a tag or a description, and their fields that have a description."""
+    rows = []
+    for column in columns:
+        name, said = column["name"], column["description"] or ""
+        if column["tags"] or said:
+            rows.append((name, _tags(column["tags"]), said))
+        rows += [
+            (field, "", each["text"])
+            for each in asset["descriptions"]
+            if search_key(field := each["column"] or "").startswith(f"{search_key(name)}.")
+        ]
+    return [tuple(" ".join(cell.split()) for cell in row) for row in rows]
+
+
+def _tags(tags: Sequence[HeldTag]) -> str:
+    def shown(tag: HeldTag) -> str:
+        notes = filter(None, (tag["field"], None if tag["how"] == "origin" else tag["how"]))
+        return f"{tag['tag']} ({', '.join(notes)})".removesuffix(" ()")
+
+    return ", ".join(map(shown, tags))
 
 
 def _jobs(heading: str, jobs: Sequence[Job], remark: str | None = None) -> _Table:

@@ -67,7 +67,7 @@ def as_csv(selection: Selection) -> Iterator[str]:
 
     yield line(_HEADER)
     for edge in selection.edges():
-        yield line(map(_cell, _values(selection, edge)))
+        yield line(map(safe_cell, _values(selection, edge)))
 
 
 def _values(selection: Selection, edge: Edge) -> tuple[object, ...]:
@@ -83,7 +83,7 @@ def _values(selection: Selection, edge: Edge) -> tuple[object, ...]:
     )
 
 
-def _cell(value: object) -> object:
+def safe_cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     if not isinstance(value, str):

@@ -43,6 +43,9 @@ def limited(api, store, warehouse):
     api.post("quality", 200, asset=hidden, anomalies=1, checker="zqchecker", detail="zqdetail")
     api.post("quality", 200, asset="costs", anomalies=1, detail="differs from zqpay")
     api.post("definitions", name="zqterm", description="zqmeaning", links=[{"name": "costs"}])
+    api.post("tags", name=f"{hidden}.zqsalary", tag="pii")
+    api.post("tags", name="db.zqschema.zqview", tag="zqtag")
+    api.post("tags/stops", name="db.zqschema.zqbetween", tag="pii")
     api.sign_in("manager", "db.s.*")
     return api
 
@@ -67,6 +70,7 @@ def questions():
         yield from ((path, {"job": id_}) for path in ("graph", "runs"))
     for id_ in range(1, 36):
         yield from ((f"edges/{id_}", {}), ("edges", {"table_edge": id_}))
+        yield f"edges/{id_}/evidence", {}
     for name in ("people", "costs", "plain", "far", "costs.amount", "people.id", "qpay", "pay"):
         around = {"asset": name, "upstream": 5, "downstream": 5, "siblings": True}
         for path in ("graph", "impact", "usage", "root-cause", "insights", "edges", "runs"):
@@ -75,6 +79,12 @@ def questions():
     yield from (("unused", {"level": level}) for level in ("table", "column"))
     for column in ("id", "amount", "*", "salary"):
         yield from (("trace", {"column": column}), ("columns", {"q": column}))
+    yield from (
+        ("tags", {}),
+        ("tags/assets", {"node": list(range(1, 16))}),
+        ("tagged", {"tag": "qtag"}),
+    )
+    yield from (("tagged", {"tag": "pii", "format": format_}) for format_ in ("json", "csv"))
     for format_ in FORMATS:
         yield "export", {"format": format_, "level": "all"}
         yield "export", {"format": format_, "level": "all", "asset": "costs"}

@@ -20,6 +20,7 @@ from collector.graph.replies.lineage import (
     TypedColumn,
 )
 from collector.graph.replies.records import Facets
+from collector.graph.tags.details import annotate
 from collector.model.names import search_key
 from collector.model.times import iso
 from collector.store.admin.checks import CheckRow, checks_of
@@ -105,9 +106,12 @@ def asset_detail(tx: Transaction, row: AssetRow) -> AssetDetail:
     writers = jobs_beside(tx.db, row.id, Direction.UPSTREAM)
     readers = jobs_beside(tx.db, row.id, Direction.DOWNSTREAM)
     jobs = describe_jobs(tx, {*writers[:MOST_JOBS], *readers[:MOST_JOBS]})
-    return {
+    detail: AssetDetail = {
         **_described(tx, [row])[0],
         "description": tx.allowed(stored.descriptions_of(tx.db, [row.key]).get(row.key)),
+        "descriptions": [],
+        "tags": [],
+        "tags_truncated": False,
         "sources": stored.sources_of(tx.db, row.id),
         "columns": _columns(tx, row, versions[-1]["columns"] if versions else []),
         "schema_versions": versions[::-1],
@@ -124,6 +128,7 @@ def asset_detail(tx: Transaction, row: AssetRow) -> AssetDetail:
             for check in checks_of(tx.db, [row.key]).get(row.key, [])
         ],
     }
+    return annotate(tx, row, detail)
 
 
 def checker_name(tx: Transaction, check: CheckRow) -> str | None:
@@ -158,6 +163,8 @@ def _columns(tx: Transaction, asset: AssetRow, schema: Sequence[TypedColumn]) ->
             "removed": bool(schema) and position is None and "." not in name,
             "fields": [".".join((name, *path)) for path in fields],
             "windows": [window for window in windows if window["target"]["column"] == stored_as],
+            "description": None,
+            "tags": [],
         }
 
     found = [column(c["name"], c["type"], position) for position, c in enumerate(schema, 1)]

@@ -16,7 +16,13 @@ from collector.store.reads.assets import AssetRow, assets_ending_in
 from collector.store.reads.inventory import sources_of_statements
 from collector.store.reads.links import Point
 from collector.store.reads.sources import history_spans
-from collector.store.reads.usage import ReadCoverage, Reads, read_coverage, reads_by_reader
+from collector.store.reads.usage import (
+    ReadCoverage,
+    Reads,
+    read_coverage,
+    readers_by_target,
+    reads_by_reader,
+)
 
 READABLE = (AssetKind.TABLE, AssetKind.VIEW, AssetKind.MATERIALIZED_VIEW)
 
@@ -27,13 +33,26 @@ def readers_of(
     """The busiest first. A statement that reads several of the points counts once."""
     totals: dict[model.Reader, Reads] = {}
     for reader, (reads, at) in reads_by_reader(tx.db, points, since).items():
-        keeps_user = reader.kind is ReaderKind.TOOL and not tx.access.is_limited
-        key = reader if keeps_user else reader._replace(user=None)
+        key = _as_listed(tx, reader)
         before = totals.get(key, Reads(0, at))
         totals[key] = Reads(before.reads + reads, max(before.last_read, at))
     dashboards = _dashboards(tx, [r.name for r in totals if r.kind is ReaderKind.DASHBOARD])
     found = [_shown(tx, reader, total, dashboards) for reader, total in totals.items()]
     return sorted(found, key=lambda reader: (-reader["reads"], reader["name"], reader["last_read"]))
+
+
+def reader_labels(tx: Transaction, points: Collection[Point]) -> dict[Point, list[str]]:
+    """Who has read each of the points that anyone has."""
+    found = readers_by_target(tx.db, points)
+    readers = set[model.Reader]().union(*found.values())
+    dashboards = _dashboards(tx, [r.name for r in readers if r.kind is ReaderKind.DASHBOARD])
+    labels = {r: _shown(tx, _as_listed(tx, r), Reads(0, 0), dashboards)["label"] for r in readers}
+    return {point: sorted({labels[reader] for reader in own}) for point, own in found.items()}
+
+
+def _as_listed(tx: Transaction, reader: model.Reader) -> model.Reader:
+    keeps_user = reader.kind is ReaderKind.TOOL and not tx.access.is_limited
+    return reader if keeps_user else reader._replace(user=None)
 
 
 def _dashboards(tx: Transaction, names: Collection[str]) -> dict[str, AssetRow]:

@@ -50,6 +50,33 @@ class Asset(Node):
     last_observed: str | None
 
 
+class TagOrigin(TypedDict):
+    node_id: str
+    label: str
+    column: str | None
+
+
+class HeldTag(TypedDict):
+    """A tag that a place has or inherits, or a stop of one. `origin` is where it was put."""
+
+    tag: str
+    # The whole path, such as `device.os`, if it is on a field.
+    field: str | None
+    inherited: bool
+    how: Literal["origin", "copied", "transformed", "aggregated", "unknown", "stopped"]
+    superseded: bool
+    origin: TagOrigin
+    set_by: str | None
+
+
+class Description(TypedDict):
+    """What a source says of a column or field, or with no `column` of the asset."""
+
+    column: str | None
+    text: str
+    source: str
+
+
 class Column(TypedDict):
     """`upstream` and `downstream` count column edges; `indirect` counts joins, filters and such."""
 
@@ -65,6 +92,8 @@ class Column(TypedDict):
     # The paths of the fields that its type or some statement names, such as `device.os`.
     fields: list[str]
     windows: list[Window]
+    description: str | None
+    tags: list[HeldTag]
 
 
 class ColumnMatch(TypedDict):
@@ -166,6 +195,10 @@ class AssetDetail(Asset):
     """Columns with lineage come first, schema versions newest first, and jobs latest first."""
 
     description: str | None
+    descriptions: list[Description]
+    tags: list[HeldTag]
+    # A limit ended the search for inherited tags.
+    tags_truncated: bool
     sources: list[str]
     columns: list[Column]
     schema_versions: list[SchemaVersion]

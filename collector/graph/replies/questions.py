@@ -22,7 +22,12 @@ class BlindSpot(TypedDict):
     """One reason why an answer may be incomplete. The message says what to do."""
 
     code: Literal[
-        "reads_not_collected", "unread_statements", "no_history", "source_behind", "cut_short"
+        "reads_not_collected",
+        "unread_statements",
+        "no_history",
+        "source_behind",
+        "cut_short",
+        "unknown_tag",
     ]
     message: str
 

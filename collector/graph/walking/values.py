@@ -17,15 +17,21 @@ from collector.store.reads.links import (
 
 
 def value_links(
-    tx: Transaction, points: Collection[Point], direction: Direction, wanted: EdgeFilter
+    tx: Transaction,
+    points: Collection[Point],
+    direction: Direction,
+    wanted: EdgeFilter,
+    *,
+    only_files: bool = True,
 ) -> list[FlowLink]:
     """The links of `flow_links`, and `unknown` ones where a load or unload names no columns.
 
-    Those lead to an asset as a whole, which stands for "some column of it".
+    Those lead to an asset as a whole, which stands for "some column of it". Without
+    `only_files`, any other table edge whose columns are not known gives them too.
     """
     columns = [point for point in points if point[1]]
     direct = flow_links(tx.db, columns, direction, wanted)
-    unknown = _into_files(tx, columns, direction, wanted) if columns else []
+    unknown = _into_wholes(tx, columns, direction, wanted, only_files) if columns else []
     if wholes := [point[0] for point in points if not point[1]]:
         named = _out_of_files(tx, wholes, direction, wanted)
         direct += (FlowLink(link, Transformation.UNKNOWN, False) for link in named)
@@ -35,13 +41,13 @@ def value_links(
     return direct + [FlowLink(link, Transformation.UNKNOWN, False) for link in rest]
 
 
-def _into_files(
-    tx: Transaction, columns: list[Point], direction: Direction, wanted: EdgeFilter
+def _into_wholes(
+    tx: Transaction, columns: list[Point], direction: Direction, wanted: EdgeFilter, of_files: bool
 ) -> list[Link]:
     by_asset: dict[int, list[Point]] = {}
     for point in columns:
         by_asset.setdefault(point[0], []).append(point)
-    links = links_with_unknown_columns(tx.db, by_asset, direction, wanted, of_files=True)
+    links = links_with_unknown_columns(tx.db, by_asset, direction, wanted, of_files=of_files)
     return [link._replace(near=point) for link in links for point in by_asset[link.near[0]]]
 
 

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, exists, func, select
 
 from collector.store.db import Db
-from collector.store.reads.assets import ColumnRow
 from collector.store.reads.filters import Patterns, matches
 from collector.store.tables.annotations import WHOLE_FEED, annotations
-from collector.store.tables.catalog import assets, columns
+from collector.store.tables.catalog import assets
 from collector.store.tables.progress import sources
 
 _n = annotations.c
@@ -88,12 +87,3 @@ def collected_descriptions(db: Db, asset_key: int) -> list[DescriptionRow]:
         _n.asset_key == asset_key, _n.description.is_not(None), sources.c.id == _n.source_id
     )
     return [DescriptionRow(*row) for row in db.execute(rows.order_by(_n.at.desc(), _n.key))]
-
-
-def columns_by_asset(db: Db, asset_ids: Collection[int]) -> dict[int, list[ColumnRow]]:
-    c = columns.c
-    found: dict[int, list[ColumnRow]] = {id_: [] for id_ in asset_ids}
-    rows = select(c.id, c.asset_id, c.name).where(db.among(c.asset_id, asset_ids))
-    for row in sorted(db.rows(rows)):
-        found[row[1]].append(ColumnRow(*row))
-    return found

@@ -68,17 +68,42 @@ def daily_reads(db: Db, targets: Collection[Point], since: int | None = None) ->
 
     A column's possible reads are included. A day counts whole if its last read is after `since`.
     """
-    wanted = by_column({*targets, *((t[0], UNKNOWN_COLUMNS) for t in targets if t[1] != THE_TABLE)})
-    rows = select(read_targets).where(db.among(read_targets.c.asset_id, {t[0] for t in targets}))
-    set_ids = {
-        set_id
-        for asset_id, column_id, set_id, fields in db.rows(rows)
-        if any(touches(fields, target) for target in wanted.get((asset_id, column_id), ()))
-    }
+    set_ids = set[int]().union(*_sets_reading(db, targets).values())
     days = _days((sums for _, sums in _sums(db, set_ids, since)), since)
-    found = select(readers).where(db.among(readers.c.id, {reader_id for reader_id, _ in days}))
-    named = {r.id: Reader(ReaderKind(r.kind), r.name, r.user) for r in db.execute(found)}
+    named = _readers(db, {reader_id for reader_id, _ in days})
     return [DailyReads(named[id_], day, *total) for (id_, day), total in sorted(days.items())]
+
+
+def readers_by_target(db: Db, targets: Collection[Point]) -> dict[Point, set[Reader]]:
+    """Who has read each of the targets, or may have."""
+    sets = _sets_reading(db, targets)
+    reader_ids: dict[int, set[int]] = {}
+    for set_id, sums in _sums(db, set[int]().union(*sets.values()), None):
+        reader_ids.setdefault(set_id, set()).update(key[0] for key in sums)
+    named = _readers(db, set[int]().union(*reader_ids.values()))
+    return {
+        target: {named[id_] for id_ in set[int]().union(*(reader_ids.get(s, ()) for s in own))}
+        for target, own in sets.items()
+    }
+
+
+def _sets_reading(db: Db, targets: Collection[Point]) -> dict[Point, set[int]]:
+    wanted = by_column(targets)
+    for target in targets:
+        if target[1] != THE_TABLE:
+            wanted[target[0], UNKNOWN_COLUMNS].append(target)
+    rows = select(read_targets).where(db.among(read_targets.c.asset_id, {t[0] for t in targets}))
+    found: dict[Point, set[int]] = {}
+    for asset_id, column_id, set_id, fields in db.rows(rows):
+        for target in wanted.get((asset_id, column_id), ()):
+            if touches(fields, target):
+                found.setdefault(target, set()).add(set_id)
+    return found
+
+
+def _readers(db: Db, ids: Collection[int]) -> dict[int, Reader]:
+    found = db.execute(select(readers).where(db.among(readers.c.id, ids)))
+    return {row.id: Reader(ReaderKind(row.kind), row.name, row.user) for row in found}
 
 
 def reads_by_reader(

@@ -1,0 +1,36 @@
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from collector.cli.asking import open_transaction
+from collector.cli.options import ConfigOption, StoreOption
+from collector.cli.terminal import print_json, printable
+
+
+def command(
+    tag: Annotated[
+        str, typer.Argument(metavar="TAG", help="A key, a value or key=value, in any case.")
+    ],
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most places.")] = 20_000,
+    output: Annotated[
+        Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")
+    ] = "text",
+    store: StoreOption = None,
+    config: ConfigOption = None,
+) -> None:
+    """List every place that has a tag or inherits it, with its path, owner and readers."""
+    from collector.cli.tag_text import print_tagged
+    from collector.exchange.tag_report import report_as_csv
+    from collector.graph.questions.tagged import tagged
+
+    with open_transaction(store, config) as tx:
+        report = tagged(tx, tag, limit)
+    if output == "json":
+        print_json(report)
+    elif output == "text":
+        print_tagged(report)
+    else:
+        sys.stdout.buffer.write(report_as_csv(report).encode())
+        for spot in report["blind_spots"]:
+            print(f"warning: {printable(spot['message'])}", file=sys.stderr)

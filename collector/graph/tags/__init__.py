@@ -1,0 +1,1 @@
+"""Where tags were put, and where lineage takes them."""

@@ -1,0 +1,158 @@
+"""Following tags downstream, along every direct column and field flow.
+
+Superseded edges are followed too, since the copies that they made may still be there. Where an
+edge's columns are unknown the tag goes to its whole target, and from there along table edges.
+"""
+
+import heapq
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
+
+from collector.graph.permissions.transaction import Transaction
+from collector.graph.tags.places import holds
+from collector.graph.walking.values import value_links
+from collector.graph.walking.walks import WHOLE_WAY, Visit, walk_along
+from collector.model.steps import Transformation
+from collector.store.reads.fields import FlowLink, edge_fields
+from collector.store.reads.filters import CURRENT_EDGES, EVERY_EDGE
+from collector.store.reads.links import (
+    Direction,
+    Link,
+    Point,
+    links_with_unknown_columns,
+    passing,
+)
+
+How = Literal["origin", "copied", "unknown", "transformed", "aggregated"]
+
+_DOWN = Direction.DOWNSTREAM
+# From the least change to the most. A path does the most that any of its steps does.
+_HOW: tuple[How, ...] = ("origin", "copied", "unknown", "transformed", "aggregated", "unknown")
+_CHANGE = {
+    Transformation.IDENTITY: 1,
+    Transformation.UNKNOWN: 2,
+    Transformation.TRANSFORMATION: 3,
+    Transformation.AGGREGATION: 4,
+}
+# A path through unknown columns is only possible, so any other is shown first.
+_UNKNOWN_COLUMNS = 5
+
+
+class Arrival(NamedTuple):
+    """One way to a point. The least is shown: current, then least changed, then shortest."""
+
+    superseded: bool
+    change: int
+    distance: int
+    point: Point
+    origin: Point
+    # Orders arrivals that are otherwise alike.
+    number: int = 0
+    edge_id: int | None = None
+    previous: "Arrival | None" = None
+
+    @property
+    def how(self) -> How:
+        return _HOW[self.change]
+
+
+class Stops:
+    def __init__(self, points: Iterable[Point]) -> None:
+        self._by_asset: dict[int, list[Point]] = {}
+        for point in points:
+            self._by_asset.setdefault(point[0], []).append(point)
+
+    def hold(self, point: Point) -> bool:
+        own = self._by_asset.get(point[0])
+        return own is not None and any(holds(stop, point) for stop in own)
+
+    def lie_in(self, point: Point) -> bool:
+        own = self._by_asset.get(point[0])
+        return own is not None and bool(point[1]) and any(holds(point, stop) for stop in own)
+
+
+class Spread:
+    """Loads once all that lies downstream of some origins. Each tag is then followed in memory."""
+
+    def __init__(
+        self,
+        tx: Transaction,
+        origins: Collection[Point],
+        stops: Stops,
+        limit: int,
+        within: Collection[int] | None = None,
+    ) -> None:
+        """`stops` are those that all the tags share. `within` keeps the walk to some assets."""
+        self._tx, self._stops, self._within = tx, stops, within
+        self._leaving: dict[Point, list[FlowLink]] = {}
+        # For the origins that are no stored column, and so have no edges but these.
+        self._unknown: dict[int, list[Link]] = {}
+        if others := {point[0] for point in origins if point[1] <= 0}:
+            for link in links_with_unknown_columns(tx.db, others, _DOWN, EVERY_EDGE):
+                self._unknown.setdefault(link.near[0], []).append(link)
+        # A tagged table passes its tag on column by column. Among several tags, another may
+        # reach that table as a whole.
+        self._tagged_whole = {point for point in origins if not point[1]} if within is None else ()
+        starts = list(origins)
+        walked = walk_along(self._step, map(Visit, starts[:limit]), WHOLE_WAY, limit)
+        self._loaded = walked.reached
+        self.left_out = len({*starts[limit:], *(link.far for link in walked.cut)} - {*self._loaded})
+        self.goes_deeper = walked.leads_on(self._step(walked.points_at(WHOLE_WAY)))
+        edge_ids = {link.edge_id for link in walked.links}
+        self._current = passing(tx.db, edge_ids, CURRENT_EDGES) if edge_ids else set()
+
+    def _step(self, frontier: list[Point]) -> list[Link]:
+        points = [point for point in frontier if not self._stops.hold(point)]
+        stored = [p for p in points if p[1] >= 0 and p not in self._tagged_whole]
+        found = value_links(self._tx, stored, _DOWN, EVERY_EDGE, only_files=False)
+        for point in set(points).difference(stored):
+            found += self._with_unknown_columns(point)
+        links = []
+        for each in found:
+            far = each.link.far
+            if (self._within is None or far[0] in self._within) and not self._stops.hold(far):
+                self._leaving.setdefault(each.link.near, []).append(each)
+                links.append(each.link)
+        return links
+
+    def _with_unknown_columns(self, point: Point) -> list[FlowLink]:
+        links = (link._replace(near=point) for link in self._unknown.get(point[0], ()))
+        return [FlowLink(link, Transformation.UNKNOWN, False) for link in links]
+
+    def of(self, origins: Iterable[Point], stops: Stops) -> dict[Point, Arrival]:
+        """Every point that one tag reaches, over all the paths that avoid its stops."""
+        waiting = sorted(Arrival(False, 0, 0, at, at) for at in origins if at in self._loaded)
+        reached: dict[Point, Arrival] = {}
+        number = 0
+        while waiting:
+            here = heapq.heappop(waiting)
+            if reached.setdefault(here.point, here) is not here:
+                continue
+            for link, how, is_superseded in self._ways_on(here, stops):
+                far, edge_id = link.far, link.edge_id
+                if far in self._loaded and far not in reached and not stops.hold(far):
+                    is_old = here.superseded or is_superseded or edge_id not in self._current
+                    change = max(here.change, _CHANGE[how]) if far[1] else _UNKNOWN_COLUMNS
+                    number += 1
+                    way = is_old, change, here.distance + 1
+                    heapq.heappush(waiting, Arrival(*way, far, here.origin, number, edge_id, here))
+        return reached
+
+    def _ways_on(self, here: Arrival, stops: Stops) -> list[FlowLink]:
+        point = here.point
+        found = self._leaving.get(point, [])
+        if not found or stops.hold(point):
+            return []
+        if not point[1] and not here.distance:
+            return self._with_unknown_columns(point)
+        if not stops.lie_in(point):
+            return found
+        # A stop at `v.email` keeps the tag of all `v` from what reads that field alone.
+        fields = edge_fields(self._tx.db, [each.link.edge_id for each in found], EVERY_EDGE)
+        return [
+            each
+            for each in found
+            if not all(
+                stops.hold((point[0], point[1], *f.source_path)) for f in fields[each.link.edge_id]
+            )
+        ]
