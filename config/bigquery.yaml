@@ -1,4 +1,6 @@
-# A BigQuery source. docs/reference/bigquery.md explains every key, and bigquery-grants.sh makes the grants.
+# A BigQuery source.
+# docs/reference/bigquery.md explains every key.
+# `lineage init bigquery --grants` prints the grants to make first.
 store: sqlite:///lineage.db
 sources:
   bigquery:

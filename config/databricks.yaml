@@ -1,5 +1,6 @@
 # A Databricks source: one for each metastore, however many workspaces share it.
-# docs/reference/databricks.md explains every key, and databricks-grants.sql makes the grants.
+# docs/reference/databricks.md explains every key.
+# `lineage init databricks --grants` prints the grants to make first.
 store: sqlite:///lineage.db
 sources:
   databricks:

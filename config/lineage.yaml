@@ -40,6 +40,7 @@ retention:
 #   datahub:
 #     url: https://datahub.internal/openapi/openlineage/api/v1/lineage
 #     token: {env: DATAHUB_TOKEN}
+#     case: {snowflake: lower}
 
 # Insights in plain language, from any OpenAI-compatible endpoint: docs/reference/explanations.md.
 # explanations:

@@ -1,5 +1,6 @@
 # A PostgreSQL source: one for each server.
-# docs/reference/postgres.md explains every key, and postgres-grants.sql makes the role.
+# docs/reference/postgres.md explains every key.
+# `lineage init postgres --grants` prints the grants to make first.
 store: sqlite:///lineage.db
 sources:
   postgres:

@@ -1,5 +1,6 @@
 # A Redshift source: one for each cluster or Serverless workgroup.
-# docs/reference/redshift.md explains every key, and redshift-grants.sql makes the grants.
+# docs/reference/redshift.md explains every key.
+# `lineage init redshift --grants` prints the grants to make first.
 store: sqlite:///lineage.db
 sources:
   redshift:

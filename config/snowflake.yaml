@@ -1,5 +1,6 @@
-# A Snowflake source. Run snowflake-grants.sql first, then `lineage check prod`.
+# A Snowflake source. `lineage init snowflake --grants` prints the grants to make first.
 # Commented keys show their defaults, or an example where there is none.
+store: sqlite:///lineage.db
 sources:
   prod:
     type: snowflake

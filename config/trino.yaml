@@ -1,5 +1,6 @@
-# A Trino source: one for each cluster. docs/reference/trino.md explains every key and the event listener,
-# and trino-rules.json has the grants.
+# A Trino source: one for each cluster.
+# docs/reference/trino.md explains every key and the event listener.
+# `lineage init trino --grants` prints the grants to make first.
 store: sqlite:///lineage.db
 sources:
   lake:

@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.slow
-def test_wheel_holds_all_that_the_demo_needs(tmp_path):
+def test_wheel_holds_all_that_the_demo_and_init_need(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, env={**os.environ, "HATCH_BUILD_NO_HOOKS": "1"}, check=True)
     [wheel] = tmp_path.glob("*.whl")
@@ -24,3 +24,5 @@ def test_wheel_holds_all_that_the_demo_needs(tmp_path):
 
     assert shown.startswith(str(tmp_path / "site"))
     assert "SHOP.MARTS.DAILY_REVENUE" in shown
+    for link in (ROOT / "collector/cli/starters").iterdir():
+        assert (tmp_path / "site" / link.relative_to(ROOT)).read_text() == link.read_text()

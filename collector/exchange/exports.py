@@ -1,9 +1,11 @@
 """The formats in which edges are exported."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from collector.exchange.diagrams import as_dot, as_mermaid
+from collector.exchange.openlineage.renaming import AS_STORED, Renaming
 from collector.exchange.openlineage.writing import as_openlineage
 from collector.exchange.tabular import as_csv, as_json, as_jsonl
 from collector.graph.questions.edges import Selection
@@ -41,7 +43,11 @@ FORMATS = {
 }
 
 
-def find_format(name: str) -> ExportFormat:
+def find_format(name: str, renaming: Renaming = AS_STORED) -> ExportFormat:
     if name not in FORMATS:
         raise UsageError(f"there is no such format; use one of {', '.join(FORMATS)}")
-    return FORMATS[name]
+    if not renaming.rules:
+        return FORMATS[name]
+    if name != "openlineage":
+        raise UsageError("only the format openlineage takes another case or namespace")
+    return FORMATS[name]._replace(write=partial(as_openlineage, renaming=renaming))

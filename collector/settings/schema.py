@@ -3,7 +3,7 @@
 import os
 import re
 from datetime import timedelta
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -133,6 +133,12 @@ class ForwardTarget(Section):
     # Events and catalogs are left out, because they may have come from this very tool.
     origins: _OneOrMore[Origin] = (Origin.COLLECTED, Origin.CODE, Origin.MANAGED, Origin.MANUAL)
     skip: _OneOrMore[str] = ()
+    # By namespace or scheme. A single word is for the tables of every warehouse.
+    case: Annotated[
+        dict[str, Literal["keep", "lower", "upper"]],
+        BeforeValidator(lambda value: {"*": value} if isinstance(value, str) else value),
+    ] = {}
+    namespaces: dict[str, Namespace] = {}
     compress: bool = False
     ca_file: SettingsPath | None = None
     timeout: Annotated[Span, Field(gt=timedelta(0))] = timedelta(seconds=30)

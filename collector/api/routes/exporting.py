@@ -12,6 +12,7 @@ from starlette.types import Receive, Scope, Send
 from collector.api.callers import Member
 from collector.api.parameters import LARGEST_ID, NodeLimit, Viewed
 from collector.exchange.exports import FORMATS, find_format
+from collector.exchange.openlineage.renaming import Renaming
 from collector.graph.questions.edges import select_edges, select_listed
 from collector.graph.walking.walks import MOST_NODES
 from collector.model.edges import Level
@@ -55,11 +56,18 @@ def export(
         Query(max_length=4000, description="Just these edges, with their column edges."),
     ] = None,
     all_evidence: Annotated[bool, Query(description="Not only each edge's latest.")] = False,
+    case: Annotated[
+        list[str] | None,
+        Query(max_length=100, description="For `openlineage`: `lower`, or `snowflake=lower`."),
+    ] = None,
+    map_namespace: Annotated[
+        list[str] | None, Query(max_length=100, description="For `openlineage`: `OURS=THEIRS`.")
+    ] = None,
 ) -> StreamingResponse:
     """The edges of a view, given as to `/graph`; without `asset` or `job`, all edges."""
     if edge and (view.centre or view.job):
         raise UsageError("give either edges, or an asset or job")
-    chosen = find_format(format)
+    chosen = find_format(format, Renaming.typed(case or (), map_namespace or ()))
     with ExitStack() as held:
         tx = held.enter_context(caller.asking())
         level = level or chosen.usual_level

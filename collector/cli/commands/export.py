@@ -6,11 +6,13 @@ import typer
 
 from collector.cli import asking
 from collector.cli.options import ConfigOption, StoreOption
+from collector.cli.terminal import WANTS_JSON
 from collector.model.edges import Level
 from collector.model.errors import UsageError
 
 
 def command(
+    context: typer.Context,
     name: Annotated[
         str | None,
         typer.Argument(metavar="[NAME]", help="Only the edges around this table or table.column."),
@@ -38,23 +40,39 @@ def command(
     all_evidence: Annotated[
         bool, typer.Option("--all-evidence", help="In JSON, not only each edge's latest 20 pieces.")
     ] = False,
+    case: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NS=]CASE", help="For openlineage: lower, upper or keep. May repeat."
+        ),
+    ] = None,
+    map_namespace: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OURS=THEIRS", help="For openlineage: another namespace. May repeat."),
+    ] = None,
     store: StoreOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Write edges to standard output."""
     from collector.exchange.exports import find_format
+    from collector.exchange.openlineage.renaming import Renaming
     from collector.graph.names import Named
     from collector.graph.questions.edges import select_edges
     from collector.graph.questions.neighbourhood import View
 
     if name is None and (column or namespace):
         raise UsageError("--column and --namespace need a NAME")
-    chosen = find_format(output)
+    renaming = Renaming.typed(case or (), map_namespace or ())
+    chosen = find_format(output, renaming)
     wanted = asking.edge_filter(observed, origin, seen_since, hide_superseded, as_of, run)
     centre = None if name is None else Named(name, column, namespace)
     view = View(centre, None, upstream, downstream, limit=limit, wanted=wanted)
     with asking.open_transaction(store, config) as tx:
+        if unmatched := renaming.unmatched(tx.db):
+            raise UsageError(f"no stored namespace is, or has the scheme, {' or '.join(unmatched)}")
         selection = select_edges(tx, view, level or chosen.usual_level)
+        # From here on, an error's JSON would land in the middle of the edges.
+        context.meta[WANTS_JSON] = False
         sys.stdout.buffer.writelines(
             chosen.chunks(replace(selection, with_all_evidence=all_evidence))
         )

@@ -12,6 +12,7 @@ from threading import Event
 import structlog
 
 from collector.exchange.openlineage.endpoint import Endpoint, Unreachable
+from collector.exchange.openlineage.renaming import Renaming
 from collector.exchange.openlineage.writing import Json, digest_of, event_of
 from collector.graph.questions.sources import DECLARED
 from collector.model.keys import key_of
@@ -98,15 +99,22 @@ class _Pass:
     clock: Clock
     server_errors: int = 0
 
+    @property
+    def renaming(self) -> Renaming:
+        return Renaming.of(self.target.case, self.target.namespaces)
+
     def run(self, everything: bool) -> None:
         target, id_ = self.target, self.lease.source_id
-        # Another address, or another choice of lineage, starts from the beginning.
-        choice = key_of(self.endpoint.label, *sorted(target.origins), "", *sorted(target.skip))
+        # Another address, choice of lineage or spelling starts from the beginning.
+        chosen = (*sorted(target.origins), "", *sorted(target.skip), *self.renaming.rules)
+        choice = key_of(self.endpoint.label, *chosen)
         with self.lease.writing() as db:
             since = stored.begin(db, id_, choice, afresh=everything)
         with self.lease.store.reading() as db:
             until = stored.latest_revision(db)
             due = stored.due_assets(db, id_, since, target.origins, target.skip)
+            if due and (keys := self.renaming.unmatched(db)):
+                log.warning("no such namespace to rename", target=self.result.target, keys=keys)
         for start in range(0, len(due), _ASSETS_A_PAGE):
             self._send(due[start : start + _ASSETS_A_PAGE])
             if self.stop.is_set():
@@ -146,7 +154,11 @@ class _Pass:
                 ids = edge_ids(db, EdgeChoice(CURRENT_EDGES, target=(id_, 0))) if id_ else []
                 edges = load_edges(db, ids)
                 at = max((edge.last_seen for edge in edges), default=to_micros(self.clock()))
-                yield due, marks.get(id_ or 0, 0), event_of(due.name, kind, edges, at)
+                yield (
+                    due,
+                    marks.get(id_ or 0, 0),
+                    event_of(due.name, kind, edges, at, self.renaming),
+                )
 
     def _post(self, due: Due, event: Json) -> bool:
         status, result = self.endpoint.post(event), self.result

@@ -8,7 +8,8 @@ from uuid import NAMESPACE_URL, uuid5
 
 import orjson
 
-from collector.exchange.openlineage import OWN_FACET, PRODUCER
+from collector.exchange.openlineage import OWN_FACET, PRODUCER, RENAMING_PRODUCER
+from collector.exchange.openlineage.renaming import AS_STORED, Renaming
 from collector.graph.questions.edges import Selection
 from collector.model.edges import Edge
 from collector.model.keys import key_of
@@ -31,19 +32,26 @@ _DATASET_TYPES = {
 Json = dict[str, Any]
 
 
-def as_openlineage(selection: Selection) -> Iterator[str]:
+def as_openlineage(selection: Selection, renaming: Renaming = AS_STORED) -> Iterator[str]:
     for asset_id, own in groupby(selection.edges(by_target=True), lambda e: e.target.asset_id):
         asset, edges = selection.tx.assets([asset_id])[asset_id], list(own)
-        event = event_of(asset.name, asset.kind, edges, max(edge.last_seen for edge in edges))
+        at = max(edge.last_seen for edge in edges)
+        event = event_of(asset.name, asset.kind, edges, at, renaming)
         yield orjson.dumps(event).decode() + "\n"
 
 
-def event_of(target: AssetName, kind: str | None, edges: Sequence[Edge], at: int) -> Json:
+def event_of(
+    target: AssetName, kind: str | None, edges: Sequence[Edge], at: int, renaming: Renaming
+) -> Json:
     """The same lineage at the same time gives the same run, so a repeat is a duplicate."""
+    # The job keeps the stored name, so that a new spelling replaces the lineage of the old.
+    job = {"namespace": JOB_NAMESPACE, "name": f"{target.namespace}/{target.name}"}
+    if is_renamed := bool(renaming.rules):
+        target, edges = renaming.asset(target), list(map(renaming.edge, edges))
     inputs = sorted({edge.source.asset for edge in edges} - {target})
     facets = _column_lineage(edges) | _dataset_type(kind)
     lineage = {
-        "job": {"namespace": JOB_NAMESPACE, "name": f"{target.namespace}/{target.name}"},
+        "job": job,
         "inputs": [_named(name) for name in inputs],
         "outputs": [_named(target) | {"facets": facets}],
     }
@@ -52,7 +60,7 @@ def event_of(target: AssetName, kind: str | None, edges: Sequence[Edge], at: int
     return {
         "eventType": "COMPLETE",
         "eventTime": iso(at),
-        "producer": PRODUCER,
+        "producer": RENAMING_PRODUCER if is_renamed else PRODUCER,
         "schemaURL": f"{_CORE}/RunEvent",
         "run": {"runId": str(run_id), "facets": {OWN_FACET: own}},
         **lineage,
