@@ -13,9 +13,18 @@ from collector.model.steps import (
     Transformation,
     Write,
 )
+from collector.model.types import parse_type
 
 # A job that wraps a column in itself on each run would otherwise give paths without end.
 MOST_PATH_PARTS = 12
+# What Spark's events call the step into an array.
+ARRAY_ELEMENT = "_element"
+
+
+def nested_types(types: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    """Of (column, type), those that a parse needs. With numbers, dates and text among them, each
+    change from VARCHAR(10) to VARCHAR(20) would need a new parse."""
+    return tuple(t for t in types if t[1] and ((k := parse_type(t[1])).is_array or not k.is_scalar))
 
 
 def is_within(inner: FieldPath, outer: FieldPath) -> bool:
@@ -56,6 +65,21 @@ def whole_flow(flow: ColumnFlow) -> FieldFlow:
     return FieldFlow(*flow[:2], (), flow.target_column, (), how, how is Transformation.IDENTITY)
 
 
+def path_below(dotted: str, column: str) -> FieldPath:
+    """The field that another tool's `device.os` names in the column that it was matched to."""
+    return tuple(n for n in dotted.split(".")[column.count(".") + 1 :] if n != ARRAY_ELEMENT)
+
+
+def dotted_flow(flow: ColumnFlow, source: str, target: str) -> tuple[ColumnFlow, FieldFlow]:
+    """The flow between the columns that these dotted names lie in, and that between the fields."""
+    read, written = path_below(source, flow.source_column), path_below(target, flow.target_column)
+    field = whole_flow(flow)._replace(source_path=read, target_path=written)
+    if read or written:
+        # A copy of one field is no copy of its column.
+        flow = flow._replace(transformation=flow.transformation.combined(Transformation.UNKNOWN))
+    return flow, field
+
+
 class FieldsOf:
     """The fields that a write's column flows and indirect uses go through. None goes without."""
 
@@ -87,12 +111,12 @@ def with_fields(write: Write, flows: Iterable[FieldFlow], uses: Iterable[FieldUs
     by_columns: dict[tuple[AssetName, str, str], dict[FieldFlow, None]] = {}
     for flow in flows:
         by_columns.setdefault((*flow[:2], flow.target_column), {})[flow] = None
-    fields = [
+    fields = dict.fromkeys(
         field
         for flow in write.columns
         if list(own := by_columns.get(flow[:3], {})) != [whole_flow(flow)]
         for field in own
-    ]
+    )
     listed = dict.fromkeys(uses)
     in_part = (use for use in listed if use._replace(path=()) not in listed)
     return replace(write, fields=tuple(fields), field_uses=tuple(in_part))

@@ -19,7 +19,7 @@ from collector.model.plugin import (
     RunStatus,
     Unreadable,
 )
-from connectors.dbt.artifacts import Catalog, CatalogEntry, Node, RunResults
+from connectors.dbt.artifacts import Catalog, CatalogColumn, CatalogEntry, Node, RunResults
 from connectors.dbt.project import NAMESPACE, Project, kind_of, unnamed
 
 # `compile` and `docs generate` also write results, with "success" for models that did not run.
@@ -57,7 +57,21 @@ def _columns(project: Project, entry: CatalogEntry) -> tuple[Column, ...] | None
     # BigQuery's catalog lists `device.os` beside `device`. Snowflake's lists no fields.
     has_fields = not project.rules.quotes_keep_case
     top = [c for c in listed if not (has_fields and names & set(_outer_names(c.name)))]
-    return tuple(Column(project.column(c.name), c.type) for c in top) or None
+    inner = listed if has_fields else []
+    return tuple(Column(project.column(c.name), _type(c, inner)) for c in top) or None
+
+
+def _type(column: CatalogColumn, listed: list[CatalogColumn]) -> str | None:
+    """A bare RECORD gets the fields that are listed beside it."""
+    if (column.type or "").upper() not in ("RECORD", "STRUCT"):
+        return column.type
+    fields = [
+        f"`{name}` {_type(each, listed) or 'UNKNOWN'}"
+        for each in listed
+        for parent, _, name in [each.name.rpartition(".")]
+        if parent == column.name
+    ]
+    return f"{column.type}<{', '.join(fields)}>" if fields else column.type
 
 
 def _outer_names(column: str) -> Iterator[str]:

@@ -84,6 +84,8 @@ _CATALOG = {
     "column_name": ("column",),
     "ordinal_position": ("position", "ordinal"),
     "data_type": ("type",),
+    # Databricks' data_type is a bare STRUCT, and this has its fields.
+    "full_data_type": (),
     **dict.fromkeys(("table_type", "table_owner", "view_definition", "deleted", "is_hidden"), ()),
 }
 CATALOG = Fields(_CATALOG)

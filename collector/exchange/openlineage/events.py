@@ -15,6 +15,7 @@ from collector.exchange.openlineage.annotations import annotation_facets
 from collector.exchange.openlineage.facts import PASSED, SURE, UNSURE, Dataset, Facts, Topic, Trait
 from collector.exchange.openlineage.fields import BadEvent, Field
 from collector.exchange.openlineage.lineage_facets import LineageFacets, dataset_of
+from collector.model.fields import ARRAY_ELEMENT, MOST_PATH_PARTS
 from collector.model.keys import key_of
 from collector.model.names import AssetKind
 from collector.model.problems import future_time
@@ -216,4 +217,23 @@ def _columns(facet: Field) -> list[str]:
     fields = list(facet["fields"].each())
     if all(isinstance(field["ordinal_position"].value, int) for field in fields):
         fields.sort(key=lambda field: field["ordinal_position"].value)
-    return [text for field in fields for text in (field["name"].name(), field["type"].text())]
+    return [text for field in fields for text in (field["name"].name(), _type(field))]
+
+
+def _type(field: Field, depth: int = 0) -> str:
+    """With its nested fields, as in `array<struct<sku string>>`. A map may hold any key."""
+    given = field["type"].text()
+    inner = list(field["fields"].each()) if depth < MOST_PATH_PARTS else []
+    if not inner or given.lower() not in ("struct", "record", "row", "object", "array", ""):
+        return given
+    if given.lower() == "array" and inner[0]["name"].text() == ARRAY_ELEMENT:
+        return f"{given}<{_type(inner[0], depth + 1) or 'unknown'}>"
+    members = ", ".join(
+        f"{_quoted(each['name'].text())} {_type(each, depth + 1) or 'unknown'}" for each in inner
+    )
+    is_array = given.lower() == "array"
+    return f"{given}<struct<{members}>>" if is_array else f"{given or 'struct'}<{members}>"
+
+
+def _quoted(name: str) -> str:
+    return name if name.isidentifier() else "`" + name.replace("`", "``") + "`"

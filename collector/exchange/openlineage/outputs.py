@@ -7,9 +7,12 @@ from collector.exchange.openlineage.naming import Names
 from collector.exchange.openlineage.queries import (
     known_schemas,
 )
+from collector.model.fields import dotted_flow, path_below
 from collector.model.names import AssetKind, AssetName, last_part, search_key
 from collector.model.steps import (
     ColumnFlow,
+    FieldFlow,
+    FieldUse,
     IndirectKind,
     IndirectUse,
     Transformation,
@@ -23,6 +26,9 @@ class Output:
     sources: list[AssetName] = field(default_factory=list)
     columns: list[ColumnFlow] = field(default_factory=list)
     indirect: list[IndirectUse] = field(default_factory=list)
+    # The same two, down to the fields that dotted names tell of.
+    fields: list[FieldFlow] = field(default_factory=list)
+    field_uses: list[FieldUse] = field(default_factory=list)
     is_explicit: bool = False
     # Its column facet is that of other outputs too.
     shares_facet: bool = False
@@ -43,11 +49,15 @@ def outputs_of(facts: Facts, names: Names) -> dict[AssetName, Output]:
         target, source = names.asset(*key[:2]), names.asset(*key[2:4])
         ends = source, names.column(source, key[4]), names.column(target, key[5])
         kind, expression = said.value
-        outputs[target].columns.append(ColumnFlow(*ends, Transformation(kind), expression or None))
+        flow = ColumnFlow(*ends, Transformation(kind), expression or None)
+        outputs[target].columns.append(flow)
+        outputs[target].fields.append(dotted_flow(flow, *key[4:6])[1])
     for key, _ in facts.about(Topic.INDIRECT):
         source = names.asset(*key[2:4])
         use = IndirectUse(source, names.column(source, key[4]), IndirectKind(key[5]))
-        outputs[names.asset(*key[:2])].indirect.append(use)
+        output = outputs[names.asset(*key[:2])]
+        output.indirect.append(use)
+        output.field_uses.append(FieldUse(*use[:2], path_below(key[4], use.column), use.kind))
     for name in names.all(Topic.EXPLICIT):
         outputs[name].is_explicit = True
     for key, said in facts.about(Topic.CHANGE):

@@ -8,10 +8,11 @@ from collector.analysis.sql.masking import mentioned_names
 from collector.dialects import DIALECTS, ENGINE_DEFAULT, Dialect, dialect_of
 from collector.exchange.openlineage.facts import SURE, UNSURE, Facts, Topic
 from collector.exchange.openlineage.naming import Names
+from collector.model.fields import nested_types, with_names
 from collector.model.flows import Dropped
 from collector.model.names import AssetKind, AssetName, last_part, search_key
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
-from collector.model.steps import Analysis, IndirectUse, TableSchema, Write
+from collector.model.steps import Analysis, TableSchema, Write
 from collector.settings.schema import Parsing
 from collector.store.merge.catalog import tables_ending_in
 from collector.store.state.reader import StateReader
@@ -110,11 +111,14 @@ def known_schemas(facts: Facts, names: Names, words: Iterable[str]) -> dict[Asse
     for dataset, said in facts.about(Topic.SCHEMA):
         asset = names.asset(*dataset)
         columns = tuple(names.column(asset, column) for column in said.value[::2])
-        schemas[asset] = TableSchema(columns, complete)
+        schemas[asset] = TableSchema(
+            columns, complete, nested_types(zip(columns, said.value[1::2], strict=True))
+        )
     for name, table in tables_ending_in(names.directory.db, set(words)).items():
         is_newer = table.ddl and (not table.columns or table.ddl[-1].at > table.listed_at)
-        if listed := (table.ddl[-1].columns if is_newer else None) or table.columns:
-            schemas[name] = TableSchema(listed)
+        latest = table.ddl[-1] if is_newer and table.ddl[-1].columns else table
+        if latest.columns:
+            schemas[name] = TableSchema(latest.columns, types=nested_types(latest.types))
     return schemas
 
 
@@ -194,7 +198,9 @@ class Query:
     def _as_sql_has_it(self, name: AssetName, schema: TableSchema) -> TableSchema:
         if self._names.namespaces.dialect(name.namespace) is self._dialect:
             return schema
-        return schema._replace(columns=tuple(map(self._dialect.column, schema.columns)))
+        spelt = self._dialect.column
+        types = tuple((spelt(column), type_) for column, type_ in schema.types)
+        return TableSchema(tuple(map(spelt, schema.columns)), schema.complete, types)
 
     def _asset(self, name: AssetName) -> AssetName | None:
         if name.namespace:
@@ -227,26 +233,14 @@ class Query:
             mapped.problems.append(Problem(ProblemCode.UNRESOLVED_NAME, message))
         if (target := assets.get(write.target)) is None:
             return
-        columns = (
-            flow._replace(
-                source=assets[flow.source],
-                source_column=self._column(assets[flow.source], flow.source_column),
-                target_column=self._column(target, flow.target_column),
-            )
-            for flow in write.columns
-            if flow.source in assets
-        )
-        indirect = (
-            IndirectUse(assets[source], self._column(assets[source], column), kind)
-            for source, column, kind in write.indirect
-            if source in assets
-        )
+
+        def source(name: AssetName, column: str) -> tuple[AssetName, str] | None:
+            return (assets[name], self._column(assets[name], column)) if name in assets else None
+
         stored = replace(
-            write,
+            with_names(write, source, lambda column: self._column(target, column)),
             target=target,
             sources=tuple(assets[name] for name in write.sources if name in assets),
-            columns=tuple(columns),
-            indirect=tuple(indirect),
             passthrough=(),
             all_sources=write.all_sources and not unknown,
         )

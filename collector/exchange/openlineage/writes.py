@@ -18,6 +18,7 @@ from collector.exchange.openlineage.queries import (
     known_schemas,
     sql_of,
 )
+from collector.model.fields import with_fields
 from collector.model.names import AssetKind, AssetName, is_scratch, last_part
 from collector.model.problems import Problem
 from collector.model.steps import (
@@ -201,7 +202,7 @@ def _share_out(
 
 
 def _write(target: AssetName, output: Output) -> Write:
-    return Write(
+    write = Write(
         target,
         tuple(dict.fromkeys(output.sources)),
         tuple(output.columns),
@@ -211,6 +212,7 @@ def _write(target: AssetName, output: Output) -> Write:
         temporary=is_temporary(target),
         all_columns=bool(output.columns),
     )
+    return with_fields(write, output.fields, output.field_uses)
 
 
 def _makers_first(writes: list[Write]) -> list[Write]:

@@ -65,7 +65,8 @@ def _add(versions: list[Version], row: VersionRow, types: dict[str, str | None])
     changed: list[ChangedColumn] = []
     for name, type_ in types.items():
         old = before[name.casefold()]["type"] if name.casefold() in before else None
-        if old and type_ and old.casefold() != type_.casefold():
+        # A bare `struct` that gains its fields is the same type.
+        if old and type_ and old.casefold() not in (new := type_.casefold(), new.partition("<")[0]):
             changed.append({"name": name, "before": old, "after": type_})
         types[name] = type_ or old
     version: SchemaVersion = {

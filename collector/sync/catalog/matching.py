@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from collector.dialects import Dialect
+from collector.model.fields import dotted_flow, path_below, with_fields
 from collector.model.names import AssetKind, AssetName, is_scratch, last_part, search_key
 from collector.model.problems import Problem, ProblemCode
 from collector.model.records import NativeLineage
-from collector.model.steps import ColumnFlow, IndirectUse, Transformation, Write
+from collector.model.steps import ColumnFlow, FieldFlow, FieldUse, IndirectUse, Write
 from collector.store.naming.directory import is_session_table
 from collector.store.naming.namespaces import Namespaces
 from collector.store.naming.spellings import Spelling, spellings_ending_in
@@ -186,25 +187,24 @@ class Matcher:
         for use in write.indirect:
             with _noting(problems):
                 source = self.asset(use.source)
-                uses.append(IndirectUse(source, self.column(source, use.column), use.kind))
-        return replace(
+                column = self.column(source, use.column)
+                uses.append(FieldUse(source, column, path_below(use.column, column), use.kind))
+        matched = replace(
             write,
             target=target,
             sources=tuple(dict.fromkeys(sources)),
-            columns=tuple(flows),
-            indirect=tuple(dict.fromkeys(uses)),
+            columns=tuple(flow for flow, _ in flows),
+            indirect=tuple(dict.fromkeys(IndirectUse(*use[:2], use.kind) for use in uses)),
             all_sources=write.all_sources and len(sources) == len(write.sources),
             all_columns=write.all_columns and len(flows) == len(write.columns),
         )
+        return with_fields(matched, (field for _, field in flows), uses)
 
-    def _flow(self, flow: ColumnFlow, target: AssetName) -> ColumnFlow:
+    def _flow(self, flow: ColumnFlow, target: AssetName) -> tuple[ColumnFlow, FieldFlow]:
         source = self.asset(flow.source)
         ends = self.column(source, flow.source_column), self.column(target, flow.target_column)
-        how = flow.transformation
-        if "".join(ends).count(".") < (flow.source_column + flow.target_column).count("."):
-            # A copy of one field is no copy of its column.
-            how = how.combined(Transformation.UNKNOWN)
-        return ColumnFlow(source, *ends, how, flow.expression)
+        matched = ColumnFlow(source, *ends, *flow[3:])
+        return dotted_flow(matched, flow.source_column, flow.target_column)
 
 
 @contextmanager

@@ -46,6 +46,12 @@ def _is_metadata(name: AssetName) -> bool:
     return ".information_schema." in f".{search_key(name.name)}"
 
 
+def _with_fields(reported: TableRead, parsed: TableRead | None) -> TableRead:
+    if parsed is None or parsed.unknown_columns or reported.fields:
+        return reported
+    return reported._replace(fields=tuple(f for f in parsed.fields if f[0] in reported.columns))
+
+
 class NameMapper:
     def __init__(
         self,
@@ -148,8 +154,13 @@ class NameMapper:
         ]
         return mapped
 
-    def read_set(self, reads: Iterable[TableRead]) -> ReadSet | None:
-        """The reads in stored names. None if no table of theirs may be stored."""
+    def read_set(
+        self, reads: Iterable[TableRead], fields_from: ReadSet | None = None
+    ) -> ReadSet | None:
+        """The reads in stored names. None if no table of theirs may be stored.
+
+        A warehouse reports whole columns, and `fields_from`, our parse, tells their fields.
+        """
         kept = []
         for read in reads:
             name = read.table
@@ -165,6 +176,8 @@ class NameMapper:
             else:
                 kept.append(TableRead(node))
         tables = by_table(kept)
+        if parsed := fields_from and {read.table: read for read in fields_from.tables}:
+            tables = tuple(_with_fields(read, parsed.get(read.table)) for read in tables)
         return ReadSet(key_of(storable_json(tables)), tables) if tables else None
 
     def unresolved_reads(self, reads: Iterable[TableRead]) -> list[Problem]:

@@ -4,10 +4,10 @@ import sys
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from operator import attrgetter
 
 from collector.dialects import Dialect
+from collector.model.fields import nested_types
 from collector.model.keys import asset_key, key_of
 from collector.model.lookups import is_search
 from collector.model.names import AssetName, last_part, search_key
@@ -97,13 +97,7 @@ def _schema(columns: tuple[str, ...] | None, types: _Types) -> TableSchema | Non
     if not columns:
         return None
     complete = columns[-1] != "*"
-    return TableSchema(columns if complete else columns[:-1], complete, _nested(types))
-
-
-@lru_cache(maxsize=4096)
-def _nested(types: _Types) -> _Types:
-    """Numbers, dates and text tell a parse nothing, and would make each VARCHAR(n) a new one."""
-    return tuple(t for t in types if (kind := parse_type(t[1])).is_array or not kind.is_scalar)
+    return TableSchema(columns if complete else columns[:-1], complete, nested_types(types))
 
 
 def _fields(schema: TableSchema | None) -> list[tuple[str, ColumnType]]:
@@ -150,7 +144,7 @@ class KnownTables:
             scope = name_scope(self._source, key)
             own_scope = scope if self._names.is_scratch(name) else None
             catalog = TableSchema(history.columns) if history.columns else None
-            catalog = catalog and catalog._replace(types=_nested(history.types))
+            catalog = catalog and catalog._replace(types=nested_types(history.types))
             if parent := self._names.parent_of(name):
                 catalog = self.get(parent).catalog
             listing = history.listed, history.listed_at, catalog
@@ -226,7 +220,7 @@ class CatalogDraft:
         )
         current = self.current(table)
         listed, before = current.catalog, current.schema_at(at)
-        if listed and listed.columns == columns and not _nested(types):
+        if listed and listed.columns == columns and not nested_types(types):
             # CREATE TABLE AS states no types, and the catalog knows them.
             types = listed.types
         after = _schema(columns, types) or listed

@@ -100,6 +100,11 @@ def _known_part(write: Write, unset: Unset, lost: Counter[str]) -> Write | None:
         sources=sources,
         columns=columns,
         indirect=tuple(use for use in write.indirect if is_known(str(use), is_edge=False)),
+        # A field whose name is not known may be any in its column.
+        fields=() if UNSET_WORD.search(str(write.fields)) else write.fields,
+        field_uses=() if UNSET_WORD.search(str(write.field_uses)) else write.field_uses,
+        sourceless=tuple(name for name in write.sourceless if not UNSET_WORD.search(name)),
+        windows=tuple(use for use in write.windows if not UNSET_WORD.search(str(use))),
         passthrough=tuple(name for name in write.passthrough if name in sources),
         schema=schema,
     )

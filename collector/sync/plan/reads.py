@@ -28,7 +28,7 @@ def add_reads(builder: PlanBuilder, played: Iterable[Played]) -> list[Played]:
     rest, counts, reads = [], builder.counts, builder.changes.reads
     names = builder.cache.names
     readers: dict[tuple[object, ...], Reader] = {}
-    native: dict[tuple[TableRead, ...], ReadSet | None] = {}
+    native: dict[tuple[tuple[TableRead, ...], ReadSet | None], ReadSet | None] = {}
     for each in played:
         row, outcome, _, _ = each
         if row.use is None or not (outcome.reads or row.use[0].reads):
@@ -37,9 +37,9 @@ def add_reads(builder: PlanBuilder, played: Iterable[Played]) -> list[Played]:
         statement, key, counted = row.use
         read = outcome.reads
         if statement.reads and not outcome.crossed:
-            if statement.reads not in native:
-                native[statement.reads] = names.read_set(statement.reads)
-            read = native[statement.reads]
+            if (both := (statement.reads, read)) not in native:
+                native[both] = names.read_set(statement.reads, fields_from=read)
+            read = native[both]
         if read is None:
             rest.append(each)
             continue
