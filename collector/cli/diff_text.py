@@ -10,17 +10,26 @@ _MOST_DOWNSTREAM = 30
 
 def print_diff(diff: Diff) -> None:
     _section("Blind spots", [spot["message"] for spot in diff["blind_spots"]])
-    _section("Changes", [f"{name}: {said}" for name, said in summarised(diff["changes"])])
-    broken = [f"{_named(b, place(b['file'], b['line']))} {b['message']}" for b in diff["broken"]]
-    _section("Broken", broken)
-    blocked = [f"{_named(each)} reads {listed(each['via'])}" for each in diff["blocked"]]
-    _section("Held up by what breaks", blocked, _MOST_DOWNSTREAM)
-    affected = [
-        f"{_named(each)}: {'rows may change' if each['rows'] else listed(each['columns'], 12)}"
-        for each in diff["affected"]
-    ]
-    _section("Still works, with other values", affected, _MOST_DOWNSTREAM)
+    for title, lines in diff_sections(diff).items():
+        _section(title, lines, None if title in ("Changes", "Broken") else _MOST_DOWNSTREAM)
     say_wrapped(diff["message"])
+
+
+def diff_sections(diff: Diff) -> dict[str, list[str]]:
+    """The lines under each heading."""
+    return {
+        "Changes": [f"{name}: {said}" for name, said in summarised(diff["changes"])],
+        "Broken": [
+            f"{_named(b, place(b['file'], b['line']))} {b['message']}" for b in diff["broken"]
+        ],
+        "Held up by what breaks": [
+            f"{_named(each)} reads {listed(each['via'])}" for each in diff["blocked"]
+        ],
+        "Still works, with other values": [
+            f"{_named(a)}: {'rows may change' if a['rows'] else listed(a['columns'], 12)}"
+            for a in diff["affected"]
+        ],
+    }
 
 
 def _named(dependant: Dependant, where: str = "") -> str:
