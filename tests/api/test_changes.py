@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.api.calling import Api, copies
+from tests.api.calling import Api, copies, short
 from tests.harness import at, edges, pairs
 
 
@@ -185,3 +185,24 @@ def test_the_command_line_says_which_note_it_replaced(one_store, warehouse, comm
     warehouse.sync(one_store)
     command("edge", "add", "a", "b", "--note", "first")
     assert 'replaced the note "first"' in command("edge", "add", "a", "b", "--note", "next").stdout
+
+
+def test_the_last_change_to_each_tag_can_be_undone(api):
+    def tagged(tag="pii"):
+        return {short(item) for item in api.get("tagged", tag=tag)["items"]}
+
+    api.post("tags", name="a.id", tag="pii")
+    api.post("tags", name="a.id", tag="finance")
+    api.post("tags/stops", name="b.id", tag="pii")
+    assert [change["undoable"] for change in log(api)] == [True, True, True]
+    assert undo(api)["action"] == "tag_unstopped"
+    assert tagged() == {"A.ID", "B.ID"}
+
+    added = log(api)[-1]
+    api.call("DELETE", "tags", asset="a.id", tag="pii")
+    undo(api, added, 409)
+    assert undo(api)["action"] == "tag_added"
+    assert tagged() == tagged("finance") == {"A.ID", "B.ID"}
+
+    api.sign_in("manager", "DB.S.B")
+    assert {change["subject"] for change in log(api)} == {"DB.S.B.ID"}

@@ -88,12 +88,13 @@ def delete(
     config: ConfigOption = None,
 ) -> None:
     """Delete an edge, and a table edge's column edges. A collected one returns if seen again."""
+    from collector.graph.editing.changes import existing_edge
     from collector.graph.editing.deletions import delete_edge
-    from collector.graph.questions.edges import as_reply, find_edge
+    from collector.graph.questions.edges import as_reply
     from collector.graph.words import counted
 
     with open_transaction(store, config, changing=True) as tx:
-        edge = as_reply(find_edge(tx, edge_id))
+        edge = as_reply(existing_edge(tx, edge_id))
         inner = delete_edge(tx, edge_id)
     _print(edge, f"Deleted {counted(inner, 'column edge')} and" if inner else "Deleted", output)
     if output is Format.TEXT:

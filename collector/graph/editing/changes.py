@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import orjson
+
 from collector.graph.errors import Deleted, NotFound
 from collector.graph.permissions.access import Role
 from collector.graph.permissions.transaction import Paging, Transaction
@@ -34,12 +36,13 @@ def visible_changes(
 
 
 def describe_changes(tx: Transaction, rows: Sequence[ChangeRow]) -> list[Change]:
-    history = EdgeHistory(tx, rows)
+    history, last_of_tags = EdgeHistory(tx, rows), _last_tag_changes(tx, rows)
     may_edit = tx.access.role is not Role.MEMBER
 
     def describe(row: ChangeRow) -> Change:
         earlier = history.earlier_notes.get(row.id)
         detail, shown_earlier = tx.allowed(row.detail), tx.allowed(earlier)
+        is_last = row.id in last_of_tags or history.can_undo(row)
         return {
             "id": row.id,
             "at": iso(row.at),
@@ -51,10 +54,22 @@ def describe_changes(tx: Transaction, rows: Sequence[ChangeRow]) -> list[Change]
             "detail_withheld": detail != row.detail,
             "earlier_note": shown_earlier,
             "earlier_note_withheld": shown_earlier != earlier,
-            "undoable": may_edit and detail == row.detail and history.can_undo(row),
+            "undoable": may_edit and detail == row.detail and is_last,
         }
 
     return [describe(row) for row in rows]
+
+
+def _last_tag_changes(tx: Transaction, rows: Sequence[ChangeRow]) -> set[int]:
+    """For each tag at each of their places. Only a person's change to a tag has an `undo`."""
+    subjects = {row.subject for row in rows if row.undo}
+    later = visible_changes(tx, ChangeChoice(subjects=subjects, action="tag_*")) if subjects else []
+    last = {
+        (orjson.loads(row.undo)["namespace"], row.subject, row.detail): row.id
+        for row in reversed(later)
+        if row.undo
+    }
+    return set(last.values())
 
 
 class EdgeHistory:

@@ -1,9 +1,13 @@
 """Undoing a change. That is a change too, so the log only grows."""
 
+import orjson
+
 from collector.graph.editing.changes import EdgeHistory, describe_changes, visible_changes
 from collector.graph.editing.deletions import delete_edge, restore_edge
 from collector.graph.editing.edits import annotate_edge, editable, record_edit
+from collector.graph.editing.tags import set_tag
 from collector.graph.errors import Conflict, NotFound
+from collector.graph.names import Named
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.replies.records import Change
 from collector.store.admin.changes import ChangeChoice, ChangeRow
@@ -22,8 +26,11 @@ def undo_change(tx: Transaction, change_id: int) -> Change:
             "tag can, while it still holds and none of it is withheld"
         )
     [row] = rows
-    assert row.edge_id is not None
-    _undo_on_edge(tx, row, row.edge_id)
+    if row.edge_id is not None:
+        _undo_on_edge(tx, row, row.edge_id)
+    elif row.undo:
+        was = orjson.loads(row.undo)
+        set_tag(tx, Named(was["name"], was["column"], was["namespace"]), was["tag"], was["before"])
     return describe_changes(tx, visible_changes(tx, ChangeChoice(), limit=1))[0]
 
 

@@ -265,6 +265,7 @@ class Edge(TypedDict):
     last_seen: str
     count: int
     note: str | None
+    note_withheld: NotRequired[bool]
     evidence: list[Evidence]
     evidence_left_out: int
     evidence_next: str | None

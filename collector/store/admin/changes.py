@@ -29,6 +29,7 @@ class ChangeChoice(NamedTuple):
 
     ids: Collection[int] | None = None
     edge_ids: Collection[int] | None = None
+    subjects: Collection[str] | None = None
     # With `*` for any text, such as edge_*.
     action: str | None = None
     # Words that are all in the subject or in who made it.
@@ -54,6 +55,8 @@ def recent_changes(
         rows = rows.where(db.among(_c.id, choice.ids))
     if choice.edge_ids is not None:
         rows = rows.where(db.among(_c.edge_id, choice.edge_ids))
+    if choice.subjects is not None:
+        rows = rows.where(db.among(_c.subject, choice.subjects))
     if choice.action:
         rows = rows.where(like(_c.action, choice.action))
     searched = func.lower(_c.subject), func.lower(_c.who), _c.first_asset, _c.second_asset

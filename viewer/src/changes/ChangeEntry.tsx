@@ -15,6 +15,7 @@ const ACTIONS = new Map([
   ["edge_deleted", "Deleted"],
   ["edge_restored", "Restored"],
   ["edge_withdrawn", "Declaration withdrawn"],
+  ["tag_unstopped", "Stop on a tag lifted"],
   ["forget", "Forgotten"],
 ]);
 const DETAILS = new Map([
