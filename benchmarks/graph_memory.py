@@ -44,8 +44,8 @@ def fill(store: Store) -> None:
     }
     with store.writing() as db:
         source_id = register_source(db, "bench", "snowflake", NAMESPACE)
-        ids = graph_store._add_tables(db, ["DB.OLD.A", "DB.OLD.B"], OLD_COLUMNS)
-        graph_store._add_flows(db, source_id, {"DB.OLD.B": ["DB.OLD.A"]}, ids, replacing=False)
+        ids = graph_store.add_tables(db, ["DB.OLD.A", "DB.OLD.B"], OLD_COLUMNS)
+        graph_store.add_flows(db, source_id, {"DB.OLD.B": ["DB.OLD.A"]}, ids, replacing=False)
         flow = db.execute(select(lineage.flows)).one()._asdict()
         held = db.execute(select(lineage.flow_edges)).all()
         copies = db.new_ids("flows", OLD_FLOWS - 1)
@@ -53,8 +53,8 @@ def fill(store: Store) -> None:
             lineage.flows, (flow | {"id": n, "key": n, "last_seen": START + n} for n in copies)
         )
         db.insert(lineage.flow_edges, [(row[0], n, *row[2:]) for row in held for n in copies])
-        ids = graph_store._add_tables(db, ["DB.DEEP.ROOT", *reads], 1)
-        graph_store._add_flows(db, source_id, reads, ids)
+        ids = graph_store.add_tables(db, ["DB.DEEP.ROOT", *reads], 1)
+        graph_store.add_flows(db, source_id, reads, ids)
         if db.is_postgres:
             db.connection.exec_driver_sql("ANALYZE")
 

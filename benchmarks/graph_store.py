@@ -36,18 +36,18 @@ def fill(store: Store, tables: int) -> None:
             for block in blocks
         }
         with store.writing() as db:
-            ids |= _add_tables(db, [*reads, *([] if layer else ["DB.RAW.EVENTS"])], COLUMNS)
-            _add_flows(db, source_id, reads, ids)
+            ids |= add_tables(db, [*reads, *([] if layer else ["DB.RAW.EVENTS"])], COLUMNS)
+            add_flows(db, source_id, reads, ids)
     with store.writing() as db:
         readers = [f"DB.READERS.R{number}" for number in range(HUB_READERS)]
-        ids |= _add_tables(db, [HUB, *readers], 1)
-        _add_flows(db, source_id, {reader: [HUB] for reader in readers}, ids)
+        ids |= add_tables(db, [HUB, *readers], 1)
+        add_flows(db, source_id, {reader: [HUB] for reader in readers}, ids)
         back = {
             table_name(1, layer - 2, place): [table_name(1, layer, place)]
             for layer in range(3, LAYERS)
             for place in range(WIDTH)
         }
-        _add_flows(db, source_id, back, ids, replacing=False)
+        add_flows(db, source_id, back, ids, replacing=False)
         if db.is_postgres:
             # As autovacuum would, within a minute.
             db.connection.exec_driver_sql("ANALYZE")
@@ -59,7 +59,7 @@ def _sources(block: int, layer: int, place: int) -> list[str]:
     return [table_name(block, layer - 1, (place + step) % WIDTH) for step in (0, 3**layer % 97)]
 
 
-def _add_tables(db: Db, names: list[str], width: int) -> dict[str, tuple[int, range]]:
+def add_tables(db: Db, names: list[str], width: int) -> dict[str, tuple[int, range]]:
     asset_ids, column_ids = (
         db.new_ids("assets", len(names)),
         db.new_ids("columns", len(names) * width),
@@ -88,7 +88,7 @@ def _add_tables(db: Db, names: list[str], width: int) -> dict[str, tuple[int, ra
     return ids
 
 
-def _add_flows(
+def add_flows(
     db: Db,
     source_id: int,
     reads: dict[str, list[str]],

@@ -25,7 +25,12 @@ def edge_label(edge: Edge) -> str:
 
 
 def path_label(path: Sequence[Step]) -> str:
-    return " -> ".join(dotted(step["label"], step["column"]) for step in path)
+    labels = []
+    for step in path:
+        if gap := step.get("steps_left_out"):
+            labels.append(f"({counted(gap, 'more step')})")
+        labels.append(dotted(step["label"], step["column"]))
+    return " -> ".join(labels)
 
 
 def print_blind_spots(spots: Sequence[BlindSpot]) -> None:

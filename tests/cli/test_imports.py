@@ -22,6 +22,7 @@ ARGUMENTS = {"why": "a b", "trace": "id", "unused": ""}
 NOT_NEEDED = (
     *("alembic", "sqlglot", "fastapi", "starlette", "httpx", "psycopg", "jinja2"),
     *("structlog", "pydantic_settings", "apscheduler", "connectors"),
+    "sqlalchemy.dialects.postgresql",
     *("collector.sync", "collector.analysis", "collector.workers", "collector.exchange"),
 )
 

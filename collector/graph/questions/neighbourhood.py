@@ -6,12 +6,20 @@ from dataclasses import dataclass, field
 from collector.graph.names import Named, Place, find
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.jobs import find_job
-from collector.graph.walking.walks import Visit, Walk, walk
+from collector.graph.walking.walks import Visit, Walk, walk, walk_along
 from collector.model.errors import UsageError
 from collector.store.reads.fields import finest_links
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.jobs import assets_without_edges, jobs_without_edges, links_of_job
-from collector.store.reads.links import Direction, Link, Point, links_from, outgoing_counts, passing
+from collector.store.reads.links import (
+    Direction,
+    Link,
+    Point,
+    first_table_links,
+    links_from,
+    outgoing_counts,
+    passing,
+)
 
 USUAL_NODES = 250
 _EDGES_A_NODE = 8
@@ -49,13 +57,15 @@ class Neighbourhood:
     # How many edges each point has, among the points or not.
     incoming: Counter[Point] = field(default_factory=Counter)
     outgoing: Counter[Point] = field(default_factory=Counter)
+    # The table edges that a walk had no room to take, each with the asset at its far end.
+    unwalked: dict[int, int] = field(default_factory=dict)
     points_left_out: int = 0
     edges_left_out: int = 0
 
 
 def neighbourhood(tx: Transaction, view: View) -> Neighbourhood:
     found, up_starts, down_starts, cut = _centre(tx, view)
-    up, down = _both_ways(tx, view, up_starts, down_starts)
+    up, down = _both_ways(tx, view, found, up_starts, down_starts)
     for sign, walked in ((1, down), (-1, up)):
         for point, visit in walked.reached.items():
             if visit.depth < abs(found.depths.get(point, visit.depth + 1)):
@@ -63,19 +73,27 @@ def neighbourhood(tx: Transaction, view: View) -> Neighbourhood:
     cut += up.cut + down.cut
     if view.siblings:
         cut += _add_siblings(tx, view, found, [p for p, a in up.reached.items() if a.depth == 1])
-    cut = [link for link in cut if link.far not in found.depths]
+    _count_left_out(found, cut)
     is_of_column = found.place and found.place.column
     among = _column_links(tx, view, found) if is_of_column else _table_links(tx, view, found)
     walked_edges = {visit.edge_id for each in (up, down) for visit in each.reached.values()}
     among.sort(key=lambda link: link.edge_id not in walked_edges)
     found.links = among[: view.limit * _EDGES_A_NODE]
-    found.edges_left_out = len(among) - len(found.links)
+    found.edges_left_out += len(among) - len(found.links)
     if not view.wanted.asks_for_evidence:
         tables = [point[0] for point in found.depths if not point[1]]
         found.written_by += jobs_without_edges(tx.db, tables, Direction.UPSTREAM)
-    found.points_left_out = len({link.far for link in cut})
-    found.edges_left_out += len({link.edge_id for link in cut})
     return found
+
+
+def _count_left_out(found: Neighbourhood, cut: list[Link]) -> None:
+    cut = [link for link in cut if link.far not in found.depths]
+    shown = {point[0] for point in found.depths}
+    beyond = {id_: far for id_, far in found.unwalked.items() if far not in shown}
+    points = {link.far for link in cut}
+    tables = set(beyond.values()) - {point[0] for point in points}
+    found.points_left_out = len(points) + len(tables)
+    found.edges_left_out = len(beyond.keys() | {link.edge_id for link in cut})
 
 
 def _centre(
@@ -113,18 +131,33 @@ def _centre(
 
 
 def _both_ways(
-    tx: Transaction, view: View, up_starts: list[Visit], down_starts: list[Visit]
+    tx: Transaction,
+    view: View,
+    found: Neighbourhood,
+    up_starts: list[Visit],
+    down_starts: list[Visit],
 ) -> tuple[Walk, Walk]:
     """Each direction has half of the limit, and whatever the other leaves."""
 
+    def go(starts: list[Visit], direction: Direction, depth: int, limit: int) -> Walk:
+        if found.place and found.place.column:
+            return walk(tx, starts, direction, view.wanted, depth, limit)
+
+        def links_at(points: list[Point]) -> list[Link]:
+            links, others = first_table_links(tx.db, points, direction, view.wanted, room + 1)
+            found.unwalked |= others
+            return links
+
+        return walk_along(links_at, starts, depth, limit)
+
     def upstream(limit: int) -> Walk:
-        return walk(tx, up_starts, Direction.UPSTREAM, view.wanted, view.upstream, limit)
+        return go(up_starts, Direction.UPSTREAM, view.upstream, limit)
 
     # Both walks count the centre.
     room = view.limit + (view.job is None)
     up = upstream(min(room // 2, room - len(down_starts)))
     left = room - len(up.reached)
-    down = walk(tx, down_starts, Direction.DOWNSTREAM, view.wanted, view.downstream, left)
+    down = go(down_starts, Direction.DOWNSTREAM, view.downstream, left)
     if up.cut and len(down.reached) < left:
         up = upstream(room - len(down.reached))
     return up, down

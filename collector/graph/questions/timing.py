@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median_low
 
 from collector.graph.permissions.transaction import Transaction
@@ -23,6 +23,7 @@ SECOND = 1_000_000
 # Statements closer together than this belong to one run.
 _SHORTEST_INTERVAL = 30 * SECOND
 _FEWEST_GAPS = 2
+_FAILED, _SUCCEEDED = RunStatus.FAILED.value, RunStatus.SUCCEEDED.value
 # Shorter intervals than this come about by chance, as someone tries a statement out.
 _BY_HAND = 1800 * SECOND
 
@@ -68,8 +69,10 @@ def timings(tx: Transaction, jobs: Collection[JobRow], wanted: EdgeFilter) -> di
 
 def _streak(outcomes: Sequence[Outcome], since: int = -1) -> list[Outcome]:
     """The failures after the last success."""
-    since = max([since, *(o.ended_at for o in outcomes if o.status == RunStatus.SUCCEEDED)])
-    return [o for o in outcomes if o.status == RunStatus.FAILED and o.ended_at > since]
+    if not (failed := [o for o in outcomes if o.status == _FAILED]):
+        return []
+    since = max([since, *(o.ended_at for o in outcomes if o.status == _SUCCEEDED)])
+    return [o for o in failed if o.ended_at > since]
 
 
 def _from_runs(
@@ -94,12 +97,12 @@ def _from_runs(
 def _add_schedule(
     timing: Timing, outcomes: list[Outcome], flows: list[FlowTimes], horizon: int
 ) -> None:
-    successes = [o.ended_at for o in outcomes if o.status == RunStatus.SUCCEEDED]
+    successes = [o.ended_at for o in outcomes if o.status == _SUCCEEDED]
     # One statement recurs once a run, whereas run ids may be one for each statement.
     series = [*(flow.times for flow in flows), successes]
-    series.append(sorted(at for times in series for at in times))
+    series.append(sorted(chain(*series)))
     for times in series:
-        gaps = sorted(b - a for a, b in pairwise(times) if b - a >= _SHORTEST_INTERVAL)
+        gaps = sorted([b - a for a, b in pairwise(times) if b - a >= _SHORTEST_INTERVAL])
         if len(gaps) >= _FEWEST_GAPS:
             last = max([series[-1][-1], *(flow.last_seen for flow in flows)])
             timing.interval = median_low(gaps)

@@ -1,6 +1,6 @@
 """Impact, traces, root causes and insights."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -16,6 +16,8 @@ class Step(TypedDict):
     label: str
     column: str | None
     edge_id: int | None
+    # Before this one, where a very large answer has shortened the path.
+    steps_left_out: NotRequired[int]
 
 
 class BlindSpot(TypedDict):

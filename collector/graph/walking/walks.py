@@ -18,6 +18,8 @@ MOST_NODES = 10_000
 WHOLE_WAY = 200
 # A search for one path keeps little about each point, so it may go much further than a walk.
 MOST_SEARCHED = 500_000
+# On all the paths of one list in an answer.
+MOST_STEPS = 50_000
 
 
 class Visit(NamedTuple):
@@ -139,20 +141,36 @@ def shortest_path(
 
 
 def paths(tx: Transaction, visits: Sequence[Visit], direction: Direction) -> list[list[Step]]:
-    """The path to each visited point, in the direction that data flows."""
-    ways = [list(visit.back_to_start()) for visit in visits]
+    """The path to each visited point, in the direction that data flows.
+
+    The nearest get whole paths, up to `MOST_STEPS` in all. The others keep their start and their
+    last two steps, and the step after the gap says how many were left out.
+    """
+    ways: list[list[Visit]] = [[] for _ in visits]
+    room = MOST_STEPS
+    for index in sorted(range(len(visits)), key=lambda index: visits[index].depth):
+        way = list(visits[index].back_to_start())
+        room -= len(way)
+        ways[index] = way if room >= 0 or len(way) <= 3 else [*way[:2], way[-1]]
     points = {visit.point for way in ways for visit in way}
     nodes = tx.nodes(sorted(point[0] for point in points))
     columns = column_labels(tx, points)
 
-    def step(point: Point, edge_id: int | None) -> Step:
-        node = nodes[point[0]]
-        column = columns.get(point)
-        return {"node_id": node["id"], "label": node["label"], "column": column, "edge_id": edge_id}
+    def step(visit: Visit, before: Visit | None) -> Step:
+        node, column = nodes[visit.point[0]], columns.get(visit.point)
+        found: Step = {
+            "node_id": node["id"],
+            "label": node["label"],
+            "column": column,
+            "edge_id": None,
+        }
+        if before:
+            nearer, farther = (before, visit) if is_down else (visit, before)
+            found["edge_id"] = farther.edge_id
+            if farther.previous is not nearer:
+                found["steps_left_out"] = farther.depth - nearer.depth - 1
+        return found
 
-    if direction is Direction.DOWNSTREAM:
-        return [[step(a.point, a.edge_id) for a in reversed(way)] for way in ways]
-    return [
-        [step(a.point, way[i - 1].edge_id if i else None) for i, a in enumerate(way)]
-        for way in ways
-    ]
+    is_down = direction is Direction.DOWNSTREAM
+    ordered = (way[::-1] if is_down else way for way in ways)
+    return [list(map(step, way, [None, *way])) for way in ordered]

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from enum import Enum
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import orjson
-from sqlalchemy import ColumnElement, Select, case, exists, false, func, select
+from sqlalchemy import ColumnElement, Select, Text, case, cast, exists, false, func, select
 
 from collector.model.fields import paths_overlap
 from collector.model.names import AssetKind
@@ -74,9 +75,9 @@ def _from_points(
 
 
 def _links(db: Db, query: Select[*tuple[Any, ...]]) -> list[Link]:
-    found = [Link(id_, (a, b), (c, d)) for id_, a, b, c, d in db.rows(query)]
     # Sorting in SQL would tempt the planner to scan by id.
-    return sorted(found)
+    rows = sorted(db.rows(query), key=itemgetter(0))
+    return [Link(id_, (a, b), (c, d)) for id_, a, b, c, d in rows]
 
 
 def links_from(
@@ -84,6 +85,24 @@ def links_from(
 ) -> list[Link]:
     rows = select(_e.id, *_ends(direction)).where(*edge_conditions(wanted))
     return _links(db, _from_points(db, rows, points, direction))
+
+
+def first_table_links(
+    db: Db, points: Collection[Point], direction: Direction, wanted: EdgeFilter, most: int
+) -> tuple[list[Link], dict[int, int]]:
+    """The first links of each asset; and for the others, by edge, only the asset at the far end.
+
+    A table may have thousands of readers, whose ids cost far less as one text than as rows.
+    """
+    near, _, far, _ = _ends(direction)
+    lists = (func.aggregate_strings(cast(column, Text), ",") for column in (_e.id, far))
+    rows = select(near, *lists).where(*edge_conditions(wanted)).group_by(near)
+    links, others = list[Link](), dict[int, int]()
+    for asset_id, *listed in db.rows(_from_points(db, rows, points, direction)):
+        ends = dict(zip(*(orjson.loads(f"[{ids}]") for ids in listed), strict=True))
+        links += [Link(id_, (asset_id, 0), (ends.pop(id_), 0)) for id_ in sorted(ends)[:most]]
+        others |= ends
+    return sorted(links), others
 
 
 def outgoing_counts(db: Db, points: Collection[Point], wanted: EdgeFilter) -> dict[Point, int]:

@@ -32,7 +32,8 @@ edges = Table(
     Index("edges_by_target", "target_asset", "target_column", "source_asset", "source_column"),
 )
 _is_deleted = edges.c.deleted_at.is_not(None)
-Index("edges_deleted", edges.c.deleted_at, sqlite_where=_is_deleted, postgresql_where=_is_deleted)
+# Partial on PostgreSQL too. To say so here would make every command import that dialect.
+Index("edges_deleted", edges.c.deleted_at, sqlite_where=_is_deleted)
 
 flows = Table(
     "flows",
