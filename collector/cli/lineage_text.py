@@ -120,12 +120,13 @@ def print_evidence(evidence: Evidence) -> None:
     computed = f"computed by the {evidence['computed_by']}"
     say(f"  {evidence['kind']} from {evidence['provider']}, {computed}")
     syncs = f", syncs {evidence['first_sync']} to {evidence['last_sync']}"
+    is_repeated = evidence["first_seen"] != evidence["last_seen"]
     facts = {
         "read from": f"{evidence['relation']} of source {evidence['source']}",
         "seen": f"{evidence['first_seen']} to {evidence['last_seen']}"
         + (syncs if evidence["last_sync"] else ""),
         "job": evidence["job"],
-        "user": evidence["user"],
+        "last user" if is_repeated else "user": evidence["user"],
         "fallback": "the text could not be read; this account is coarser" * evidence["fallback"],
     }
     for name, value in facts.items():

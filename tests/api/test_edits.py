@@ -191,3 +191,10 @@ def test_a_failed_job_dates_its_sql_by_the_run_that_succeeded(one_store, warehou
     found = Api(one_store).get("jobs/load")
     assert (found["status"], found["sql"]) == ("failed", "insert into b select id from a")
     assert found["sql_ran_at"] == "2026-03-02T00:00:00Z"
+
+
+def test_why_does_not_give_the_last_user_as_the_only_one(one_store, warehouse, command):
+    for user in ("FIRST", "SECOND"):
+        warehouse.ran("insert into b select id from a", user=user)
+    warehouse.sync(one_store)
+    assert "last user  SECOND" in command("why", "a", "b").stdout
