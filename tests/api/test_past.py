@@ -40,3 +40,14 @@ def test_the_last_run_is_of_the_job_that_wrote_it_then(api, store, warehouse, da
     assert api.get("graph", asset="b")["summary"]["last_run"]["job"] == "successor"
     then = api.get("graph", asset="b", as_of="2026-03-04")["summary"]["last_run"]
     assert then["started_at"] == "2026-03-04T00:00:00Z"
+
+
+def test_an_edge_has_the_evidence_that_it_had_then(api, daily):
+    path = f"edges/{api.edge('a', 'b')['id']}"
+    assert api.get(path)["count"] == 4
+    for past in ({"as_of": "2026-03-03"}, {"run": "r2"}):
+        edge = api.get(path, **past)
+        assert (edge["count"], edge["last_seen"]) == (2, "2026-03-03T00:00:00Z")
+        assert api.get(f"{path}/evidence", **past)["items"] == edge["evidence"]
+    for past in ({"as_of": "2026-02-01"}, {"run": "another"}):
+        assert "at that time or in that run" in api.get(path, 404, **past)["detail"]

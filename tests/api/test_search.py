@@ -1,4 +1,4 @@
-"""One search over assets, columns and jobs."""
+"""One search over assets, columns, jobs and tags."""
 
 import pytest
 

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.viewer.estate import CHAIN, REGIONS
+from tests.viewer.test_access import token
 
 LAPTOP = {"width": 1280, "height": 720}
 IS_CUT = "e => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1"
@@ -41,6 +42,8 @@ def test_a_long_chain_opens_whole_and_readable_on_a_laptop(viewer, page):
     viewer.open(asset="kpis", upstream=7)
     viewer.shows(*CHAIN, "CAMPAIGNS")
     viewer.until(lambda: all(map(viewer.is_in_sight, CHAIN)))
+    lefts = [viewer.box(name)["x"] for name in CHAIN]
+    assert lefts == sorted(set(lefts))
     assert min(name.evaluate(PIXELS) for name in viewer.graph.locator(".last-part").all()) >= 10
     assert none_is_cut(viewer.graph.locator(".name"))
     expect(viewer.line("COHORTS", "KPIS")).to_be_visible()
@@ -67,3 +70,12 @@ def test_the_line_that_closes_a_cycle_passes_behind_no_card(viewer, page):
             .some(box => box.left + 1 < x && x < box.right - 1 && box.top < y && y < box.bottom);
     }))"""
     assert not page.locator(".line-stroke").evaluate_all(covered)
+
+
+def test_the_page_is_no_wider_than_a_phone(viewer_of, own_store, page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    viewer = viewer_of(own_store)
+    viewer.open(asset="daily")
+    viewer.sign_in(token(own_store, "admin")["token"])
+    expect(viewer.card("DAILY")).to_be_visible()
+    assert none_is_cut(page.locator("html, .top-bar, .heading, .toolbar"))

@@ -1,9 +1,12 @@
 """A view says nothing false, and says what it leaves out."""
 
+import re
+
 from playwright.sync_api import expect
 
 from collector.store.store import Store
 from tests.api.calling import copies
+from tests.viewer.test_access import token
 
 
 def test_a_past_view_shows_the_runs_of_its_time(viewer):
@@ -12,7 +15,40 @@ def test_a_past_view_shows_the_runs_of_its_time(viewer):
         expect(viewer.summary).to_contain_text(f"2026-03-{day} 01:00 UTC")
         expect(viewer.card("load_orders")).to_be_attached()
         for place in (viewer.summary, viewer.graph):
-            expect(place).not_to_contain_text("Failed")
+            expect(place).not_to_contain_text(re.compile("Failed|anomalies"))
+        viewer.line("RAW_ORDERS", "load_orders").click()
+        expect(viewer.details).to_contain_text(f"Last seen2026-03-{day} 01:00 UTC")
+        expect(viewer.details).not_to_contain_text("2026-03-19")
+        viewer.select("load_orders")
+        expect(viewer.details).to_contain_text(f"StatusSucceededLast run2026-03-{day}")
+
+
+def test_a_limited_member_is_told_what_is_withheld(viewer_of, own_store, page):
+    def shows_no_id():
+        assert not re.search(r"restricted:\d", page.get_by_role("main").inner_text())
+
+    viewer = viewer_of(own_store)
+    viewer.open(asset="board", upstream=3)
+    viewer.sign_in(token(own_store, "member", "DB.S.BOARD")["token"])
+    viewer.line("Restricted asset", "BOARD").click()
+    expect(viewer.details).to_contain_text("columns, SQL and note are withheld")
+    expect(viewer.details).not_to_contain_text("No column lineage")
+    viewer.line("Restricted asset", "Restricted asset").first.press("Enter")
+    expect(viewer.details).to_contain_text("does not cover either end")
+    viewer.click("Jobs")
+    viewer.button("Restricted job").first.press("Enter")
+    expect(viewer.details).to_contain_text("does not cover this job")
+
+    viewer.open(asset="board", column="total")
+    expect(viewer.line("Restricted asset", "DB.S.BOARD.TOTAL")).to_have_text("copied")
+    viewer.graph.get_by_title("List the links").click()
+    expect(viewer.section("Edges").get_by_role("button")).to_have_count(6)
+    shows_no_id()
+    for tab in ("Root cause", "Insights"):
+        viewer.select("BOARD", tab)
+        expect(viewer.details.locator(".entry").first).to_be_visible()
+        expect(viewer.details).not_to_contain_text("renamed")
+        shows_no_id()
 
 
 def test_a_hidden_kind_leaves_a_mark_where_it_joins_others(viewer):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 
 from collector.api.bodies import EdgeNote, NewDefinition, NewEdge, QualityReport
 from collector.api.callers import Manager, Member
@@ -10,13 +10,12 @@ from collector.api.parameters import (
     AskedIfAny,
     Cursor,
     Id,
-    Moment,
     OptionalId,
     Paged,
     PageLimit,
+    Past,
     SearchText,
     Wanted,
-    micros,
 )
 from collector.graph.editing import changes, definitions, deletions, edits, undo
 from collector.graph.names import Named, find
@@ -82,19 +81,17 @@ def create_edge(caller: Manager, body: NewEdge, response: Response) -> EditedEdg
 
 
 @router.get("/edges/{id}")
-def get_edge(caller: Member, id: Id) -> Edge:
+def get_edge(caller: Member, id: Id, past: Past) -> Edge:
     """An edge with its latest evidence. Of a deleted one, the 404 says who deleted it."""
     with caller.asking() as tx:
-        return edges.as_reply(changes.existing_edge(tx, id))
+        return edges.as_reply(changes.existing_edge(tx, id, past))
 
 
 @router.get("/edges/{id}/evidence")
-def list_evidence(
-    request: Request, caller: Member, id: Id, paging: Paged, as_of: Moment = None
-) -> Page[Evidence]:
+def list_evidence(caller: Member, id: Id, paging: Paged, past: Past) -> Page[Evidence]:
     """An edge's evidence, latest first. Its `evidence_next` is a `cursor` for the rest."""
     with caller.asking() as tx:
-        return edges.list_evidence(tx, id, paging, micros(request, as_of, "as_of", day_ends=True))
+        return edges.list_evidence(tx, id, paging, past)
 
 
 @router.patch("/edges/{id}")

@@ -8,7 +8,7 @@ from collector.api.callers import Member
 from collector.api.parameters import MOST_NAME, AskedIfAny, JobName, Paged, Past, SearchText, Text
 from collector.graph.names import asset_with_node_id
 from collector.graph.questions import assets, jobs
-from collector.graph.questions.search import search_all
+from collector.graph.questions.search import Scope, search_all
 from collector.graph.replies.lineage import (
     Asset,
     AssetDetail,
@@ -45,10 +45,12 @@ PathId = Annotated[str, Path(max_length=MOST_NAME)]
 
 
 @router.get("/search")
-def search_everything(caller: Member, search: Searched, paging: Paged) -> Matches:
-    """The assets, columns and jobs that match `q`."""
+def search_everything(
+    caller: Member, search: Searched, paging: Paged, only: Scope | None = None
+) -> Matches:
+    """The assets, columns, jobs and tags that match `q`. With `only`, the others are empty."""
     with caller.asking() as tx:
-        return search_all(tx, search, paging)
+        return search_all(tx, search, paging, only)
 
 
 @router.get("/assets")

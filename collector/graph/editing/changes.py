@@ -16,6 +16,7 @@ from collector.store.admin import changes as stored
 from collector.store.admin.changes import ChangeChoice, ChangeRow
 from collector.store.admin.deletions import restorable
 from collector.store.admin.edits import notes_of, own_declarations
+from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 
 _ABOUT_EXISTENCE = ("edge_created", "edge_withdrawn", "edge_deleted", "edge_restored")
 
@@ -108,10 +109,10 @@ class EdgeHistory:
         return row.action == "edge_restored" and row.edge_id in self._notes
 
 
-def existing_edge(tx: Transaction, edge_id: int) -> Edge:
+def existing_edge(tx: Transaction, edge_id: int, past: EdgeFilter = EVERY_EDGE) -> Edge:
     """As `find_edge`, but of an edge that a person deleted, the error says who and when."""
     try:
-        return find_edge(tx, edge_id)
+        return find_edge(tx, edge_id, past)
     except NotFound:
         deletions = ChangeChoice(ids=stored.deletions_of(tx.db, edge_id))
         if not (rows := visible_changes(tx, deletions, limit=1)):

@@ -22,6 +22,7 @@ from collector.store.reads.evidence import USUAL_PAGE, EvidencePage
 from collector.store.reads.fields import finest_links, overlaps
 from collector.store.reads.filters import CURRENT_EDGES, EVERY_EDGE, EdgeFilter
 from collector.store.reads.links import Direction
+from collector.store.reads.past import last_sighting
 
 # For an edge that is asked about by itself.
 _LONG_PAGE = EvidencePage(limit=100)
@@ -59,20 +60,21 @@ def list_edges(
 
 
 def find_edge(
-    tx: Transaction, edge_id: int, as_of: int | None = None, page: EvidencePage = _LONG_PAGE
+    tx: Transaction, edge_id: int, past: EdgeFilter = EVERY_EDGE, page: EvidencePage = _LONG_PAGE
 ) -> Edge:
-    """The caller must see at least one of its ends."""
+    """The caller must see at least one of its ends. With a run, it is as that run left it."""
+    as_of = past.as_of if past.run is None else last_sighting(tx.db, edge_id, past) or 0
     for edge in shown_edges(tx, [edge_id], as_of, page):
         if any(end.asset.namespace != RESTRICTED for end in (edge.source, edge.target)):
             return edge
-    raise NotFound(f"there is no edge {edge_id}")
+    raise NotFound(f"there is no edge {edge_id}{' at that time or in that run' * past.is_past}")
 
 
 def list_evidence(
-    tx: Transaction, edge_id: int, paging: Paging, as_of: int | None = None
+    tx: Transaction, edge_id: int, paging: Paging, past: EdgeFilter = EVERY_EDGE
 ) -> replies.Page[replies.Evidence]:
     """Latest first. A page of long statements ends before its limit."""
-    edge = find_edge(tx, edge_id, as_of, EvidencePage(paging.limit, paging.offset))
+    edge = find_edge(tx, edge_id, past, EvidencePage(paging.limit, paging.offset))
     end = paging.offset + len(edge.evidence)
     return {
         "items": as_reply(edge)["evidence"],

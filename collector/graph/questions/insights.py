@@ -5,12 +5,12 @@ from typing import Literal, TypeAlias
 
 from collector.graph.names import Place
 from collector.graph.permissions.redaction import shown_edges
-from collector.graph.permissions.transaction import Transaction
+from collector.graph.permissions.transaction import RESTRICTED, Transaction
 from collector.graph.questions.impact import impact
 from collector.graph.questions.versions import describe_change, schema_versions
 from collector.graph.replies.questions import Insight, Insights
 from collector.graph.words import counted, listed
-from collector.model.edges import Edge, Level
+from collector.model.edges import Edge, End, Level
 from collector.model.names import search_key
 from collector.model.steps import Transformation
 from collector.model.times import iso
@@ -57,11 +57,21 @@ def _ids(edges: Iterable[Edge]) -> list[int]:
     return [edge.id for edge in edges]
 
 
+def _named(ends: Iterable[End]) -> str:
+    """Such as "2 withheld columns and A.ID"."""
+    distinct = dict.fromkeys(ends)
+    names = [end.label for end in distinct if end.asset.namespace != RESTRICTED]
+    if withheld := len(distinct) - len(names):
+        noun = "column" if any(end.column for end in distinct) else "asset"
+        return listed([counted(withheld, f"withheld {noun}"), *names])
+    return listed(names)
+
+
 def _summary(place: Place, inputs: Sequence[Edge], outputs: Sequence[Edge]) -> Insight:
     made = "has no known source"
     if inputs:
-        made = f"is made from {listed(edge.source.label for edge in inputs)}"
-    readers = listed(edge.target.label for edge in outputs)
+        made = f"is made from {_named(edge.source for edge in inputs)}"
+    readers = _named(edge.target for edge in outputs)
     if len(outputs) == _MOST_EDGES:
         readers = f"at least {_MOST_EDGES:,} others"
     message = f"{place.label} {made}. " + (
@@ -90,7 +100,7 @@ def _transformations(made_from: Sequence[Edge]) -> Iterator[Insight]:
     copied: list[Edge] = []
     changed = []
     for (column, kind, expression), edges in ways.items():
-        sources = listed(edge.source.label for edge in edges)
+        sources = _named(edge.source for edge in edges)
         if kind in (Transformation.AGGREGATION, Transformation.TRANSFORMATION):
             verb = "aggregated" if kind == Transformation.AGGREGATION else "computed"
             how = f", as {expression}" if expression else ""
@@ -131,7 +141,7 @@ def _drift(
         affected = [edge for edge in leaving if broken & _columns_read(edge)]
         message = f"{tx.node(id_)['label']} changed on {iso(at)[:10]}: {describe_change(change)}."
         if affected:
-            message += f" That feeds {listed(edge.target.label for edge in affected)}."
+            message += f" That feeds {_named(edge.target for edge in affected)}."
         beside = (e for e in read if id_ in (e.source.asset_id, e.target.asset_id))
         yield _insight("schema_drift", message, _ids(affected or beside), warning=bool(affected))
 

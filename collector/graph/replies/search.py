@@ -2,7 +2,15 @@
 
 from typing_extensions import TypedDict
 
-from collector.graph.replies.lineage import Asset, ColumnMatch, Job, Page
+from collector.graph.replies.lineage import Asset, ColumnMatch, Job, Node, Page
+
+
+class TagMatch(TypedDict):
+    """A place where a tag was put. `column` is null for the asset as a whole."""
+
+    tag: str
+    asset: Node
+    column: str | None
 
 
 class Matches(TypedDict):
@@ -11,3 +19,4 @@ class Matches(TypedDict):
     assets: Page[Asset]
     columns: Page[ColumnMatch]
     jobs: Page[Job]
+    tags: Page[TagMatch]

@@ -11,6 +11,7 @@ from collector.model.keys import storable
 from collector.model.names import AssetName, last_part, search_key
 from collector.store.db import Db
 from collector.store.reads.filters import RAN_BY, WRITES_TARGET, Patterns, like, matches
+from collector.store.tables.annotations import annotations
 from collector.store.tables.catalog import (
     assets,
     columns,
@@ -202,6 +203,23 @@ def search_columns(
         rows = rows.where(_COLUMN_HAS_LINEAGE if search.has_lineage else ~_COLUMN_HAS_LINEAGE)
     found = db.execute(rows.order_by(_c.search_name, _c.id).offset(offset).limit(limit))
     return [(ColumnRow(*row[:3]), bool(row[3])) for row in found]
+
+
+def search_tags(
+    db: Db, search: Search, patterns: Patterns, offset: int, limit: int
+) -> list[tuple[str, int, str]]:
+    """Tags that have every word of the text, each with an asset's id and a column or ""."""
+    n = annotations.c
+    rows = select(n.tag, _a.id, func.min(n.column_name)).join(assets, _a.key == n.asset_key)
+    rows = rows.where(n.tag.is_not(None), ~n.stops, *_narrowing(search, patterns))
+    rows = rows.where(*(like(n.tag, f"*{word}*") for word in (search.text or "").split()))
+    if search.column:
+        rows = rows.where(like(func.lower(n.column_name), search.column))
+    if search.has_lineage is not None:
+        rows = rows.where(_HAS_LINEAGE if search.has_lineage else ~_HAS_LINEAGE)
+    # Several sources may put one tag on a column, each in its own spelling.
+    place = n.tag, _a.search_name, _a.id, func.lower(n.column_name)
+    return db.rows(rows.group_by(*place).order_by(*place).offset(offset).limit(limit))
 
 
 def kinds_and_namespaces(db: Db, patterns: Patterns) -> list[tuple[str, str]]:

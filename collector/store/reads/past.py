@@ -7,7 +7,7 @@ from sqlalchemy import Text, cast, func, select
 
 from collector.model.edges import Edge
 from collector.store.db import Db
-from collector.store.reads.filters import EdgeFilter, has_flow, last_seen_by
+from collector.store.reads.filters import EdgeFilter, has_flow, last_seen_by, sighting_conditions
 from collector.store.reads.links import passing
 from collector.store.tables.catalog import columns
 from collector.store.tables.history import sightings
@@ -37,6 +37,11 @@ def edges_as_of(db: Db, found: Sequence[Edge], moment: int) -> list[Edge]:
         replace(rewound(edge) if edge.id in told else edge, superseded=edge.id in superseded)
         for edge in found
     ]
+
+
+def last_sighting(db: Db, edge_id: int, past: EdgeFilter) -> int | None:
+    rows = select(func.max(_s.at)).where(_held.edge_id == edge_id, _s.flow_id == _held.flow_id)
+    return db.execute(rows.where(*sighting_conditions(past))).scalar()
 
 
 def _transformations(

@@ -47,6 +47,12 @@ export interface ColumnMatch {
   has_lineage: boolean;
 }
 
+export interface TagMatch {
+  tag: string;
+  asset: Node;
+  column: string | null;
+}
+
 export interface SchemaVersion {
   version: number;
   at: string;

@@ -112,9 +112,10 @@ function AssetBody({ card, data }: { card: AssetCard; data: CardData }) {
 
 const WITHOUT_COLUMNS = ["dashboard", "ml_model", "business_definition"];
 
-function AssetFoot({ card: { node, trouble }, isOpen }: { card: AssetCard; isOpen: boolean }) {
+function AssetFoot({ card, isOpen }: { card: AssetCard; isOpen: boolean }) {
+  const { node, trouble, quality } = card;
   const { hold } = useStage();
-  const isCrowded = trouble !== null && node.quality.status !== "unchecked";
+  const isCrowded = trouble !== null && quality !== null && quality.status !== "unchecked";
   function toggleColumns() {
     hold(node.id);
     adjust({ open: toggled(currentView().open, node.id) });
@@ -122,7 +123,7 @@ function AssetFoot({ card: { node, trouble }, isOpen }: { card: AssetCard; isOpe
   return (
     <>
       {trouble && <TroubleBadge trouble={trouble} />}
-      <QualityBadge quality={node.quality} />
+      {quality && <QualityBadge quality={quality} />}
       <span className="card-kind">
         {!isCrowded && (node.external ? "External" : titled(node.kind))}
       </span>
@@ -158,7 +159,7 @@ function JobBody({ card, data }: { card: JobCard; data: CardData }) {
 
 function GroupBody({ card, data }: { card: GroupCard; data: CardData }) {
   const unwell = card.members.filter(
-    ({ node, trouble }) => trouble || node.quality.status === "anomalies",
+    ({ trouble, quality }) => trouble || quality?.status === "anomalies",
   );
   const showAll = () => go({ show: [...currentView().show, card.id] });
   return (

@@ -15,7 +15,7 @@ import { adjust } from "../view/navigation";
 import { centredOn, type View } from "../view/view";
 import { ImpactTab, RootCauseTab } from "./answers";
 import { InsightsTab } from "./InsightsTab";
-import { JobRow, List, PanelHead } from "./parts";
+import { JobRow, List, PanelHead, Withheld } from "./parts";
 import { SchemaTab } from "./SchemaTab";
 
 const TABS = ["overview", "schema", "impact", "root_cause", "insights"] as const;
@@ -28,14 +28,10 @@ interface Props {
 }
 
 export function AssetDetails(props: Props) {
-  if (!props.id.startsWith("restricted:")) return <VisibleAsset {...props} />;
-  return (
-    <>
-      <PanelHead kind="restricted">Restricted asset</PanelHead>
-      <p className="panel-body hint">
-        Your token does not cover this asset, so its name, columns and SQL are not shown.
-      </p>
-    </>
+  return props.id.startsWith("restricted:") ? (
+    <Withheld what="asset" />
+  ) : (
+    <VisibleAsset {...props} />
   );
 }
 

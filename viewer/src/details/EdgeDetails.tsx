@@ -1,7 +1,8 @@
+import { useQuery } from "@tanstack/react-query";
 import { ArrowDown, ArrowRight } from "lucide-react";
 
-import { hasStatus } from "../api/client";
-import { useMayEdit, usePages, useReply } from "../api/queries";
+import { hasStatus, type Params } from "../api/client";
+import { reply, useMayEdit, usePages } from "../api/queries";
 import type { Edge } from "../api/types";
 import { DeletedEdge, EdgeChanges } from "../changes/EdgeChanges";
 import { DeleteEdge } from "../editing/DeleteEdge";
@@ -10,34 +11,47 @@ import { Badge, LinkBadge } from "../ui/badges";
 import { MoreButton } from "../ui/buttons";
 import { Loaded } from "../ui/states";
 import { Facts, Sql, When } from "../ui/text";
-import { counted, endLabel, figure, titled } from "../ui/words";
+import { counted, endLabel, figure, isWithheld, titled } from "../ui/words";
 import { selectEdges } from "../view/navigation";
 import { EvidenceList } from "./EvidenceList";
 import { List, PanelHead, Section } from "./parts";
 
+interface Setting {
+  /** The date or run of the view. */
+  past?: Params;
+  /** The edges in its graph. */
+  drawn?: readonly Edge[];
+}
+
 /** One edge in full, or several to choose from. */
-export function EdgeDetails({ ids }: { ids: string[] }) {
+export function EdgeDetails({ ids, ...setting }: Setting & { ids: string[] }) {
   const [only = ""] = ids;
-  if (ids.length === 1) return <OneEdge id={only} />;
+  if (ids.length === 1) return <OneEdge id={only} {...setting} />;
   return (
     <>
       <PanelHead>{counted(ids.length, "edge")}</PanelHead>
       <div className="panel-body">
         <List title="Edges" items={ids} atFirst={15}>
-          {(id) => <EdgeChoice id={id} />}
+          {(id) => <EdgeChoice id={id} {...setting} />}
         </List>
       </div>
     </>
   );
 }
 
-function useEdge(id: string) {
-  return useReply<Edge>(`/edges/${encodeURIComponent(id)}`);
+/** The API tells of an edge between two placeholders only as part of a graph. */
+function useEdge(id: string, { past, drawn }: Setting) {
+  const withheld = drawn?.find(
+    (edge) => String(edge.id) === id && [edge.source, edge.target].every(isWithheld),
+  );
+  const asked = reply<Edge>(`/edges/${encodeURIComponent(id)}`, past);
+  const { data, error, refetch } = useQuery({ ...asked, enabled: !withheld });
+  return withheld ? { data: withheld, error: null, refetch } : { data, error, refetch };
 }
 
-function EdgeChoice({ id }: { id: string }) {
+function EdgeChoice({ id, ...setting }: Setting & { id: string }) {
   return (
-    <Loaded query={useEdge(id)} what="the edge">
+    <Loaded query={useEdge(id, setting)} what="the edge">
       {(edge) => (
         <button type="button" className="entry edge-choice" onClick={() => selectEdges([edge.id])}>
           {" "}
@@ -64,8 +78,8 @@ function Ends({ edge }: { edge: Edge }) {
   );
 }
 
-function OneEdge({ id }: { id: string }) {
-  const query = useEdge(id);
+function OneEdge({ id, ...setting }: Setting & { id: string }) {
+  const query = useEdge(id, setting);
   const gone = hasStatus(query.error, 404) ? query.error.problem : null;
   if (gone?.deletion) {
     return <DeletedEdge id={id} deletion={gone.deletion} returnedAs={gone.returned_as ?? null} />;
@@ -75,15 +89,16 @@ function OneEdge({ id }: { id: string }) {
       <PanelHead>{query.data ? <Ends edge={query.data} /> : "Edge"}</PanelHead>
       <div className="panel-body">
         <Loaded query={query} what="the evidence">
-          {(edge) => <Body edge={edge} />}
+          {(edge) => <Body edge={edge} past={setting.past} />}
         </Loaded>
       </div>
     </>
   );
 }
 
-function Body({ edge }: { edge: Edge }) {
-  const isRestricted = [edge.source, edge.target].some((end) => end.namespace === "restricted");
+function Body({ edge, past = {} }: { edge: Edge; past?: Params }) {
+  const isRestricted = [edge.source, edge.target].some(isWithheld);
+  const isUnnamed = [edge.source, edge.target].every(isWithheld);
   const mayEdit = useMayEdit() && !isRestricted;
   const isLink = edge.source.column !== undefined;
   return (
@@ -105,6 +120,12 @@ function Body({ edge }: { edge: Edge }) {
           "Last seen": <When time={edge.last_seen} />,
         }}
       />
+      {isRestricted && (
+        <p className="hint">
+          Your token does not cover {isUnnamed ? "either end" : "one end"}, so this edge's{" "}
+          {isUnnamed ? "columns, evidence" : "columns, SQL"} and note are withheld.
+        </p>
+      )}
       {edge.expression && (
         <Section title="Expression">
           <Sql text={edge.expression} />
@@ -113,8 +134,8 @@ function Body({ edge }: { edge: Edge }) {
       <EdgeNote edge={edge} mayEdit={mayEdit}>
         <DeleteEdge edge={edge} />
       </EdgeNote>
-      <EvidenceList edge={edge} />
-      {!isLink && <ColumnEdges id={edge.id} />}
+      {!isUnnamed && <EvidenceList edge={edge} past={past} />}
+      {!isLink && !isRestricted && <ColumnEdges id={edge.id} past={past} />}
       <List title="Used to join, filter, group or sort" items={edge.indirect ?? []}>
         {({ column, kind }) => (
           <p className="pair">
@@ -122,13 +143,13 @@ function Body({ edge }: { edge: Edge }) {
           </p>
         )}
       </List>
-      <EdgeChanges id={edge.id} />
+      {!isRestricted && <EdgeChanges id={edge.id} />}
     </>
   );
 }
 
-function ColumnEdges({ id }: { id: number }) {
-  const links = usePages<Edge>("/edges", { table_edge: id, limit: 25 });
+function ColumnEdges({ id, past }: { id: number; past: Params }) {
+  const links = usePages<Edge>("/edges", { ...past, table_edge: id, limit: 25 });
   return (
     <Section title="Columns">
       <Loaded query={links} what="columns">

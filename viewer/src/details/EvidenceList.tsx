@@ -1,5 +1,6 @@
 import { useState } from "react";
 
+import type { Params } from "../api/client";
 import { usePages } from "../api/queries";
 import type { Edge, Evidence } from "../api/types";
 import { Button, MoreButton } from "../ui/buttons";
@@ -11,11 +12,11 @@ import { Section } from "./parts";
 const AT_FIRST = 10;
 const PAGE = 50;
 
-export function EvidenceList({ edge }: { edge: Edge }) {
+export function EvidenceList({ edge, past }: { edge: Edge; past: Params }) {
   const [isPaged, setPaged] = useState(false);
   const pages = usePages<Evidence>(
     `/edges/${edge.id}/evidence`,
-    { limit: PAGE },
+    { ...past, limit: PAGE },
     { enabled: isPaged },
   );
   const shown = (isPaged && pages.data) || edge.evidence.slice(0, AT_FIRST);

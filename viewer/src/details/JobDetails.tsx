@@ -9,6 +9,7 @@ import { Loaded } from "../ui/states";
 import { Facts, Name, Sql, When } from "../ui/text";
 import { every, sentence, titled } from "../ui/words";
 import { go } from "../view/navigation";
+import { pastParams } from "../view/requests";
 import { centredOn, type View } from "../view/view";
 import { AssetRow, List, PanelHead, Section } from "./parts";
 
@@ -21,7 +22,7 @@ const ANALYSES = {
 };
 
 export function JobDetails({ id, view }: { id: string; view: View }) {
-  const query = useReply<JobDetail>(`/jobs/${encodeURIComponent(id)}`);
+  const query = useReply<JobDetail>(`/jobs/${encodeURIComponent(id)}`, pastParams(view));
   return (
     <>
       <PanelHead kind="job">

@@ -23,6 +23,17 @@ export function PanelHead({ kind, children }: { kind?: string; children: ReactNo
   );
 }
 
+export function Withheld({ what }: { what: "asset" | "job" }) {
+  return (
+    <>
+      <PanelHead kind="restricted">Restricted {what}</PanelHead>
+      <p className="panel-body hint">
+        Your token does not cover this {what}, so its name and details are withheld.
+      </p>
+    </>
+  );
+}
+
 export function Section({ title, children }: { title: string; children: ReactNode }) {
   return (
     <section className="section" aria-label={title}>

@@ -79,7 +79,7 @@ function findable(lineage: Lineage, scene: Scene): Card[] {
   const filtered = currentView().hide_kind;
   const undrawn = [...lineage.nodes.values()]
     .filter((node) => !drawn.has(node.id) && !kindsOf(node).some((kind) => filtered.includes(kind)))
-    .map((node): Card => ({ type: "asset", id: node.id, node, trouble: null }));
+    .map((node): Card => ({ type: "asset", id: node.id, node, trouble: null, quality: null }));
   const ofType = (type: Card["type"]) => scene.cards.filter((card) => card.type === type);
   return [...ofType("asset"), ...undrawn, ...ofType("job")];
 }

@@ -8,6 +8,7 @@ import { sceneOf } from "../graph/scene";
 import { useShortcut, useWidth } from "../ui/hooks";
 import { Loading } from "../ui/states";
 import { releaseColumn, select } from "../view/navigation";
+import { isPast } from "../view/requests";
 import { readSelection, type View } from "../view/view";
 import { GraphError } from "./GraphError";
 import { Heading } from "./Heading";
@@ -37,9 +38,10 @@ function Graph({ view, lineage, isStale }: { view: View; lineage: Lineage; isSta
   const tracing = useChain(view);
   const chain = tracing.data ?? null;
   const { jobs, movement, hide_kind, show, compact } = view;
+  const past = isPast(view);
   const scene = useMemo(
-    () => sceneOf(lineage, chain, { jobs, movement, hide_kind, show }),
-    [lineage, chain, jobs, movement, hide_kind, show],
+    () => sceneOf(lineage, chain, { jobs, movement, hide_kind, show, past }),
+    [lineage, chain, jobs, movement, hide_kind, show, past],
   );
   const { lists, browse } = useColumnLists(scene, chain, view.open);
   // With the details, so that opening them changes no card.

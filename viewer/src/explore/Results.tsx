@@ -1,6 +1,6 @@
-import type { Asset, ColumnMatch, Job, Node } from "../api/types";
+import type { Asset, ColumnMatch, Job, Node, TagMatch } from "../api/types";
 import { troubleOf } from "../graph/cards";
-import { QualityBadge, TroubleBadge } from "../ui/badges";
+import { Badge, QualityBadge, TroubleBadge } from "../ui/badges";
 import { moveThroughResults } from "../ui/hooks";
 import { KindIcon } from "../ui/KindIcon";
 import { ViewLink } from "../ui/links";
@@ -8,7 +8,7 @@ import { Name } from "../ui/text";
 import { accountOf, jobParts, nameParts, repeated } from "../ui/words";
 import { centredOn, type View } from "../view/view";
 
-export type Found = Asset | ColumnMatch | Job;
+export type Found = Asset | ColumnMatch | Job | TagMatch;
 
 export function Results({ label, items, view }: { label: string; items: Found[]; view: View }) {
   const twins = repeated(items.map(labelOf));
@@ -24,7 +24,9 @@ export function Results({ label, items, view }: { label: string; items: Found[];
 }
 
 function labelOf(item: Found): string {
-  return "column" in item ? `${item.asset.label}.${item.column}` : item.label;
+  if (!("asset" in item)) return item.label;
+  const place = item.column === null ? item.asset.label : `${item.asset.label}.${item.column}`;
+  return "tag" in item ? `${item.tag} on ${place}` : place;
 }
 
 /** A twin has the name of another result, in another namespace. */
@@ -41,13 +43,18 @@ function Result({ item, view, isTwin }: { item: Found; view: View; isTwin: boole
   const isAt = (node: Node) =>
     node.name === view.asset && (view.namespace ?? node.namespace) === node.namespace;
 
-  if ("column" in item) {
+  if ("asset" in item) {
     const { asset, column } = item;
+    const [qualifier, last] = column === null ? nameParts(asset) : [`${asset.label}.`, column];
     return (
       <ViewLink {...link({ ...at(asset), column }, isAt(asset) && column === view.column)}>
-        <KindIcon kind="column" />
-        <Name parts={[`${account(asset)}${asset.label}.`, column]} />
-        {!item.has_lineage && <span className="aside">no lineage</span>}
+        <KindIcon kind={column === null ? asset.kind : "column"} />
+        <Name parts={[account(asset) + qualifier, last]} />
+        {"tag" in item ? (
+          <Badge title={item.tag}>{item.tag}</Badge>
+        ) : (
+          !item.has_lineage && <span className="aside">no lineage</span>
+        )}
       </ViewLink>
     );
   }

@@ -13,7 +13,7 @@ import { type Scope, SCOPES, type Section, useSearch } from "./useSearch";
 
 export const SEARCH_BOX_ID = "search";
 const TABS = ["all", ...(Object.keys(SCOPES) as Scope[])] as const;
-const EVERYTHING = "tables, columns and jobs";
+const EVERYTHING = "tables, columns, jobs and tags";
 
 interface Narrowing {
   source: string;

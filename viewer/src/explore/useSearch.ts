@@ -5,14 +5,14 @@ import type { Page } from "../api/types";
 import type { Found } from "./Results";
 
 /** What can be searched, with its key in the reply of /search. */
-export const SCOPES = { tables: "assets", columns: "columns", jobs: "jobs" } as const;
+export const SCOPES = { tables: "assets", columns: "columns", jobs: "jobs", tags: "tags" } as const;
 export type Scope = keyof typeof SCOPES;
 
 /** Few enough that the first screen holds something of each. */
 const OF_EACH = 5;
 const PAGE_SIZE = 50;
 
-type Matches = Partial<Record<(typeof SCOPES)[Scope], Page<Found>>>;
+type Matches = Record<(typeof SCOPES)[Scope], Page<Found>>;
 
 export interface Section {
   scope: Scope;
@@ -25,12 +25,10 @@ export function useSearch(only: Scope | null, params: Params) {
   const key = only && SCOPES[only];
   return useInfiniteQuery({
     queryKey: ["/search", key, params],
-    queryFn: async ({ pageParam: cursor }): Promise<Matches> =>
-      key
-        ? { [key]: await get(`/${key}`, { ...params, limit: PAGE_SIZE, cursor }) }
-        : get("/search", { ...params, limit: OF_EACH }),
+    queryFn: ({ pageParam: cursor }) =>
+      get<Matches>("/search", { ...params, only: key, limit: key ? PAGE_SIZE : OF_EACH, cursor }),
     initialPageParam: null as string | null,
-    getNextPageParam: (last) => key && last[key]?.next,
+    getNextPageParam: (last) => key && last[key].next,
     select: ({ pages }) => sectionsOf(pages),
     placeholderData: keepPreviousData,
   });
@@ -38,7 +36,7 @@ export function useSearch(only: Scope | null, params: Params) {
 
 function sectionsOf(replies: readonly Matches[]): Section[] {
   return (Object.keys(SCOPES) as Scope[]).flatMap((scope) => {
-    const pages = replies.flatMap((reply) => reply[SCOPES[scope]] ?? []);
+    const pages = replies.map((reply) => reply[SCOPES[scope]]);
     const items = pages.flatMap((page) => page.items);
     return items.length ? { scope, items, hasMore: Boolean(pages.at(-1)?.next) } : [];
   });

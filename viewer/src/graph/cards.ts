@@ -1,6 +1,6 @@
 /** What is drawn: cards, and the lines between them. */
 
-import type { Edge, GraphEdge, GraphNode, Job } from "../api/types";
+import type { Edge, GraphEdge, GraphNode, Job, Quality } from "../api/types";
 import { isWithheld } from "../ui/words";
 import type { Direction, Selection } from "../view/view";
 
@@ -12,6 +12,8 @@ export interface AssetCard {
   node: GraphNode;
   /** Of a job that writes it. */
   trouble: Trouble | null;
+  /** Null in a view of the past, as only the latest check is kept. */
+  quality: Quality | null;
   /** A filter hides its kind, but lines pass through it, so a small mark stands in its place. */
   filtered?: boolean;
 }

@@ -39,6 +39,7 @@ const FRAMES = {
   },
 } as const;
 const COPY_BUTTON = 28;
+const BADGED_WIDTH = 148;
 
 export function facesOf(cards: readonly Card[], density: Density): Map<string, Face> {
   const nodes = cards.flatMap((card) =>
@@ -69,12 +70,18 @@ function sizeOf(card: Card, [qualifier, last]: Face["parts"], namesake: boolean,
   const hasButton = card.type === "asset" && card.node.external && density !== "narrow";
   const beside = frame.beside + (hasButton ? COPY_BUTTON : 0);
   const longestWord = Math.ceil(font * Math.max(...wordsOf(last).map(ems)));
-  const width = Math.min(Math.max(widths[0], longestWord + beside), widths[1]);
+  const least = Math.max(widths[0], hasBadge(card) ? BADGED_WIDTH : 0);
+  const width = Math.min(Math.max(least, longestWord + beside), widths[1]);
   const heightOf = (text: string, size: number) =>
     lineCount(text, (width - beside) / size) * size * LEADING;
   const text = heightOf(last, font) + (namesake ? heightOf(qualifier, QUALIFIER_FONT) : 0);
   const padding = frame.title > 36 ? 9 : 3;
   return { width, height: Math.max(frame.title, Math.ceil(text) + padding) + frame.foot };
+}
+
+function hasBadge(card: Card): boolean {
+  if (card.type !== "asset") return card.type === "group";
+  return card.trouble !== null || card.quality?.status === "anomalies";
 }
 
 function lineCount(text: string, room: number): number {

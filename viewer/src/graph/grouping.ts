@@ -55,8 +55,8 @@ function surplus(cards: readonly Card[]): AssetCard[] {
     .slice(KEPT_BESIDE_GROUP);
 }
 
-function interest({ node, trouble }: AssetCard): number {
-  if (trouble || node.quality.status === "anomalies") return 2;
+function interest({ node, trouble, quality }: AssetCard): number {
+  if (trouble || quality?.status === "anomalies") return 2;
   if (node.restricted) return -1;
   return node.kind === "dashboard" ? 1 : 0;
 }

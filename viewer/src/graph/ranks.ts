@@ -16,7 +16,9 @@ export function ranksOf(
   last: ReadonlySet<string>,
 ): Map<string, number> {
   const all = new Neighbours(pairs);
-  const order = flowOrder([root, ...ids], all);
+  // Entered from its far end, a cycle upstream breaks at the line that leads away from the centre.
+  const farthestFirst = [...all.reach(root, "upstream")].toReversed();
+  const order = flowOrder([root, ...farthestFirst, ...ids], all);
   const place = new Map(order.map((id, index) => [id, index]));
   const forward = new Neighbours(
     pairs.filter(({ source, target }) => (place.get(source) ?? 0) < (place.get(target) ?? 0)),

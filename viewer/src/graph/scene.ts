@@ -28,12 +28,12 @@ export interface Scene extends Drawing {
   edges: GraphEdge[];
 }
 
-export type Choices = Pick<View, "jobs" | "movement" | "hide_kind" | "show">;
+export type Choices = Pick<View, "jobs" | "movement" | "hide_kind" | "show"> & { past: boolean };
 
 export function sceneOf(lineage: Lineage, chain: Chain | null, choices: Choices): Scene {
   const { rootJob } = lineage;
   const root = rootJob ? rootJobId(rootJob) : (lineage.root ?? "");
-  const cards = assetCards(lineage, chain).map((card) => ({
+  const cards = assetCards(lineage, chain, choices.past).map((card) => ({
     ...card,
     filtered: card.id !== root && kindsOf(card.node).some((k) => choices.hide_kind.includes(k)),
   }));
@@ -70,7 +70,7 @@ function withoutFiltered({ cards, lines }: Drawing, root: string): Drawing {
   return within(kept, lines);
 }
 
-export function showsJobs({ jobs, movement, hide_kind }: Choices): boolean {
+export function showsJobs({ jobs, movement, hide_kind }: Omit<Choices, "past">): boolean {
   return movement ? !hide_kind.includes("job") : jobs;
 }
 
@@ -79,7 +79,7 @@ export function kindsOf(node: GraphNode): string[] {
   return node.external ? [node.kind, "external"] : [node.kind];
 }
 
-function assetCards(lineage: Lineage, chain: Chain | null): AssetCard[] {
+function assetCards(lineage: Lineage, chain: Chain | null, past: boolean): AssetCard[] {
   const troubles = new Map<string, Trouble>();
   for (const job of [...lineage.jobs.values(), ...(chain?.jobs ?? [])]) {
     const trouble = troubleOf(job);
@@ -96,6 +96,7 @@ function assetCards(lineage: Lineage, chain: Chain | null): AssetCard[] {
     id: node.id,
     node,
     trouble: troubles.get(node.id) ?? null,
+    quality: past ? null : node.quality,
   }));
 }
 
