@@ -20,6 +20,7 @@ from collector.graph.replies.lineage import (
 )
 from collector.graph.replies.questions import Impact, RootCause, Trace, Why
 from collector.graph.replies.records import Change, SyncProblem
+from collector.graph.replies.search import Matches
 from collector.graph.replies.usage import Unused, Usage
 from collector.model.errors import LineageError
 
@@ -43,6 +44,10 @@ class Client:
         base = f"{url.rstrip('/')}/api/v1"
         self._timeout = timeout
         self._http = httpx.Client(base_url=base, headers=headers, timeout=timeout)
+
+    def search(self, q: str, **filters: Any) -> Matches:
+        """One page each of assets, columns, jobs and tags."""
+        return cast(Matches, self._get("/search", q=q, **filters))
 
     def assets(self, q: str | None = None, **filters: Any) -> Iterator[Asset]:
         return self._items("/assets", q=q, **filters)

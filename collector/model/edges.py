@@ -21,6 +21,8 @@ class End(NamedTuple):
     # Zero and None on a table edge.
     column_id: int = 0
     column: str | None = None
+    # The caller may not see it, and its names are placeholders.
+    withheld: bool = False
 
     @property
     def label(self) -> str:
@@ -104,6 +106,9 @@ class Edge:
 
     @property
     def renamed(self) -> bool:
+        """False with a withheld end, whose name a true answer would give away."""
+        if self.source.withheld or self.target.withheld:
+            return False
         return search_key(self.source.column or "") != search_key(self.target.column or "")
 
     @property

@@ -39,6 +39,29 @@ def test_a_column_is_found_by_its_table_too(found):
     assert found("mart.*.id") == ["DB.MART.CUSTOMERS.ID"]
 
 
+def test_a_tag_is_found_where_it_was_put(api, found):
+    def tags(q, **query):
+        items = api.get("search", q=q, **query)["tags"]["items"]
+        return [(item["tag"], short(item["asset"]), item["column"]) for item in items]
+
+    api.post("tags", name="raw.customers.email", tag="PII=email")
+    api.post("tags", name="email_log", tag="pii")
+    both = [("pii", "EMAIL_LOG", None), ("pii=email", "DB.RAW.CUSTOMERS", "EMAIL")]
+    assert tags("Pii") == both
+    assert tags("email", only="tags") == both[1:]
+    assert found("email", only="tags") == []
+    api.sign_in("member", "db.s.*")
+    assert tags("pii") == both[:1]
+
+
+def test_a_withheld_end_is_not_called_renamed_or_by_its_id(api, found):
+    api.sign_in("member", "db.mart.*")
+    [edge] = api.get("graph", asset="customers.email")["edges"]
+    assert (edge["transformation"], edge["renamed"]) == ("identity", False)
+    summary = api.get("insights", asset="customers.email")["items"][0]["message"]
+    assert "is made from 1 withheld column." in summary
+
+
 def test_a_limited_token_finds_only_what_it_may_see(api, found):
     api.sign_in("member", "db.mart.*")
     assert found("email") == ["DB.MART.CUSTOMERS.EMAIL"]

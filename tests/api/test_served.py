@@ -92,6 +92,7 @@ def test_the_client_and_the_commands_give_the_same_answers(shop, command, tmp_pa
         assert client.graph("mart", upstream=20, downstream=0) == asked("upstream", "mart")
         assert client.insights("mart") == asked("insights", "mart")
         assert len(list(client.assets(limit=2))) == 5
+        assert client.search("mart")["assets"]["items"] == list(client.assets("mart"))
         assert client.asset("ext:snowflake:DB.S.TOTAL")["written_by"][0] in list(client.jobs())
         assert len(list(client.runs())) == 5
 

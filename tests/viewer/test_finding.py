@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.api.calling import Api
 from tests.harness import Warehouse, at
 
 RATES = "VENDOR.FX.RATES"
@@ -27,6 +28,15 @@ def test_one_search_covers_tables_columns_and_jobs(viewer, page):
     page.get_by_role("tab", name="All").click()
     box.fill("s.daily.buyer")
     page.keyboard.press("Enter")
+    expect(viewer.line("DB.S.ORDERS.CUSTOMER", "DB.S.DAILY.BUYER")).to_be_visible()
+
+
+def test_a_tag_leads_to_the_column_that_has_it(viewer_of, own_store, page):
+    Api(own_store).post("tags", name="orders.customer", tag="pii")
+    viewer = viewer_of(own_store)
+    viewer.open()
+    page.get_by_role("searchbox").fill("pii")
+    viewer.search.get_by_role("link", name="pii on DB.S.ORDERS.CUSTOMER").click()
     expect(viewer.line("DB.S.ORDERS.CUSTOMER", "DB.S.DAILY.BUYER")).to_be_visible()
 
 

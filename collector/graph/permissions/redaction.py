@@ -109,6 +109,7 @@ def _end(tx: Transaction, end: End) -> End:
     return end._replace(
         asset=AssetName(placeholder_name(end.asset_id), RESTRICTED),
         column=placeholder_name(end.column_id) if end.column_id else None,
+        withheld=True,
     )
 
 

@@ -7,7 +7,7 @@ from typing import cast
 from collector.graph.errors import NoLineage, NotFound
 from collector.graph.names import Named, Place, find
 from collector.graph.permissions.redaction import shown_edges
-from collector.graph.permissions.transaction import RESTRICTED, Paging, Transaction
+from collector.graph.permissions.transaction import Paging, Transaction
 from collector.graph.questions.blind_spots import blind_spots
 from collector.graph.questions.fields import add_field_flows
 from collector.graph.questions.neighbourhood import View, neighbourhood
@@ -65,7 +65,7 @@ def find_edge(
     """The caller must see at least one of its ends. With a run, it is as that run left it."""
     as_of = past.as_of if past.run is None else last_sighting(tx.db, edge_id, past) or 0
     for edge in shown_edges(tx, [edge_id], as_of, page):
-        if any(end.asset.namespace != RESTRICTED for end in (edge.source, edge.target)):
+        if not (edge.source.withheld and edge.target.withheld):
             return edge
     raise NotFound(f"there is no edge {edge_id}{' at that time or in that run' * past.is_past}")
 

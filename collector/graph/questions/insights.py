@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from collector.graph.names import Place
 from collector.graph.permissions.redaction import shown_edges
-from collector.graph.permissions.transaction import RESTRICTED, Transaction
+from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.impact import impact
 from collector.graph.questions.versions import describe_change, schema_versions
 from collector.graph.replies.questions import Insight, Insights
@@ -60,7 +60,7 @@ def _ids(edges: Iterable[Edge]) -> list[int]:
 def _named(ends: Iterable[End]) -> str:
     """Such as "2 withheld columns and A.ID"."""
     distinct = dict.fromkeys(ends)
-    names = [end.label for end in distinct if end.asset.namespace != RESTRICTED]
+    names = [end.label for end in distinct if not end.withheld]
     if withheld := len(distinct) - len(names):
         noun = "column" if any(end.column for end in distinct) else "asset"
         return listed([counted(withheld, f"withheld {noun}"), *names])
