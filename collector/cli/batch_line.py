@@ -8,7 +8,15 @@ import orjson
 from collector.dialects import DIALECTS
 from collector.model.problems import Problem
 
-_LISTS = ("table_edges", "column_edges", "indirect_edges", "in_table_edges", "column_details")
+_LISTS = (
+    "table_edges",
+    "column_edges",
+    "indirect_edges",
+    "in_table_edges",
+    "column_details",
+    "field_edges",
+    "file_edges",
+)
 # Files that were joined have a byte order mark at each seam.
 _MARK = "\ufeff".encode()
 
@@ -88,15 +96,24 @@ def _check(request: dict[str, Any]) -> None:
         if not isinstance(request.get(key), str | None):
             raise BadLine(f"{key} must be a string")
     if (tables := request.get("tables")) is not None and not _is_catalog(tables):
-        raise BadLine("tables must map each table's name to a list of column names")
+        raise BadLine(
+            "tables must map each table's name to a list of column names, "
+            "or to an object from column name to type"
+        )
 
 
 def _is_catalog(tables: object) -> bool:
-    if not isinstance(tables, dict) or "" in tables or not {*map(type, tables.values())} <= {list}:
+    if (
+        not isinstance(tables, dict)
+        or "" in tables
+        or not {*map(type, tables.values())} <= {list, dict}
+    ):
         return False
     try:
         # Joining checks the type of every name far faster than a loop does.
         "".join(map("".join, tables.values()))
+        typed = (columns for columns in tables.values() if type(columns) is dict)
+        "".join(kind for columns in typed for kind in columns.values() if kind is not None)
     except TypeError:
         return False
     return True

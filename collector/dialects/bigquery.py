@@ -1,6 +1,7 @@
 """BigQuery's SQL."""
 
 from collector.dialects.dialect import Dialect
+from collector.dialects.traits.fields import Fields, PathSyntax, taking
 from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
@@ -101,6 +102,16 @@ BIGQUERY = Dialect(
             spells_out_numbers=True,
             unpivot_values_first=True,
         ),
+    ),
+    fields=Fields(
+        getters=taking(
+            PathSyntax.JSON_PATH,
+            "JSON_VALUE JSON_QUERY JSON_VALUE_ARRAY JSON_QUERY_ARRAY JSON_EXTRACT"
+            " JSON_EXTRACT_SCALAR JSON_EXTRACT_ARRAY JSON_EXTRACT_STRING_ARRAY",
+        ),
+        setters=taking(PathSyntax.JSON_PATH, "JSON_SET"),
+        removers=taking(PathSyntax.JSON_PATH, "JSON_REMOVE"),
+        builders=frozenset({"JSON_OBJECT"}),
     ),
     python=PythonJobs(
         client_modules=("google.cloud.bigquery", "pandas_gbq", "bigframes", "bigquery"),

@@ -1,6 +1,7 @@
 """Databricks's SQL."""
 
 from collector.dialects.dialect import Dialect
+from collector.dialects.traits.fields import Fields, PathSyntax, taking
 from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
@@ -27,7 +28,6 @@ DATABRICKS = Dialect(
         number_suffixes=("bd", "l", "s", "y", "d", "f"),
         digits_start_names=True,
         version_suffixes=True,
-        json_keys_name_columns=True,
         notebook_cells=True,
     ),
     grammar=Grammar(
@@ -56,6 +56,7 @@ DATABRICKS = Dialect(
         no_data=CLOUD_NO_DATA,
         inline_flows=True,
         pipelines=True,
+        loads_by_name=True,
         column_keyword_optional=False,
         bare_loop_columns=True,
         set_changes_settings=True,
@@ -93,7 +94,6 @@ DATABRICKS = Dialect(
             **dict.fromkeys(("DATEDIFF", "DATE_DIFF", "TIMEDIFF", "TIMESTAMPDIFF"), (0, 3)),
         },
         dotted_fields=True,
-        fields_by_string=True,
         struct_functions=frozenset({"NAMED_STRUCT", "ARRAYS_ZIP"}),
         schema_string_functions=frozenset({"FROM_JSON", "FROM_CSV", "FROM_XML"}),
         names_from_text=True,
@@ -106,6 +106,13 @@ DATABRICKS = Dialect(
         by_name_fills_nulls=True,
         sequential_pipe_set=True,
         pivots=Pivots(names_from_calls=True, lower_case_keywords=True),
+    ),
+    fields=Fields(
+        getters=taking(PathSyntax.JSON_PATH, "GET_JSON_OBJECT VARIANT_GET TRY_VARIANT_GET")
+        | taking(PathSyntax.KEY, "ELEMENT_AT TRY_ELEMENT_AT"),
+        selectors=frozenset({"JSON_TUPLE"}),
+        colon_ignores_case=True,
+        assigned_by_name=True,
     ),
     python=PythonJobs(
         client_modules=("databricks.sql",),

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import date
 from typing import Literal
 
+from collector.dialects.traits.fields import Fields
 from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
@@ -44,6 +45,7 @@ class Dialect:
     tables: Tables = field(default_factory=Tables, repr=False, compare=False)
     interop: Interop = field(default_factory=Interop, repr=False, compare=False)
     queries: Queries = field(default_factory=Queries, repr=False, compare=False)
+    fields: Fields = field(default_factory=Fields, repr=False, compare=False)
     python: PythonJobs = field(default_factory=PythonJobs, repr=False, compare=False)
 
     def fold(self, identifier: str, *, quoted: bool = False) -> str:

@@ -2,6 +2,7 @@
 
 from collector.dialects.dialect import Dialect
 from collector.dialects.traits import postgres_family as family
+from collector.dialects.traits.fields import Fields, PathSyntax, taking
 from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
@@ -34,7 +35,9 @@ DUCKDB = Dialect(
     ),
     grammar=Grammar(
         sqlglot="duckdb",
-        repairs=family.REPAIRS | {"->": "json_arrow", "COLUMNS": "unpacked", "IN": "pivot_value"},
+        repairs=family.REPAIRS
+        | dict.fromkeys(("->", "->>"), "json_arrow")
+        | {"COLUMNS": "unpacked", "IN": "pivot_value"},
     ),
     statements=Statements(
         readers=family.READERS | {"USE": "use_either", "ATTACH": "attach"},
@@ -64,7 +67,6 @@ DUCKDB = Dialect(
         | words("LIST ARBITRARY PRODUCT FSUM FAVG GEOMEAN HISTOGRAM ENTROPY MAD QUANTILE_CONT")
         | words("QUANTILE_DISC JSON_GROUP_ARRAY JSON_GROUP_OBJECT WEIGHTED_AVG"),
         dotted_fields=True,
-        fields_by_string=True,
         struct_constructors=words("STRUCT_PACK ROW"),
         method_calls=True,
         names_from_plain_calls=True,
@@ -84,5 +86,20 @@ DUCKDB = Dialect(
         pivots=Pivots(names_single_aggregate=True, names_from_calls=True, lower_case_keywords=True),
     ),
     interop=Interop(many_servers=True),
+    fields=Fields(
+        getters=taking(
+            PathSyntax.PATH_OR_KEY,
+            "JSON_EXTRACT JSON_EXTRACT_STRING JSON_EXTRACT_PATH JSON_EXTRACT_PATH_TEXT JSON_VALUE",
+        )
+        | taking(PathSyntax.KEY, "STRUCT_EXTRACT ELEMENT_AT MAP_EXTRACT MAP_EXTRACT_VALUE"),
+        inspectors=taking(
+            PathSyntax.PATH_OR_KEY,
+            "JSON_EXISTS JSON_TYPE JSON_KEYS JSON_ARRAY_LENGTH JSON_EACH JSON_TREE",
+        ),
+        builders=words("JSON_OBJECT"),
+        arrows=taking(PathSyntax.PATH_OR_KEY, "-> ->>"),
+        brace_literals=True,
+        match_by_name=True,
+    ),
     python=PythonJobs(client_modules=("duckdb",), url_scheme="duckdb"),
 )

@@ -2,6 +2,7 @@
 
 from collector.dialects.dialect import Dialect
 from collector.dialects.traits import postgres_family as family
+from collector.dialects.traits.fields import Fields, PathSyntax, taking
 from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
@@ -46,6 +47,7 @@ POSTGRES = Dialect(
         non_keywords=("ANTI", "SEMI", "ASOF", "QUALIFY", "PIVOT", "UNPIVOT", "RLIKE", "DIV"),
         repairs=family.REPAIRS
         | dict.fromkeys(_OPERATORS, "operator")
+        | dict.fromkeys(words("JSON_VALUE JSON_QUERY JSON_EXISTS JSON_OBJECT"), "json_function")
         | dict.fromkeys(("NORMALIZED", "DOCUMENT"), "kind_test")
         | {":": "quoted_variable", "USING": "using_clause", "UNNEST": "plain_unnest"},
     ),
@@ -84,6 +86,7 @@ POSTGRES = Dialect(
             "JSON_AGG JSONB_AGG JSON_OBJECT_AGG JSONB_OBJECT_AGG JSON_ARRAYAGG XMLAGG RANGE_AGG"
         ),
         bare_word_arguments={"NORMALIZE": (1, 2)},
+        struct_constructors=words("ROW"),
         names_from_functions=True,
         names_from_fields=True,
         names_from_casts=True,
@@ -101,6 +104,21 @@ POSTGRES = Dialect(
         },
     ),
     interop=Interop(quotes_like=("postgresql",), many_servers=True, default_port=5432),
+    fields=Fields(
+        getters=taking(
+            PathSyntax.KEYS,
+            "JSON_EXTRACT_PATH JSON_EXTRACT_PATH_TEXT JSONB_EXTRACT_PATH JSONB_EXTRACT_PATH_TEXT",
+        )
+        | taking(
+            PathSyntax.JSON_PATH,
+            "JSON_VALUE JSON_QUERY JSONB_PATH_QUERY JSONB_PATH_QUERY_FIRST JSONB_PATH_QUERY_ARRAY",
+        ),
+        inspectors=taking(PathSyntax.JSON_PATH, "JSON_EXISTS JSONB_PATH_EXISTS"),
+        setters=taking(PathSyntax.TEXT_ARRAY, "JSONB_SET JSONB_INSERT"),
+        builders=words("JSON_BUILD_OBJECT JSONB_BUILD_OBJECT JSON_OBJECT"),
+        arrows=taking(PathSyntax.KEY, "-> ->>") | taking(PathSyntax.TEXT_ARRAY, "#> #>>"),
+        numbered=True,
+    ),
     python=PythonJobs(
         client_modules=("psycopg", "psycopg2", "asyncpg", "pg8000", "airflow.providers.postgres"),
         url_scheme="postgresql",

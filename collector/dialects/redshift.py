@@ -2,6 +2,7 @@
 
 from collector.dialects.dialect import Dialect
 from collector.dialects.traits import postgres_family as family
+from collector.dialects.traits.fields import Fields, PathSyntax, taking
 from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
@@ -82,6 +83,10 @@ REDSHIFT = Dialect(
         pivots=Pivots(names_single_aggregate=True),
     ),
     interop=Interop(history_relation="SYS_QUERY_HISTORY", many_servers=True, default_port=5439),
+    fields=Fields(
+        getters=taking(PathSyntax.KEYS, "JSON_EXTRACT_PATH_TEXT JSON_EXTRACT_ARRAY_ELEMENT_TEXT"),
+        builders=words("OBJECT"),
+    ),
     python=PythonJobs(
         client_modules=(
             "redshift_connector",

@@ -1,6 +1,7 @@
 """Snowflake's SQL."""
 
 from collector.dialects.dialect import Dialect
+from collector.dialects.traits.fields import Fields, PathSyntax, taking
 from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
@@ -92,6 +93,16 @@ SNOWFLAKE = Dialect(
         dummy_table="dual",
         by_name_fills_nulls=True,
         pivots=Pivots(names_single_aggregate=True, keeps_quotes=True),
+    ),
+    fields=Fields(
+        getters=taking(PathSyntax.BARE_PATH, "GET_PATH JSON_EXTRACT_PATH_TEXT")
+        | taking(PathSyntax.KEY, "GET GET_IGNORE_CASE"),
+        setters=taking(PathSyntax.KEY, "OBJECT_INSERT"),
+        removers=taking(PathSyntax.KEY, "OBJECT_DELETE"),
+        selectors=frozenset({"OBJECT_PICK"}),
+        builders=frozenset({"OBJECT_CONSTRUCT", "OBJECT_CONSTRUCT_KEEP_NULL"}),
+        flatten_has_path=True,
+        brace_literals=True,
     ),
     python=PythonJobs(
         client_modules=("snowflake", "airflow.providers.snowflake"),

@@ -1,6 +1,7 @@
 """Trino's SQL."""
 
 from collector.dialects.dialect import Dialect
+from collector.dialects.traits.fields import Fields, PathSyntax, taking
 from collector.dialects.traits.grammar import Grammar
 from collector.dialects.traits.interop import Interop
 from collector.dialects.traits.lexing import Lexing
@@ -59,6 +60,14 @@ TRINO = Dialect(
         row_functions={"UNNEST": ("*",), "JSON_TABLE": ("*",)},
         dotted_fields=True,
         names_from_fields=True,
+    ),
+    fields=Fields(
+        getters=taking(
+            PathSyntax.JSON_PATH, "JSON_EXTRACT JSON_EXTRACT_SCALAR JSON_VALUE JSON_QUERY"
+        )
+        | taking(PathSyntax.KEY, "ELEMENT_AT JSON_ARRAY_GET"),
+        inspectors=taking(PathSyntax.JSON_PATH, "JSON_EXISTS JSON_SIZE"),
+        builders=words("JSON_OBJECT"),
     ),
     python=PythonJobs(client_modules=("trino",), url_scheme="trino"),
 )

@@ -14,12 +14,14 @@ from collector.sync.cache.parse_task import analysis_of
 from collector.sync.plan.statement import NoSession, plan_statement
 
 _Defaults: TypeAlias = tuple[str | None, str | None]
+# Each table's column names in order, alone or with their types.
+Tables: TypeAlias = Mapping[str, Sequence[str] | Mapping[str, str | None]]
 
 
 class TypedCatalog:
     """Tables as a person lists them: names match exactly first, otherwise in any case."""
 
-    def __init__(self, tables: Mapping[str, Sequence[str]], context: Context, sql: str) -> None:
+    def __init__(self, tables: Tables, context: Context, sql: str) -> None:
         self._tables = tables
         self._dialect = DIALECTS[context.dialect]
         self._defaults = context.database, next(iter(self._dialect.schemas(context.schema)), None)
@@ -37,8 +39,13 @@ class TypedCatalog:
                     t for t in typed if dialect.parse(t) == name
                 ]
             columns = self._tables[typed[0]] if len(typed) == 1 else ()
-            self._found[name] = TableSchema(self._spelled(tuple(columns))) if columns else None
+            self._found[name] = self._schema(columns) if columns else None
         return self._found[name]
+
+    def _schema(self, columns: Sequence[str] | Mapping[str, str | None]) -> TableSchema:
+        names = self._spelled(tuple(columns))
+        types = zip(names, columns.values(), strict=True) if isinstance(columns, Mapping) else ()
+        return TableSchema(names, types=tuple((name, kind) for name, kind in types if kind))
 
     def _starting(self, prefix: str) -> TableSchema | None:
         dialect, key, found = self._dialect, search_key(prefix), set()
@@ -104,7 +111,7 @@ def preview(
     dialect: str,
     database: str | None = None,
     schema: str | None = None,
-    tables: Mapping[str, Sequence[str]] | None = None,
+    tables: Tables | None = None,
     language: str = "sql",
 ) -> dict[str, Any]:
     rules = DIALECTS[dialect]
@@ -126,13 +133,30 @@ def _as_json(
     indirect: set[tuple[str, str, str]] = set()
     details: dict[tuple[str, str], dict[str, Any]] = {}
     in_table: set[tuple[str, str]] = set()
+    fields: set[tuple[str, str]] = set()
+    of_files: set[tuple[str, str]] = set()
     key = dialect.column_key
     for write in writes:
         target = write.target.name
         tables |= {(source.name, target) for source in write.sources}
-        indirect |= {(f"{s.name}.{column}", target, str(use)) for s, column, use in write.indirect}
+        indirect |= {
+            (f"{s.name}.{column}", target, str(use))
+            for s, column, use in write.indirect
+            if not s.is_file
+        }
+        fields |= {
+            (
+                ".".join((f.source.name, f.source_column, *f.source_path)),
+                ".".join((target, f.target_column, *f.target_path)),
+            )
+            for f in write.fields
+            if f.source_path or f.target_path
+        }
         for source, column, target_column, transformation, expression in write.columns:
             pair = f"{source.name}.{column}", f"{target}.{target_column}"
+            if source.is_file or write.target.is_file:
+                of_files.add(pair)
+                continue
             if source == write.target:
                 in_table.add(pair)
             details[pair] = {
@@ -149,5 +173,7 @@ def _as_json(
         "indirect_edges": [list(edge) for edge in sorted(indirect)],
         "in_table_edges": [list(pair) for pair in sorted(in_table)],
         "column_details": [details[pair] for pair in pairs],
+        "field_edges": [list(pair) for pair in sorted(fields)],
+        "file_edges": [list(pair) for pair in sorted(of_files)],
         "problems": [{"code": str(p.code), "message": p.message} for p in problems],
     }

@@ -18,6 +18,8 @@ class Case:
     edges: set = field(default_factory=set)
     indirect: set | None = None
     details: set = field(default_factory=set)
+    fields: set | None = None
+    files: set | None = None
     problems: set = field(default_factory=set)
 
 
@@ -36,6 +38,9 @@ def read(path):
         if sign == "@ ":
             found = re.findall(r"(\S+)\((.*?)\)", rest)
             tables = tables | {name: columns.split(", ") for name, columns in found}
+        elif sign == ": ":
+            name, columns = rest.split(" ", 1)
+            tables = tables | {name: dict(c.split(" ", 1) for c in columns.split("; "))}
         elif sign == "# ":
             name, dialects = rest.split(" | ")
             cases.append(Case(name, [DIALECTS[d] for d in dialects.split()], tables))
@@ -60,7 +65,14 @@ def _indirect(case, text):
     case.indirect = {(kind, column) for kind, *columns in groups for column in columns}
 
 
+def _pairs(text):
+    items = (item.split(" = ") for item in text.split("; ") if item != "none")
+    return {(source, target) for target, sources in items for source in sources.split()}
+
+
 _EXPECTATIONS = {
+    ". ": lambda case, text: setattr(case, "fields", _pairs(text)),
+    "/ ": lambda case, text: setattr(case, "files", _pairs(text.lower())),
     "> ": _edges,
     "~ ": _indirect,
     "= ": lambda case, text: case.details.add(text.lower()),
@@ -81,6 +93,12 @@ def edges_of(result):
     return {(short(source), short(target)) for source, target in edges}
 
 
+def _with_path(name):
+    """A field's own name keeps its case."""
+    table, column, *path = re.sub(r"(?i)^(@?)db\.s\.", r"\1", name).split(".")
+    return ".".join([plain(table), plain(column), *path])
+
+
 def differences(case, result):
     """How a `parse --batch` result departs from the case's answer."""
     edges = edges_of(result)
@@ -91,7 +109,11 @@ def differences(case, result):
         for d in result["column_details"]
     }
     codes = {problem["code"] for problem in result["problems"]}
+    fields = {(_with_path(source), _with_path(target)) for source, target in result["field_edges"]}
+    files = {(short(source), short(target)) for source, target in result["file_edges"]}
     found = {
+        "fields": None if case.fields is None else fields ^ case.fields,
+        "files": None if case.files is None else files ^ case.files,
         "wrong": (edges - case.edges) | (indirect - wanted_indirect),
         "missing": (case.edges - edges) | (wanted_indirect - indirect),
         "details": details if case.details - details else None,

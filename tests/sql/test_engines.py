@@ -27,7 +27,8 @@ def cases_of(wanted):
 def setup_of(case, types):
     yield from ("CREATE SCHEMA s", "CREATE SCHEMA other", "SET search_path = 's'")
     for table, columns in case.tables.items():
-        listed = ", ".join(f"{name} {types.get(name, 'int')}" for name in columns)
+        own = columns if isinstance(columns, dict) else types
+        listed = ", ".join(f"{name} {own.get(name, 'int')}" for name in columns)
         key = ", UNIQUE (id)" if table == "t" else ""
         yield f"CREATE TABLE {table} ({listed}{key})"
 

@@ -106,7 +106,7 @@ def test_changes_to_tables_are_steps_in_order():
 
     assert read(sql, "snowflake").steps == (
         Swap(t, u),
-        AlterColumns(t, added=("C",)),
+        AlterColumns(t, added=("C",), types=(("C", "INT"),)),
         Rename(t, u),
         Drop(u),
         Use("DB", "z"),

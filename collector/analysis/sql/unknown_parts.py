@@ -6,6 +6,7 @@ Each unknown part gets a stand-in, so that the SQL parses. Lineage that holds on
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from collector.model.reads import TableRead
 from collector.model.steps import Branches, Read, Step, TableSchema, Write
@@ -29,6 +30,7 @@ _STAR = re.compile(r"(?i)\*\s*+(?:,|FROM\b|EXCEPT\b|EXCLUDE\b)")
 _LOOK_BACK = 2000
 # Inside a quoted path, "day=0" would pass for a name, so a comment keeps UNKNOWN_NAME.
 _COMMENT = f"/*{UNKNOWN_NAME}*/"
+_Item = TypeVar("_Item")
 
 
 def named(sql: str) -> str:
@@ -78,6 +80,9 @@ def known_steps(steps: Iterable[Step], *, hides_columns: bool) -> Iterator[Step]
 
 
 def _known_write(write: Write, *, hides_columns: bool) -> Write:
+    def known(items: tuple[_Item, ...]) -> tuple[_Item, ...]:
+        return tuple(item for item in items if not (hides_columns or has_unknown_name(item)))
+
     is_plain = not hides_columns and not has_unknown_name(write.passthrough)
     schema = write.schema
     if schema and hides_columns:
@@ -85,12 +90,12 @@ def _known_write(write: Write, *, hides_columns: bool) -> Write:
     return replace(
         write,
         sources=tuple(source for source in write.sources if not has_unknown_name(source)),
-        columns=tuple(
-            flow for flow in write.columns if not (hides_columns or has_unknown_name(flow))
-        ),
-        indirect=tuple(
-            use for use in write.indirect if not (hides_columns or has_unknown_name(use))
-        ),
+        columns=known(write.columns),
+        indirect=known(write.indirect),
+        fields=known(write.fields),
+        field_uses=known(write.field_uses),
+        sourceless=known(write.sourceless),
+        windows=known(write.windows),
         passthrough=write.passthrough if is_plain else (),
         schema=schema,
         all_sources=False,

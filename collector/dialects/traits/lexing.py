@@ -42,8 +42,6 @@ class Lexing:
     version_suffixes: bool = False
     # @stage/path and file:///path need no quotes.
     bare_paths: bool = False
-    # The last key of body:a['b'] names the output column, so it stays in a shape.
-    json_keys_name_columns: bool = False
 
     # Besides --, a line comment starts with // or with #.
     slash_comments: bool = False

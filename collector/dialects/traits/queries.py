@@ -70,12 +70,10 @@ class Queries:
     # of a call that has it. `DATEADD(day, 1, a)` is (0, 3).
     bare_word_arguments: Mapping[str, tuple[int, int]] = field(default_factory=dict)
 
-    # A value may be a struct, so the branches of CASE and IF are matched field by field.
+    # A value may be a struct, whose fields have an order. An object's keys have none.
     has_structs: bool = True
     # `a.b` may be the field b of column a.
     dotted_fields: bool = False
-    # `s['b']` is a field of the struct s.
-    fields_by_string: bool = False
     # `s[OFFSET(0)]` is a field of the struct s.
     fields_by_position: bool = False
     # Of NAMED_STRUCT and ARRAYS_ZIP, those that are built in.

@@ -39,6 +39,8 @@ class Statements:
     updates_fields: bool = True
     # COPY INTO without FROM loads from the table's own stage.
     table_stages: bool = False
+    # COPY INTO matches its query's columns to the table's by name.
+    loads_by_name: bool = False
     # CREATE TABLE … FLOW AUTO CDC makes a table together with what fills it.
     inline_flows: bool = False
     # Pipelines fill its materialized views and streaming tables. Their definitions run in the

@@ -77,7 +77,8 @@ def test_a_case_runs_on_trino(case, trino):
     present = dict(trino.run(OBJECTS)[1])
     for table, columns in case.tables.items():
         if (table if "." in table else f"s.{table}") not in present:
-            listed = ", ".join(f"{name} {TYPES.get(name, 'integer')}" for name in columns)
+            types = columns if isinstance(columns, dict) else TYPES
+            listed = ", ".join(f"{name} {types.get(name, 'integer')}" for name in columns)
             trino.run(f"CREATE TABLE {table} ({listed})", **DEFAULTS)
 
     with trino.connect(**DEFAULTS) as connection:

@@ -88,7 +88,8 @@ copy into u from 's3://lake/in' with (credential (aws_secret_key = 'hunter')) fi
 load data inpath '/mnt/in' into table u
 insert overwrite directory 's3://lake/out' select a, 'hunter' from t
 create table v as select stack(2, a, 7731, b, 'hunter') as (x, y) from t
-create table v as select named_struct('x', a::map<string, int>, 'y', 'hunter') as s, b['hunter'] as c, b:x['y'] from t
+create table v as select named_struct('x', a::map<string, int>, 'y', 'hunter') as s, b['k'] = 'hunter' as c, b:x['y'] from t
+create table v as select get_json_object(a, '$.x[?(@.y == "hunter")]') as x, b['k'], array('hunter')[0], named_struct('n', 'hunter') as s from t
 set report.email = hunter@example.com
 set fs.azure.account.key.a.dfs.core.windows.net = hunter/2==
 set spark.hadoop.fs.s3a.secret.key=hunter; insert into u select a, b from t

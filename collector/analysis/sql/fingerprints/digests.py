@@ -27,7 +27,7 @@ def digest(*parts: object) -> str:
 
 def of_flows(flows: Flows) -> str:
     origins = (o.message if isinstance(o, Problem) else f"{o[0].name} {o[1]}" for o in flows)
-    return digest(*sorted(map(str.lower, origins)))
+    return digest(*sorted(set(map(str.lower, origins))))
 
 
 def marked(value: Value, mark: str, strength: int = COMPUTED) -> Value:

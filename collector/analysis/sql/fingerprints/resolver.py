@@ -18,6 +18,7 @@ from collector.analysis.sql.resolve.values import (
     AGGREGATED,
     COMPUTED,
     NOTHING,
+    Flows,
     Reads,
     Row,
     Text,
@@ -133,10 +134,11 @@ class DigestResolver(Resolver):
         aggregates = any(name_of(call) in AGGREGATES for call in node.find_all(exp.Func))
         return marked(value, self._digest(node, scope), AGGREGATED if aggregates else COMPUTED)
 
-    def use(self, node: exp.Expr | None, scope: Scope, kind: IndirectKind) -> None:
-        super().use(node, scope, kind)
+    def use(self, node: exp.Expr | None, scope: Scope, kind: IndirectKind) -> Flows:
+        used = super().use(node, scope, kind)
         if node is not None and not isinstance(node, exp.Column):
             self.choose_rows(self._digest(node, scope), kind=kind)
+        return used
 
     def choose_rows(self, *parts: object, kind: IndirectKind = IndirectKind.FILTER) -> None:
         self.reads.use(marked(NOTHING, digest(*parts)), kind)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from collector.analysis.sql import metric_yaml
+from collector.analysis.sql.json_paths import without_values
 from collector.analysis.sql.lexer import (
     Kind,
     Token,
@@ -92,12 +93,12 @@ def kept(literal: str, role: Role, dialect: str, style: Style) -> str:
     """What is stored of a literal with a role: itself without credentials, or a mask."""
     if literal[-1] not in "'\"$":
         is_position = literal.isdecimal() and len(literal) < 5
-        stays = {Role.NAME: True, Role.COLUMN: style.is_shape, Role.ORDINAL: is_position}[role]
-        return literal if stays else style.number
-    if role is not Role.NAME and not style.is_shape:
+        stays = {Role.NAME: True, Role.COLUMN: style.is_shape, Role.ORDINAL: is_position}
+        return literal if stays.get(role) else style.number
+    if role not in (Role.NAME, Role.KEY) and not style.is_shape:
         return style.string
     value = value_of(literal, dialect)
-    clean = credentials.storable_name(value)
+    clean = credentials.storable_name(without_values(value) if role is Role.KEY else value)
     return literal if clean == value else with_value(literal, clean, dialect)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from collector.analysis.sql.lexer import Kind, Token
+from collector.analysis.sql.masking.keys import Keys, may_have_keys
 from collector.dialects import DIALECTS
 
 
@@ -16,6 +17,8 @@ class Role(Enum):
     COLUMN = "column"
     # A position in the select list, if it is a small whole number.
     ORDINAL = "ordinal"
+    # A field's name, or a path of them.
+    KEY = "key"
 
 
 _BEFORE_TABLE = frozenset(
@@ -43,7 +46,6 @@ _GROUPING = frozenset({"BY", ",", "(", "ROLLUP", "CUBE", "SETS"})
 _OPERATORS = frozenset(
     {*"+-*/%<>=&|^", "||", "::", "<=", ">=", "!=", "IN", "NOT", "BETWEEN", "IS", "LIKE"}
 )
-_MAX_PATH = 40
 _GENERIC_TYPES = ("STRUCT", "MAP", "ARRAY")
 
 _TRIGGER_WORDS = frozenset(
@@ -55,7 +57,6 @@ _TRIGGER_WORDS = frozenset(
 _BEFORE_NAME = (*_BEFORE_TABLE, ".")
 _CHANGES = ("DELETE", "UPDATE")
 _CONSTANT_FILTER = re.compile(r"WHERE\s++0\s*+=\s*+0\s*+(?:;|\Z)")
-_JSON_KEY = re.compile(r""":[\w.`*'?\[\]]{0,200}?\['\?'\](?![.\[])""")
 _PICKS_COLUMNS = re.compile(r"COLUMNS|[{#]|\*\s*+(?:NOT|LIKE|SIMILAR)|,\s*+'")
 _ORDINAL = re.compile(r"[Y,(]\s*+0")
 
@@ -76,6 +77,8 @@ class _Frame:
     tables: bool = False
     pivoting: bool = False
     patterned: bool = False
+    # In the brackets of `v #> ARRAY['a', 'b']`.
+    is_path: bool = False
     # The role of every literal in here.
     role: Role | None = None
 
@@ -85,6 +88,7 @@ class _Walk:
         self._tokens = tokens
         self._lexing = DIALECTS[dialect].lexing
         self._queries = DIALECTS[dialect].queries
+        self._keys = Keys(tokens, dialect)
         self._frames = [_Frame()]
         self._executing = False
         self._changes = any(token.key in _CHANGES for token in tokens)
@@ -150,16 +154,12 @@ class _Walk:
         is_round = self.key(index) == "("
         frame = _Frame(before if is_round else "", role=outer.role)
         frame.keys = outer.keys and is_round and before in _GROUPING
-        if (
-            self.key(index) == "["
-            and self._lexing.json_keys_name_columns
-            and self._in_json_path(index)
+        if self.key(index) == "{" and before != "MAP":
+            frame.opener = "{"
+        frame.is_path = self._keys.opens_path(index)
+        if (self._queries.column_patterns and before == "COLUMNS") or (
+            before == "IN" and outer.pivoting
         ):
-            frame.opener = ":"
-        elif self._queries.column_patterns and (before == "COLUMNS" or self.key(index) == "{"):
-            frame.opener = "{" if self.key(index) == "{" and before != "MAP" else frame.opener
-            frame.role = Role.COLUMN if before == "COLUMNS" else frame.role
-        elif before == "IN" and outer.pivoting:
             frame.role = Role.COLUMN
         elif before == "NULLS":
             frame.opener = self.key(index - 3)
@@ -169,19 +169,10 @@ class _Walk:
             frame.role = None if is_round else Role.NAME
         return frame
 
-    def _in_json_path(self, bracket: int) -> bool:
-        """Whether it is the last step of `body:a['b']`, after which the column is named."""
-        if self.key(bracket + 2) != "]" or self.key(bracket + 3) in (".", "["):
-            return False
-        for index in range(bracket, max(bracket - _MAX_PATH, 0), -1):
-            if self._tokens[index - 1].end < self._tokens[index].start:
-                break
-            if self.key(index - 1) in (":", ",", "("):
-                return self.key(index - 1) == ":"
-        return False
-
     def _string(self, index: int, frame: _Frame) -> Role | None:
         before = self.key(index - 1)
+        if frame.is_path or self._keys.is_key(index, frame.opener, frame.argument, frame.option):
+            return Role.KEY
         if self._follows_table_word(index, frame) or before == ".":
             return Role.NAME
         if frame.tables and before == "," and frame.opener not in _FROM_A_VALUE:
@@ -206,17 +197,16 @@ class _Walk:
     def _names_columns(self, index: int, frame: _Frame) -> bool:
         before = self.key(index - 1)
         if self._queries.column_patterns:
-            is_key = frame.opener == "{" and self.key(index + 1) == ":"
             star = self.key(index - 2 - (before == "TO") - (self.key(index - 2) == "NOT"))
             is_pattern = star == "*" and before in ("LIKE", "ILIKE", "TO")
-            return is_key or is_pattern or (frame.patterned and before == "AS")
+            return is_pattern or (frame.patterned and before == "AS")
         if frame.opener == "NAMED_STRUCT":
             return frame.argument % 2 == 0
         if frame.opener == "RANGE_SESSIONIZE":
             return frame.argument < 2
         if frame.opener in _SCHEMA_FUNCTIONS:
             return frame.argument == 1
-        return frame.opener == ":" or (before == "ILIKE" and self.key(index - 2) == "*")
+        return before == "ILIKE" and self.key(index - 2) == "*"
 
     def _option(self, index: int) -> str:
         """The key of which this literal is the value, written with or without a sign."""
@@ -285,11 +275,11 @@ def may_have_roles(outline: str, words: set[str], dialect: str) -> bool:
     lexing = DIALECTS[dialect].lexing
     if not _TRIGGER_WORDS.isdisjoint(words) or (lexing.hyphens_in_names and "-0" in outline):
         return True
+    if may_have_keys(outline, words, dialect):
+        return True
     if DIALECTS[dialect].queries.column_patterns and _PICKS_COLUMNS.search(outline):
         return True
     if "BY" in words and _ORDINAL.search(outline, outline.find("BY")):
-        return True
-    if lexing.json_keys_name_columns and "['?']" in outline and _JSON_KEY.search(outline):
         return True
     if not words.isdisjoint(_CHANGES) and _CONSTANT_FILTER.search(outline):
         return True

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import structs
+from collector.analysis.sql.resolve import nesting, structs
 from collector.analysis.sql.resolve.functions import CHOICES, SCALAR_ARRAYS, SCALARS, name_of
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.select_shape import bare_names, first_key
@@ -30,7 +30,7 @@ def unnest(resolver: "Resolver", node: exp.Unnest, scope: Scope) -> None:
     _add_elements(resolver, node, array, element, names[0] if names else _implied(node), scope)
     if offset := node.args.get("offset"):
         name = resolver.name(offset) if isinstance(offset, exp.Expr) else "offset"
-        scope.visible.append(Row([name], [Value(element.flows)]))
+        scope.visible.append(Row([name], [element.flat()]))
 
 
 def _array(resolver: "Resolver", node: exp.Expr, scope: Scope, text: Text) -> Value:
@@ -141,14 +141,14 @@ def _use_of(resolver: "Resolver", key: str, node: exp.Expr) -> _Use:
 def _add_elements(
     resolver: "Resolver", node: exp.Expr, array: Value, element: Value, alias: str, scope: Scope
 ) -> None:
-    resolver.reads.use(element, IndirectKind.JOIN)
+    resolver.reads.use(nesting.as_rows(element), IndirectKind.JOIN)
     key = alias.lower()
     use = _use_of(resolver, key, node) if alias and not element.fields else _Use.NONE
     aliased = WildcardKind.UNUSED_ALIAS if use is _Use.NONE else WildcardKind.ALIASED
     # Two arrays have one type if they are the same column, or equal expressions.
     same = frozenset(array.flows), None if array.is_copy else node
     fields = structs.fields_of(element, None, aliased if alias else WildcardKind.FIELDS, same)
-    if node.expressions and all(map(_holds_scalars, node.expressions)):
+    if array.holds_scalars or (node.expressions and all(map(_holds_scalars, node.expressions))):
         row = Row([alias], [element])
     elif element.fields or not alias or use is _Use.AS_STRUCT:
         row = fields

@@ -5,22 +5,28 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
+from collector.analysis.sql.json_paths import Steps, is_known
 from collector.analysis.sql.resolve import (
+    casts,
     column_patterns,
     functions,
+    nesting,
     stars,
     structs,
     table_functions,
 )
 from collector.analysis.sql.resolve.functions import name_of
+from collector.analysis.sql.resolve.json_values import JsonValues
 from collector.analysis.sql.resolve.lambdas import Lambdas
 from collector.analysis.sql.resolve.positions import either
 from collector.analysis.sql.resolve.scope import Precedence, Scope
 from collector.analysis.sql.resolve.values import (
     AGGREGATED,
     COMPUTED,
+    MOVED,
     NOTHING,
     Flows,
+    Form,
     Row,
     Text,
     Transform,
@@ -30,9 +36,16 @@ from collector.analysis.sql.resolve.values import (
     unresolved,
 )
 from collector.analysis.sql.syntax.errors import Unreadable
-from collector.analysis.sql.syntax.marks import FILTER_ARGUMENT, GROUP_ARGUMENT, WITH_CALL
+from collector.analysis.sql.syntax.marks import (
+    ARROW_PREFIX,
+    FILTER_ARGUMENT,
+    GROUP_ARGUMENT,
+    WITH_CALL,
+)
+from collector.dialects.traits.fields import PathSyntax
 from collector.model.problems import ProblemCode
 from collector.model.steps import IndirectKind
+from collector.model.types import ANY_TYPE, ColumnType
 
 if TYPE_CHECKING:
     from collector.analysis.sql.resolve.resolver import Resolver
@@ -98,7 +111,11 @@ class Evaluation:
             given = list(self._scope.levels[-1].parameters.values())
             return merged(given[int(node.name) - 1 : int(node.name)])
         source = self._scope.named([self._resolver.name(table)]) if table else None
-        return (source.row if source else self._scope.star()).at(max(int(node.name) - 1, 0))
+        row = source.row if source else self._scope.star()
+        if node.name == "1" and not row.placed and (files := [w for w in row.wildcards if w.files]):
+            # In a file that has named columns, `$1` is the whole row.
+            return Value({}, Row((), (), files), is_struct=True)
+        return row.at(max(int(node.name) - 1, 0))
 
     def _numbered_column(self, node: exp.PositionalColumn) -> Value:
         return self._scope.star().at(max(int(node.name) - 1, 0))
@@ -110,8 +127,7 @@ class Evaluation:
         scope.parameters = {name.name.lower(): array.as_element() for name in names}
         inner = Evaluation(self._resolver, scope, self._text)
         tests = [inner.value(test) for test in filter(None, [node.args.get("condition")])]
-        whole = [] if array.fields else [array]
-        return structs.decided_by(inner.value(node.this), tests + whole)
+        return structs.mapped(structs.decided_by(inner.value(node.this), tests), [array])
 
     def _named_by_string(self, node: exp.Expr) -> Value:
         """IDENTIFIER('a')."""
@@ -133,36 +149,51 @@ class Evaluation:
         if isinstance(node.expression, exp.Star):
             return self._whole_row(node)
         names: list[str] = []
+        keys: list[str] = []
         base: exp.Expr = node
         while type(base) is exp.Dot and type(base.expression) is exp.Identifier:
             names.insert(0, self._resolver.name(base.expression))
+            keys.insert(0, base.expression.name)
             base = base.this
         if not names:
             return None
         if type(base) is exp.Column and type(base.this) is exp.Identifier:
             names = [*self._resolver.path(base), *names]
             return self._resolver.column(node, names, self._scope, self._transform)
+        if not self._resolver.traits.has_structs:
+            # An object's keys keep their case, with or without quotes.
+            return self._json.follow(self.value(base), Steps(tuple(keys)))
         return self._resolver.lookup.fields(self.value(base), names, self._transform)
 
+    @property
+    def _json(self) -> JsonValues:
+        return JsonValues(self._resolver, self.value, self._text)
+
     def _subscript(self, node: exp.Bracket) -> Value:
-        array = self.value(node.this).transformed(self._transform)
-        traits = self._resolver.traits
-        is_by_name = traits.fields_by_string and any(i.is_string for i in node.expressions)
-        is_by_position = traits.fields_by_position and array.is_struct
-        picked = structs.any_field(array) if is_by_name or is_by_position else array.as_element()
-        return structs.decided_by(picked, [self._computed(index) for index in node.expressions])
+        value, indexes = self.value(node.this), node.expressions
+        if value.is_struct and not any(index.is_string for index in indexes):
+            is_field = self._resolver.traits.fields_by_position or value.is_stored_struct
+            value = structs.any_field(value) if is_field else value.as_element()
+        elif node.args.get("offset") is None:
+            return self._json.get(value, indexes, PathSyntax.KEY)
+        found = structs.decided_by(value.as_element(), [self._computed(i) for i in indexes])
+        return found.transformed(self._transform)
+
+    def _colon_path(self, node: exp.JSONExtract) -> Value:
+        return self._json.colon_path(node)
 
     def _having_max(self, node: exp.HavingMax) -> Value:
         return structs.decided_by(self.value(node.this), [self._computed(node.expression)])
 
     def _choice(self, results: list[exp.Expr], tests: list[exp.Expr]) -> Value:
-        chosen = either([self.value(result) for result in results])
+        chosen = either(
+            [self.value(result) for result in results],
+            by_name=self._resolver.dialect.fields.match_by_name,
+        )
         decided = structs.decided_by(chosen, [self._computed(test) for test in tests])
         return decided.transformed(self._transform)
 
-    def _conditional(self, node: exp.Expr) -> Value | None:
-        if not self._resolver.traits.has_structs:
-            return None
+    def _conditional(self, node: exp.Expr) -> Value:
         arms = node.args["ifs"] if isinstance(node, exp.Case) else [node]
         results = [
             *(arm.args["true"] for arm in arms),
@@ -173,33 +204,59 @@ class Evaluation:
         return self._choice(list(filter(None, results)), list(filter(None, tests)))
 
     def _struct(self, node: exp.Expr) -> Value:
+        struct = self._row_of(node.expressions).whole().transformed((MOVED, self._text))
+        is_object = type(node) is exp.Struct and not self._resolver.traits.has_structs
+        return nesting.as_json(struct) if is_object else struct
+
+    def _row_of(self, fields: list[exp.Expr]) -> Row:
         rows = []
-        for field in node.expressions:
+        # ROW(a, b) takes no names from its columns.
+        is_named = "STRUCT" in self._resolver.traits.struct_constructors
+        for field in fields:
             if stars.is_star(field):
-                rows.append(stars.expand(self._resolver, field, self._scope))
+                rows.append(stars.expand(self._resolver, field, self._scope, self._text))
             elif isinstance(field, exp.PropertyEQ):
-                rows.append(Row([field.this.name], [self.value(field.expression)]))
+                name = field.this.name if is_known(field.this.name) else ""
+                rows.append(Row([name], [self.value(field.expression)]))
             else:
-                rows.append(Row([self._resolver.own_name(field) or ""], [self.value(field)]))
-        return Row.joined(rows).whole().transformed(self._transform)
+                is_packed = name_of(field.parent or field) == "STRUCT_PACK"
+                has_name = is_named or is_packed or type(field) is exp.Alias
+                name = (has_name and self._resolver.own_name(field)) or ""
+                rows.append(Row([name], [self.value(field)]))
+        return Row.joined(rows)
+
+    def _with_fields(self, given: list[exp.Expr]) -> Value:
+        """`struct_insert(s, a := x)` and `struct_update(s, a := x)`."""
+        struct, new = self.value(given[0]), self._row_of(given[1:])
+        rest = struct
+        for name in new.names:
+            rest = nesting.without(rest, (name,))
+        whole = merged([nesting.as_json(rest), nesting.as_json(new.whole())])
+        if struct.fields and not struct.fields.wildcards:
+            row = stars.replaced(structs.fields_of(struct, self._text), dict(new))
+            whole = Value(whole.flows, row, is_struct=True, places=whole.places)
+        return whole.transformed((MOVED, self._text))
 
     def _named_struct(self, function: str, given: list[exp.Expr]) -> Value | None:
         if function == "ARRAYS_ZIP":
             names = [self._resolver.own_name(array) or str(at) for at, array in enumerate(given)]
         elif len(given) % 2 == 0 and all(key.is_string for key in given[::2]):
-            names, given = [key.name for key in given[::2]], given[1::2]
+            names, given = [k.name if is_known(k.name) else "" for k in given[::2]], given[1::2]
         else:
             return None
-        return (
-            Row(names, [self.value(field) for field in given]).whole().transformed(self._transform)
+        struct = Row(names, [self.value(field) for field in given]).whole()
+        return (struct.as_array() if function == "ARRAYS_ZIP" else struct).transformed(
+            (MOVED, self._text)
         )
 
     def _cast(self, node: exp.Cast) -> Value | None:
-        """A struct's type names its fields by position, also as `ARRAY<STRUCT<…>>[…]`."""
         kind = node.args["to"]
-        if not structs.fields_in(kind):
+        if not casts.may_keep_fields(kind):
             return None
-        return structs.cast(self.value(node.this), kind).transformed(self._transform)
+        # `STRUCT<a INT64>(x)` is parsed as a cast, and only names the field.
+        strength = MOVED if type(node.this) in (exp.Struct, exp.Array) else COMPUTED
+        value = casts.cast(self._resolver, self.value(node.this), kind)
+        return value.transformed((strength, self._text))
 
     def _array(self, node: exp.Array) -> Value:
         return self._choice(node.expressions, []).as_array()
@@ -217,7 +274,7 @@ class Evaluation:
         if name in self._resolver.traits.struct_constructors:
             return self._struct(node)
         if name == "COLUMNS" and self._resolver.traits.column_patterns:
-            return Value(column_patterns.picked(self._resolver, node, self._scope).whole().flows)
+            return column_patterns.picked(self._resolver, node, self._scope).whole().flat()
         if name in self._resolver.traits.struct_functions:
             return self._named_struct(name, node.expressions)
         if node.this == WITH_CALL:
@@ -227,37 +284,59 @@ class Evaluation:
             return table_functions.columns(
                 self._resolver, node, self._scope, self._transform
             ).whole()
-        if names := self._declared_fields(node, name):
+        if name in _STRUCT_SETTERS and node.expressions and not defined:
+            return self._with_fields(node.expressions)
+        if (kind := self._schema_of(node, name)).fields and name == "FROM_JSON":
+            struct = nesting.as_struct(self.value(node.expressions[0]), kind, exact_case=True)
+            return struct.transformed(self._transform)
+        if names := [own for own, _ in kind.fields or ()] or self._declared_fields(node, name):
             return structs.typed(self._computed(node), names)
         return self._rearranged(node)
 
     def _rearranged(self, call: exp.Expr) -> Value | None:
         """The value of a built-in function that picks, orders or maps structs."""
-        if not self._resolver.traits.has_structs or self._resolver.defined(call):
+        if self._resolver.defined(call):
             return None
         name, given = name_of(call), functions.arguments_of(call)
         if name in structs.WITH_LAMBDAS:
             return Lambdas(self._resolver, self._scope, self._text).call(name, given)
-        if name == "STRUCT_EXTRACT" and given:
-            return structs.any_field(self.value(given[0])).transformed(self._transform)
+        value = self._json.call(name, given) or self._passed_on(name, given)
+        aggregates = name in functions.AGGREGATES or name in self._resolver.traits.aggregates
+        return value.transformed((AGGREGATED, self._text)) if value and aggregates else value
+
+    def _passed_on(self, name: str, given: list[exp.Expr]) -> Value | None:
         passed = structs.PASSED_ON.get(name)
         if passed is None or not given:
             return None
         results = given[passed]
         tests = [node for node in given if not any(node is result for result in results)]
         value = self._choice(results, tests)
+        if name in structs.ALSO_ON_TEXT and value.fields is None:
+            return value.flat()
         if name in structs.GIVE_ARRAYS:
-            value = value.as_array()
-        elif name in structs.GIVE_ELEMENTS:
-            value = value.as_element()
-        aggregates = name in functions.AGGREGATES or name in self._resolver.traits.aggregates
-        return value.transformed((AGGREGATED, self._text)) if aggregates else value
+            return value.as_array()
+        return value.as_element() if name in structs.GIVE_ELEMENTS else value
 
-    def _concatenated(self, node: exp.DPipe) -> Value | None:
-        """`a || b` also joins arrays of structs."""
-        if not self._resolver.traits.has_structs:
-            return None
-        return self._choice(list(node.flatten(unnest=False)), [])
+    def _concatenated(self, node: exp.DPipe) -> Value:
+        """`a || b` also joins arrays of structs, and objects. `a -> 'b'` is parsed as one."""
+        traits, operands = self._resolver.dialect.fields, iter(node.flatten(unnest=False))
+        values: list[Value] = []
+        for operand in operands:
+            if operand.is_string and operand.name.startswith(ARROW_PREFIX) and values:
+                syntax = traits.arrows.get(operand.name[1:], PathSyntax.KEY)
+                values = [self._json.get(self._joined(values), [next(operands)], syntax)]
+            else:
+                values.append(self.value(operand))
+        return self._joined(values)
+
+    def _joined(self, values: list[Value]) -> Value:
+        if len(values) == 1:
+            return values[0]
+        value = either(values, by_name=self._resolver.dialect.fields.match_by_name)
+        is_object = any(place.into or place.form is Form.NESTED for place in value.places or ())
+        if value.fields is None:
+            value = nesting.as_json(value) if is_object else value.flat()
+        return value.transformed(self._transform)
 
     def _distinct(self, node: exp.Distinct) -> Value | None:
         return self.value(node.expressions[0]) if len(node.expressions) == 1 else None
@@ -266,11 +345,14 @@ class Evaluation:
         self._resolver.use(node.expression, self._scope, IndirectKind.FILTER)
         return self.value(node.this)
 
+    def _schema_of(self, call: exp.Anonymous, name: str) -> ColumnType:
+        has_one = name in self._resolver.traits.schema_string_functions
+        schema = functions.argument(call, 1) if has_one else None
+        return structs.schema_type(schema.name) if schema and schema.is_string else ANY_TYPE
+
     def _declared_fields(self, call: exp.Anonymous, name: str) -> Sequence[str]:
-        if name in self._resolver.traits.schema_string_functions:
-            schema = functions.argument(call, 1)
-            dialect = self._resolver.dialect
-            return structs.schema_names(schema.name, dialect) if schema and schema.is_string else ()
+        if name in self._resolver.dialect.fields.with_paths:
+            return ()
         known = (self._resolver.traits.row_functions or {}).get(name, ())
         if len(known) > 1:
             return known
@@ -290,17 +372,26 @@ class Evaluation:
         return self.value(node.this)
 
     def _sorted(self, node: exp.Order) -> Value:
-        for key in node.expressions:
-            self._resolver.use(key, self._scope, IndirectKind.SORT)
-        return self.value(node.this) if node.this else NOTHING
+        keys = self._resolver.use_keys(node.expressions, self._scope, IndirectKind.SORT)
+        return structs.decided_by(self.value(node.this) if node.this else NOTHING, keys)
+
+    def _within_group(self, node: exp.WithinGroup) -> Value:
+        if node.expression is None:
+            raise Unreadable("WITHIN GROUP has no ORDER BY")
+        if name_of(node.this) not in functions.ORDERED_SETS:
+            return structs.decided_by(self.value(node.this), [self._sorted(node.expression)])
+        keys = [self._computed(key) for key in node.expression.expressions]
+        return merged(
+            [self._computed(node.this), merged(keys).transformed((AGGREGATED, self._text))]
+        )
 
     def _window(self, node: exp.Window) -> Value:
         window: exp.Expr | None = node
-        named = dict(self._scope.windows)
+        named, keys = dict(self._scope.windows), []
         while window is not None:
-            self._resolver.use_window(window, self._scope)
+            keys += self._resolver.use_window(window, self._scope)
             window = named.pop(window.alias.lower(), None)
-        return self.value(node.this).transformed(self._transform)
+        return structs.decided_by(self.value(node.this), keys).transformed(self._transform)
 
     def visit_evaluated(self, node: exp.Expr, transform: Transform) -> None:
         add_flows(self._flows, self.value(node).flows, transform)
@@ -354,7 +445,8 @@ class Evaluation:
 
     def visit_call(self, node: exp.Anonymous, transform: Transform) -> None:
         name, arguments = name_of(node), node.expressions
-        if name in _EVALUATED_CALLS and (value := self._call(node)):
+        has_path = name in self._resolver.dialect.fields.with_paths
+        if (has_path or name in _EVALUATED_CALLS) and (value := self._call(node)):
             add_flows(self._flows, value.flows, transform)
             return
         if defined := self._resolver.defined(node):
@@ -381,15 +473,6 @@ class Evaluation:
         value = Lambdas(self._resolver, self._scope, self._text).applied(node)
         add_flows(self._flows, value.flows, transform)
 
-    def visit_within_group(self, node: exp.WithinGroup, transform: Transform) -> None:
-        self._pending.append((node.this, transform))
-        if node.expression is None:
-            raise Unreadable("WITHIN GROUP has no ORDER BY")
-        if name_of(node.this) in functions.ORDERED_SETS:
-            self.visit_aggregate(node.expression, transform)
-        else:
-            self._sorted(node.expression)
-
     def visit_exists(self, node: exp.Exists, transform: Transform) -> None:
         if isinstance(node.this, exp.Query) and not node.expression:
             self._resolver.query(node.this, self._scope)
@@ -413,10 +496,11 @@ OPERATORS: dict[type[exp.Expr], tuple[str, ...]] = {
 # Calls that keep fields, and that sqlglot gives nodes of their own.
 _PARSED_CALLS = (
     *(exp.Transform, exp.ArrayFilter, exp.First, exp.Last, exp.VarMap),
-    *(exp.Explode, exp.ArrayAgg),
+    *(exp.Explode, exp.ArrayAgg, exp.JSONArrayAgg),
 )
 # Not every origin of their arguments is an origin of these calls.
-_EVALUATED_CALLS = structs.WITH_LAMBDAS | {"IDENTIFIER", "WITH", "COLUMNS", "STRUCT_EXTRACT"}
+_EVALUATED_CALLS = structs.WITH_LAMBDAS | {"IDENTIFIER", "WITH", "COLUMNS"}
+_STRUCT_SETTERS = ("STRUCT_INSERT", "STRUCT_UPDATE")
 _CLAUSE_ARGUMENTS = {FILTER_ARGUMENT: IndirectKind.FILTER, GROUP_ARGUMENT: IndirectKind.GROUP_BY}
 
 
@@ -451,6 +535,8 @@ _EVALUATORS: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
     exp.Case: Evaluation._conditional,
     exp.Anonymous: Evaluation._call,
     exp.Order: Evaluation._sorted,
+    exp.WithinGroup: Evaluation._within_group,
+    exp.JSONExtract: Evaluation._colon_path,
     exp.Window: Evaluation._window,
     **dict.fromkeys((exp.IgnoreNulls, exp.RespectNulls, exp.Limit), Evaluation._wrapped),
     **dict.fromkeys(
@@ -463,13 +549,12 @@ _VISITORS: dict[type[exp.Expr], _Visitor] = {
     **dict.fromkeys(_EVALUATORS, Evaluation.visit_evaluated),
     **dict.fromkeys((exp.PropertyEQ, exp.Extract), Evaluation.visit_right_side),
     **dict.fromkeys((exp.If, exp.Case, exp.Cast, exp.TryCast, exp.In), Evaluation.visit_children),
-    **dict.fromkeys((exp.DPipe, exp.Distinct), Evaluation.visit_children),
+    exp.Distinct: Evaluation.visit_children,
     **dict.fromkeys(_PARSED_CALLS, Evaluation.visit_parsed_call),
     exp.Collate: Evaluation.visit_left_side,
     exp.Kwarg: Evaluation.visit_named_argument,
     exp.Dot: Evaluation.visit_dot,
     exp.Anonymous: Evaluation.visit_call,
-    exp.WithinGroup: Evaluation.visit_within_group,
     exp.Lambda: Evaluation.visit_lambda,
     exp.Exists: Evaluation.visit_exists,
 }

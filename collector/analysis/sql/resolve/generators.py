@@ -1,13 +1,16 @@
 """Functions that turn one value into rows: FLATTEN, explode and the like."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import structs
+from collector.analysis.sql.resolve import nesting, structs
 from collector.analysis.sql.resolve.functions import argument, arguments_of, name_of
+from collector.analysis.sql.resolve.json_values import JsonValues
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.values import COMPUTED, NOTHING, Row, Text, Value, merged
+from collector.dialects.traits.fields import PathSyntax
 from collector.model.steps import IndirectKind
 
 if TYPE_CHECKING:
@@ -29,7 +32,7 @@ def in_select_list(resolver: "Resolver", item: exp.Expr, scope: Scope, text: Tex
         schema = item.args.get("schema")
         names = [column.name for column in schema.expressions] if schema else ["key", "value"]
         value = merged([resolver.value(given, scope) for given in item.expressions])
-        return Row(names, [value.transformed((COMPUTED, text))] * len(names))
+        return Row(names, [value.flat().transformed((COMPUTED, text))] * len(names))
     call = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
     if name_of(call).removesuffix("_OUTER") not in _IN_SELECT_LISTS:
         return None
@@ -76,15 +79,20 @@ def columns(
 
     if name == "STACK":
         return _stacked(arguments[0], [value_of(given) for given in arguments[1:]], count)
+    json = JsonValues(resolver, partial(resolver.value, scope=scope, text=text), text)
     if name == "JSON_TUPLE":
-        values = [merged([value_of(arguments[0]), value_of(key)]) for key in arguments[1:]]
+        values = [json.get(value_of(arguments[0]), [key], PathSyntax.KEY) for key in arguments[1:]]
         return Row([f"c{at}" for at in range(len(values))], values)
     given = [argument(call, 0, "INPUT")] if name == "FLATTEN" else [*arguments]
     element = merged([value_of(node) for node in given])
-    resolver.reads.use(element, IndirectKind.JOIN)
+    if name == "FLATTEN" and (path := argument(call, 1, "PATH")) and path.sql() != "''":
+        element = json.get(element, [path], PathSyntax.BARE_PATH)
+    resolver.reads.use(nesting.as_rows(element), IndirectKind.JOIN)
     if name in _FIXED_COLUMNS:
+        keeps_fields = name in ("FLATTEN", "VARIANT_EXPLODE") and _walks_an_array(resolver, call)
+        own = {"SEQ": NOTHING, "THIS": element, **({"VALUE": element} if keeps_fields else {})}
         names = _FIXED_COLUMNS[name]
-        return Row(names, [NOTHING if column == "SEQ" else element for column in names])
+        return Row(names, [own.get(column.upper()) or element.flat() for column in names])
     if name == "INLINE":
         return structs.fields_of(element, struct_type=(frozenset(element.flows), call))
     if name == "EXPLODE" and isinstance(arguments[0], exp.VarMap):
@@ -92,12 +100,27 @@ def columns(
     leading = ["pos"] if name == "POSEXPLODE" else []
     # With no names given, an array's column is `col`, and a map's are `key` and `value`.
     mentions = resolver.trees.mentions
-    of_map = not count and not mentions["col"] and bool(mentions["key"] or mentions["value"])
-    flat = Value(element.flows)
+    has_keys = not mentions["col"] and bool(mentions["key"] or mentions["value"])
+    of_map = not count and has_keys and not element.is_stored_struct
+    flat = element.flat()
     if of_map or count - len(leading) == 2:
         held = element if structs.is_from_map(element) else flat
         return Row([*leading, "key", "value"], [*[flat] * (len(leading) + 1), held])
-    return Row([*leading, "col"], [*(flat for _ in leading), element])
+    return Row([*leading, "col"], [*(flat for _ in leading), element.as_element()])
+
+
+def _walks_an_array(resolver: "Resolver", call: exp.Expr) -> bool:
+    """False if the values may be those of an object, whose keys would be missing from a path."""
+    recursive, mode = argument(call, 3, "RECURSIVE"), argument(call, 4, "MODE")
+    if recursive and recursive != exp.false():
+        return False
+    if mode and mode.name.upper() != "BOTH":
+        return mode.name.upper() == "ARRAY"
+    if not resolver.trees.mentions["key"]:
+        return True
+    owners = ("", call.parent.alias.lower() if call.parent else "")
+    columns = (call.parent_select or call).find_all(exp.Column)
+    return not any(c.name.lower() == "key" and c.table.lower() in owners for c in columns)
 
 
 def _stacked(rows: exp.Expr, cells: list[Value], count: int) -> Row:

@@ -56,11 +56,10 @@ class Lambdas:
         return self._resolver.value(node, self._scope, self._text)
 
     def _on_elements(self, function: exp.Lambda, arrays: Sequence[exp.Expr]) -> Value:
-        """`transform(a, x -> x.f)` comes from `f` alone, if the query built the structs."""
+        """`transform(a, x -> x.f)` comes from `f` alone."""
         values = [self._value(array) for array in arrays]
-        elements = [value.as_element() if value.fields else NOTHING for value in values]
-        whole = [value for value in values if not value.fields]
-        return structs.decided_by(self.applied(function, elements), whole)
+        elements = [value.as_element() for value in values]
+        return structs.mapped(self.applied(function, elements), values)
 
     def _folded(self, array: exp.Expr, start: exp.Expr, functions: Sequence[exp.Lambda]) -> Value:
         """`aggregate(a, start, (sum, x) -> …, finish)`."""
@@ -68,8 +67,7 @@ class Lambdas:
         # Each round may carry an origin into one more field.
         for _ in range(len(total.fields.values) if total.fields else 1):
             total = either([total, self.applied(functions[0], [total, element])])
-        if not element.fields:
-            total = structs.decided_by(total, [element])
+        total = structs.mapped(total, [element])
         return self.applied(functions[1], [total]) if functions[1:] else total
 
     def _of_map(
@@ -78,7 +76,7 @@ class Lambdas:
         parts = [self._value(node) for node in plain]
         if name == "MAP_FROM_ENTRIES" and parts and parts[0].fields:
             entry = structs.fields_of(parts[0])
-            parts = [Value(parts[0].flows), *entry.values]
+            parts = [parts[0].flat(), *entry.values]
         return structs.map_of([*parts, *map(self.applied, functions)])
 
 

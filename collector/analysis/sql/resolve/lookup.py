@@ -1,13 +1,16 @@
 """Finds what a column name means. If it may mean two things, it is reported as ambiguous."""
 
+import re
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
+from collector.analysis.sql.resolve import nesting
 from collector.analysis.sql.resolve.scope import Precedence, Scope, Source
 from collector.analysis.sql.resolve.session import Session
 from collector.analysis.sql.resolve.values import (
     AS_IS,
     COMPUTED,
+    MOVED,
     NOTHING,
     Flows,
     Row,
@@ -23,6 +26,9 @@ from collector.model.problems import ProblemCode
 
 _YIELDING_KINDS = (WildcardKind.ALIASED, WildcardKind.UNUSED_ALIAS)
 _HIERARCHY_COLUMNS = ("level", "connect_by_isleaf", "connect_by_iscycle")
+_NUMBERED_FIELD = re.compile(r"f([1-9]\d{0,3})")
+# What readers call the columns of a CSV file without a header.
+_BY_POSITION = re.compile(r"(?:_c|column)\d+|_rescued_data|filename", re.IGNORECASE)
 
 
 class InferredColumns:
@@ -111,7 +117,8 @@ class Lookup:
         return self._traits.dotted_fields and self._listed(alias, level) is not None
 
     def _member(self, source: Source, name: str, transform: Transform) -> Value:
-        if source.element:
+        # After `unnest(tags) AS tag`, PostgreSQL's `tag.tag` is the element itself.
+        if source.element and (self._traits.dotted_fields or not source.row.find(name)):
             self.infer(source.row, name)
             return self.fields(source.element, [name], transform)
         row = source.row
@@ -122,14 +129,26 @@ class Lookup:
         self.infer(row, name)
         return self.in_row(row, name)
 
-    def fields(self, value: Value, names: Sequence[str], transform: Transform) -> Value:
-        """Follows field names into a struct. A stored column's field comes from that column."""
+    def fields(
+        self, value: Value, names: Sequence[str], transform: Transform, exact_case: bool = False
+    ) -> Value:
+        """Follows field names into a struct or an object."""
+        moved = (MOVED, transform[1])
         for name in names:
             row = value.fields
-            if row is None or not (row.wildcards or row.find(name)):
-                return Value(value.flows).transformed((COMPUTED, transform[1]))
-            value = self.in_row(row, name).transformed(value.transform)
+            if row and (found := self._field(row, name)):
+                value = found.taken_from(value, transform[1])
+            elif row and not value.is_stored_struct:
+                return value.flat().transformed((COMPUTED, transform[1]))
+            else:
+                value = nesting.field(value, name, exact_case=exact_case).transformed(moved)
         return value
+
+    def _field(self, row: Row, name: str) -> Value | None:
+        if row.wildcards or row.find(name):
+            return self.in_row(row, name)
+        number = _NUMBERED_FIELD.fullmatch(name) if self._dialect.fields.numbered else None
+        return row.at(int(number[1]) - 1) if number else None
 
     def in_row(self, row: Row, name: str) -> Value:
         if found := row.find(name):
@@ -186,7 +205,7 @@ class Lookup:
             for level in levels
         ):
             return None
-        return source.element or source.row.whole()
+        return source.element or source.scalar or source.row.whole()
 
     @staticmethod
     def _is_only_column(key: str, scope: Scope, nearer: list[Wildcard]) -> bool:
@@ -245,9 +264,11 @@ class Lookup:
         if self._dialect.quotes_keep_case:
             hits = [(row, at) for row, at in hits if row.names[at] == name] or hits
         first, *others = (row.values[at] for row, at in hits)
-        if any(other.flows.keys() != first.flows.keys() for other in others):
+        if any(other.columns != first.columns for other in others):
             return ambiguous(name)
-        return first
+        return (
+            first if all(o.flows.keys() == first.flows.keys() for o in others) else first.coarse()
+        )
 
     def _is_pseudo_column(self, key: str) -> bool:
         return key in self._traits.pseudo_columns or key.startswith(self._traits.pseudo_prefixes)
@@ -265,13 +286,24 @@ class Lookup:
         # The statement ran, so if one of them is known to have the column, no other has.
         first, *others = having or wildcards
         for other in others:
-            if other.tables != first.tables or other.extra.flows.keys() != first.extra.flows.keys():
+            if (other.tables, other.files, other.extra.columns) != (
+                first.tables,
+                first.files,
+                first.extra.columns,
+            ):
                 return self.inferred.ambiguous_among(name, wildcards)
+        if any(other.extra.flows.keys() != first.extra.flows.keys() for other in others):
+            # It is a field of one of several arrays in one column.
+            return merged([w.extra.flat() for w in (first, *others)])
         return self._column_in(first, name)
 
     def _column_in(self, wildcard: Wildcard, name: str) -> Value:
+        if wildcard.files and not _BY_POSITION.fullmatch(name):
+            columns = Value({(file, name): AS_IS for file in wildcard.files})
+            return merged([columns, wildcard.extra.flat()]).transformed(wildcard.transform)
         if not wildcard.tables:
-            return wildcard.extra
+            extra = wildcard.extra
+            return nesting.field(extra, name) if wildcard.of_struct else extra.flat()
         flows: Flows = dict(wildcard.extra.flows)
         for table in wildcard.tables:
             spelling = self.inferred.add(table, name)

@@ -4,23 +4,51 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from collector.analysis.sql.resolve import nesting
 from collector.analysis.sql.resolve.structs import fields_of
-from collector.analysis.sql.resolve.values import NOTHING, Row, Value, Wildcard, gaps, merged
+from collector.analysis.sql.resolve.values import (
+    NOTHING,
+    Row,
+    Value,
+    Wildcard,
+    all_places,
+    gaps,
+    merged,
+)
 from collector.model.problems import Problem
 
 
-def either(values: Sequence[Value]) -> Value:
-    """A value that is one of these. Fields match by position, as in `IF(c, s1, s2)`."""
+def either(values: Sequence[Value], *, by_name: bool = False) -> Value:
+    """A value that is one of these. Fields match by position, as in `IF(c, s1, s2)`, or by name."""
     whole = merged(values)
-    if whole.fields or not any(value.fields for value in values):
+    listed = [value.fields for value in values if value.fields]
+    if not listed:
         return whole
+    values = [value for value in values if value.flows or value.fields]
+    is_named = all(all(row.names) and not row.wildcards for row in listed)
+    if by_name and is_named and len(values) > 1:
+        names = list({name.lower(): name for row in listed for name in row.names}.values())
+        rows = [_under_names(value, names) for value in values]
+        row = by_position(rows, fields_by_name=True)
+        return Value(whole.flows, row, is_struct=whole.is_struct, places=all_places(values))
+    if whole.fields:
+        return whole
+    # The first one's names hold, so a stored struct there has the fields that are asked for.
     rows = [
-        fields_of(value, partial(_all_fields, value))
+        _under_names(value, listed[0].names)
+        if is_named and not value.fields and (value is values[0] or values[0].is_stored_struct)
+        else fields_of(value, partial(_all_fields, value))
         for value in values
-        if value.flows or value.fields
     ]
     rows.sort(key=lambda row: not row.names and not any(w.tables for w in row.wildcards))
-    return Value(whole.flows, by_position(rows), is_struct=whole.is_struct)
+    return Value(whole.flows, by_position(rows), is_struct=whole.is_struct, places=whole.places)
+
+
+def _under_names(struct: Value, names: Sequence[str]) -> Row:
+    row = fields_of(struct, partial(_all_fields, struct))
+    if row.wildcards:
+        return Row(names, [nesting.field(row.wildcards[0].extra, name) for name in names])
+    return Row(names, [row.find(name) or NOTHING for name in names])
 
 
 def _all_fields(struct: Value) -> str | None:
@@ -29,7 +57,7 @@ def _all_fields(struct: Value) -> str | None:
     )
 
 
-def by_position(rows: Sequence[Row]) -> Row:
+def by_position(rows: Sequence[Row], *, fields_by_name: bool = False) -> Row:
     """The rows merged as UNION does, under the first one's names."""
     first = rows[0]
     if len(rows) == 1:
@@ -46,17 +74,23 @@ def by_position(rows: Sequence[Row]) -> Row:
 
     def column(at: int) -> Value:
         if at < first.placed:
-            return either([row.at(at, width) for row in rows])
+            return either([row.at(at, width) for row in rows], by_name=fields_by_name)
         from_end = size - at
         ends = (
             r.values[-from_end] if from_end <= min(r.tail, first.tail) else unmatched
             for r in others
         )
-        return either([*(row.values[at] for row in alike), *ends])
+        return either([*(row.values[at] for row in alike), *ends], by_name=fields_by_name)
 
     values = [column(at) for at in range(size)]
+
+    def extra(row: Row, at: int) -> Value:
+        """Another struct's fields match by position, and may have other names."""
+        own = row.wildcards[at].extra
+        return own if own.flows.keys() == first.wildcards[at].extra.flows.keys() else own.flat()
+
     wildcards = [
-        replace(w, extra=merged([*(row.wildcards[at].extra for row in alike), unmatched]))
+        replace(w, extra=merged([*(extra(row, at) for row in alike), unmatched]))
         for at, w in enumerate(first.wildcards)
     ]
     return Row(first.names, values, wildcards, first.placed, first.tail)
@@ -85,4 +119,4 @@ def _struct_lines_up(first: Row, other: Row) -> bool:
 
 
 def _identity(wildcard: Wildcard) -> object:
-    return wildcard.tables or wildcard.extra.flows.keys(), wildcard.excluded
+    return wildcard.tables or wildcard.extra.columns, wildcard.excluded

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 # For a column whose name we cannot know: `SELECT a + 1` is named after a literal that is masked.
 UNNAMED = ""
+_ROUNDS_FOR_PATHS = 3
 
 
 def resolve(resolver: "Resolver", node: exp.Expr, outer: Scope) -> Row:
@@ -104,15 +105,26 @@ def _recursive(
     # In `WITH t AS (SELECT … FROM t UNION …)`, t is a table: an anchor cannot read its own CTE.
     if not any(not t.db and t.name.lower() == key.lower() for t in first.find_all(exp.Table)):
         scope.ctes[key] = itself
+    spare_rounds = _ROUNDS_FOR_PATHS
     while True:
         row = set_operations.combine(resolver, anchor, operations, scope).renamed(names)
-        if not itself.used or _origin_count(row) <= _origin_count(itself.row):
+        if not itself.used:
             return _sorted(resolver, row, body, scope)
+        if _origin_count(row) <= _origin_count(itself.row):
+            pairs = list(zip(row.values, itself.row.values, strict=False))
+            is_settled = [new.flows.keys() == old.flows.keys() for new, old in pairs]
+            if not spare_rounds or all(is_settled):
+                # A path that grows each round, as with `node:child`, falls back to its column.
+                values = [
+                    v if ok else v.coarse() for v, ok in zip(row.values, is_settled, strict=False)
+                ]
+                return _sorted(resolver, row.with_values(values), body, scope)
+            spare_rounds -= 1
         itself.row = row
 
 
 def _origin_count(row: Row) -> int:
-    return sum(len(value.flows) for value in row.values)
+    return sum(len(value.columns) for value in row.values)
 
 
 def select(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:

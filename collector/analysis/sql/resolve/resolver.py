@@ -1,12 +1,12 @@
 """The entry point for resolving a statement's queries, and the state that they share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache, partial
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import pipes, queries
+from collector.analysis.sql.resolve import nesting, pipes, queries
 from collector.analysis.sql.resolve.expressions import OPERATORS, Evaluation
 from collector.analysis.sql.resolve.functions import (
     Function,
@@ -27,6 +27,7 @@ from collector.analysis.sql.resolve.values import (
     Transform,
     Value,
     Wildcard,
+    ordering,
 )
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.analysis.sql.syntax.errors import Unreadable
@@ -36,6 +37,7 @@ from collector.dialects import DIALECTS
 from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import IndirectKind, TableSchema
+from collector.model.types import parse_type
 
 _ALIASES_FIRST = Precedence.ALIASES
 
@@ -154,10 +156,10 @@ class Resolver:
         """The user-defined function that a call means, if its definition is known."""
         return called_function(self.session, call) if self.session.functions else None
 
-    def use(self, node: exp.Expr | None, scope: Scope, kind: IndirectKind) -> None:
+    def use(self, node: exp.Expr | None, scope: Scope, kind: IndirectKind) -> Flows:
         """Records an expression's columns as indirect inputs, such as those of WHERE or ON."""
         if node is None:
-            return
+            return {}
         # Operators are taken apart here, since what they do to a value does not matter.
         pending = [node]
         used: Flows = {}
@@ -174,14 +176,16 @@ class Resolver:
                 value = self.plain_column(part, scope) or Evaluation(self, scope, None).value(part)
                 used |= value.flows
         self.reads.use(Value(used), kind)
+        return used
 
-    def use_window(self, window: exp.Expr, scope: Scope) -> None:
+    def use_window(self, window: exp.Expr, scope: Scope) -> list[Value]:
         order = window.args.get("order")
-        for key in (
-            *(window.args.get("partition_by") or ()),
-            *(order.expressions if order else ()),
-        ):
-            self.use(key, scope, IndirectKind.WINDOW)
+        keys = [*(window.args.get("partition_by") or ()), *(order.expressions if order else ())]
+        return self.use_keys(keys, scope, IndirectKind.WINDOW)
+
+    def use_keys(self, keys: Iterable[exp.Expr], scope: Scope, kind: IndirectKind) -> list[Value]:
+        """Records what orders or partitions a value, and gives it as origins for that value."""
+        return [ordering(self.use(key, scope, kind), kind) for key in keys]
 
     def use_subqueries(self, clauses: Iterable[exp.Expr | None], scope: Scope) -> None:
         """Reads the subqueries of LIMIT, OFFSET or time travel: `LIMIT (SELECT n FROM t)`."""
@@ -214,10 +218,10 @@ class Resolver:
         self.reads.tables[name] = None
         return self.columns_of(name)
 
-    def stage(self, text: str) -> Row:
-        """Records that `@stage/path` is read."""
-        self.reads.tables.update(dict.fromkeys(self.session.staged(text)))
-        return Row.unlisted(Wildcard())
+    def files(self, places: Sequence[AssetName], *, has_names: bool = True) -> Row:
+        """Records that files are read. Their columns are followed only if they have names."""
+        self.reads.tables.update(dict.fromkeys(places))
+        return Row.unlisted(Wildcard(files=tuple(places) if has_names else ()))
 
     def columns_of(self, name: AssetName) -> Row:
         row = self._rows.get(name)
@@ -225,7 +229,9 @@ class Resolver:
             schema = self.session.columns_of(name)
             if schema is None and (name.is_location or name.is_stage):
                 return Row.unlisted(Wildcard())
-            row = self._rows[name] = _stored_row(name, schema or UNKNOWN_COLUMNS)
+            row = self._rows[name] = _stored_row(
+                name, schema or UNKNOWN_COLUMNS, self.traits.has_structs
+            )
         return row
 
     def forget_columns(self) -> None:
@@ -279,9 +285,15 @@ class Resolver:
 
 
 @lru_cache(maxsize=256)
-def _stored_row(table: AssetName, schema: TableSchema) -> Row:
+def _stored_row(table: AssetName, schema: TableSchema, has_structs: bool) -> Row:
     """Shared between statements, as rows and values never change."""
-    values = [Value({(table, column): AS_IS}) for column in schema.columns]
+    types = dict(schema.types)
+    values = [
+        nesting.stored((table, column), parse_type(types[column]), lists_fields=has_structs)
+        if column in types
+        else Value({(table, column): AS_IS})
+        for column in schema.columns
+    ]
     wildcards = () if schema.complete else (Wildcard((table,), gap=unknown_columns(table)),)
     return Row(schema.columns, values, wildcards)
 

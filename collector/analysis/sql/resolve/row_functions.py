@@ -4,13 +4,15 @@ They are functions that return rows, files, and Redshift's paths into a SUPER va
 """
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import structs, table_functions
+from collector.analysis.sql.resolve import casts, nesting, structs, table_functions
 from collector.analysis.sql.resolve.default_names import as_called
 from collector.analysis.sql.resolve.functions import argument, arguments_of, constant_text, name_of
+from collector.analysis.sql.resolve.json_values import JsonValues
 from collector.analysis.sql.resolve.local_files import file_at
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.values import (
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from collector.analysis.sql.resolve.resolver import Resolver
 
 _FILE = re.compile(r"/|\.(?:csv|tsv|parquet|(?:nd)?jsonl?|xlsx)(?:\.gz|\.zst)?$", re.IGNORECASE)
+_NAMING_OPTIONS = frozenset({"names", "columns", "column_names"})
 _BUILT_PATH = Problem(ProblemCode.DYNAMIC_SQL, "a path is built as the statement runs")
 
 
@@ -66,19 +69,23 @@ def _called(resolver: "Resolver", node: exp.Expr, calls: list[exp.Expr], scope: 
         columns.append(ordinality)
     names = [resolver.name(c.this if isinstance(c, exp.ColumnDef) else c) for c in columns]
     own = resolver.name(alias.this) if alias and alias.this else as_called(resolver, first).lower()
-    width = len(names) - bool(ordinality) if len(calls) == 1 else 0
-    row = Row.joined([_columns(resolver, call, scope, own, width) for call in calls])
+    listed = names[: len(names) - bool(ordinality)] if len(calls) == 1 else []
+    row = Row.joined([_columns(resolver, call, scope, own, listed) for call in calls])
     # The elements may be rows, whose fields the alias then has.
     is_element = name_of(first) == "UNNEST" and not names and list(row.names) == [own]
     element = row.values[0].as_element() if is_element and not ordinality else None
+    is_scalar = len(row.names) == 1 and resolver.dialect.fields.numbered and not ordinality
+    scalar = row.values[0] if is_scalar else None
     if ordinality:
-        row = Row.joined([row, Row(["ordinality"], [Value(row.whole().flows)])])
-    return Source((resolver.dialect.column_key(own),), row.renamed(names), element)
+        row = Row.joined([row, Row(["ordinality"], [row.whole().flat()])])
+    return Source((resolver.dialect.column_key(own),), row.renamed(names), element, scalar=scalar)
 
 
-def _columns(resolver: "Resolver", call: exp.Expr, scope: Scope, alias: str, width: int) -> Row:
-    """`width` is how many columns the alias names."""
-    name, traits = as_called(resolver, call), resolver.traits
+def _columns(
+    resolver: "Resolver", call: exp.Expr, scope: Scope, alias: str, listed: list[str]
+) -> Row:
+    """`listed` are the columns that the alias names."""
+    name, traits, width = as_called(resolver, call), resolver.traits, len(listed)
 
     def text() -> str:
         return resolver.trees.text.call(call) or f"{name}(…)"
@@ -86,7 +93,8 @@ def _columns(resolver: "Resolver", call: exp.Expr, scope: Scope, alias: str, wid
     if name in traits.file_readers:
         given = argument(call, 0)
         paths = given.expressions if isinstance(given, exp.Array) else [given]
-        return _files(resolver, [constant_text(p, resolver.session.variables) for p in paths])
+        texts = [constant_text(path, resolver.session.variables) for path in paths]
+        return _files(resolver, texts, has_names=_reads_names(name, call))
     names = (traits.row_functions or {}).get(name)
     is_system = name.lower().lstrip("_").startswith(resolver.dialect.tables.system_prefixes)
     if resolver.defined(call):
@@ -94,15 +102,28 @@ def _columns(resolver: "Resolver", call: exp.Expr, scope: Scope, alias: str, wid
     if names is None and not is_system:
         cause = f"what function {name} reads is not known"
         return table_functions.unknown(resolver, Problem(ProblemCode.UNRESOLVED_NAME, cause))
-    values = [_given(resolver, node, scope, text) for node in _inputs(call)]
-    whole = Value(merged(values).flows)
-    resolver.reads.use(whole, IndirectKind.JOIN)
+    json = JsonValues(resolver, partial(_given, resolver, scope=scope, text=text), text)
+    element = json.call(name, _inputs(call))
+    values = (
+        [element] if element else [_given(resolver, node, scope, text) for node in _inputs(call)]
+    )
+    whole = merged(values).flat()
+    for value in values:
+        resolver.reads.use(nesting.as_rows(value), IndirectKind.JOIN)
     if name == "UNNEST":
         return _elements(values, names[0] if names else alias, width)
     if names == ():
         names = (alias,)
     elif names in (None, ("*",)):
         names = _declared(resolver, call)
+    if name.endswith(("_RECORD", "_RECORDSET")) and values:
+        # Each column is the key of its name, or else the field of the first argument.
+        record = merged([nesting.as_json(value) for value in values])
+        if names := names or tuple(listed):
+            return Row(names, [nesting.field(record, key, exact_case=True) for key in names])
+        return structs.fields_of(record, text, WildcardKind.ALIASED)
+    if element and names and len(names) == 1:
+        return Row(names, [element])
     if names and len(names) >= width:
         return Row(names, [whole] * len(names))
     return Row.unlisted(
@@ -134,12 +155,14 @@ def _elements(arrays: list[Value], name: str, width: int) -> Row:
     if len(arrays) == 1 and width > 1:
         fields = structs.fields_of(arrays[0])
         is_known = not fields.wildcards and len(fields.values) == width
-        arrays = list(fields.values) if is_known else [Value(arrays[0].flows)] * width
+        arrays = list(fields.values) if is_known else [arrays[0].flat()] * width
     elif width > len(arrays):
         # A map or an array of rows gives several columns, and only its type tells which it is.
         unsure = unresolved(ProblemCode.AMBIGUOUS_COLUMN, "UNNEST has more columns than arguments")
-        arrays = [Value(arrays[0].flows), *[unsure] * (width - 2), Value(arrays[-1].flows)]
-    return Row([name if len(arrays) == 1 else "unnest"] * len(arrays), arrays)
+        arrays = [arrays[0].flat(), *[unsure] * (width - 2), arrays[-1].flat()]
+    return Row(
+        [name if len(arrays) == 1 else "unnest"] * len(arrays), [a.as_element() for a in arrays]
+    )
 
 
 def _declared(resolver: "Resolver", call: exp.Expr) -> tuple[str, ...]:
@@ -148,24 +171,30 @@ def _declared(resolver: "Resolver", call: exp.Expr) -> tuple[str, ...]:
     if names := tuple(resolver.name(column.this) for column in listed if column.this):
         return names
     first = argument(call, 0)
-    kind = first.to.args.get("kind") if isinstance(first, exp.Cast) else None
-    if not isinstance(kind, exp.Expr):
-        return ()
-    parts = [Part(part.name, part.quoted) for part in kind.find_all(exp.Identifier, bfs=False)]
-    known = resolver.session.columns_of(resolver.session.existing(parts)) if parts else None
-    return known.columns if known and known.complete else ()
+    fields = casts.row_type(resolver, first.to).fields if isinstance(first, exp.Cast) else None
+    return tuple(name for name, _ in fields or ())
 
 
-def _files(resolver: "Resolver", paths: list[str | None]) -> Row:
-    resolver.reads.tables.update(dict.fromkeys(file_at(path) for path in paths if path))
-    if None in paths:
-        return table_functions.unknown(resolver, _BUILT_PATH)
-    return Row.unlisted(Wildcard())
+def _reads_names(reader: str, call: exp.Expr) -> bool:
+    """False if the call itself names the columns, which in a CSV file it does by position."""
+    if reader.endswith(("_TEXT", "_BLOB", "_OBJECTS")):
+        return False
+    options = {
+        o.this.name.lower(): o.expression for o in arguments_of(call) if isinstance(o, exp.Binary)
+    }
+    is_positional = options.get("header") == exp.false() or not _NAMING_OPTIONS.isdisjoint(options)
+    return not (is_positional and "CSV" in reader)
+
+
+def _files(resolver: "Resolver", paths: list[str | None], *, has_names: bool = True) -> Row:
+    row = resolver.files([file_at(path) for path in paths if path], has_names=has_names)
+    return table_functions.unknown(resolver, _BUILT_PATH) if None in paths else row
 
 
 def _path_into_value(resolver: "Resolver", node: exp.Expr, scope: Scope) -> Source | None:
     """`c.orders AS o AT i`, and `UNPIVOT c.address AS value AT key`."""
-    node = node.this if isinstance(node, exp.Pivot) else node
+    is_object = isinstance(node, exp.Pivot)
+    node = node.this if is_object else node
     index = node.expression if isinstance(node, exp.AtIndex) else None
     node = node.this if index else node
     alias = node.args.get("alias")
@@ -188,9 +217,10 @@ def _path_into_value(resolver: "Resolver", node: exp.Expr, scope: Scope) -> Sour
         element = resolver.lookup.path(names, scope, transform).transformed(transform)
     else:
         element = _given(resolver, path, scope, lambda: "UNNEST(…)")
-    resolver.reads.use(element, IndirectKind.JOIN)
+    element = element.flat() if is_object else element
+    resolver.reads.use(nesting.as_rows(element), IndirectKind.JOIN)
     columns = [resolver.name(name) if name else path.name, *([index.name] if index else [])]
-    row = Row(columns, [element, Value(element.flows)][: len(columns)])
+    row = Row(columns, [element, element.flat()][: len(columns)])
     return Source((columns[0],), row, element)
 
 

@@ -41,6 +41,8 @@ class Source:
     element: Value | None = None
     # The fewest parts that a qualifier must have.
     shortest: int = 1
+    # The value of the alias itself, where it names a function that gives one column.
+    scalar: Value | None = None
     lower_path: tuple[str, ...] = field(init=False)
 
     def __post_init__(self) -> None:

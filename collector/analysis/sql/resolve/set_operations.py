@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve.positions import by_position, has_same_layout
+from collector.analysis.sql.resolve.positions import by_position, either, has_same_layout
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.values import Row, Value, Wildcard, gaps, merged
 from collector.model.steps import IndirectKind
@@ -52,7 +52,8 @@ def combine(
             compared = len(rows)
         if operation.args.get("by_name"):
             rows, compared = [_by_name(resolver, by_position(rows[:-1]), right, operation)], 0
-    return by_position(_with_same_replacements(resolver, rows) if rows[0].wildcards else rows)
+    rows = _with_same_replacements(resolver, rows) if rows[0].wildcards else rows
+    return by_position(rows, fields_by_name=resolver.dialect.fields.match_by_name)
 
 
 def _with_same_replacements(resolver: "Resolver", rows: list[Row]) -> list[Row]:
@@ -108,7 +109,8 @@ def _by_name(resolver: "Resolver", left: Row, right: Row, operation: exp.SetOper
         if kind == "INNER" and not listed and not (left.find(name) and right.find(name)):
             # It is kept only if the side whose columns are unknown has it too.
             return merged([gaps(left.wildcards), gaps(right.wildcards)])
-        return merged([part(left, name, both), part(right, name, both)])
+        sides = [part(left, name, both), part(right, name, both)]
+        return either(sides, by_name=resolver.dialect.fields.match_by_name)
 
     values = [column(name) for name in names]
     if listed or not (all if both else any)((left.wildcards, right.wildcards)):

@@ -16,10 +16,11 @@ from collector.analysis.sql.resolve import (
     wildcard_tables,
 )
 from collector.analysis.sql.resolve.functions import constant_text, identifier_argument
-from collector.analysis.sql.resolve.locations import location, path_table
+from collector.analysis.sql.resolve.locations import WITHOUT_NAMES, location, path_table
+from collector.analysis.sql.resolve.positions import either
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.session import TEMPLATE_FIELD
-from collector.analysis.sql.resolve.values import COMPUTED, Row, Wildcard, gaps, merged
+from collector.analysis.sql.resolve.values import COMPUTED, Row, gaps, merged
 from collector.analysis.sql.syntax.cursor import Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.dialects import DIALECTS
@@ -228,19 +229,16 @@ def _table(resolver: "Resolver", node: exp.Table, scope: Scope) -> tuple[tuple[s
     if parts is None or any(TEMPLATE_FIELD.search(part.text) for part in parts):
         return (), table_functions.unknown(resolver, _NAMED_BY_VARIABLE)
     if path := path_table(parts, resolver.dialect.name):
-        resolver.reads.tables[path] = None
-        return (), Row.unlisted(Wildcard())
+        return (), resolver.files([path], has_names=parts[0].text.upper() not in WITHOUT_NAMES)
     return _by_name(resolver, tuple(parts), scope)
 
 
 def _files(resolver: "Resolver", text: str) -> Row:
     if text.startswith("@"):
-        return resolver.stage(text)
-    return resolver.table(
-        location(text)
-        if "/" in text
-        else resolver.session.existing(resolver.session.parts_of(text))
-    )
+        return resolver.files(resolver.session.staged(text))
+    if "/" in text:
+        return resolver.files([location(text)])
+    return resolver.table(resolver.session.existing(resolver.session.parts_of(text)))
 
 
 def _table_parts(node: exp.Table) -> list[Part] | None:
@@ -312,8 +310,11 @@ def _path_of(dialect: str, name: AssetName, last: str | None) -> tuple[str, ...]
 
 def _values(resolver: "Resolver", node: exp.Values, scope: Scope) -> Row:
     rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
+    by_name = resolver.dialect.fields.match_by_name
     columns = [
-        merged([resolver.value(cell, scope, lambda: "VALUES (…)") for cell in cells])
+        either(
+            [resolver.value(cell, scope, lambda: "VALUES (…)") for cell in cells], by_name=by_name
+        )
         for cells in zip(*rows, strict=False)
     ]
     prefix, first = resolver.traits.values_column_prefix, resolver.traits.values_first_number

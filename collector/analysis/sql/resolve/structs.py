@@ -1,28 +1,34 @@
 """Traces each field of a struct separately: `STRUCT(a AS x, b AS y).x` comes from `a` alone."""
 
+import re
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
+from collector.analysis.sql.resolve import nesting
 from collector.analysis.sql.resolve.values import (
     AS_IS,
-    COMPUTED,
+    MOVED,
+    NOTHING,
+    Flows,
+    Form,
     Row,
     Text,
     Value,
     Wildcard,
     WildcardKind,
+    add_flows,
+    all_places,
     merged,
     unresolved,
 )
-from collector.dialects import Dialect
 from collector.model.problems import Problem, ProblemCode
+from collector.model.types import ANY_TYPE, ColumnType, parse_type
 
 UNKNOWN_FIELDS = Problem(ProblemCode.UNKNOWN_COLUMNS, "the fields of a struct are not known")
 _IN_A_MAP = Problem(ProblemCode.AMBIGUOUS_COLUMN, "a field is taken from a struct inside a map")
+_UNKNOWN_TYPE = Problem(ProblemCode.AMBIGUOUS_COLUMN, "a field is taken from an unknown type")
 
 # The functions that hand on structs, or arrays of them, with the arguments that hold those.
 PASSED_ON = {
@@ -37,6 +43,7 @@ PASSED_ON = {
             *("ARRAY_DISTINCT", "ARRAY_COMPACT", "UNNEST", "ARBITRARY", "ARG_MAX"),
             *("ARG_MIN", "LIST_EXTRACT", "LIST_ELEMENT", "LIST_SORT", "LIST_REVERSE_SORT"),
             *("LIST_REVERSE", "LIST_DISTINCT", "LIST_SLICE", "LIST_FILTER"),
+            *("ARRAYAGG", "ARRAY_UNIQUE_AGG", "ARRAY_UNION_AGG", "ARRAY_FLATTEN"),
         ),
         slice(1),
     ),
@@ -44,7 +51,7 @@ PASSED_ON = {
         (
             *("COALESCE", "IFNULL", "NVL", "IFERROR", "GREATEST", "LEAST", "CONCAT"),
             *("ARRAY_CONCAT", "ARRAY_APPEND", "ARRAY_PREPEND", "ARRAY_UNION"),
-            *("ARRAY_INTERSECT", "ARRAY_EXCEPT", "ARRAY_REMOVE"),
+            *("ARRAY_INTERSECT", "ARRAY_EXCEPT", "ARRAY_REMOVE", "ARRAY_CAT"),
         ),
         slice(None),
     ),
@@ -52,7 +59,9 @@ PASSED_ON = {
     # The first and the third, as in LAG(s, 1, fallback).
     **dict.fromkeys(("LAG", "LEAD", "ARRAY_INSERT"), slice(0, None, 2)),
 }
-GIVE_ARRAYS = frozenset({"ARRAY_AGG", "ARRAY_REPEAT"})
+# These work on text too, so they hand on only the fields that are listed.
+ALSO_ON_TEXT = frozenset({"CONCAT", "REVERSE"})
+GIVE_ARRAYS = frozenset({"ARRAY_AGG", "ARRAY_REPEAT", "COLLECT_LIST", "COLLECT_SET"})
 GIVE_ELEMENTS = frozenset(
     {"ARRAY_FIRST", "ARRAY_LAST", "ARRAY_MAX", "ARRAY_MIN", "LIST_EXTRACT", "LIST_ELEMENT"}
     | {"UNNEST", "EXPLODE"}
@@ -73,10 +82,23 @@ WITH_LAMBDAS = MAPPINGS | FOLDS | TESTS | OF_MAPS
 
 def map_of(parts: Sequence[Value]) -> Value:
     """A map has the origins of all its parts, which is too many for one field of a struct in it."""
-    flows = merged(parts).flows
-    if not any(part.fields for part in parts):
-        return Value(flows)
-    return Value(flows, Row.unlisted(Wildcard(extra=Value({_IN_A_MAP: AS_IS}), gap=_IN_A_MAP)))
+    whole = merged(parts)
+    return (
+        _with_unknown_fields(whole, _IN_A_MAP)
+        if any(p.fields and not p.is_stored_struct for p in parts)
+        else whole.flat()
+    )
+
+
+def of_unknown_type(struct: Value) -> Value:
+    """`ROW(a, b)::t`, where only the type t says which of them a field is."""
+    is_one = struct.fields is None or len({frozenset(v.flows) for v in struct.fields.values}) < 2
+    return struct.flat() if is_one else _with_unknown_fields(struct, _UNKNOWN_TYPE)
+
+
+def _with_unknown_fields(value: Value, problem: Problem) -> Value:
+    row = Row.unlisted(Wildcard(extra=Value({problem: AS_IS}), gap=problem))
+    return Value(value.flows, row)
 
 
 def is_from_map(value: Value) -> bool:
@@ -89,12 +111,12 @@ def fields_of(
     kind: WildcardKind = WildcardKind.FIELDS,
     struct_type: Hashable = None,
 ) -> Row:
-    """A struct's fields as a row. Each field of a stored column comes from that column."""
+    """A struct's fields as a row. Those of a stored column of unknown type are unlisted."""
     row = struct.fields
     if row is None:
-        extra = struct.transformed((COMPUTED, text)) if struct.is_copy else struct
+        extra = struct.transformed((MOVED, text)) if struct.is_copy else struct
         return Row.unlisted(
-            Wildcard(extra=extra, gap=UNKNOWN_FIELDS, kind=kind, struct=struct_type)
+            Wildcard(extra=extra, gap=UNKNOWN_FIELDS, kind=kind, struct=struct_type, of_struct=True)
         )
     transform = struct.transform
     wildcards = [
@@ -102,7 +124,7 @@ def fields_of(
     ]
     return Row(
         row.names,
-        [value.transformed(transform) for value in row.values],
+        [value.taken_from(struct, text) for value in row.values],
         wildcards,
         row.placed,
         row.tail,
@@ -110,13 +132,13 @@ def fields_of(
 
 
 def any_field(struct: Value) -> Value:
-    """`s['field']` or `s[0]`. Sync masks literals, so the field that is meant is unknown."""
+    """`s[0]` or `s[name]`. Sync masks numbers, so the field that is meant is unknown."""
     row = struct.fields
     if row is None or is_from_map(struct):
         return struct
-    if row.wildcards or any(value.flows.keys() != struct.flows.keys() for value in row.values):
+    if row.wildcards or any(value.columns != struct.columns for value in row.values):
         return unresolved(ProblemCode.AMBIGUOUS_COLUMN, "a struct's field is picked by a literal")
-    return Value(struct.flows)
+    return struct.flat()
 
 
 def without_field(row: Row, path: Sequence[str]) -> Row:
@@ -131,55 +153,81 @@ def without_field(row: Row, path: Sequence[str]) -> Row:
     return row.with_values(values)
 
 
-def fields_in(kind: exp.Expr) -> list[exp.Expr]:
-    """The fields of a struct type, or of an array of such."""
-    if kind.this is exp.DataType.Type.ARRAY and kind.expressions:
-        kind = kind.expressions[0]
-    return kind.expressions if kind.this is exp.DataType.Type.STRUCT else []
+def type_of(kind: exp.Expr) -> ColumnType:
+    """A parsed type."""
+    kinds = exp.DataType.Type
+    if kind.this is kinds.ARRAY and kind.expressions:
+        return type_of(kind.expressions[0])._replace(is_array=True)
+    if kind.this is not kinds.STRUCT or not kind.expressions:
+        return ANY_TYPE
+    return ColumnType(
+        tuple(
+            (field.name, type_of(field.args.get("kind") or field))
+            if isinstance(field, exp.ColumnDef)
+            else ("", type_of(field))
+            for field in kind.expressions
+        )
+    )
 
 
-def _names_in(kind: exp.Expr) -> list[str]:
-    return [field.name if isinstance(field, exp.ColumnDef) else "" for field in fields_in(kind)]
+def schema_type(schema: str) -> ColumnType:
+    """A schema that is given as a string: `'STRUCT<a: INT>'` or `'a INT, b INT'`."""
+    is_type = re.match(r"\s*+(?:STRUCT|ARRAY|MAP)\s*+<", schema, re.IGNORECASE)
+    kind = parse_type(schema if is_type else f"STRUCT<{schema}>")
+    return kind if all(name for name, _ in kind.fields or ()) else ANY_TYPE
 
 
-def cast(struct: Value, kind: exp.Expr) -> Value:
+def cast(struct: Value, kind: ColumnType, *, by_name: bool = False) -> Value:
     """Names the fields, at any depth, after a type: `CAST(s AS STRUCT<a INT64>)`."""
-    fields = fields_in(kind)
-    if not fields:
+    if not kind.fields:
         return struct
-    struct = typed(struct, _names_in(kind))
-    row = fields_of(struct)
-    kinds = (field.args.get("kind") or field for field in fields)
-    row = row.with_values(list(map(cast, row.values, kinds)))
-    return Value(struct.flows, row, is_struct=kind.this is exp.DataType.Type.STRUCT)
-
-
-def schema_names(schema: str, dialect: Dialect) -> list[str]:
-    """The fields of a schema given as a string: `'STRUCT<a: INT>'` or `'a INT, b INT'`."""
-    for text in (schema, f"STRUCT<{schema}>"):
-        with suppress(SqlglotError, ValueError):
-            names = _names_in(exp.DataType.build(text, dialect=dialect.grammar.sqlglot))
-            return names if all(names) else []
-    return []
+    names, row = [name for name, _ in kind.fields], struct.fields
+    if row is None and (by_name or any(p.form is Form.NESTED for p in struct.places or ())):
+        # JSON has no order.
+        return nesting.as_struct(struct, kind)
+    if by_name and row and not row.wildcards and any(map(row.find, names)):
+        row = fields_of(struct)
+        row = Row(names, [row.find(name) or NOTHING for name in names])
+    else:
+        row = fields_of(typed(struct, names))
+    values = [
+        cast(v, of, by_name=by_name) for v, (_, of) in zip(row.values, kind.fields, strict=True)
+    ]
+    whole = row.with_values(values).whole()
+    return whole.as_array() if kind.is_array else whole
 
 
 def typed(struct: Value, names: Sequence[str]) -> Value:
     """Names the fields by position. If they do not match, each has all the struct's origins."""
     row = struct.fields
     if row is None or row.wildcards or len(row.values) != len(names):
-        return Value(struct.flows, Row(names, [Value(struct.flows)] * len(names)))
+        return Value(struct.flows, Row(names, [struct.flat()] * len(names)))
     return Value(struct.flows, row.with_names(names), struct.transform)
 
 
 def decided_by(struct: Value, others: Sequence[Value]) -> Value:
     """Adds origins, such as those of a condition, to a value and to each of its fields."""
-    others = [Value(other.flows) for other in others if other.flows]
+    others = [other.flat() for other in others if other.flows]
     if not others:
         return struct
-    flows, row = merged([struct, *others]).flows, struct.fields
-    if row is None:
-        return Value(flows)
-    values = [decided_by(field, others) for field in row.values]
-    wildcards = [replace(w, extra=merged([w.extra, *others])) for w in row.wildcards]
-    row = Row(row.names, values, wildcards, row.placed, row.tail)
-    return Value(flows, row, struct.transform, struct.is_struct)
+    flows: Flows = {}
+    for value in (struct, *others):
+        add_flows(flows, value.flows)
+    row = struct.fields
+    if row is None and struct.places is None and not struct.is_copy:
+        return Value(flows).flat()
+    if row is not None:
+        values = [decided_by(field, others) for field in row.values]
+        wildcards = [replace(w, extra=decided_by(w.extra, others)) for w in row.wildcards]
+        row = Row(row.names, values, wildcards, row.placed, row.tail)
+    return Value(flows, row, struct.transform, struct.is_struct, all_places([struct, *others]))
+
+
+def mapped(result: Value, arrays: Sequence[Value]) -> Value:
+    """What a lambda makes of the elements. A stored array that it ignores still sets the length."""
+    stored = [array for array in arrays if array.is_stored_struct or not array.fields]
+    result = decided_by(result, [array for array in stored if not array.columns <= result.columns])
+    if not (result.fields and stored):
+        return result
+    row = result.fields.with_values([mapped(field, stored) for field in result.fields.values])
+    return Value(result.flows, row, result.transform, result.is_struct, result.placed())

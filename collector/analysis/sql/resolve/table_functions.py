@@ -13,7 +13,7 @@ from collector.analysis.sql.resolve.functions import (
     constant_text,
     name_of,
 )
-from collector.analysis.sql.resolve.locations import kafka_topics, location
+from collector.analysis.sql.resolve.locations import have_names, kafka_topics, location
 from collector.analysis.sql.resolve.results import scanned
 from collector.analysis.sql.resolve.scope import Scope, body_scope
 from collector.analysis.sql.resolve.values import (
@@ -89,7 +89,7 @@ def columns(
             return _called(resolver, name, defined.body, given)
         resolver.reads.linked.append(defined.reads)
     tables = [row for _, row in given if isinstance(row, Row)]
-    scalars = merged([value for _, value in given if isinstance(value, Value)])
+    scalars = merged([value for _, value in given if isinstance(value, Value)]).flat()
     if tables and (name in _CHANGE_FEEDS or name in _SAME_COLUMNS):
         return _with_constants(tables[0], _CHANGE_FEEDS.get(name, ()))
     if tables and name == "RANGE_SESSIONIZE":
@@ -163,9 +163,17 @@ def _named_in_argument(resolver: "Resolver", call: exp.Expr, name: str) -> Row:
     if text is None:
         return unknown(resolver, Problem(ProblemCode.DYNAMIC_SQL, f"{name} is given a variable"))
     if text.startswith("@"):
-        return resolver.stage(text)
-    if name in _FILE_READERS or "/" in text:
-        return resolver.table(location(text))
+        return resolver.files(session.staged(text), has_names=False)
+    if name in _FILE_READERS:
+        # A schema names the columns of a CSV file by position.
+        files, last = [location(text)], len(arguments_of(call))
+        form = constant_text(argument(call, last, "FORMAT"), session.variables) or ""
+        has_names = argument(call, last, "SCHEMA") is None or have_names(files, form)
+        return resolver.files(
+            files, has_names=has_names and form.upper() not in ("TEXT", "BINARYFILE")
+        )
+    if "/" in text:
+        return resolver.files([location(text)])
     row = resolver.table(session.existing(session.parts_of(text), queried=True))
     return _with_constants(row, _CHANGE_FEEDS.get(name, ()))
 

@@ -3,6 +3,7 @@
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.statements import (
+    column_types,
     generated_columns,
     mapping,
     metric_views,
@@ -137,9 +138,13 @@ def alter(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         tables.fill_new(statement, write, row, [])
     elif cursor.take("REPLACE", "COLUMNS"):
         old = statement.session.columns_of(name) or UNKNOWN_COLUMNS
-        new = tuple(statement.column_definitions(cursor.bracket()))
+        listed = cursor.bracket()
+        new, types = (
+            tuple(statement.column_definitions(listed)),
+            statement.declared_types(listed.split()),
+        )
         gone = tuple(c for c in old.columns if c.lower() not in map(str.lower, new))
-        _apply(statement, AlterColumns(name, dropped=gone, result=TableSchema(new)))
+        _apply(statement, AlterColumns(name, dropped=gone, result=TableSchema(new), types=types))
     elif all(item.sees("RENAME", "COLUMN") for item in cursor.split()) and cursor:
         # They happen at once, so two columns may trade names.
         renamed = tuple(_old_and_new(statement, item) for item in cursor.split())
@@ -240,19 +245,30 @@ def _placed(statement: Statement, name: AssetName, column: str, item: Cursor) ->
 def _column_change(
     statement: Statement, name: AssetName, action: str, item: Cursor
 ) -> AlterColumns | None:
-    if not is_word(item.peek()) or item.peek(1) == ".":
+    if not is_word(item.peek()):
         return None
     column = statement.column(item)
+    if item.peek() == ".":
+        return _retyped(statement, name, column, "")
     result = _placed(statement, name, column, item)
     if action == "ADD":
-        return AlterColumns(name, added=(column,), result=result)
+        kind = column_types.declared(item)
+        return AlterColumns(name, (column,), result=result, types=((column, kind),) if kind else ())
     if action == "DROP":
         return AlterColumns(name, dropped=(column,))
     if action == "RENAME" and item.take("TO"):
         return AlterColumns(name, renamed=((column, statement.column(item)),))
     if action in ("ALTER", "CHANGE") and result:
         return AlterColumns(name, result=result)
-    return None
+    new = item.after("TYPE")
+    return _retyped(statement, name, column, column_types.declared(new)) if new else None
+
+
+def _retyped(statement: Statement, name: AssetName, column: str, kind: str) -> AlterColumns | None:
+    """A known type must not outlive a change to it or to one of its fields."""
+    known = statement.session.columns_of(name) or UNKNOWN_COLUMNS
+    has_type = any(own.lower() == column.lower() for own, _ in known.types)
+    return AlterColumns(name, types=((column, kind),)) if has_type else None
 
 
 def add_missing(statement: Statement, name: AssetName, filled: ColumnMapping) -> None:

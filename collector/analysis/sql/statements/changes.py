@@ -3,14 +3,15 @@
 from functools import partial
 from itertools import product
 
-from collector.analysis.sql.resolve import queries, sources
+from collector.analysis.sql.json_paths import Steps, is_known
+from collector.analysis.sql.resolve import nesting, queries, sources
 from collector.analysis.sql.resolve.scope import Scope, Source
-from collector.analysis.sql.resolve.values import COMPUTED, NOTHING, Row, Value
+from collector.analysis.sql.resolve.values import MOVED, NOTHING, Row, Value
 from collector.analysis.sql.statements import alters, mapping
 from collector.analysis.sql.statements.inserts import values_clause
 from collector.analysis.sql.statements.statement import Assignment, ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
-from collector.analysis.sql.syntax.tokens import is_word
+from collector.analysis.sql.syntax.tokens import NUMBER, STRING, is_word
 from collector.model.names import AssetKind, AssetName
 from collector.model.steps import IndirectKind, Write
 
@@ -75,15 +76,15 @@ class Change:
             item.expect("=")
             return self._assigned_together(names, item, scope)
         start = item.at
-        name, is_field = self._assigned(item)
+        name, steps = self._assigned(item)
         item.expect("=")
         value = self.resolver.read_value(item, scope)
-        if is_field:
+        if steps is not None:
             self._partly_set.add(name)
-        if is_field and value.is_copy:
-            value = value.transformed(
-                (COMPUTED, partial(self.resolver.trees.text.span, start, item.end))
-            )
+            value = nesting.under(steps.keys, value if steps.is_whole else value.flat())
+            if value.is_copy:
+                text = partial(self.resolver.trees.text.span, start, item.end)
+                value = value.transformed((MOVED, text))
         return [(name, value)]
 
     def _assigned_together(self, names: list[str], item: Cursor, scope: Scope) -> list[Assignment]:
@@ -100,18 +101,37 @@ class Change:
             return queries.project(self.resolver, self.resolver.trees.select_list(cell), scope)
         return Row([""], [self.resolver.read_value(cell, scope)])
 
-    def _assigned(self, item: Cursor) -> tuple[str, bool]:
-        """The column on the left of `=`, and whether only a field of it is set."""
+    def _assigned(self, item: Cursor) -> tuple[str, Steps | None]:
+        """The column on the left of `=`, and the path in it if only a part of it is set."""
         names = [self.statement.session.column(*part) for part in item.path()]
         keys = tuple(name.lower() for name in names)
         sizes = range(len(keys) - 1, 0, -1)
         qualifier = next((n for n in sizes if self.own.lower_path[-n:] == keys[:n]), 0)
         if not self.statement.dialect.statements.updates_fields:
             qualifier = len(names) - 1
-        subscripted = bool(item.until("="))
+        subscripts = item.until("=")
         name = mapping.catalog_spelling(self.statement, self.target, names[qualifier])
         self.resolver.lookup.infer(self.own.row, name)
-        return name, subscripted or qualifier < len(names) - 1
+        fields = names[qualifier + 1 :]
+        return name, self._steps(fields, subscripts) if fields or subscripts else None
+
+    def _steps(self, keys: list[str], rest: Cursor) -> Steps:
+        """`rest` is what follows the first names: `[0].b['c']`."""
+        while rest:
+            if rest.take("."):
+                keys.append(self.statement.column(rest))
+                continue
+            index = rest.bracket() if rest.peek() == "[" else None
+            if (
+                index
+                and not index.peek(1)
+                and index.peek() == STRING
+                and is_known(key := index.string())
+            ):
+                keys.append(key)
+            elif not index or index.peek(1) or index.peek() != NUMBER:
+                return Steps(tuple(keys), is_whole=False)
+        return Steps(tuple(keys))
 
     def add(self, more: ColumnMapping) -> None:
         self.mapping.assumed |= more.assumed

@@ -1,9 +1,9 @@
-"""COPY … FROM, COPY … TO and UNLOAD. Files get table edges only."""
+"""COPY … FROM, COPY … TO and UNLOAD. Only JSON is loaded by name."""
 
 from collector.analysis.sql.resolve.local_files import file_at
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.values import Row
-from collector.analysis.sql.statements import reads
+from collector.analysis.sql.statements import mapping, reads
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import STRING
@@ -33,12 +33,24 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     elif cursor.after("NOLOAD") is None:
         cursor.until("FROM")
         cursor.expect("FROM")
+        filled = ColumnMapping()
         if cursor.peek() == STRING:
-            resolver.reads.tables[file_at(cursor.string())] = None
+            file = file_at(cursor.string())
+            resolver.reads.tables[file] = None
+            if _is_by_name(cursor):
+                filled = mapping.loaded(statement, table, [file], names)
         elif not cursor.take_any(("STDIN", "PSTDIN")):
             cursor.expect("PROGRAM")
             resolver.reads.problems.append(_PROGRAM)
-        statement.write(Write(table), ColumnMapping())
+        statement.write(Write(table), filled)
+
+
+def _is_by_name(options: Cursor) -> bool:
+    """Redshift's `JSON 'auto'` and DuckDB's `(FORMAT json)`. Parquet goes by position in both."""
+    if options.peek() == "(":
+        return options.bracket().after("FORMAT", "JSON") is not None
+    paths = options.after("JSON") or options.after("AVRO")
+    return bool(paths and any(text.startswith("auto") for text in paths.strings()[:1]))
 
 
 def unload(statement: Statement, cursor: Cursor, scope: Scope) -> None:
@@ -50,7 +62,7 @@ def unload(statement: Statement, cursor: Cursor, scope: Scope) -> None:
 def _export(statement: Statement, row: Row, cursor: Cursor) -> None:
     cursor.expect("TO")
     if cursor.peek() == STRING:
-        statement.write(Write(file_at(cursor.string())), ColumnMapping())
+        statement.write(Write(file_at(cursor.string())), mapping.unloaded(statement, row))
         return
     if not cursor.take_any(("STDOUT", "PSTDOUT")):
         cursor.expect("PROGRAM")

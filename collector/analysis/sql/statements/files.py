@@ -1,10 +1,12 @@
-"""Loads and exports. Files and stages get table edges only."""
+"""Loads and exports. Columns are followed into a file, and out of it where they go by name."""
 
 from dataclasses import replace
 
-from collector.analysis.sql.resolve.locations import location
+from collector.analysis.sql.resolve.locations import WITH_NAMES, have_names, location
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
+from collector.analysis.sql.resolve.values import Row
+from collector.analysis.sql.statements import mapping
 from collector.analysis.sql.statements.constants import constant
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
@@ -39,19 +41,60 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     target = targets[0]
     if cursor.after("VALIDATION_MODE") is not None or cursor.after("VALIDATE") is not None:
         return
-    cursor.until("FROM")
-    if not cursor.take("FROM"):
-        if not statement.dialect.statements.table_stages or target.is_stage or target.is_location:
+    listed = statement.column_list(cursor) if cursor.peek() == "(" and not target.is_file else []
+    by_name = _matches_by_name(cursor)
+    if cursor.after("FROM") is None:
+        if not statement.dialect.statements.table_stages or target.is_file:
             raise cursor.error("expected FROM")
         *schema, table = statement.dialect.parts(target)
-        resolver.table(AssetName("@" + statement.dialect.table(*schema, "%" + table).name))
-    elif cursor.sees_query():
-        resolver.read_query(cursor.bracket(), scope)
+        sources = [AssetName("@" + statement.dialect.table(*schema, "%" + table).name)]
     else:
-        named = cursor.bracket() if cursor.peek() == "(" else cursor
-        resolver.reads.tables.update(dict.fromkeys(_places_or_table(statement, named)))
+        cursor.until("FROM")
+        cursor.expect("FROM")
+        if cursor.sees_query():
+            filled = _from_query(
+                statement, target, resolver.read_query(cursor.bracket(), scope), listed
+            )
+            for target in targets:
+                statement.write(Write(target), filled)
+            return
+        sources = _places_or_table(statement, cursor.bracket() if cursor.peek() == "(" else cursor)
+    resolver.reads.tables.update(dict.fromkeys(sources))
+    filled = ColumnMapping()
+    if target.is_file and not sources[0].is_file:
+        filled = mapping.unloaded(statement, resolver.table(sources[0]))
+    elif by_name and not target.is_file:
+        filled = mapping.loaded(statement, target, sources, listed)
     for target in targets:
-        statement.write(Write(target), ColumnMapping())
+        statement.write(Write(target), filled)
+
+
+def _matches_by_name(options: Cursor) -> bool:
+    """Snowflake says so in an option. Databricks does it for every format that has names."""
+    if (match := options.after("MATCH_BY_COLUMN_NAME")) is not None:
+        return _setting(match) != "NONE"
+    return _setting(options.after("FILEFORMAT")) in WITH_NAMES
+
+
+def _setting(value: Cursor | None) -> str:
+    """The word or string after an option's name."""
+    if value is not None:
+        value.take("=")
+    return value.tokens.items[value.at].text.upper() if value else ""
+
+
+def _from_query(
+    statement: Statement, target: AssetName, row: Row, listed: list[str]
+) -> ColumnMapping:
+    if target.is_file:
+        return mapping.unloaded(statement, row)
+    if statement.dialect.statements.loads_by_name and not listed:
+        if row.wildcards and not statement.resolver.columns_of(target).wildcards:
+            return mapping.by_target_names(statement, target, row, [])
+        return mapping.by_name(statement, target, row.without([""]))
+    if not listed and statement.resolver.columns_of(target).wildcards:
+        return ColumnMapping()
+    return mapping.inserted(statement, target, row, listed)
 
 
 def load_inpath(statement: Statement, cursor: Cursor, scope: Scope) -> None:
@@ -73,8 +116,13 @@ def load_from_files(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     files = cursor.after("FROM", "FILES")
     if files is None:
         raise cursor.error("expected FROM FILES")
-    statement.resolver.reads.tables.update(dict.fromkeys(_uris(statement, files.bracket())))
-    statement.write(write, ColumnMapping())
+    options = files.bracket()
+    paths = _uris(statement, options)
+    statement.resolver.reads.tables.update(dict.fromkeys(paths))
+    by_name = have_names(paths, _setting(options.after("FORMAT")))
+    statement.write(
+        write, mapping.loaded(statement, write.target, paths) if by_name else ColumnMapping()
+    )
 
 
 def _loaded_table(statement: Statement, cursor: Cursor) -> Write:
@@ -96,8 +144,9 @@ def _loaded_table(statement: Statement, cursor: Cursor) -> Write:
 def _loaded_columns(statement: Statement, cursor: Cursor) -> TableSchema | None:
     if cursor.peek() != "(":
         return None
-    names = tuple(statement.column_definitions(cursor.bracket()))
-    return TableSchema(names, complete=cursor.after("WITH", "PARTITION") is None)
+    listed = cursor.bracket()
+    names, types = statement.column_definitions(listed), statement.declared_types(listed.split())
+    return TableSchema(tuple(names), cursor.after("WITH", "PARTITION") is None, types)
 
 
 def _uris(statement: Statement, options: Cursor) -> list[AssetName]:
@@ -126,10 +175,10 @@ def export(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     cursor.expect("OPTIONS")
     paths = _uris(statement, cursor.bracket())
     cursor.take("AS")
-    statement.resolver.read_query(cursor, scope)
+    row = statement.resolver.read_query(cursor, scope)
     if not paths:
         raise cursor.error("expected the option uri")
-    statement.write(Write(paths[0]), ColumnMapping())
+    statement.write(Write(paths[0]), mapping.unloaded(statement, row))
 
 
 def insert_directory(cursor: Cursor) -> AssetName:
@@ -141,10 +190,24 @@ def insert_directory(cursor: Cursor) -> AssetName:
     return location(next((text for text in paths if "/" in text), ""))
 
 
-def behind_table(statement: Statement, options: Cursor) -> list[AssetName]:
+def _behind_table(statement: Statement, options: Cursor) -> list[AssetName]:
     """The files behind an external table, from its LOCATION or OPTIONS."""
     if found := options.after("LOCATION"):
         found.take("=")
         return _places(statement, found)
     found = options.after("OPTIONS")
     return _uris(statement, found.bracket()) if found and found.peek() == "(" else []
+
+
+def external_columns(statement: Statement, options: Cursor, schema: TableSchema) -> ColumnMapping:
+    """Reads the files behind an external table. In a format with names, they give its columns."""
+    paths = _behind_table(statement, options)
+    row = statement.resolver.files(paths)
+    settings = options.after("OPTIONS")
+    listed = settings.bracket().after("FORMAT") if settings and settings.peek() == "(" else None
+    form = _setting(options.after("USING") or options.after("STORED", "AS") or listed)
+    # Snowflake's columns are expressions, and need not have the names of the file's.
+    if not paths or paths[0].is_stage or not have_names(paths, form):
+        return ColumnMapping()
+    columns = [(name, statement.resolver.lookup.in_row(row, name)) for name in schema.columns]
+    return ColumnMapping(columns, passthrough=() if schema.complete else tuple(paths))

@@ -51,8 +51,8 @@ def insert(statement: Statement, cursor: Cursor, scope: Scope, shared: Scope | N
         return
     if overwrites and (cursor.take("LOCAL", "DIRECTORY") or cursor.take("DIRECTORY")):
         directory = insert_directory(cursor)
-        _source(statement, cursor, scope, shared)
-        statement.write(Write(directory), ColumnMapping())
+        row = _source(statement, cursor, scope, shared)
+        statement.write(Write(directory), mapping.unloaded(statement, row))
         return
     if not cursor.take("ONCE", "INTO"):
         cursor.take("INTO")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from collector.analysis.sql.resolve import nesting
 from collector.analysis.sql.resolve.values import NOTHING, Row, unresolved
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.model.names import AssetName
@@ -18,12 +19,13 @@ def by_own_names(row: Row) -> ColumnMapping:
 
 def by_position(row: Row, names: Sequence[str], target: AssetName) -> ColumnMapping:
     if row.wildcards:
-        return ColumnMapping([(name, row.at(at, len(names))) for at, name in enumerate(names)])
+        columns = [(name, row.at(at, len(names))) for at, name in enumerate(names)]
+        return ColumnMapping(columns, is_positional=True)
     if len(names) != len(row.values):
         message = f"{len(row.values)} values are given for {len(names)} columns of {target.name}"
         gaps = [Problem(ProblemCode.COLUMN_COUNT_MISMATCH, message)]
-        return ColumnMapping(gaps=gaps if any(value.flows for value in row.values) else [])
-    return ColumnMapping(list(zip(names, row.values, strict=True)))
+        return ColumnMapping(gaps=gaps if any(value.columns for value in row.values) else [])
+    return ColumnMapping(list(zip(names, row.values, strict=True)), is_positional=True)
 
 
 def by_name_or_position(row: Row, names: Sequence[str], target: AssetName) -> Row:
@@ -76,7 +78,7 @@ def inserted(
             row = Row(row.names, row.values, row.wildcards, row.placed)
             names = names if row.wildcards else names[: len(row.values)]
         return by_position(row, names, target)
-    if not row.wildcards and not any(value.flows for value in row.values):
+    if not row.wildcards and not any(value.columns for value in row.values):
         return ColumnMapping()
     return ColumnMapping(
         [(catalog_spelling(statement, target, name), value) for name, value in row if name],
@@ -92,7 +94,39 @@ def _assumed(target: AssetName) -> Problem:
 
 def by_name(statement: Statement, target: AssetName, row: Row) -> ColumnMapping:
     return ColumnMapping(
-        [(catalog_spelling(statement, target, name), value) for name, value in row], gaps_of(row)
+        [(catalog_spelling(statement, target, name), value) for name, value in row],
+        gaps_of(row),
+        passthrough=copied_files(row),
+    )
+
+
+def copied_files(row: Row) -> tuple[AssetName, ...]:
+    """The files all of whose columns are in the row as they are."""
+    copies = (w for w in row.wildcards if not (w.excluded or w.transform[0] or w.extra.flows))
+    return tuple(dict.fromkeys(file for wildcard in copies for file in wildcard.files))
+
+
+def unloaded(statement: Statement, row: Row) -> ColumnMapping:
+    """The columns of a file that a query fills."""
+    if statement.dialect.queries.positional_columns and len(row.values) == 1 and not row.wildcards:
+        # A lone object is written as JSON, and its keys are the file's columns.
+        [value] = row.values
+        paths = [place.into for place in value.placed()]
+        if paths and all(paths):
+            keys = dict.fromkeys(path[0] for path in paths)
+            return ColumnMapping([(k, nesting.field(value, k, exact_case=True)) for k in keys])
+    return ColumnMapping(list(row), gaps_of(row), passthrough=copied_files(row))
+
+
+def loaded(
+    statement: Statement, target: AssetName, files: Sequence[AssetName], listed: Sequence[str] = ()
+) -> ColumnMapping:
+    """A load by name: each of the target's columns takes the files' column of its name."""
+    row, known = statement.resolver.files(files), statement.resolver.columns_of(target)
+    names = [catalog_spelling(statement, target, name) for name in listed] or known.names
+    columns = [(name, statement.resolver.lookup.in_row(row, name)) for name in names]
+    return ColumnMapping(
+        columns, passthrough=tuple(files) if known.wildcards and not listed else ()
     )
 
 

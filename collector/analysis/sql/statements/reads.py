@@ -3,14 +3,15 @@
 from collector.analysis.sql.resolve.lookup import ambiguous
 from collector.analysis.sql.resolve.resolver import Resolver, unknown_columns
 from collector.analysis.sql.resolve.scope import Scope
-from collector.analysis.sql.resolve.values import Row, Value
+from collector.analysis.sql.resolve.values import Row, Value, is_ordering
+from collector.analysis.sql.statements.flows import needed
 from collector.analysis.sql.statements.mapping import gaps_of
 from collector.analysis.sql.statements.statement import NAMELESS, ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.model.names import AssetName
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
-from collector.model.reads import TableRead
+from collector.model.reads import table_read
 from collector.model.steps import Read, Write
 
 
@@ -18,16 +19,19 @@ def add_read(statement: Statement, row: Row) -> None:
     """A query needs the columns of its result, and those that choose its rows."""
     resolver = statement.resolver
     closure = resolver.reads.closure()
-    columns: dict[AssetName, set[str]] = {table: set() for r in closure for table in r.tables}
+    columns: dict[AssetName, set[tuple[str, ...]]] = {
+        table: set() for r in closure for table in r.tables
+    }
     unknown = {table for wildcard in row.wildcards for table in wildcard.tables}
-    needed = [value.flows for value in (*row.values, *(w.extra for w in row.wildcards))]
-    needed += (flows for reads in closure for flows in reads.uses.values())
-    for origin in {origin for flows in needed for origin in flows}:
-        if isinstance(origin, Problem):
-            unknown.update(table for table in columns if _may_hide(resolver, origin, table))
-        elif origin[0] in columns:
-            columns[origin[0]].add(origin[1])
-    tables = (TableRead(t, tuple(sorted(names)), t in unknown) for t, names in columns.items())
+    every = [value.flows for value in (*row.values, *(w.extra for w in row.wildcards))]
+    every += (flows for reads in closure for flows in reads.uses.values())
+    origins = {origin: how for flows in every for origin, how in flows.items()}
+    for problem in (origin for origin in origins if isinstance(origin, Problem)):
+        unknown.update(table for table in columns if _may_hide(resolver, problem, table))
+    for origin in needed(origins, every):
+        if origin[0] in columns:
+            columns[origin[0]].add(origin[1:])
+    tables = (table_read(table, paths, table in unknown) for table, paths in columns.items())
     # The query whose result is scanned has a row of its own, with its reads.
     unnamed = (problem for reads in closure for problem in reads.problems)
     problems = dict.fromkeys(p for p in unnamed if "RESULT_SCAN" not in p.message)
@@ -78,6 +82,8 @@ def write_dashboard(statement: Statement, write: Write, row: Row) -> None:
             mapping.columns.append((name, value))
             continue
         for origin, transform in value.flows.items():
+            if is_ordering(origin):
+                continue
             own_name = "" if isinstance(origin, Problem) else origin[1]
             mapping.columns.append((own_name, Value({origin: transform})))
     statement.write(write, mapping)

@@ -1,6 +1,6 @@
 """One statement being read, and the steps that it gives."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -14,18 +14,15 @@ from collector.analysis.sql.resolve.session import (
     Procedure,
     Session,
 )
-from collector.analysis.sql.resolve.values import Flows, Reads, Text, Value, add_flows
+from collector.analysis.sql.resolve.values import Reads, Text, Value
+from collector.analysis.sql.statements import column_types
 from collector.analysis.sql.statements.constants import constant
+from collector.analysis.sql.statements.flows import WriteFlows
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.model.names import AssetName
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
-from collector.model.steps import ColumnFlow, IndirectUse, Step, Transformation, Write
+from collector.model.steps import Step, Write
 
-_TRANSFORMATIONS = (
-    Transformation.IDENTITY,
-    Transformation.TRANSFORMATION,
-    Transformation.AGGREGATION,
-)
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY")
 # The prefix for a column that the warehouse names after a literal. No edge may hold such a name.
 NAMELESS = "?"
@@ -41,6 +38,10 @@ class ColumnMapping:
     columns: list[Assignment] = field(default_factory=list)
     gaps: list[Problem] = field(default_factory=list)
     assumed: bool = False
+    # The columns were matched by position, and so are the fields of their structs.
+    is_positional: bool = False
+    # The files whose unlisted columns are written under their own names.
+    passthrough: tuple[AssetName, ...] = ()
 
 
 class Statement:
@@ -122,6 +123,16 @@ class Statement:
                 names.append(self.column(item))
         return names
 
+    def declared_types(self, definitions: Iterable[Cursor]) -> tuple[tuple[str, str], ...]:
+        """The types in these column definitions, by column."""
+        types: list[tuple[str, str]] = []
+        for item in (definition.copy() for definition in definitions):
+            if item.take("LIKE"):
+                types += (self.session.columns_of(self.table(item)) or UNKNOWN_COLUMNS).types
+            elif not _is_constraint(item):
+                types.append((self.column(item), column_types.declared(item)))
+        return tuple((name, kind) for name, kind in types if kind)
+
     def known_columns(self, cursor: Cursor) -> tuple[str, ...]:
         """The columns of the table that comes next. NAMELESS stands for any that are unknown."""
         known = self.session.columns_of(self.table(cursor)) or UNKNOWN_COLUMNS
@@ -131,62 +142,45 @@ class Statement:
         """Completes a write with what its query reads and gives, and adds it to the steps."""
         closure = (reads or self.resolver.reads).closure()
         unnamed = [problem for each in closure for problem in each.problems]
-        if write.target.is_location or write.target.is_stage:
-            mapping = ColumnMapping()
         if self.session.is_one_of_many(write.target):
             write = replace(write, replaces=False, empties=False)
         gaps = list(mapping.gaps)
-        columns = self._flows(write, mapping.columns, gaps)
-        self.steps.append(
-            replace(
-                write,
-                sources=tuple(dict.fromkeys(table for each in closure for table in each.tables)),
-                columns=columns,
-                indirect=self._indirect(closure),
-                all_sources=not unnamed,
-                all_columns=not gaps,
-                assumed_columns=mapping.assumed,
-            )
+        flows = self._flows(write, mapping, gaps)
+        write = replace(
+            write,
+            sources=tuple(dict.fromkeys(table for each in closure for table in each.tables)),
+            passthrough=write.passthrough or mapping.passthrough,
+            all_sources=not unnamed,
+            all_columns=not gaps,
+            assumed_columns=mapping.assumed,
         )
-        self.problems += unnamed + gaps
+        self.steps.append(flows.completed(write, closure, self._texts))
+        uses = (origin for each in closure for used in each.uses.values() for origin in used)
+        self.problems += (o for o in uses if isinstance(o, Problem) and _is_worth_reporting(o))
+        # A file needs no names for its columns. Its edge says that it lacks some.
+        self.problems += unnamed + ([] if write.target.is_file else gaps)
 
-    def _flows(
-        self, write: Write, columns: Sequence[Assignment], gaps: list[Problem]
-    ) -> tuple[ColumnFlow, ...]:
-        by_target: dict[str, Flows] = {}
-        is_temp = write.temporary or write.target in self.session.state.temps
-        for target, value in columns:
+    def _flows(self, write: Write, mapping: ColumnMapping, gaps: list[Problem]) -> WriteFlows:
+        flows, temps = WriteFlows(), self.session.state.temps
+        is_temp = write.temporary or write.target in temps
+        for target, value in mapping.columns:
             if target and (is_temp or not _is_nameless(target)):
-                add_flows(by_target.setdefault(target, {}), value.flows)
-            elif value.flows:
+                flows.add(
+                    target, self._assigned(write, mapping, target, value) if value.fields else value
+                )
+            elif value.columns:
                 gaps.append(_NO_NAME)
-        flows = []
-        for target, origins in by_target.items():
-            for origin, (strength, text) in origins.items():
-                if isinstance(origin, Problem):
-                    gaps.append(origin)
-                elif _is_nameless(origin[1]) and origin[0] not in self.session.state.temps:
-                    gaps.append(_NO_NAME)
-                else:
-                    kind = _TRANSFORMATIONS[strength]
-                    flows.append(ColumnFlow(*origin, target, kind, self._text(text)))
-        return tuple(flows)
+        gaps += flows.problems
+        if nameless := {c for c in flows.sources() if _is_nameless(c[1]) and c[0] not in temps}:
+            flows.leave_out(nameless)
+            gaps.append(_NO_NAME)
+        return flows
 
-    def _text(self, text: Text) -> str | None:
-        if text is not None and text not in self._texts:
-            self._texts[text] = text()
-        return self._texts.get(text)
-
-    def _indirect(self, closure: Iterable[Reads]) -> tuple[IndirectUse, ...]:
-        uses: dict[IndirectUse, None] = {}
-        for reads in closure:
-            for kind, origins in reads.uses.items():
-                for origin in origins:
-                    if not isinstance(origin, Problem):
-                        uses[IndirectUse(*origin, kind)] = None
-                    elif _is_worth_reporting(origin):
-                        self.problems.append(origin)
-        return tuple(uses)
+    def _assigned(self, write: Write, mapping: ColumnMapping, target: str, struct: Value) -> Value:
+        schema, traits = write.schema or self.session.columns_of(write.target), self.dialect.fields
+        by_name = traits.match_by_name or (traits.assigned_by_name and not mapping.is_positional)
+        kind = dict(schema.types).get(target, "") if schema else ""
+        return column_types.assigned(struct, kind, by_name=by_name)
 
 
 def unread(write: Write) -> Write:

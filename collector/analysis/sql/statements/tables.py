@@ -8,6 +8,7 @@ from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
 from collector.analysis.sql.resolve.values import COPIED, NOTHING, Row, Wildcard
 from collector.analysis.sql.statements import (
+    column_types,
     files,
     generated_columns,
     mapping,
@@ -138,6 +139,7 @@ def query_in(cursor: Cursor) -> Cursor | None:
 def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation) -> None:
     resolver, query = statement.resolver, query_in(cursor)
     options = Cursor(cursor.tokens, cursor.at, query.at if query else cursor.end)
+    types = statement.declared_types(_column_definitions(statement, options))
     names = _declared_columns(statement, options)
     if creation.kind is AssetKind.STREAM:
         _stream(statement, options, write)
@@ -161,7 +163,7 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
             row = mapping.by_name_or_position(row, names, write.target)
         if names and statement.dialect.tables.short_column_lists and not row.wildcards:
             names += row.names[len(names) :]
-        fill_new(statement, write, row, names)
+        fill_new(statement, write, row, names, types)
         _backfill(statement, options, write.target)
     elif original := _original(options):
         fill_new(statement, write, resolver.table(statement.table(original)), [])
@@ -171,12 +173,12 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
     elif _lacks_query(options, creation):
         raise cursor.error("expected a query")
     else:
-        resolver.reads.tables.update(dict.fromkeys(files.behind_table(statement, options)))
         listed = tuple(name for name in names if name != NAMELESS)
-        schema = TableSchema(listed, len(listed) == len(names)) if names else UNKNOWN_COLUMNS
+        schema = TableSchema(listed, len(listed) == len(names), types) if names else UNKNOWN_COLUMNS
+        filled = files.external_columns(statement, options, schema)
         if names and "ALTER" in creation.modifiers:
             _alter_to(statement, write.target, names)
-        _define(statement, replace(write, schema=schema), ColumnMapping())
+        _define(statement, replace(write, schema=schema), filled)
         _backfill(statement, options, write.target)
         if refresh := options.after("REFRESH", "USING"):
             statement.owner, statement.runs = write.target, refresh.bracket()
@@ -302,11 +304,19 @@ def numbered(statement: Statement, row: Row) -> Row:
     return row.with_names(names)
 
 
-def fill_new(statement: Statement, write: Write, row: Row, names: list[str]) -> None:
+def fill_new(
+    statement: Statement,
+    write: Write,
+    row: Row,
+    names: list[str],
+    declared: tuple[tuple[str, str], ...] = (),
+) -> None:
     """Creates a table from a query's columns, under `names` if there are any."""
     if names:
         filled = mapping.by_position(row, names, write.target)
-        _define(statement, replace(write, schema=TableSchema(tuple(names))), filled)
+        types = dict(column_types.built(statement.session, filled.columns)) | dict(declared)
+        schema = TableSchema(tuple(names), types=tuple(types.items()))
+        _define(statement, replace(write, schema=schema), filled)
         return
     row = _as_defined(statement, write, numbered(statement, row))
     named = tuple(name or f"{NAMELESS}{at + 1}" for at, name in enumerate(row.names))
@@ -319,7 +329,9 @@ def fill_new(statement: Statement, write: Write, row: Row, names: list[str]) -> 
     if copied and is_bridged and not any(w.extra.flows for w in row.wildcards):
         # A later query on this table will name the columns, so nothing is missing yet.
         filled.gaps = []
-    schema = TableSchema(named, complete=not row.wildcards)
+    built = column_types.built(statement.session, zip(named, row.values, strict=True))
+    schema = TableSchema(named, not row.wildcards, tuple(built))
+    filled.passthrough = mapping.copied_files(row) if len(row.wildcards) == 1 else ()
     _define(statement, replace(write, schema=schema, passthrough=copied), filled)
 
 

@@ -7,6 +7,8 @@ from sqlglot.tokenizer_core import Token, TokenType
 CALL_SUFFIX = "\0"
 # A BigQuery `WITH(a AS 1, a + 1)` expression becomes a call of this name.
 WITH_CALL = "WITH" + CALL_SUFFIX
+# Starts the string that stands for `->` or another such operator.
+ARROW_PREFIX = "\0"
 # Holds an expression where sqlglot insists on a call.
 PLAIN_CALL = "VALUE" + CALL_SUFFIX
 # A clause inside a BigQuery aggregate becomes an argument with one of these names.
@@ -51,3 +53,8 @@ def place_of(select: exp.Expr) -> int | None:
         if comment.startswith(_PLACE):
             return int(comment[len(_PLACE) :])
     return None
+
+
+def arrow(operator: str) -> list[Token]:
+    """`a -> b` is parsed as `a || mark || b`, which has the same precedence."""
+    return [*made("||"), Token(TokenType.STRING, ARROW_PREFIX + operator), *made("||")]

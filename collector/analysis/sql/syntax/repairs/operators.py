@@ -1,10 +1,13 @@
 """Repairs for the syntax of PostgreSQL and of the dialects that derive from it."""
 
+from collections.abc import Collection
+
 from sqlglot.tokenizer_core import Token, TokenType
 
-from collector.analysis.sql.syntax.marks import made, placed_select, plain_call
+from collector.analysis.sql.syntax.marks import arrow, made, placed_select, plain_call
 from collector.analysis.sql.syntax.repairs.common import Repairs
 from collector.analysis.sql.syntax.tokens import LITERALS, NUMBER, STRING, is_word
+from collector.dialects import DIALECTS
 
 _TYPED_LITERALS = frozenset({"DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL", "NUMERIC"})
 _SIGNS = frozenset("+-*/<>=~!@#%^&|?")
@@ -32,8 +35,14 @@ class OperatorRepairs(Repairs):
             self._replace(at, end, [])
         elif self._word(end) in ("ANY", "ALL", "SOME"):
             self._replace(at, end, [Token(TokenType.EQ, "=")])
+        elif (sign := "".join(self._words[at:end])) in self._arrows:
+            self._replace(at, end, arrow(sign))
         else:
             self._replace(at, end, made("||"))
+
+    @property
+    def _arrows(self) -> Collection[str]:
+        return DIALECTS[self._tokens.grammar.name].fields.arrows
 
     def _is_sign(self, at: int) -> bool:
         word = self._word(at)
@@ -41,8 +50,9 @@ class OperatorRepairs(Repairs):
 
     def json_arrow(self, at: int) -> None:
         """Before a literal, `->` picks a key and makes no lambda."""
-        if self._word(at + 1) in LITERALS and self._word(at + 2) != "||":
-            self._replace(at, at + 1, made("||"))
+        is_key = self._word(at + 1) in LITERALS and self._word(at + 2) != "||"
+        if is_key or self._words[at] == "->>":
+            self._replace(at, at + 1, arrow(self._words[at]))
 
     def parameter(self, at: int) -> None:
         """pg_stat_statements writes `date $1` and `extract($2 FROM a)`."""

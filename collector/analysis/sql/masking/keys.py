@@ -1,0 +1,106 @@
+"""Finds the strings that name a field: the 'a' of `v['a']`, `v -> 'a'` and `GET(v, 'a')`."""
+
+import re
+from collections.abc import Sequence
+
+from collector.analysis.sql.lexer import Kind, Token
+from collector.dialects import DIALECTS
+from collector.dialects.traits.fields import Fields, PathSyntax
+
+# A bracket after one of these opens an array of values, even with no space before it.
+_BEFORE_AN_ARRAY = frozenset(
+    {"ARRAY", "LIST", "SELECT", "DISTINCT", "ALL", "ANY", "SOME", "IN", "CASE", "WHEN", "THEN"}
+    | {"ELSE", "AND", "OR", "NOT", "LIKE", "ILIKE", "BETWEEN", "WHERE", "HAVING", "QUALIFY", "ON"}
+    | {"BY", "AS", "FROM", "VALUES", "RETURN", "RETURNING", "DEFAULT", "USING", "TO", "VARIADIC"}
+)
+_SUBSCRIPT = re.compile(r"\[(?<=[\w\])\"`:]\[)\s*+R?'")
+_AFTER_ARROW = re.compile(r">(?<=[-#]>)>?\s*+(?:'|ARRAY)")
+_TAKES_A_LAMBDA = re.compile(r"(?:LIST_|ARRAY_)?(?:TRANSFORM|APPLY|FILTER|REDUCE)")
+_ENDS_ARGUMENT = frozenset(
+    {",", ")", "::", "PASSING", "RETURNING", "WITH", "WITHOUT", "KEEP", "OMIT", "DEFAULT", "EMPTY"}
+    | {"NULL", "ERROR", "TRUE", "FALSE", "UNKNOWN"}
+)
+
+
+def _trigger_words(traits: Fields) -> frozenset[str]:
+    flatten = {"FLATTEN"} if traits.flatten_has_path else set()
+    return frozenset({*traits.with_paths, *traits.builders, *flatten})
+
+
+_TRIGGER_WORDS = {name: _trigger_words(dialect.fields) for name, dialect in DIALECTS.items()}
+
+
+def may_have_keys(outline: str, words: set[str], dialect: str) -> bool:
+    """A quick test of upper-case text whose strings are '?'."""
+    traits = DIALECTS[dialect].fields
+    return bool(
+        not _TRIGGER_WORDS[dialect].isdisjoint(words)
+        or ("[" in outline and _SUBSCRIPT.search(outline))
+        or (traits.arrows and _AFTER_ARROW.search(outline))
+        or (traits.brace_literals and "{" in outline)
+    )
+
+
+class Keys:
+    def __init__(self, tokens: Sequence[Token], dialect: str) -> None:
+        self._tokens = tokens
+        self._traits = DIALECTS[dialect].fields
+
+    def _key(self, index: int) -> str:
+        return self._tokens[index].key if 0 <= index < len(self._tokens) else ";"
+
+    def is_key(self, index: int, function: str, argument: int, option: str) -> bool:
+        """Whether the string at `index`, in this argument of a call or in braces, names a field."""
+        before, after, traits = self._key(index - 1), self._key(index + 1), self._traits
+        if before == "[" and after == "]" and self._is_subscript(index - 1):
+            return True
+        if self._follows_arrow(index):
+            # In DuckDB's `list_transform(a, x -> 'b')`, the string is a value.
+            is_lambda = argument > 0 and _TAKES_A_LAMBDA.fullmatch(function) is not None
+            return not (is_lambda and self._sign(index) == "->")
+        if function == "{":
+            return traits.brace_literals and before in ("{", ",") and after == ":"
+        if function in traits.builders or function == "NAMED_STRUCT":
+            if after in (":", "VALUE"):
+                return before in ("(", ",", "KEY")
+            return argument % 2 == 0 and before in ("(", ",") and after in (",", "::")
+        if before not in (",", "=>") or after not in _ENDS_ARGUMENT:
+            return False
+        if function == "FLATTEN" and traits.flatten_has_path:
+            return option == "PATH" or (argument == 1 and not option)
+        if function in traits.setters:
+            return argument % 2 == 1
+        is_list = function in traits.removers or function in traits.selectors
+        syntax = traits.with_paths.get(function)
+        return syntax is not None and (argument == 1 or is_list or syntax is PathSyntax.KEYS)
+
+    def opens_path(self, bracket: int) -> bool:
+        """Whether it is that of `v #> ARRAY['a', 'b']`."""
+        is_array = self._key(bracket) == "[" and self._key(bracket - 1) == "ARRAY"
+        return (
+            is_array and self._traits.arrows.get(self._sign(bracket - 1)) is PathSyntax.TEXT_ARRAY
+        )
+
+    def _is_subscript(self, bracket: int) -> bool:
+        owner = self._tokens[bracket - 1]
+        if not bracket or owner.end < self._tokens[bracket].start:
+            return False
+        if owner.key == ":":
+            # `v:['a']`, and not the value in `JSON_OBJECT('k':['a'])`.
+            return self._traits.colon_ignores_case
+        is_name = owner.kind is Kind.QUOTED or (
+            owner.kind is Kind.WORD
+            and (owner.key not in _BEFORE_AN_ARRAY or self._key(bracket - 2) in (".", ":"))
+        )
+        return is_name or owner.key in (")", "]") or self._key(bracket - 2) == "$"
+
+    def _follows_arrow(self, index: int) -> bool:
+        return bool(self._traits.arrows) and self._sign(index) in self._traits.arrows
+
+    def _sign(self, index: int) -> str:
+        """The operator before a token, which may be in several tokens."""
+        sign = ""
+        while len(sign) < 4 and self._key(index - 1) and not self._key(index - 1).strip("-#><"):
+            index -= 1
+            sign = self._key(index) + sign
+        return sign

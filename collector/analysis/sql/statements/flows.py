@@ -1,0 +1,155 @@
+"""Turns the resolver's values into a write's flows, between columns and between fields."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from collector.analysis.sql.resolve import nesting
+from collector.analysis.sql.resolve.values import (
+    AGGREGATED,
+    COMPUTED,
+    COPIED,
+    MOVED,
+    Flows,
+    Form,
+    Origin,
+    Place,
+    Reads,
+    Text,
+    Transform,
+    Value,
+    is_ordering,
+)
+from collector.model.names import AssetName
+from collector.model.problems import Problem
+from collector.model.steps import (
+    ColumnFlow,
+    FieldFlow,
+    FieldPath,
+    FieldUse,
+    IndirectKind,
+    IndirectUse,
+    Transformation,
+    WindowUse,
+    Write,
+)
+
+# What each strength is to a column. To a field that is only moved, it is an identity.
+_OF_COLUMN = {
+    COPIED: Transformation.IDENTITY,
+    MOVED: Transformation.TRANSFORMATION,
+    COMPUTED: Transformation.TRANSFORMATION,
+    AGGREGATED: Transformation.AGGREGATION,
+}
+_Column = tuple[AssetName, str]
+
+
+class WriteFlows:
+    """Collects the flows of one write. `problems` are the origins that could not be told."""
+
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+        self._columns: dict[str, dict[_Column, Transform]] = {}
+        self._values: dict[str, list[Value]] = {}
+        # The targets that a field is on the way to.
+        self._nested: dict[str, None] = {}
+        self._windows: dict[WindowUse, None] = {}
+
+    def add(self, target: str, value: Value) -> None:
+        sources = self._columns.setdefault(target, {})
+        self._values.setdefault(target, []).append(value)
+        if value.fields or value.places:
+            self._nested[target] = None
+        for origin, how in value.flows.items():
+            if isinstance(origin, Problem):
+                self.problems.append(origin)
+                continue
+            if is_ordering(origin):
+                kind = IndirectKind(origin[-1])
+                self._windows[WindowUse(origin[0], origin[1], origin[2:][:-1], target, kind)] = None
+                continue
+            if len(origin) > 2:
+                self._nested[target] = None
+            if how[0] == MOVED or (len(origin) > 2 and how[0] == COPIED):
+                how = COMPUTED, how[1]
+            present = sources.get(column := origin[:2])
+            if present is None or how[0] > present[0]:
+                sources[column] = how
+
+    def sources(self) -> set[_Column]:
+        return {column for sources in self._columns.values() for column in sources}
+
+    def leave_out(self, columns: set[_Column]) -> None:
+        for sources in self._columns.values():
+            for column in columns.intersection(sources):
+                del sources[column]
+
+    def completed(self, write: Write, closure: list[Reads], texts: dict[Text, str | None]) -> Write:
+        """`texts` keeps the expressions that were already made."""
+        columns = []
+        for target, sources in self._columns.items():
+            for source, (strength, text) in sources.items():
+                if text is not None and text not in texts:
+                    texts[text] = text()
+                columns.append(ColumnFlow(*source, target, _OF_COLUMN[strength], texts.get(text)))
+        uses = self._uses(closure)
+        in_part = {(use.source, use.column, use.kind) for use in uses if use.path}
+        return replace(
+            write,
+            columns=tuple(columns),
+            indirect=tuple(dict.fromkeys(IndirectUse(u.source, u.column, u.kind) for u in uses)),
+            fields=tuple(flow for target in self._nested for flow in self._fields(target)),
+            field_uses=tuple(u for u in uses if (u.source, u.column, u.kind) in in_part),
+            sourceless=tuple(target for target, sources in self._columns.items() if not sources),
+            windows=tuple(self._windows),
+        )
+
+    def _uses(self, closure: list[Reads]) -> dict[FieldUse, None]:
+        used = [(kind, flows) for reads in closure for kind, flows in reads.uses.items()]
+        every = [v.flows for values in self._values.values() for v in values]
+        every += (flows for _, flows in used)
+        return {
+            FieldUse(origin[0], origin[1], origin[2:], kind): None
+            for kind, flows in used
+            for origin in needed(flows, every)
+        }
+
+    def _fields(self, target: str) -> list[FieldFlow]:
+        sources = self._columns[target]
+        found: dict[tuple[Origin, FieldPath], tuple[int, bool]] = {}
+        detailed: set[_Column] = set()
+        for value in self._values[target]:
+            for place, (strength, _) in value.placed().items():
+                origin = place.origin
+                if isinstance(origin, Problem) or is_ordering(origin) or origin[:2] not in sources:
+                    continue
+                if _says_more(place, sources[origin[:2]]):
+                    detailed.add(origin[:2])
+                is_kept = place.form is not Form.LOST
+                is_field = len(origin) > 2 or bool(place.into)
+                if strength == MOVED and is_kept and is_field:
+                    strength = COPIED
+                before = found.get((origin, place.into), (COPIED, True))
+                found[origin, place.into] = max(strength, before[0]), is_kept and before[1]
+        return [
+            FieldFlow(origin[0], origin[1], origin[2:], target, into, _OF_COLUMN[strength], is_kept)
+            for (origin, into), (strength, is_kept) in found.items()
+            if origin[:2] in detailed
+        ]
+
+
+def _says_more(place: Place, of_column: Transform) -> bool:
+    """Whether the column's own flow would hide that this one names or carries fields."""
+    is_field = not isinstance(place.origin, Problem) and len(place.origin) > 2
+    return is_field or bool(place.into) or (place.form is Form.NESTED and of_column[0] != COPIED)
+
+
+def needed(flows: Flows, every: list[Flows]) -> Iterable[Origin]:
+    """The columns and fields among these origins. `every` has all those of the statement."""
+    for origin in flows:
+        if isinstance(origin, Problem) or is_ordering(origin):
+            continue
+        if origin[-1] == nesting.ELEMENTS:
+            named = (o for each in every for o in each if not isinstance(o, Problem))
+            yield from nesting.narrowed(origin, (o for o in named if not is_ordering(o)))
+        else:
+            yield origin
