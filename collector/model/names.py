@@ -109,7 +109,7 @@ def search_key(text: str) -> str:
 
 def last_part(text: str) -> str:
     """The search key of what follows a name's last dot or slash."""
-    return re.split(r"[./]", search_key(text).rstrip("/"))[-1].removeprefix("@")
+    return search_key(text).rstrip("/").rpartition("/")[2].rpartition(".")[2].removeprefix("@")
 
 
 def match_typed(typed: str, stored: Iterable[str]) -> Sequence[str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from collector.model.fields import FieldsOf
 from collector.model.flows import Flow, loaded_by_name
@@ -27,6 +28,7 @@ LINK_TABLES = (flow_edges, indirect_uses, supersessions, written_columns)
 _StoredField = tuple[FieldPath, FieldPath, str, bool]
 # An edge and the id of a flow that holds it.
 _Link = tuple[EdgeEnds, int]
+_NO_PATHS, _WHOLE = frozenset[FieldPath](), frozenset[FieldPath]({()})
 
 
 def link_flows(db: Db, new: Mapping[int, Flow]) -> list[int]:
@@ -54,7 +56,9 @@ class _Rows:
     fields: dict[_Link, set[_StoredField]] = field(default_factory=dict)
     by_name: dict[_Link, bool] = field(default_factory=dict)
     # By table edge (None in the written table itself), column, kind and flow.
-    uses: dict[tuple[EdgeEnds | None, int, str, int], set[FieldPath]] = field(default_factory=dict)
+    uses: dict[tuple[EdgeEnds | None, int, str, int], frozenset[FieldPath]] = field(
+        default_factory=dict
+    )
     # By written column and flow.
     windows: dict[tuple[int, int], set[tuple[int, str, FieldPath]]] = field(default_factory=dict)
 
@@ -62,7 +66,7 @@ class _Rows:
         asset, column, links = self.asset, self.column, self.links
         target, written = asset[write.target], column.get(write.target, {})
         # A column edge brings its table edge.
-        read = (*write.sources, *(f.source for f in write.columns + write.indirect))
+        read = (*write.sources, *map(itemgetter(0), write.columns + write.indirect))
         tables = {s: (asset[s], 0, target, 0) for s in dict.fromkeys(read) if s != write.target}
         links.update(((ends, flow_id), (None, None)) for ends in tables.values())
         self.by_name.update(((tables[s], flow_id), True) for s in loaded_by_name(write))
@@ -76,12 +80,18 @@ class _Rows:
                         (f.source_path, f.target_path, str(f.transformation), f.carries_fields)
                         for f in fields.flows(flow)
                     )
-        for use in (*(use for use in write.indirect if use.source in tables), *write.own_uses):
-            used = column[use.source if use.source in tables else write.target][use.column]
-            paths = self.uses.setdefault(
-                (tables.get(use.source), used, str(use.kind), flow_id), set()
+        for use in (*[use for use in write.indirect if use.source in tables], *write.own_uses):
+            source, name, kind = use
+            table_edge = tables.get(source)
+            key = (
+                table_edge,
+                column[source if table_edge else write.target][name],
+                str(kind),
+                flow_id,
             )
-            paths.update(fields.paths(use) if fields else [()])
+            self.uses[key] = (
+                self.uses.get(key, _NO_PATHS).union(fields.paths(use)) if fields else _WHOLE
+            )
         for name in write.sourceless:
             self.windows.setdefault((written[name], flow_id), set())
         for source, name, path, target_column, kind in write.windows:
@@ -100,8 +110,8 @@ class _Rows:
         ]
         db.insert(flow_edges, links)
         uses = [
-            (edge[ends] if ends else NO_EDGE, *use, stored_paths(paths))
-            for (ends, *use), paths in self.uses.items()
+            (edge[ends] if ends else NO_EDGE, column_id, kind, flow_id, stored_paths(paths))
+            for (ends, column_id, kind, flow_id), paths in self.uses.items()
         ]
         db.insert(indirect_uses, sorted(uses))
         written = [

@@ -3,8 +3,10 @@
 Stores hold this form. Fields may be added at the end of a class, with a default.
 """
 
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -45,6 +47,7 @@ _TAGGED: dict[str, type] = {
     "used_for": IndirectKind,
 }
 _TAGS = {kind: tag for tag, kind in _TAGGED.items()}
+_PLAIN = (str, bool)
 
 
 def encode(value: Any) -> str:
@@ -57,25 +60,27 @@ def decode(text: str) -> Any:
 
 
 @cache
-def _field_names(kind: type) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
+def _parts_of(kind: type) -> Callable[[Any], Any]:
+    if not is_dataclass(kind):
+        return (lambda value: (value.value,)) if issubclass(kind, str) else tuple
+    names = [field.name for field in fields(kind)]
+    return attrgetter(*names) if len(names) > 1 else lambda value: (getattr(value, names[0]),)
 
 
 def _packed(value: Any) -> Any:
-    kind = type(value)
+    kind: type = type(value)
     if kind is tuple:
         # Column flows are most of the bulk, so they are written without a tag each.
         if value and type(value[0]) is ColumnFlow:
-            return {"flows": [(*flow[0], *flow[1:]) for flow in value]}
+            return {"flows": [flow[0] + flow[1:] for flow in value]}
         if value and type(value[0]) is IndirectUse:
-            return {"uses": [(*use[0], *use[1:]) for use in value]}
-        return [item if type(item) is str else _packed(item) for item in value]
-    if kind not in _TAGS:
-        return value
-    if isinstance(value, str):
-        return {_TAGS[kind]: [value]}
-    parts = [getattr(value, name) for name in _field_names(kind)] if is_dataclass(kind) else value
-    return {_TAGS[kind]: [_packed(part) for part in parts]}
+            return {"uses": [use[0] + use[1:] for use in value]}
+        return _all_packed(value)
+    return {_TAGS[kind]: _all_packed(_parts_of(kind)(value))} if kind in _TAGS else value
+
+
+def _all_packed(values: Any) -> list[Any]:
+    return [_packed(value) if value and type(value) not in _PLAIN else value for value in values]
 
 
 def _unpacked(value: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import translate
 from functools import lru_cache
+from typing import Any, TypeVar
 
 from collector.dialects import Dialect
 from collector.model.fields import with_names
@@ -14,10 +15,11 @@ from collector.model.names import AssetKind, AssetName, is_scratch, search_key
 from collector.model.problems import Problem, ProblemCode
 from collector.model.reads import ReadSet, TableRead, by_table, table_read
 from collector.model.records import Job
-from collector.model.steps import Write
+from collector.model.steps import ColumnFlow, FieldFlow, FieldUse, IndirectUse, WindowUse, Write
 from collector.sync.catalog.linked import Owner
 
 _REMEMBERED_NAMES = 100_000
+_Use = TypeVar("_Use", bound=ColumnFlow | IndirectUse | FieldFlow | FieldUse | WindowUse)
 
 
 @dataclass(slots=True)
@@ -50,6 +52,14 @@ def _with_fields(reported: TableRead, parsed: TableRead | None) -> TableRead:
     if parsed is None or parsed.unknown_columns or reported.fields:
         return reported
     return reported._replace(fields=tuple(f for f in parsed.fields if f[0] in reported.columns))
+
+
+def _moved(uses: tuple[_Use, ...], places: Mapping[AssetName, AssetName]) -> tuple[_Use, ...]:
+    """Flows or uses of one type with their sources' stored names, less those that have none."""
+    if not uses:
+        return ()
+    make: Callable[[Iterable[object]], Any] = type(uses[0])._make
+    return tuple([make((places[use[0]], *use[1:])) for use in uses if use[0] in places])
 
 
 class NameMapper:
@@ -231,8 +241,13 @@ class NameMapper:
         places = kept | {write.target: target}
         mapped.writes.append(
             replace(
-                with_names(write, lambda n, column: (places[n], column) if n in places else None),
+                write,
                 target=target,
+                columns=_moved(write.columns, places),
+                indirect=_moved(write.indirect, places),
+                fields=_moved(write.fields, places),
+                field_uses=_moved(write.field_uses, places),
+                windows=_moved(write.windows, places),
                 kind=write.kind if target == named_as else None,
                 # Writing one partition anew leaves the others as they were.
                 replaces=write.replaces and is_whole,

@@ -120,9 +120,12 @@ def distinct_flows(flows: Iterable[ColumnFlow]) -> tuple[ColumnFlow, ...]:
     """One flow for each pair of columns: the one that changes the value most."""
     best: dict[tuple[AssetName, str, str], ColumnFlow] = {}
     for flow in flows:
-        pair = flow.source, flow.source_column, flow.target_column
+        pair = flow[:3]
         kept = best.setdefault(pair, flow)
-        if kept.transformation.combined(flow.transformation) is not kept.transformation:
+        if (
+            kept is not flow
+            and kept.transformation.combined(flow.transformation) is not kept.transformation
+        ):
             best[pair] = flow
     return tuple(best.values())
 
@@ -155,7 +158,7 @@ class Bridge:
     def across(self, write: Write) -> Write:
         named = (*write.sources, *(f.source for f in write.columns), *write.passthrough)
         # `DELETE FROM tmp WHERE expired` has no source, but filters by what fed `expired`.
-        named += tuple(use.source for use in write.indirect if self._temp(use.source))
+        named += tuple(filter(self._temp, dict.fromkeys(use.source for use in write.indirect)))
         held = {name: found for name in dict.fromkeys(named) if (found := self._contents(name))}
         if not held:
             return write
