@@ -41,7 +41,7 @@ def paths_overlap(first: FieldPath, second: FieldPath) -> bool:
 def followed(path: FieldPath, near: FieldPath, far: FieldPath, carries: bool) -> FieldPath | None:
     """Where a flow from `near` to `far` takes the field at `path`. None: it does not touch it.
 
-    A copy of `device` into `d` takes `device.os` to `d.os`, and TO_JSON takes it to all of `d`.
+    A copy of `device` into `d` takes `device.os` to `d.os`, and a hash takes it to all of `d`.
     """
     if is_within(path, near):
         return (far + path[len(near) :])[:MOST_PATH_PARTS] if carries else far

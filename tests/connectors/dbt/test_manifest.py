@@ -109,7 +109,7 @@ def test_the_catalog_gives_columns_in_order_without_the_fields_of_structs(tmp_pa
     columns = {name: {"name": name, "index": i, "type": type_} for name, i, type_ in listed}
     (tmp_path / "catalog.json").write_text(json.dumps({"nodes": {"m": {"columns": columns}}}))
     [asset] = read(tmp_path, {"nodes": {"m": model("t")}}, "bigquery", Asset)
-    assert [column.name for column in asset.columns] == ["id", "ship"]
+    assert asset.columns == (("id", "INT64"), ("ship", "RECORD<`city` STRING>"))
 
 
 def test_a_source_that_the_catalog_lists_as_a_view_stays_one(tmp_path):

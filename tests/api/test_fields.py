@@ -1,0 +1,250 @@
+"""Fields are stored within column edges, and every question takes and gives them."""
+
+import pytest
+from sqlalchemy import text
+
+from collector.model.plugin import ColumnFlow, TableRead, Write
+from tests.api.calling import pair, short
+from tests.harness import Warehouse, at, facts, pairs
+
+
+def events():
+    shop = Warehouse()
+    shop.table("raw", "id:NUMBER v:VARIANT")
+    return shop
+
+
+def places(api, column):
+    return {
+        short({**place["asset"], "column": place["column"]}): place["how"]
+        for place in api.get("trace", column=column)["places"]
+    }
+
+
+def reached(api, name):
+    found = api.get("impact", asset=name)
+    return {short(item): item["columns"] or item["usage"] for item in found["assets"]}
+
+
+def test_a_field_reaches_what_reads_it_or_its_whole_column(api):
+    shop = events()
+    shop.ran("create table mails as select v:email as email from raw")
+    shop.ran("create table plans as select v:plan.name as plan from raw")
+    shop.ran("create table kept as select v as payload from raw")
+    shop.ran("create table dumped as select md5(v) as body from raw")
+    shop.ran("create table later as select payload:plan as p, payload:email as e from kept")
+    shop.ran("create table paying as select id from raw where v:plan = 'pro'")
+    shop.ran("create table mailed as select id from raw where v:email is not null")
+    shop.sync(api.store)
+
+    assert reached(api, "raw.v.plan") == {
+        "PLANS": ["PLAN"],
+        "KEPT": ["PAYLOAD.plan"],
+        "DUMPED": ["BODY"],
+        "LATER": ["P"],
+        "PAYING": "indirect",
+    }
+    assert places(api, "raw.v.never.named") == {
+        "RAW.V.never.named": "origin",
+        "KEPT.PAYLOAD.never.named": "copied",
+        "DUMPED.BODY": "transformed",
+    }
+    assert places(api, "v.email")["LATER.E"] == "copied"
+    assert places(api, "raw.v")["MAILS.EMAIL"] == "transformed"
+    assert len(reached(api, "raw.v")) == 7
+
+
+def test_a_graph_has_fields_at_its_ends_only_when_asked_about_them(api):
+    shop = events()
+    shop.table("people", "mail phone")
+    shop.ran("create table c as select object_construct('m', mail, 'p', phone) as o from people")
+    shop.ran("create table d as select o:m as m from c")
+    shop.sync(api.store)
+
+    assert api.drawn(asset="d.m", upstream=5) == {"PEOPLE.MAIL>C.O", "C.O>D.M"}
+    assert api.drawn(asset="d.m", upstream=5, fields=True) == {"PEOPLE.MAIL>C.O.m", "C.O.m>D.M"}
+    assert api.drawn(asset="c.o.p") == {"PEOPLE.PHONE>C.O.p"}
+    [flow] = api.edge("c.o.m", "d.m")["fields"]
+    assert (flow["source"], flow["target"], flow["transformation"]) == ("O.m", "M", "identity")
+    assert list(map(pair, api.get("why", source="people.mail", target="d.m")["edges"])) == [
+        "PEOPLE.MAIL>C.O",
+        "C.O>D.M",
+    ]
+    api.get("why", 404, source="people.phone", target="d.m")
+    assert api.asset("c")["columns"][0]["fields"] == ["O.m", "O.p"]
+    assert "O.m" not in api.http.get("export", params={"format": "jsonl"}).text
+
+
+@pytest.mark.parametrize("between_syncs", [False, True])
+def test_fields_are_bridged_through_temporary_tables(api, between_syncs):
+    shop = events()
+    shop.ran("create temp table t as select v:user as u, object_construct('k', id) as o from raw")
+    shop.ran("insert into t (u) select v:guest from raw")
+    if between_syncs:
+        shop.sync(api.store, now=at(2.5))
+    shop.ran("create table b as select u:email as e, o:other as x from t where u:age > 1")
+    shop.sync(api.store)
+
+    assert [flow["source"] for flow in api.edge("raw.v", "b.e")["fields"]] == [
+        "V.guest.email",
+        "V.user.email",
+    ]
+    assert reached(api, "raw.v.user.age") == {"B": "indirect"}
+    assert reached(api, "raw.v.user.name") == {}
+    assert places(api, "b.x") == {"B.X": "origin"}
+
+
+def test_a_known_type_rules_fields_out_and_resolves_bare_names(api):
+    shop = Warehouse("bigquery", namespace="bigquery")
+    shop.table("e", ["id:INT64", "items:ARRAY<STRUCT<sku STRING>>", "tags:ARRAY<STRUCT<k STRING>>"])
+    shop.ran("create table s as select sku from e, unnest(items), unnest(tags)")
+    shop.ran("create table made (n int64, d struct<os string>)")
+    shop.sync(api.store)
+
+    assert api.get("impact", asset="e.items[0].SKU")["assets"][0]["columns"] == ["sku"]
+    refusal = api.get("impact", 404, asset="e.items.skuu")
+    assert "has no field skuu: its type is ARRAY<STRUCT<sku STRING>>" in refusal["detail"]
+    assert refusal["suggestions"] == ["items.sku"]
+    api.get("usage", 404, asset="made.n.x")
+    assert api.asset("made")["columns"][1]["fields"] == ["d.os"]
+
+
+def test_a_replaced_table_supersedes_the_fields_that_it_took_before(api):
+    shop = events()
+    shop.ran("create or replace table b as select v:email as x from raw")
+    shop.ran("create or replace table b as select v:plan as x from raw")
+    shop.sync(api.store)
+
+    found = api.get("impact", asset="raw.v.email")
+    assert (found["assets"], list(map(short, found["superseded"]))) == ([], ["B"])
+    assert api.get("trace", column="raw.v.email")["places"][1]["superseded"]
+    assert reached(api, "raw.v.plan") == {"B": ["X"]}
+    api.call("DELETE", f"edges/{api.edge('raw.v', 'b.x')['id']}", status=204)
+    assert places(api, "raw.v.plan") == {"RAW.V.plan": "origin"}
+
+
+def test_a_warehouses_record_of_whole_columns_does_not_blur_the_fields(api):
+    shop = events()
+    raw, b = shop.named("raw"), shop.named("b")
+    made = shop.ran("create table b as select v:email as x from raw")
+    shop.recorded(made, Write(b, (raw,), (ColumnFlow(raw, "V", "X"),)))
+    shop.ran("select v:email from raw", user="ANN", reads=(TableRead(raw, ("V",)),))
+    shop.ran("select v from raw", user="BOB")
+    shop.sync(api.store)
+
+    assert reached(api, "raw.v.plan") == {}
+    assert [r["name"] for r in api.get("impact", asset="raw.v.plan")["readers"]] == ["BOB"]
+    assert api.get("usage", asset="raw.v.email.domain")["reads"] == 2
+    assert [(f["name"], f["reads"]) for f in api.get("usage", asset="raw")["fields"]] == [
+        ("V.email", 2)
+    ]
+
+
+def test_a_limited_token_sees_no_field_of_a_hidden_table(api):
+    shop = events()
+    shop.ran("create table b as select v:secret as x, rank() over (order by v:hush) as r from raw")
+    shop.sync(api.store)
+    api.sign_in("member", "db.s.b")
+
+    replies = [api.get("graph", asset=f"b.{column}", fields=True) for column in "xr"]
+    replies += [api.asset("b"), api.get("edges", asset="b.x"), api.get("trace", column="b.r")]
+    assert replies[1]["windows"]
+    assert not any(word in str(replies) for word in ("secret", "hush", "RAW"))
+
+
+def test_every_written_column_is_known_with_what_orders_it(api):
+    shop = Warehouse()
+    shop.table("p", "id dob")
+    shop.table("cal", "day")
+    shop.ran("create temp table t as select dense_rank() over (order by id, dob) as rn from p")
+    shop.ran("insert into out (n, one) select rn, 1 from t")
+    shop.ran("create table days as select c.day from cal c join p on p.dob = c.day")
+    shop.sync(api.store)
+
+    assert places(api, "out.one") == {"OUT.ONE": "origin"}
+    windows = api.get("graph", asset="out.n")["windows"]
+    assert [short(window["source"]) for window in windows] == ["P.ID", "P.DOB"]
+    assert {c["name"]: c["windows"] for c in api.asset("out")["columns"]} == {
+        "N": windows,
+        "ONE": [],
+    }
+    found = api.get("trace", column="p.dob")
+    assert found["windows"] == windows[1:]
+    [join] = found["joins"]
+    assert (join["target"], list(map(short, join["joined_with"]))) == ("DB.S.DAYS", ["CAL.DAY"])
+
+
+UNLOAD = (
+    "copy into @out/users/2026-03-01/ from (select id, email from users) "
+    "file_format = (type = parquet) header = true"
+)
+
+
+def exporting():
+    shop = Warehouse()
+    shop.table("users", "id email phone")
+    shop.ran("create stage out url = 's3://lake/exports/'")
+    return shop
+
+
+@pytest.mark.parametrize("loads_first", [False, True])
+@pytest.mark.parametrize(
+    "load",
+    [
+        "create table u as select * from parquet.`s3://lake/exports/users/`",
+        "create table u as select email from parquet.`s3://lake/exports/users/part-1.parquet`",
+        "copy into u from 's3://lake/exports/users/2026-03-02' fileformat = parquet",
+    ],
+)
+def test_a_column_is_followed_through_cloud_storage(api, load, loads_first):
+    shop, lake = exporting(), Warehouse("databricks", "lake", "databricks://lake")
+    shop.ran(UNLOAD)
+    lake.ran(load)
+    for source in (lake, shop) if loads_first else (shop, lake):
+        source.sync(api.store)
+
+    found = {name.lower(): how for name, how in places(api, "users.email").items()}
+    assert found["db.s.u.email"] == "copied"
+    assert places(api, "users.phone") == {"USERS.PHONE": "origin"}
+    before = facts(api.store)
+    lake.sync(api.store, since=at())
+    assert facts(api.store) == before
+
+
+def test_views_and_exports_leave_out_the_columns_of_files(api):
+    shop = exporting()
+    shop.ran(UNLOAD)
+    shop.sync(api.store)
+
+    assert pairs(api.store) == {"USERS>@DB.S.OUT", "USERS>s3://lake/exports/users"}
+    assert len(api.http.get("export", params={"asset": "users"}).text.splitlines()) == 2
+    with api.store.reading() as db:
+        for view in ("lineage_edges", "lineage_evidence"):
+            assert db.execute(text(f"SELECT count(*) FROM {view}")).scalar() == 2
+    assert len(api.drawn(asset="users.email")) == 2
+
+
+def test_a_trace_goes_on_as_unknown_through_a_load_by_position(api):
+    shop = exporting()
+    shop.table("back", "a b")
+    shop.ran(UNLOAD)
+    shop.ran("copy into back from @out/users/")
+    shop.ran("create table last as select a from back")
+    shop.sync(api.store)
+
+    found = places(api, "users.email")
+    assert (found["BACK.*"], found["LAST.*"]) == ("unknown", "unknown")
+    [spot, *_] = api.get("trace", column="users.email")["blind_spots"]
+    assert "not known which columns go from" in spot["message"]
+    assert reached(api, "users.email")["LAST"] == "possible"
+
+
+def test_a_column_that_is_wrapped_in_itself_gives_paths_that_end(api):
+    shop = events()
+    shop.ran("create table b as select object_construct('old', v) as v from raw")
+    shop.ran("insert into raw (v) select v from b")
+    shop.sync(api.store)
+
+    found = api.get("trace", column="raw.v.email")
+    assert not found["truncated"]
+    assert len(found["places"]) < 60
