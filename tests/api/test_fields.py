@@ -52,6 +52,12 @@ def test_a_field_reaches_what_reads_it_or_its_whole_column(api):
     assert places(api, "v.email")["LATER.E"] == "copied"
     assert places(api, "raw.v")["MAILS.EMAIL"] == "transformed"
     assert len(reached(api, "raw.v")) == 7
+    listed = api.get("edges", asset="raw.v.email")["items"]
+    assert {short(edge["target"]) for edge in listed} == {
+        "MAILS.EMAIL",
+        "KEPT.PAYLOAD",
+        "DUMPED.BODY",
+    }
 
 
 def test_a_graph_has_fields_at_its_ends_only_when_asked_about_them(api):

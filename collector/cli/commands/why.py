@@ -19,7 +19,13 @@ def command(
     config: ConfigOption = None,
 ) -> None:
     """Show the evidence for an edge, or for each edge on the shortest path."""
-    from collector.cli.lineage_text import edge_label, marks, print_blind_spots, print_edge
+    from collector.cli.lineage_text import (
+        edge_label,
+        field_lines,
+        marks,
+        print_blind_spots,
+        print_edge,
+    )
     from collector.graph.names import Named
     from collector.graph.questions.edges import why
 
@@ -42,4 +48,6 @@ def command(
         # Where no run has shown the table edge, the lines above have said so for all.
         own = [mark for mark in marks(edge) if mark != "derived" or found["edges"][0]["observed"]]
         say(f"    {edge_label(edge)}  ({', '.join(own)})")
+        for line in field_lines(edge):
+            say(f"      {line}")
     print_blind_spots(found["blind_spots"])

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, CompoundSelect, func, or_, select
 from collector.model.edges import Level
 from collector.model.records import ComputedBy
 from collector.store.db import Db
+from collector.store.reads.fields import finest_links
 from collector.store.reads.filters import (
     EVERY_EDGE,
     EdgeFilter,
@@ -16,7 +17,7 @@ from collector.store.reads.filters import (
     edge_conditions,
     has_flow,
 )
-from collector.store.reads.links import HAS_FILE_END, Point
+from collector.store.reads.links import HAS_FILE_END, Direction, Point
 from collector.store.tables.catalog import assets
 from collector.store.tables.lineage import edges, flow_edges, flows
 from collector.store.tables.views import edge_states
@@ -49,7 +50,10 @@ class EdgeChoice:
         return self.file_columns and (of_column or self.ids is not None or self.within is not None)
 
 
-def _at(end: str, point: Point) -> ColumnElement[bool]:
+def _at(db: Db, end: str, point: Point, wanted: EdgeFilter) -> ColumnElement[bool]:
+    if point[2:]:
+        away = Direction.DOWNSTREAM if end == "source" else Direction.UPSTREAM
+        return db.among(_e.id, {link.edge_id for link in finest_links(db, [point], away, wanted)})
     asset = _e[f"{end}_asset"] == point[0]
     return asset & (_e[f"{end}_column"] == point[1]) if point[1] else asset
 
@@ -67,11 +71,12 @@ def _conditions(db: Db, choice: EdgeChoice, patterns: Patterns) -> list[ColumnEl
     if choice.within is not None:
         conditions.append(db.among(_e.table_edge_id, choice.within))
     if choice.source:
-        conditions.append(_at("source", choice.source))
+        conditions.append(_at(db, "source", choice.source, choice.wanted))
     if choice.target:
-        conditions.append(_at("target", choice.target))
+        conditions.append(_at(db, "target", choice.target, choice.wanted))
     if choice.touching:
-        conditions.append(or_(_at("source", choice.touching), _at("target", choice.touching)))
+        ends = (_at(db, end, choice.touching, choice.wanted) for end in ("source", "target"))
+        conditions.append(or_(*ends))
     if patterns:
         conditions.append(both_ends_match(_e, patterns))
     return conditions
