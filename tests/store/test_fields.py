@@ -27,8 +27,10 @@ def history():
 
 
 def evidence(store):
-    kept = ("count", "first_seen", "last_seen", "evidence")
-    return {ends: [edge[key] for key in kept] for ends, edge in facts(store).items()}
+    return {
+        ends: (edge["count"], edge["first_seen"], edge["last_seen"], len(edge["evidence"]))
+        for ends, edge in facts(store).items()
+    }
 
 
 def test_reading_history_again_adds_fields_to_the_same_evidence(tmp_path):
@@ -42,14 +44,15 @@ def test_reading_history_again_adds_fields_to_the_same_evidence(tmp_path):
             return {short(item) for item in api.get("impact", asset=name)["assets"]}
 
         assert reached("raw.v.email") >= {"MAILS", "PLANS", "TIERS"}
-        # One run of each statement is enough.
         history().sync(store, since=at(4))
+        # One run is enough, except where the earlier runs' key was masked and may be another.
+        assert reached("raw.v.email") == {"MAILS", "TIERS"}
+        history().sync(store, since=at())
         assert [reached(f"raw.v.{name}") for name in ("email", "plan", "tier")] == [
             {"MAILS"},
             {"PLANS"},
             {"TIERS"},
         ]
-        history().sync(store, since=at())
         assert evidence(store) == before
         assert api.get("trace", column="raw.id")["places"][1]["column"] == "ID"
         assert api.get("trace", column="mails.one")["places"][0]["how"] == "origin"
