@@ -1,6 +1,7 @@
 """A small client for the HTTP API. Replies are the API's own JSON, as typed dictionaries."""
 
 import time
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import IO, Any, Self, cast
 from urllib.parse import quote
@@ -166,6 +167,8 @@ class Client:
         request = self._http.build_request(method, path, params=given, json=body)
         try:
             reply = self._when_free(request, stream)
+            if ignored := reply.headers.get("X-Lineage-Ignored-Parameters"):
+                warnings.warn(f"{path} ignores unknown parameters: {ignored}", stacklevel=4)
             if reply.is_success:
                 return reply
             reply.read()

@@ -43,6 +43,8 @@ class ParseResult(TypedDict):
     id: None
     table_edges: list[list[str]]
     column_edges: list[list[str]]
+    field_edges: list[list[str]]
+    file_edges: list[list[str]]
     indirect_edges: list[list[str]]
     in_table_edges: list[list[str]]
     column_details: list[_ColumnDetail]

@@ -103,6 +103,13 @@ def test_it_exports_and_edits_and_says_who_did(served, opened):
     assert served.why("a", "c")["edges"][0]["evidence"][0]["user"].startswith("python")
 
 
+def test_a_misspelt_keyword_gives_a_warning_at_the_callers_line(opened):
+    with pytest.warns(UserWarning, match="/impact ignores unknown parameters: dept") as caught:
+        assert opened.impact("a", dept=1)["total"] == 2
+
+    assert caught[0].filename == __file__
+
+
 def test_an_export_that_fails_halfway_is_an_error(opened, monkeypatch):
     def broken(_):
         yield "x" * 100_000
@@ -138,6 +145,15 @@ def test_parse_gives_what_a_batch_gives():
     assert result == json.loads(answer((1, line)))
     assert result["column_edges"] == [["DB.S.T.A", "DB.S.U.A"], ["DB.S.T.B", "DB.S.U.C"]]
     assert result.keys() == local.ParseResult.__annotations__.keys()
+
+
+def test_parse_takes_typed_columns_and_gives_fields():
+    tables = {"p.d.events": {"id": "INT64", "device": "STRUCT<os STRING>"}}
+    sql = "create table p.d.t as select device.os from p.d.events"
+
+    result = local.parse(sql, dialect="bigquery", tables=tables)
+
+    assert result["field_edges"] == [["p.d.events.device.os", "p.d.t.os"]]
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from collector.cli.lineage_text import dotted
 from collector.cli.terminal import print_table, say, say_wrapped
 from collector.graph.permissions.transaction import Paging, Transaction
-from collector.graph.questions.assets import search_columns
-from collector.graph.questions.jobs import search_jobs
+from collector.graph.questions.search import search_all
 from collector.graph.replies.lineage import Asset, AssetDetail, Column, HeldTag, Job, Node, Page
 from collector.graph.words import counted, listed
 from collector.model.names import search_key
@@ -17,19 +17,21 @@ _MOST_OTHERS = 10
 def print_matches(
     tx: Transaction, search: Search, assets: Page[Asset], *, is_first_page: bool
 ) -> None:
-    """The first page also has a few of the columns and jobs that match."""
+    """The first page also has a few of the columns, jobs and tags that match."""
     rows = [(a["label"], _kind(a), a["owner"] or "-", a["namespace"]) for a in assets["items"]]
     more = assets["next"] and f"More match: add --cursor {assets['next']}."
     tables: list[_Table] = [(("NAME", "KIND", "OWNER", "NAMESPACE"), rows, more)]
     if search.text and is_first_page:
-        few = Paging(0, _MOST_OTHERS)
-        columns = search_columns(tx, search, few)
+        found = search_all(tx, search, Paging(0, _MOST_OTHERS))
+        columns, jobs, tags = found["columns"], found["jobs"], found["tags"]
         more = columns["next"] and "More columns match: --column NAME lists their tables."
-        names = [(f"{c['asset']['label']}.{c['column']}",) for c in columns["items"]]
-        tables.append((("COLUMN",), names, more))
-        if search == Search(search.text):
-            jobs = search_jobs(tx, search.text, None, few)
-            tables.append(_jobs("JOB", jobs["items"], jobs["next"] and "More jobs match."))
+        names = [(dotted(c["asset"]["label"], c["column"]),) for c in columns["items"]]
+        places = [(t["tag"], dotted(t["asset"]["label"], t["column"])) for t in tags["items"]]
+        tables += [
+            (("COLUMN",), names, more),
+            _jobs("JOB", jobs["items"], jobs["next"] and "More jobs match."),
+            (("TAG", "SET ON"), places, tags["next"] and "`lineage tagged TAG` lists more."),
+        ]
     if not _print_tables(tables):
         say("Nothing matches. Try a part of the name, or `lineage search` alone to list all.")
 

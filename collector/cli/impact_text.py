@@ -85,7 +85,7 @@ def _print_affected(heading: str, items: Sequence[Affected], with_paths: bool) -
         return
     say()
     header = [heading, "OWNER", "HOW"]
-    rows = [[item["label"], item["owner"] or "unowned", _how(item)] for item in items]
+    rows = [[item["label"], item["owner"] or "unowned", how_affected(item)] for item in items]
     if with_paths and any(item["distance"] > 1 for item in items):
         header.append("PATH")
         rows = [[*row, path_label(item["path"])] for row, item in zip(rows, items, strict=True)]
@@ -106,7 +106,7 @@ def _ends(job: AffectedJob) -> list[str]:
     return [labels[-1], "-"] if job["only_reads"] else labels[-2:]
 
 
-def _how(item: Affected) -> str:
+def how_affected(item: Affected) -> str:
     if item["usage"] == "table":
         return "reads it" if item["distance"] == 1 else f"{item['distance']} steps away"
     if item["usage"] == "possible":

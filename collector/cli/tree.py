@@ -61,9 +61,11 @@ class Tree:
                 self._add_below(twig, [*path, child])
 
     def _marks(self, edge: GraphEdge) -> list[str]:
-        """A dbt model's edges come from its code, also when dbt says that it has built it."""
-        is_built = "code" in edge["origins"] and not self._succeeded.isdisjoint(edge["job_ids"])
-        return ["built" if is_built and mark == "derived" else mark for mark in marks(edge)]
+        """Beside a model that dbt has just built, `derived` would read as "never ran"."""
+        if "code" not in edge["origins"]:
+            return marks(edge)
+        said = "from code" if self._succeeded.isdisjoint(edge["job_ids"]) else "built"
+        return [said if mark == "derived" else mark for mark in marks(edge)]
 
     def _leads_on(self, place: _Place) -> bool:
         node = self._nodes[place[0]]

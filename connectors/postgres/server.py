@@ -77,7 +77,7 @@ class Server:
             yield
         except driver.Error as error:
             if error.sqlstate == _NOT_GRANTED:
-                remedy = "GRANT it to this role, as config/postgres-grants.sql does"
+                remedy = "GRANT it to this role, as in `lineage init postgres --grants`"
                 raise NotGranted(first_line(error), remedy=remedy) from None
             if connection := self._connections.pop(database, None):
                 connection.close()

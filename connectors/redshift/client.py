@@ -62,7 +62,7 @@ class Client:
     def grant(self, relation: str) -> str:
         if relation.upper() == "SYS_TRANSACTION_HISTORY" or relation.startswith("pg_"):
             return f"GRANT SELECT ON {relation} TO {self.grantee};"
-        return f"GRANT ROLE sys:monitor TO {self.grantee}; see config/redshift-grants.sql"
+        return f"GRANT ROLE sys:monitor TO {self.grantee}; see `lineage init redshift --grants`"
 
     def user(self) -> str:
         """With IAM, the settings need not name it."""

@@ -60,7 +60,7 @@ _RECENT_DELAY = timedelta(minutes=10)
 _HISTORY_DELAY = timedelta(hours=2)
 _ACCESS_DELAY = timedelta(hours=4)
 
-_GRANTS = "see config/snowflake-grants.sql"
+_GRANTS = "see `lineage init snowflake --grants`"
 _WHY_EMPTY = {
     "COLUMNS": "the account has no tables, or they are under 90 minutes old",
     "PIPES": "the view shows only pipes that the role may MONITOR. If the account has any, "

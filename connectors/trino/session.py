@@ -10,7 +10,7 @@ from connectors.markers import OWN_TAG
 from connectors.trino.settings import TrinoSettings
 from connectors.warehouse import LONGEST_REQUEST_SECONDS, NotGranted, Row, first_line
 
-_GRANT = "grant the user what config/trino-rules.json lists, in Trino's access control"
+_GRANT = "grant the user what `lineage init trino --grants` lists, in Trino's access control"
 _LOGIN = "check `user`, and `password` or `access_token`"
 _PASSING_STATUSES = ("429", "500", "502", "503", "504")
 _PASSING_ERRORS = ("SERVER_STARTING_UP", "SERVER_SHUTTING_DOWN", "NO_NODES_AVAILABLE")

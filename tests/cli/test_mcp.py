@@ -84,6 +84,7 @@ def test_a_tag_is_followed(ask, here):
 
     said = ask("tagged", tag="pii", limit=2)
 
+    assert "Tags:\npii on DB.S.B.ID" in ask("search", text="pii")
     assert "DB.S.B.ID (tagged pii" in said
     assert "DB.S.C.ID (inherited, copied" in said
     assert "Cut: 1 more not shown" in said
@@ -119,6 +120,7 @@ def test_a_wrong_argument_is_an_error_that_says_what_to_do(ask):
     assert "Did you mean DB.S.SPOKE" in ask("impact", name="spoke")
     assert "since: 'soon' is not a time" in ask("usage", name="a", since="soon")
     assert ask("impact", name="a", limit=0).startswith("!")
+    assert "needs dialect: snowflake" in ask("check_change", path=".")
     assert "absent.sql does not exist" in ask("check_change", path="absent.sql")
 
 

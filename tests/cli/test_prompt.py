@@ -57,6 +57,12 @@ def test_search_lists_tables_and_columns_and_says_when_there_is_more(here, api):
     assert here("search", "zebra").stdout.startswith("Nothing matches.")
 
 
+def test_search_finds_where_a_tag_is_set(here, api):
+    here("tag", "add", "refunds.id", "pii")
+
+    assert here("search", "pii").stdout.split() == ["TAG", "SET", "ON", "pii", "DB.S.REFUNDS.ID"]
+
+
 def test_show_lists_the_columns_or_the_one_that_is_named(here, api):
     def rows(name):
         return [line.split() for line in here("show", name).stdout.splitlines()]
@@ -173,7 +179,7 @@ def test_a_model_is_built_once_its_job_has_succeeded(here, one_store, warehouse)
         warehouse.sync(one_store)
         return here("upstream", "b").stdout.splitlines()[1].partition("  (")[2]
 
-    assert marks() == "external, derived)"
+    assert marks() == "external, from code)"
     records.append(JobRun(job, "1", RunStatus.SUCCEEDED, at(1), at(2)))
     assert marks() == "external, built)"
 

@@ -27,7 +27,7 @@ def command(
     store: StoreOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Find tables, columns and jobs by name."""
+    """Find tables, columns, jobs and tags by name."""
     from collector.cli.asset_text import print_matches
     from collector.graph.permissions.transaction import Paging
     from collector.graph.questions.assets import search_assets

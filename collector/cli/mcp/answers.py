@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from collector.cli.diff_text import diff_sections
-from collector.cli.impact_text import _how as how_affected
+from collector.cli.impact_text import how_affected
 from collector.cli.lineage_text import dotted, edge_label, marks, path_label
 from collector.cli.terminal import printable
 from collector.diff.answer import Diff
@@ -67,6 +67,7 @@ def _readers(readers: Iterable[Reader]) -> list[str]:
 
 def of_search(found: Matches, limit: int) -> str:
     assets, columns, jobs = found["assets"], found["columns"], found["jobs"]
+    tags = found["tags"]
     sections = {
         "Assets": [
             _noted(a["label"], a["kind"], a["namespace"], _owner(a["owner"]))
@@ -74,8 +75,11 @@ def of_search(found: Matches, limit: int) -> str:
         ],
         "Columns": [dotted(c["asset"]["label"], c["column"]) for c in columns["items"]],
         "Jobs": [_noted(job["label"], job["kind"], job["status"]) for job in jobs["items"]],
+        "Tags": [
+            f"{t['tag']} on {dotted(t['asset']['label'], t['column'])}" for t in tags["items"]
+        ],
     }
-    if assets["next"] or columns["next"] or jobs["next"]:
+    if assets["next"] or columns["next"] or jobs["next"] or tags["next"]:
         message = "Cut: more match than are shown. Give more words, or raise `limit`."
     elif any(sections.values()):
         message = "These are all the matches."

@@ -1,5 +1,6 @@
 """Offers the tools to an assistant, on the official SDK."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from importlib import metadata
@@ -21,6 +22,15 @@ _INSTRUCTIONS = (
 _READ_ONLY = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
 )
+# Errors name the options of `lineage diff`, which `check_change` has as these arguments.
+_ARGUMENTS = {
+    "--dialect": "dialect",
+    "--git": "ref",
+    "--namespace": "namespace",
+    "--target-from-path": "target_from_path",
+    "--var": "variables",
+}
+_OPTION = re.compile(rf"(?:{'|'.join(_ARGUMENTS)})\b")
 
 
 def create_server(settings: Settings) -> MCPServer:
@@ -45,6 +55,6 @@ def _with_plain_errors(tool: Callable[..., str]) -> Callable[..., str]:
         try:
             return tool(**arguments)
         except LineageError as error:
-            raise ToolError(str(error)) from None
+            raise ToolError(_OPTION.sub(lambda found: _ARGUMENTS[found[0]], str(error))) from None
 
     return call

@@ -50,7 +50,7 @@ class Tools:
         self._settings = settings
 
     def search(self, text: Annotated[str, Field(max_length=200)], limit: Limit = _LINES) -> str:
-        """Find tables, columns and jobs whose names have every word. `*` stands for any text."""
+        """Find tables, columns, jobs and tags whose names have every word. `*` is any text."""
         with self._asking() as tx:
             return answers.of_search(search_all(tx, Search(text), Paging(0, limit)), limit)
 

@@ -10,6 +10,7 @@ import pytest
 
 from collector.model.plugin import Asset, AssetKind, Export, JobRun, RunStatus
 from connectors.dbt import DbtConnector
+from tests.commands import run_here
 from tests.conftest import missing
 from tests.harness import NAMESPACE, edges, facts, sync_configured
 
@@ -137,6 +138,15 @@ def test_exposures_and_models_have_their_owners(artifacts):
         "finance",
     ]
     assert [column.name for column in assets[COUNTRIES].columns] == ["CODE", "REGION"]
+
+
+def test_a_model_that_dbt_has_built_is_shown_as_built(artifacts, store, store_url):
+    collect(store, artifacts / "built")
+
+    said = run_here("upstream", "revenue_by_region", "--depth", 1, "--store", store_url).stdout
+
+    assert "built" in said
+    assert "derived" not in said
 
 
 def test_a_build_records_runs_and_skips_but_compiling_does_not(artifacts):
