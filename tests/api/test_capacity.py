@@ -1,7 +1,7 @@
 import asyncio
 import gzip
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
 from collector import client
-from collector.api import capacity, large_replies
+from collector.api import capacity, gate, large_replies
 from collector.api.capacity import MB, Queue
 from collector.graph.replies.lineage import Graph
 from collector.graph.replies.questions import Impact, Trace, Why
@@ -132,3 +132,29 @@ def test_the_client_asks_a_busy_server_again_within_its_timeout(monkeypatch):
                 call()
             assert raised.value.status == 503
     assert pauses == [2, 3]
+
+
+@pytest.mark.parametrize(("method", "path"), [("POST", "edges"), ("GET", "export")])
+def test_a_client_that_falls_silent_loses_its_turn(api, monkeypatch, method, path):
+    monkeypatch.setattr(gate, "_SILENCE_SECONDS", 0.01)
+    scope = {"type": "http", "method": method, "path": f"/api/v1/{path}", "query_string": b""}
+    scope |= {"headers": [(b"host", b"localhost")], "asgi": {"spec_version": "2.4"}}
+    statuses = []
+
+    async def send(message):
+        if message["type"] == "http.response.start":
+            statuses.append(message["status"])
+        elif method == "GET":
+            await asyncio.Future()
+
+    async def receive():
+        await asyncio.Future()
+
+    with suppress(Exception):
+        asyncio.run(api.app(scope, receive, send))
+
+    assert statuses == [408 if method == "POST" else 200]
+    with ExitStack() as turn:
+        asyncio.run(api.app.state.capacity.reserve(turn, 1024 * MB))
+        for _ in range(16):
+            asyncio.run(api.app.state.capacity.changes.enter(turn))
