@@ -14,7 +14,6 @@ from collector.api.capacity import MB, Capacity
 from collector.api.problems import problem_for
 from collector.graph.permissions.access import Access
 from collector.graph.permissions.tokens import access_for
-from collector.graph.walking.walks import MOST_NODES
 from collector.model.urls import is_loopback
 from collector.settings.schema import Server
 from collector.store.admin.tokens import any_token
@@ -32,8 +31,11 @@ _TAKES_EVENTS = re.compile(rf"{PREFIX}/(?:lineage|sources/[^/]+/events)")
 _SILENCE_SECONDS = 60
 # Up to this `limit`, a question is an ordinary one.
 _ORDINARY_LIMIT = 1000
+_LARGEST_LIMIT = 1_000_000
 _BYTES_A_NODE = 32 << 10
-_EXPORT_BYTES = 192 * MB
+# These are large without a `limit` too.
+_REPORTS = (f"{PREFIX}/export", f"{PREFIX}/tagged")
+_REPORT_BYTES = 192 * MB
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
@@ -76,12 +78,12 @@ class Gate:
             # An event waits once its body is in, and its size known.
             if not _TAKES_EVENTS.match(scope["path"]):
                 await self._capacity.changes.enter(turn)
-        elif scope["path"] == f"{PREFIX}/export":
-            await self._capacity.reserve(turn, _EXPORT_BYTES)
-        elif (limit := _limit_of(scope)) > _ORDINARY_LIMIT:
-            await self._capacity.reserve(turn, limit * _BYTES_A_NODE)
-        else:
-            await self._capacity.questions.enter(turn)
+            return
+        limit = _limit_of(scope)
+        size = limit * _BYTES_A_NODE if limit > _ORDINARY_LIMIT else 0
+        if scope["path"] in _REPORTS:
+            size = max(size, _REPORT_BYTES)
+        await (self._capacity.reserve(turn, size) if size else self._capacity.questions.enter(turn))
 
     def _admit(self, scope: Scope, headers: Headers, is_api: bool) -> Access | None:
         if self._granted:
@@ -116,12 +118,11 @@ class Gate:
 
 
 def _limit_of(scope: Scope) -> int:
-    """0 for one that the route will refuse."""
     try:
         limit = float(QueryParams(scope["query_string"]).get("limit", 0))
     except ValueError:
         return 0
-    return int(limit) if 0 < limit <= MOST_NODES else 0
+    return int(min(limit, _LARGEST_LIMIT)) if limit > 0 else 0
 
 
 def _host_name(host: str) -> str:

@@ -72,6 +72,7 @@ def test_past_its_memory_the_server_says_503_and_still_answers_small_requests(ap
         return [
             api.http.get("impact", params={"asset": "a", "limit": 10_000}),
             api.http.get("export"),
+            api.http.get("tagged", params={"tag": "pii"}),
             api.http.post("lineage", content=padded, headers={"Content-Encoding": "gzip"}),
         ]
 
@@ -87,7 +88,7 @@ def test_past_its_memory_the_server_says_503_and_still_answers_small_requests(ap
         api.get("assets", 503)
         api.get("http://localhost/healthz")
         api.get("http://localhost/readyz")
-    assert [reply.status_code for reply in large()] == [404, 200, 200]
+    assert [reply.status_code for reply in large()] == [404, 200, 200, 200]
 
 
 def test_an_event_that_could_never_fit_is_refused_with_the_setting(api):

@@ -18,12 +18,13 @@ for words in sys.argv[1:]:
         assert not ended.code, words
 print(*sys.modules, file=sys.stderr)
 """
-ARGUMENTS = {"why": "a b", "trace": "id", "unused": ""}
+ARGUMENTS = {"why": "a b", "trace": "id", "unused": "", "tag": "add a.id pii", "tagged": "pii"}
 NOT_NEEDED = (
     *("alembic", "sqlglot", "fastapi", "starlette", "httpx", "psycopg", "jinja2"),
     *("structlog", "pydantic_settings", "apscheduler", "connectors"),
     "sqlalchemy.dialects.postgresql",
-    *("collector.sync", "collector.analysis", "collector.workers", "collector.exchange"),
+    *("collector.sync", "collector.analysis", "collector.workers"),
+    "collector.exchange.openlineage",
 )
 
 
@@ -34,7 +35,7 @@ def test_a_question_imports_only_what_it_needs(empty_store, warehouse, tmp_path)
     warehouse.sync(store)
     commands = [
         f"{name} {ARGUMENTS.get(name, 'a')} --store sqlite:///{store.file}"
-        for name in SILENT_COMMANDS
+        for name in sorted(SILENT_COMMANDS)
     ]
 
     done = subprocess.run(

@@ -37,6 +37,14 @@ def test_a_mangled_address_still_opens(viewer):
     expect(viewer.graph).to_contain_text("has no known column gone")
 
 
+def test_a_busy_server_is_asked_again_when_it_says(viewer, page):
+    busy = {"status": 503, "headers": {"Retry-After": "1"}, "json": {"detail": "busy"}}
+    page.route("**/graph?*", lambda route: route.fulfill(**busy), times=1)
+    viewer.open(asset="board")
+    viewer.shows("MONTHLY", "BOARD")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
 def test_a_slow_then_lost_request_is_shown_and_can_be_tried_again(viewer, page):
     waiting = []
     page.route("**/graph?*", lambda route: waiting.append(route), times=1)

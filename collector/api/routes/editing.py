@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from collector.api.bodies import EdgeNote, NewDefinition, NewEdge, QualityReport
 from collector.api.callers import Manager, Member
+from collector.api.large_replies import in_parts
 from collector.api.parameters import (
     AskedIfAny,
     Cursor,
@@ -36,7 +37,7 @@ def _or_unchanged(reply: Any) -> dict[int | str, dict[str, Any]]:
     return {200: {"model": reply, "description": "It was there already."}}
 
 
-@router.get("/edges")
+@router.get("/edges", response_model=Page[Edge])
 def list_edges(
     caller: Member,
     named: AskedIfAny,
@@ -46,7 +47,7 @@ def list_edges(
     table_edge: Annotated[OptionalId, Query(description="Only the column edges in it.")] = None,
     limit: PageLimit = 100,
     cursor: Cursor = None,
-) -> Page[Edge]:
+) -> Response:
     """Edges by id: all of them, or those into or out of `asset`."""
     with caller.asking() as tx:
         point = find(tx, named).point if named else None
@@ -58,7 +59,7 @@ def list_edges(
             target=point if direction == "upstream" else None,
             touching=point if direction == "both" else None,
         )
-        return edges.list_edges(tx, choice, int(cursor or 0), limit)
+        return in_parts(edges.list_edges(tx, choice, int(cursor or 0), limit))
 
 
 @router.post("/edges", status_code=201, responses=_or_unchanged(EditedEdge))

@@ -2,6 +2,9 @@
 
 An edge row only names its ends. Its times, count and staleness follow from the flows that
 hold it (see the `edge_states` view), so they come out the same in whatever order rows arrive.
+
+An index with `sqlite_where` is partial on PostgreSQL too. To say so here would make every command
+import that dialect.
 """
 
 from sqlalchemy import Boolean, Column, Index, Table
@@ -32,7 +35,6 @@ edges = Table(
     Index("edges_by_target", "target_asset", "target_column", "source_asset", "source_column"),
 )
 _is_deleted = edges.c.deleted_at.is_not(None)
-# Partial on PostgreSQL too. To say so here would make every command import that dialect.
 Index("edges_deleted", edges.c.deleted_at, sqlite_where=_is_deleted)
 
 flows = Table(
@@ -93,7 +95,6 @@ Index(
     "flow_edges_with_fields",
     flow_edges.c.edge_id,
     sqlite_where=HAS_FIELDS,
-    postgresql_where=HAS_FIELDS,
 )
 # The counter that holds the last id of the flows that were stored without their fields.
 FLOWS_BEFORE_FIELDS = "flows_before_fields"

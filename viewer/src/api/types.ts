@@ -196,6 +196,7 @@ export interface Step {
   node_id: string;
   label: string;
   column: string | null;
+  steps_left_out?: number;
 }
 
 export interface Affected extends Node {

@@ -109,6 +109,7 @@ export function Path({ steps }: { steps: readonly Step[] }) {
     <ol className="path" aria-label="Path">
       {steps.map((step, index) => (
         <li key={index} title={whole(step, step.label)}>
+          {step.steps_left_out && `(${step.steps_left_out} more) `}
           {whole(step, splitName(step.label)[1])}
         </li>
       ))}
