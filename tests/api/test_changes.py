@@ -59,6 +59,7 @@ def test_a_withheld_note_is_not_replaced_unawares_or_found_by_guessing(api):
     annotate(api, id_, note)
     api.sign_in("manager", "DB.S.A", "DB.S.B")
 
+    assert api.get(f"edges/{id_}")["note_withheld"]
     for guess in (None, note):
         refusal = annotate(api, id_, note, 409, expected_note=guess)
         assert (refusal["note"], refusal["note_withheld"]) == (None, True)

@@ -67,6 +67,25 @@ def test_add_edge_speaks_plainly_and_warns_of_an_existing_note(viewer_of, own_st
     expect(page.get_by_role("note")).to_have_text("Mine")
 
 
+def test_a_limited_manager_is_told_of_a_note_that_is_withheld(viewer_of, own_store, page):
+    edge_id = another_writes(own_store, "Reconciled with DB.S.LEGACY")
+    limited = token(own_store, "manager", *MONTHLY_TO_BOARD)
+    viewer = viewer_of(own_store)
+    viewer.open(page="changes", details=f"edge:{edge_id}")
+    viewer.sign_in(limited["token"])
+    expect(page.get_by_role("list", name="Changes")).to_contain_text("NoteWithheld")
+    expect(page.get_by_role("note")).to_contain_text("withheld from your token")
+    expect(viewer.button("Undo")).to_have_count(0)
+
+    viewer.click("Replace note")
+    page.get_by_role("textbox", name="Note").fill("Mine")
+    viewer.click("Save note")
+    expect(page.get_by_role("alert")).to_contain_text("a note that is withheld from your token")
+    assert "LEGACY" in stored_note(own_store) and "LEGACY" not in page.content()
+    viewer.click("Replace it with mine")
+    expect(viewer.section("Changes")).to_contain_text("NoteMineEarlier noteWithheld")
+
+
 def test_a_deleted_edge_keeps_its_link_and_is_restored_from_the_changes(viewer_of, own_store, page):
     manager, before = token(own_store, "manager"), pairs(own_store)
     viewer = viewer_of(own_store)

@@ -90,12 +90,14 @@ def _redacted(tx: Transaction, edges: Sequence[Edge]) -> list[Edge]:
         sees_both = sees_source and tx.access.sees(edge.target.asset)
         # An expression names all its inputs, and any of the flows may have given it.
         sees_all = edge.id not in partly_hidden and all(i.flow_id in flows for i in edge.evidence)
+        note = tx.allowed(edge.note) if sees_both else None
         return replace(
             edge,
             source=_end(tx, edge.source),
             target=_end(tx, edge.target),
             expression=tx.allowed(edge.expression) if sees_all else None,
-            note=tx.allowed(edge.note) if sees_both else None,
+            note=note,
+            note_withheld=sees_both and note != edge.note,
             indirect=edge.indirect if sees_source else (),
             evidence=shown,
         )
