@@ -310,7 +310,10 @@ class Evaluation:
             return None
         results = given[passed]
         tests = [node for node in given if not any(node is result for result in results)]
-        value = self._choice(results, tests)
+        lambdas = [test for test in tests if isinstance(test, exp.Lambda)]
+        value = self._choice(results, [test for test in tests if not isinstance(test, exp.Lambda)])
+        for function in lambdas:
+            value = Lambdas(self._resolver, self._scope, self._text).tested(function, value, name)
         if name in structs.ALSO_ON_TEXT and value.fields is None:
             return value.flat()
         if name in structs.GIVE_ARRAYS:

@@ -52,6 +52,17 @@ class Lambdas:
             _restore_columns(function, names)
         return self._resolver.value(function.this, scope, self._text)
 
+    def tested(self, function: exp.Lambda, array: Value, name: str) -> Value:
+        """`filter(a, x -> x.f > 0)` keeps a's fields, and also comes from `f` if a is stored."""
+        is_stored = array.is_stored_struct or not array.fields
+        elements = [array.as_element()] * (2 if "SORT" in name else 1) if is_stored else []
+        test = self.applied(function, elements).transformed((COMPUTED, self._text))
+        # A test of the whole element adds nothing to the array itself.
+        others = Value(
+            {origin: how for origin, how in test.flows.items() if origin not in array.flows}
+        )
+        return structs.decided_by(array, [others])
+
     def _value(self, node: exp.Expr) -> Value:
         return self._resolver.value(node, self._scope, self._text)
 

@@ -27,8 +27,8 @@ from collector.model.problems import ProblemCode
 _YIELDING_KINDS = (WildcardKind.ALIASED, WildcardKind.UNUSED_ALIAS)
 _HIERARCHY_COLUMNS = ("level", "connect_by_isleaf", "connect_by_iscycle")
 _NUMBERED_FIELD = re.compile(r"f([1-9]\d{0,3})")
-# What readers call the columns of a CSV file without a header.
-_BY_POSITION = re.compile(r"(?:_c|column)\d+|_rescued_data|filename", re.IGNORECASE)
+# What readers call the columns of a CSV file without a header, and a column that they add.
+_NOT_IN_FILE = re.compile(r"(?:_c|column)\d+|_rescued_data", re.IGNORECASE)
 
 
 class InferredColumns:
@@ -298,7 +298,7 @@ class Lookup:
         return self._column_in(first, name)
 
     def _column_in(self, wildcard: Wildcard, name: str) -> Value:
-        if wildcard.files and not _BY_POSITION.fullmatch(name):
+        if wildcard.files and not _NOT_IN_FILE.fullmatch(name):
             columns = Value({(file, name): AS_IS for file in wildcard.files})
             return merged([columns, wildcard.extra.flat()]).transformed(wildcard.transform)
         if not wildcard.tables:

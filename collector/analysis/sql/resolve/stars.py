@@ -76,7 +76,7 @@ def _without(resolver: "Resolver", row: Row, dropped: list[exp.Expr], scope: Sco
             resolver.lookup.infer(source.row if source else row, path[-1])
             names.append(path[-1])
         else:
-            row = without_field(row, path)
+            row = without_field(row, path, partial("* EXCEPT ({})".format, ".".join(path)))
     return row.without(names)
 
 

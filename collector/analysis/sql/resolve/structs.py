@@ -141,15 +141,19 @@ def any_field(struct: Value) -> Value:
     return struct.flat()
 
 
-def without_field(row: Row, path: Sequence[str]) -> Row:
+def without_field(row: Row, path: Sequence[str], text: Text) -> Row:
     """Databricks' `* EXCEPT (column.field)`, which leaves the rest of the column."""
     if len(path) == 1:
         return row.without(path)
     at = row.position(path[0])
-    if at is None or (struct := row.values[at]).fields is None:
+    if at is None:
         return row
-    values = list(row.values)
-    values[at] = without_field(struct.fields, path[1:]).whole().transformed(struct.transform)
+    values, struct = list(row.values), row.values[at]
+    if struct.fields is None:
+        values[at] = nesting.without(struct, tuple(path[1:]))
+    else:
+        rest = without_field(fields_of(struct, text), path[1:], text).whole()
+        values[at] = rest if struct.is_struct else rest.as_array()
     return row.with_values(values)
 
 

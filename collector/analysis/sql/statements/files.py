@@ -1,19 +1,24 @@
 """Loads and exports. Columns are followed into a file, and out of it where they go by name."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 
 from collector.analysis.sql.resolve.locations import WITH_NAMES, have_names, location
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
-from collector.analysis.sql.resolve.values import Row
-from collector.analysis.sql.statements import mapping
+from collector.analysis.sql.resolve.values import Row, Value
+from collector.analysis.sql.statements import generated_columns, mapping
 from collector.analysis.sql.statements.constants import constant
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
+from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.tokens import STRING
 from collector.model.names import AssetName
-from collector.model.problems import ProblemCode
+from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import TableSchema, Write
+
+_POSITION = re.compile(r"c\d+", re.IGNORECASE)
 
 
 def _places(statement: Statement, cursor: Cursor) -> list[AssetName]:
@@ -199,15 +204,32 @@ def _behind_table(statement: Statement, options: Cursor) -> list[AssetName]:
     return _uris(statement, found.bracket()) if found and found.peek() == "(" else []
 
 
-def external_columns(statement: Statement, options: Cursor, schema: TableSchema) -> ColumnMapping:
+def external_columns(
+    statement: Statement, options: Cursor, definitions: list[Cursor], schema: TableSchema
+) -> ColumnMapping:
     """Reads the files behind an external table. In a format with names, they give its columns."""
     paths = _behind_table(statement, options)
     row = statement.resolver.files(paths)
     settings = options.after("OPTIONS")
     listed = settings.bracket().after("FORMAT") if settings and settings.peek() == "(" else None
     form = _setting(options.after("USING") or options.after("STORED", "AS") or listed)
-    # Snowflake's columns are expressions, and need not have the names of the file's.
-    if not paths or paths[0].is_stage or not have_names(paths, form):
+    if paths and paths[0].is_stage:
+        return _cut_from_value(statement, definitions, row)
+    if not have_names(paths, form):
         return ColumnMapping()
     columns = [(name, statement.resolver.lookup.in_row(row, name)) for name in schema.columns]
     return ColumnMapping(columns, passthrough=() if schema.complete else tuple(paths))
+
+
+def _cut_from_value(statement: Statement, definitions: list[Cursor], record: Row) -> ColumnMapping:
+    """Snowflake's `email STRING AS (value:email::STRING)`. In CSV, `value:c1` is a position."""
+    scope, filled = Scope(), ColumnMapping()
+    scope.parameters["value"] = Value({}, record, is_struct=True)
+    for item in definitions:
+        if expression := generated_columns.expression_of(item):
+            with suppress(Unreadable):
+                value = statement.resolver.read_value(expression, scope)
+                origins = (o for o in value.flows if not isinstance(o, Problem))
+                if not value.is_unresolved and not any(_POSITION.fullmatch(o[1]) for o in origins):
+                    filled.columns.append((statement.column(item.copy()), value))
+    return filled

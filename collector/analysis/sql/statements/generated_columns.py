@@ -27,7 +27,7 @@ _IN_TEMP = Problem(
 
 def write(statement: Statement, table: AssetName, definitions: list[Cursor]) -> None:
     """Adds the edges of the generated ones among these column definitions, if there are any."""
-    generated = [(item, found) for item in definitions if (found := _expression(item))]
+    generated = [(item, found) for item in definitions if (found := expression_of(item))]
     if not generated:
         return
     resolver, scope, filled = statement.resolver, Scope(), ColumnMapping()
@@ -52,7 +52,7 @@ def write(statement: Statement, table: AssetName, definitions: list[Cursor]) -> 
             statement.write(Write(table), filled)
 
 
-def _expression(definition: Cursor) -> Cursor | None:
+def expression_of(definition: Cursor) -> Cursor | None:
     """From `b INT GENERATED ALWAYS AS (a + 1)` or `b INT AS a + 1`."""
     found = definition.after("AS")
     if not found or found.peek() == "IDENTITY":

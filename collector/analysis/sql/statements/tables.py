@@ -139,7 +139,8 @@ def query_in(cursor: Cursor) -> Cursor | None:
 def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation) -> None:
     resolver, query = statement.resolver, query_in(cursor)
     options = Cursor(cursor.tokens, cursor.at, query.at if query else cursor.end)
-    types = statement.declared_types(_column_definitions(statement, options))
+    definitions = _column_definitions(statement, options)
+    types = statement.declared_types(definitions)
     names = _declared_columns(statement, options)
     if creation.kind is AssetKind.STREAM:
         _stream(statement, options, write)
@@ -175,7 +176,7 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
     else:
         listed = tuple(name for name in names if name != NAMELESS)
         schema = TableSchema(listed, len(listed) == len(names), types) if names else UNKNOWN_COLUMNS
-        filled = files.external_columns(statement, options, schema)
+        filled = files.external_columns(statement, options, definitions, schema)
         if names and "ALTER" in creation.modifiers:
             _alter_to(statement, write.target, names)
         _define(statement, replace(write, schema=schema), filled)
