@@ -113,6 +113,7 @@ DATABRICKS = Dialect(
         selectors=frozenset({"JSON_TUPLE"}),
         colon_ignores_case=True,
         assigned_by_name=True,
+        named_tuples=True,
     ),
     python=PythonJobs(
         client_modules=("databricks.sql",),

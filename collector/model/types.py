@@ -61,7 +61,8 @@ def _parse(tokens: list[str], depth: int) -> ColumnType:
     if name in ("ARRAY", "LIST"):
         return _parse(items[0] if items else [], depth + 1)._replace(is_array=True)
     is_array = rest[:1] == ["["] or rest[-1:] in (["]"], ["ARRAY"], ["array"])
-    if name in _STRUCTS and items:
+    # Spark shortens a long type to `struct<a:int,... 3 more fields>`.
+    if name in _STRUCTS and items and items[-1][0] != "...":
         return ColumnType(tuple(_fields(items, depth + 1)), is_array)
     if _WITHOUT_FIELDS.fullmatch(name):
         return ColumnType((), is_array, is_scalar=True)

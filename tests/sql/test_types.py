@@ -21,7 +21,17 @@ def test_a_struct_holds_only_its_fields(text):
 
 
 @pytest.mark.parametrize(
-    "text", [None, "VARIANT", "jsonb", "STRING", "MAP<STRING, INT>", "ARRAY", "STRUCT<a INT, b"]
+    "text",
+    [
+        None,
+        "VARIANT",
+        "jsonb",
+        "STRING",
+        "MAP<STRING, INT>",
+        "ARRAY",
+        "STRUCT<a INT, b",
+        "struct<a:int,... 3 more fields>",
+    ],
 )
 def test_an_open_type_may_hold_any_field(text):
     assert may_hold(text, ("x", "y"))

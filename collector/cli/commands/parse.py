@@ -99,6 +99,8 @@ def _print_text(result: dict[str, Any]) -> None:
     sections = [
         (("Source table", "Target table"), result["table_edges"]),
         (("Source column", "Target column", "Transformation", "Expression"), flows),
+        (("Source field", "Target field"), result["field_edges"]),
+        (("Source column or file", "Target column or file"), result["file_edges"]),
         (("Indirect column", "Target table", "Used for"), result["indirect_edges"]),
         (("Problem", "Message"), [(p["code"], p["message"]) for p in result["problems"]]),
     ]

@@ -53,6 +53,8 @@ class Fields:
     match_by_name: bool = False
     # MERGE, UPDATE and INSERT BY NAME match them by name.
     assigned_by_name: bool = False
+    # `(a, b)` is a struct with the fields a and b. Elsewhere they have no names.
+    named_tuples: bool = False
     # `(ROW(a, b)).f2` is b.
     numbered: bool = False
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from collector.analysis.sql.lexer import Kind, Token
 from collector.dialects import DIALECTS
-from collector.dialects.traits.fields import Fields, PathSyntax
+from collector.dialects.traits.fields import PathSyntax
 
 # A bracket after one of these opens an array of values, even with no space before it.
 _BEFORE_AN_ARRAY = frozenset(
@@ -20,21 +20,19 @@ _ENDS_ARGUMENT = frozenset(
     {",", ")", "::", "PASSING", "RETURNING", "WITH", "WITHOUT", "KEEP", "OMIT", "DEFAULT", "EMPTY"}
     | {"NULL", "ERROR", "TRUE", "FALSE", "UNKNOWN"}
 )
-
-
-def _trigger_words(traits: Fields) -> frozenset[str]:
-    flatten = {"FLATTEN"} if traits.flatten_has_path else set()
-    return frozenset({*traits.with_paths, *traits.builders, *flatten})
-
-
-_TRIGGER_WORDS = {name: _trigger_words(dialect.fields) for name, dialect in DIALECTS.items()}
+_FLATTEN_PATH = re.compile(r"(?:PATH\s*+=>|,)\s*+'")
+_TRIGGER_WORDS = {
+    name: dialect.fields.builders.union(dialect.fields.with_paths)
+    for name, dialect in DIALECTS.items()
+}
 
 
 def may_have_keys(outline: str, words: set[str], dialect: str) -> bool:
     """A quick test of upper-case text whose strings are '?'."""
     traits = DIALECTS[dialect].fields
-    return bool(
+    return "'" in outline and bool(
         not _TRIGGER_WORDS[dialect].isdisjoint(words)
+        or (traits.flatten_has_path and "FLATTEN" in words and _FLATTEN_PATH.search(outline))
         or ("[" in outline and _SUBSCRIPT.search(outline))
         or (traits.arrows and _AFTER_ARROW.search(outline))
         or (traits.brace_literals and "{" in outline)

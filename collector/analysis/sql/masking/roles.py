@@ -156,7 +156,7 @@ class _Walk:
         frame.keys = outer.keys and is_round and before in _GROUPING
         if self.key(index) == "{" and before != "MAP":
             frame.opener = "{"
-        frame.is_path = self._keys.opens_path(index)
+        frame.is_path = not is_round and self._keys.opens_path(index)
         if (self._queries.column_patterns and before == "COLUMNS") or (
             before == "IN" and outer.pivoting
         ):

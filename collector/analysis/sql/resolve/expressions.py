@@ -204,14 +204,19 @@ class Evaluation:
         return self._choice(list(filter(None, results)), list(filter(None, tests)))
 
     def _struct(self, node: exp.Expr) -> Value:
-        struct = self._row_of(node.expressions).whole().transformed((MOVED, self._text))
+        # ROW(a, b) takes no names from its columns. Trino's is parsed as a STRUCT.
+        is_named = name_of(node) in self._resolver.traits.struct_constructors - {"ROW"}
+        is_named |= type(node) is exp.Tuple and self._resolver.dialect.fields.named_tuples
+        struct = (
+            self._row_of(node.expressions, is_named=is_named)
+            .whole()
+            .transformed((MOVED, self._text))
+        )
         is_object = type(node) is exp.Struct and not self._resolver.traits.has_structs
         return nesting.as_json(struct) if is_object else struct
 
-    def _row_of(self, fields: list[exp.Expr]) -> Row:
+    def _row_of(self, fields: list[exp.Expr], *, is_named: bool = True) -> Row:
         rows = []
-        # ROW(a, b) takes no names from its columns.
-        is_named = "STRUCT" in self._resolver.traits.struct_constructors
         for field in fields:
             if stars.is_star(field):
                 rows.append(stars.expand(self._resolver, field, self._scope, self._text))
@@ -219,8 +224,7 @@ class Evaluation:
                 name = field.this.name if is_known(field.this.name) else ""
                 rows.append(Row([name], [self.value(field.expression)]))
             else:
-                is_packed = name_of(field.parent or field) == "STRUCT_PACK"
-                has_name = is_named or is_packed or type(field) is exp.Alias
+                has_name = is_named or type(field) is exp.Alias
                 name = (has_name and self._resolver.own_name(field)) or ""
                 rows.append(Row([name], [self.value(field)]))
         return Row.joined(rows)

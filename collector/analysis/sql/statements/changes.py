@@ -81,6 +81,7 @@ class Change:
         value = self.resolver.read_value(item, scope)
         if steps is not None:
             self._partly_set.add(name)
+            value = self.statement.assigned(Write(self.target), (name, *steps.keys), value)
             value = nesting.under(steps.keys, value if steps.is_whole else value.flat())
             if value.is_copy:
                 text = partial(self.resolver.trees.text.span, start, item.end)

@@ -9,7 +9,8 @@ from collector.analysis.sql.resolve.values import Value
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import LITERALS
 from collector.model.problems import Problem
-from collector.model.types import ColumnType, parse_type
+from collector.model.steps import FieldPath
+from collector.model.types import ANY_TYPE, ColumnType, parse_type
 
 # What may follow a type.
 _OPTIONS = frozenset(
@@ -65,9 +66,11 @@ def _spelt(value: Value, done: dict[int, str]) -> str:
     return done[id(row)] if value.is_struct else f"ARRAY<{done[id(row)]}>"
 
 
-def assigned(value: Value, type_text: str, *, by_name: bool) -> Value:
-    """A struct that is written to a column takes the names of that column's fields."""
+def assigned(value: Value, type_text: str, path: FieldPath, *, by_name: bool) -> Value:
+    """A struct that is written to a column, or to a path in it, takes the field names there."""
     kind = parse_type(type_text)
+    for name in path:
+        _, kind = kind.field(name) or (name, ANY_TYPE)
     if not _is_renamed(value, kind):
         return value
     renamed = structs.cast(value, kind, by_name=by_name)

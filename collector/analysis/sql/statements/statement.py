@@ -21,7 +21,7 @@ from collector.analysis.sql.statements.flows import WriteFlows
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.model.names import AssetName
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
-from collector.model.steps import Step, Write
+from collector.model.steps import FieldPath, Step, Write
 
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY")
 # The prefix for a column that the warehouse names after a literal. No edge may hold such a name.
@@ -166,7 +166,8 @@ class Statement:
         for target, value in mapping.columns:
             if target and (is_temp or not _is_nameless(target)):
                 flows.add(
-                    target, self._assigned(write, mapping, target, value) if value.fields else value
+                    target,
+                    self.assigned(write, (target,), value, is_positional=mapping.is_positional),
                 )
             elif value.columns:
                 gaps.append(_NO_NAME)
@@ -176,11 +177,16 @@ class Statement:
             gaps.append(_NO_NAME)
         return flows
 
-    def _assigned(self, write: Write, mapping: ColumnMapping, target: str, struct: Value) -> Value:
+    def assigned(
+        self, write: Write, path: FieldPath, value: Value, *, is_positional: bool = False
+    ) -> Value:
+        """The value as the target holds it at `path`, which starts with a column."""
+        if value.fields is None:
+            return value
         schema, traits = write.schema or self.session.columns_of(write.target), self.dialect.fields
-        by_name = traits.match_by_name or (traits.assigned_by_name and not mapping.is_positional)
-        kind = dict(schema.types).get(target, "") if schema else ""
-        return column_types.assigned(struct, kind, by_name=by_name)
+        by_name = traits.match_by_name or (traits.assigned_by_name and not is_positional)
+        kind = dict(schema.types).get(path[0], "") if schema else ""
+        return column_types.assigned(value, kind, path[1:], by_name=by_name)
 
 
 def unread(write: Write) -> Write:
