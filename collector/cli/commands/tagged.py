@@ -1,3 +1,4 @@
+import json
 import sys
 from typing import Annotated, Literal
 
@@ -5,7 +6,7 @@ import typer
 
 from collector.cli.asking import open_transaction
 from collector.cli.options import ConfigOption, StoreOption
-from collector.cli.terminal import print_json, printable
+from collector.cli.terminal import printable
 
 
 def command(
@@ -27,7 +28,8 @@ def command(
     with open_transaction(store, config) as tx:
         report = tagged(tx, tag, limit)
     if output == "json":
-        print_json(report)
+        # Indenting takes longer than the answer, and nobody reads so long a one.
+        print(json.dumps(report, indent=2 if len(report["items"]) <= 1000 else None))
     elif output == "text":
         print_tagged(report)
     else:

@@ -69,10 +69,13 @@ def blind_spots(
 def covering_sources(tx: Transaction, assets: Sequence[AssetRow]) -> dict[SourceRow, set[str]]:
     """The sources that collect the assets' namespaces or gave their edges, with the namespaces."""
     namespaces = {asset.name.namespace for asset in assets}
-    telling = sources_telling_of(tx.db, [asset.id for asset in assets])
+    sources = collecting_sources(tx)
+    # Edges tell something new only of a source that does not collect all these namespaces.
+    needs_edges = any(namespaces - {source.namespace} for source in sources)
+    telling = sources_telling_of(tx.db, [asset.id for asset in assets]) if needs_edges else {}
     return {
         source: covered
-        for source in collecting_sources(tx)
+        for source in sources
         if (covered := namespaces & {source.namespace, *telling.get(source.id, ())})
     }
 

@@ -25,7 +25,7 @@ from collector.graph.walking.walks import WHOLE_WAY
 from collector.graph.words import counted, listed
 from collector.model.names import AssetKind
 from collector.model.tags import TAGS_NOT_READ, means
-from collector.store.reads.annotations import sources_of_warehouse_tags, tag_names, tags_named
+from collector.store.reads.annotations import tag_names, tags_named, warehouse_tag_feeds
 from collector.store.reads.links import Point
 from collector.store.reads.sources import SourceRow
 from collector.store.state.progress import recent_syncs
@@ -157,7 +157,7 @@ def _items(
 
 class _WarehouseTags:
     def __init__(self, tx: Transaction, places: Places, unread: Collection[SourceRow]) -> None:
-        reading = sources_of_warehouse_tags(tx.db)
+        reading = {source_id for source_id, _ in warehouse_tag_feeds(tx.db)}
         self._namespaces = {
             s.namespace for s in collecting_sources(tx) if s.id in reading and s not in unread
         }

@@ -47,10 +47,7 @@ class Places:
         self._columns: dict[int, list[ColumnRow]] = {row.asset_id: [] for row in rows}
         for column in columns_of_all(tx.db, self._columns):
             self._columns[column.asset_id].append(column)
-        self._ids: dict[int, dict[str, int]] = {
-            id_: {search_key(c.name): c.id for c in own} | {c.name: c.id for c in own}
-            for id_, own in self._columns.items()
-        }
+        self._ids = {id_: {c.name: c.id for c in own} for id_, own in self._columns.items()}
         self._unlisted: dict[int, str] = {}
         placed = [Placed(self._point(row.asset_id, row.column), row) for row in rows]
         self.tags = [each for each in placed if not each.row.stops]
@@ -60,6 +57,10 @@ class Places:
         if not column:
             return asset_id, 0
         ids, name = self._ids[asset_id], column
+        if column in ids:
+            return asset_id, ids[column]
+        for each in self._columns[asset_id]:
+            ids.setdefault(search_key(each.name), each.id)
         # A column's own name may hold dots, so the longest match is the column.
         while name:
             if id_ := ids.get(name) or ids.get(search_key(name)):

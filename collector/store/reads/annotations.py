@@ -12,10 +12,6 @@ from collector.store.tables.catalog import assets
 from collector.store.tables.progress import sources
 
 _n = annotations.c
-_feeds = annotations.alias().c
-_IS_WAREHOUSES = exists().where(
-    _feeds.asset_key == WHOLE_FEED, _feeds.source_id == _n.source_id, _feeds.relation == _n.relation
-)
 
 
 class TagRow(NamedTuple):
@@ -53,10 +49,14 @@ def tags_on(db: Db, asset_ids: Collection[int]) -> list[TagRow]:
 
 def _tags(db: Db, which: ColumnElement[bool]) -> list[TagRow]:
     rows = select(_n.key, assets.c.id, _n.column_name, _n.tag, _n.stops, sources.c.name)
-    rows = rows.add_columns(_n.relation, _n.at, _IS_WAREHOUSES).where(which)
+    rows = rows.add_columns(_n.relation, _n.at, _n.source_id).where(which)
     rows = rows.join(assets, assets.c.key == _n.asset_key)
-    found = db.execute(rows.outerjoin(sources, sources.c.id == _n.source_id))
-    return sorted(map(TagRow._make, found), key=lambda row: (*row[1:4], row.set_by))
+    feeds = warehouse_tag_feeds(db)
+    found = (
+        TagRow._make((*row[:-1], (row.source_id, row.relation) in feeds))
+        for row in db.execute(rows.outerjoin(sources, sources.c.id == _n.source_id))
+    )
+    return sorted(found, key=lambda row: (*row[1:4], row.set_by))
 
 
 def has_tags(db: Db) -> bool:
@@ -77,8 +77,9 @@ def tag_counts(db: Db, patterns: Patterns) -> dict[tuple[str, bool], int]:
     return {(tag, stops): number for tag, stops, number in db.execute(counted)}
 
 
-def sources_of_warehouse_tags(db: Db) -> set[int]:
-    return set(db.execute(select(_n.source_id).where(_n.asset_key == WHOLE_FEED)).scalars())
+def warehouse_tag_feeds(db: Db) -> set[tuple[int, str]]:
+    """The source's id and the relation of each feed that lists a warehouse's own tags."""
+    return set(db.rows(select(_n.source_id, _n.relation).where(_n.asset_key == WHOLE_FEED)))
 
 
 def collected_descriptions(db: Db, asset_key: int) -> list[DescriptionRow]:
