@@ -22,6 +22,7 @@ from collector.graph.replies.lineage import (
 from collector.graph.replies.questions import Impact, RootCause, Trace, Why
 from collector.graph.replies.records import Change, SyncProblem
 from collector.graph.replies.search import Matches
+from collector.graph.replies.tags import TagChange, TagCount, Tagged, TagsOfAssets
 from collector.graph.replies.usage import Unused, Usage
 from collector.model.errors import LineageError
 
@@ -88,6 +89,15 @@ class Client:
     def trace(self, column: str, **options: Any) -> Trace:
         return cast(Trace, self._get("/trace", column=column, **options))
 
+    def tagged(self, tag: str, *, limit: int | None = None) -> Tagged:
+        return cast(Tagged, self._get("/tagged", tag=tag, limit=limit))
+
+    def tags(self, q: str | None = None, **options: Any) -> Iterator[TagCount]:
+        return self._items("/tags", q=q, **options)
+
+    def asset_tags(self, node_id: str, *others: str) -> TagsOfAssets:
+        return cast(TagsOfAssets, self._get("/tags/assets", node=[node_id, *others]))
+
     def root_cause(self, asset: str, **options: Any) -> RootCause:
         return cast(RootCause, self._get("/root-cause", asset=asset, **options))
 
@@ -114,6 +124,18 @@ class Client:
 
     def restore_edge(self, edge_id: int) -> Edge:
         return cast(Edge, self._send("POST", f"/edges/{edge_id:d}/restore").json())
+
+    def add_tag(self, name: str, tag: str, **fields: Any) -> TagChange:
+        return self._tag("POST", "/tags", name, tag=tag, **fields)
+
+    def remove_tag(self, name: str, tag: str, **fields: Any) -> TagChange:
+        return self._tag("DELETE", "/tags", name, tag=tag, **fields)
+
+    def stop_tag(self, name: str, tag: str, **fields: Any) -> TagChange:
+        return self._tag("POST", "/tags/stops", name, tag=tag, **fields)
+
+    def unstop_tag(self, name: str, tag: str, **fields: Any) -> TagChange:
+        return self._tag("DELETE", "/tags/stops", name, tag=tag, **fields)
 
     def changes(self, **filters: Any) -> Iterator[Change]:
         return self._items("/changes", **filters)
@@ -144,6 +166,13 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _tag(self, method: str, path: str, name: str, **fields: Any) -> TagChange:
+        if method == "DELETE":
+            reply = self._send(method, path, query={"asset": name, **fields})
+        else:
+            reply = self._send(method, path, {"name": name, **fields})
+        return cast(TagChange, reply.json())
 
     def _items(self, path: str, **query: Any) -> Iterator[Any]:
         page = self._get(path, **query)

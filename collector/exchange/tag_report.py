@@ -2,6 +2,7 @@
 
 import csv
 import io
+from functools import cache
 
 from collector.exchange.tabular import safe_cell
 from collector.graph.replies.tags import Tagged, TaggedPlace
@@ -17,7 +18,9 @@ def report_as_csv(report: Tagged) -> str:
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(_FIELDS)
-    writer.writerows(map(_row, report["items"]))
+    # Most cells repeat from row to row.
+    cell = cache(safe_cell)
+    writer.writerows(map(cell, _row(item)) for item in report["items"])
     for spot in report["blind_spots"]:
         if spot["code"] == "cut_short":
             writer.writerow(("INCOMPLETE", spot["message"], *[""] * (len(_FIELDS) - 2)))
@@ -27,4 +30,4 @@ def report_as_csv(report: Tagged) -> str:
 def _row(item: TaggedPlace) -> list[object]:
     steps = (".".join(filter(None, (step["label"], step["column"]))) for step in item["path"])
     cells = {**item, "read_by": ", ".join(item["read_by"]), "path": " -> ".join(steps)}
-    return [safe_cell(cells[field]) for field in _FIELDS]
+    return [cells[field] for field in _FIELDS]

@@ -6,8 +6,9 @@ import json
 
 import pytest
 
+from collector import local
 from collector.model.plugin import AssetKind, AssetName, Description, Notice, Snapshot, Tag
-from collector.model.steps import ColumnFlow, FieldFlow, Transformation, Write
+from collector.store.maintenance.forgetting import find_source, forget
 from tests.api.calling import Api, copies, short
 from tests.harness import Warehouse
 
@@ -124,12 +125,7 @@ def test_a_tables_tag_is_on_each_column_that_is_not_stopped(api, shop):
 
 def test_a_fields_tag_goes_with_whole_copies_and_not_with_other_fields(api, store, warehouse):
     copies(warehouse, "events>copied", columns="v:VARIANT")
-    copied, taken = warehouse.named("copied"), {"MAIL": "email", "PLAN": "plan"}
-    same = Transformation.IDENTITY
-    flows = tuple(ColumnFlow(copied, "V", column, same) for column in taken)
-    fields = tuple(FieldFlow(copied, "V", (f,), c, (), same, True) for c, f in taken.items())
-    write = Write(warehouse.named("flat"), (copied,), flows, fields=fields)
-    warehouse.recorded(warehouse.ran("select 1"), write)
+    warehouse.ran("create table flat as select v:email as mail, v:plan as plan from copied")
     warehouse.sync(store)
     tag(api, "events.v.email")
     tag(api, "events.v", "raw")
@@ -203,6 +199,30 @@ def test_a_source_and_a_person_each_keep_their_own_tag(api, store, shop):
     log = [(c["who"], c["action"]) for c in api.get("changes", action="tag_*")["items"]]
     assert log.count(("source:prod", "tag_withdrawn")) == 2
     assert log.count(("source:prod", "tag_collected")) == 2
+
+
+def test_forgetting_a_source_takes_its_tags_and_leaves_peoples(api, store, shop):
+    shop.said = [Tag(shop.named("staged"), "ID", "pii")]
+    shop.sync(store)
+    with store.writing() as db:
+        forget(db, find_source(db, "prod"), keep_source=False)
+    assert hows(api) == {"PEOPLE.EMAIL": "origin"}
+    stop(api, "people.email", "other")
+
+    shop.said = []
+    shop.sync(store)
+    assert hows(api) == REACHED
+
+
+def test_a_tag_crosses_a_file_by_its_columns(api, store, shop):
+    shop.table("loaded", "id email")
+    parquet = "file_format = (type = parquet)"
+    shop.ran(f"copy into 's3://lake/people/' from staged {parquet} header = true")
+    by_name = "match_by_column_name = case_insensitive"
+    shop.ran(f"copy into loaded from 's3://lake/people/' {parquet} {by_name}")
+    shop.sync(store, since=shop.history[0].at)
+
+    assert hows(api) == REACHED | {"people.EMAIL": "copied", "LOADED.EMAIL": "copied"}
 
 
 def test_assets_tell_their_own_and_inherited_tags(api, shop):
@@ -290,3 +310,17 @@ def test_the_commands(one_store, warehouse, command):
         "blind_spots": report["blind_spots"]
     }
     assert "tag_unstopped" in command("tag", "log").stdout
+
+
+def test_the_client(one_store, warehouse):
+    copies(warehouse, "people>staged")
+    warehouse.sync(one_store)
+
+    with local.open_store(f"sqlite:///{one_store.file}") as client:
+        assert client.add_tag("people", "pii", column="id")["state"] == "added"
+        _, copy = client.tagged("pii")["items"]
+        assert client.asset_tags(copy["node_id"])["items"][0]["columns"]["ID"][0]["inherited"]
+        client.stop_tag("staged.id", "pii")
+        assert list(client.tags()) == [{"tag": "pii", "places": 1, "stops": 1}]
+        assert client.unstop_tag("staged.id", "pii")["before"] == "stopped"
+        assert client.remove_tag("people.id", "pii")["state"] is None

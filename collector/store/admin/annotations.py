@@ -15,11 +15,19 @@ from collector.store.merge.flows import Writer
 from collector.store.merge.interning import asset_ids
 from collector.store.merge.removal import remove_unused_assets
 from collector.store.tables.annotations import PEOPLE, WHOLE_FEED, annotations
-from collector.store.tables.catalog import assets
+from collector.store.tables.catalog import assets, columns
 from collector.store.tables.progress import cursors, sources
 
 _n = annotations.c
 _LONGEST_DESCRIPTION = 10_000
+
+# For a row of `columns`: a person has tagged or stopped it, or a field in it.
+IS_TAGGED_BY_A_PERSON = exists().where(
+    assets.c.id == columns.c.asset_id,
+    _n.asset_key == assets.c.key,
+    _n.source_id == PEOPLE,
+    (_n.column_name + ".").startswith(columns.c.name + "."),
+)
 
 
 class Annotation(NamedTuple):

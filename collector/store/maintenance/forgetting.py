@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Select, exists, func, or_, select
 from collector.model.errors import UsageError
 from collector.model.keys import key_of
 from collector.model.names import search_key
-from collector.store.admin.annotations import forget_annotations
+from collector.store.admin.annotations import IS_TAGGED_BY_A_PERSON, forget_annotations
 from collector.store.db import Db
 from collector.store.maintenance.reads import first_read_by, forget_reads
 from collector.store.maintenance.retention import has_all_sightings, needed_texts
@@ -406,7 +406,7 @@ def _match_columns_keys(db: Db, source_id: int, asset_ids: Collection[int]) -> N
 
 
 def _remove_unused_columns(db: Db, asset_ids: Collection[int]) -> None:
-    """Columns of these assets that no edge or read uses and no catalog lists."""
+    """Columns of these assets that no edge, read or person's tag uses and no catalog lists."""
     c, e, v = columns.c, edges.c, schema_versions.c
     versions = select(v.asset_id, v.columns).where(db.among(v.asset_id, asset_ids), ~v.from_ddl)
     listed = {
@@ -420,6 +420,7 @@ def _remove_unused_columns(db: Db, asset_ids: Collection[int]) -> None:
         ~exists().where(e.target_asset == c.asset_id, e.target_column == c.id),
         ~exists().where(indirect_uses.c.column_id == c.id),
         ~exists().where(written_columns.c.column_id == c.id),
+        ~IS_TAGGED_BY_A_PERSON,
         ~exists().where(read_targets.c.asset_id == c.asset_id, read_targets.c.column_id == c.id),
     )
     gone = [row.id for row in db.execute(unused) if row[1:] not in listed]
