@@ -60,6 +60,7 @@ _NONE = Markers()
 _OWN = Markers(is_own=True)
 _LONGEST_COMMENT = 20_000
 _LONGEST_VALUE = 500
+_SHORT_ENDING = 120
 _DATAFORM_ACTION = (
     "dataform_repository_id",
     "dataform_workflow_execution_action_id_schema",
@@ -127,15 +128,19 @@ def read_markers(
 
     `client` is the program that sent it, where the warehouse records one.
     """
-    has_comment = "/*" in text or "--" in text or "//" in text or "#" in text
-    comments = _comments(text) if has_comment else []
     markers = _NONE
-    if (comments or tags or client) and _may_name_anything(comments, tags, client):
+    # Comments mostly end a text, and a short end is searched faster than they are found.
+    ending = _from_first_comment(text)
+    comments = _comments(text) if len(ending) > _SHORT_ENDING else None
+    marks = ending if comments is None else " ".join(comments)
+    if tags or client:
+        marks = f"{marks} {tags} {client}"
+    if marks and _may_name_anything(marks):
         facts: _Facts = (("client_application", client),) if client else ()
         if tags:
             facts += _tag_facts(tags)
         # Comments go last and win: labels are cut to 63 characters and lose their dots.
-        for comment in comments:
+        for comment in _comments(text) if comments is None else comments:
             facts += _comment_facts(comment)
         markers = _interpret(facts)
     for word in _CHECK_WORDS:
@@ -144,11 +149,17 @@ def read_markers(
     return markers
 
 
-def _may_name_anything(
-    comments: list[str], tags: Mapping[str, str] | str | None, client: str | None
-) -> bool:
+def _from_first_comment(text: str) -> str:
+    """The text from the first sign that may open a comment, even if it stands in a string."""
+    start = len(text)
+    for sign in ("/*", "--", "//", "#"):
+        if sign in text:
+            start = min(start, text.index(sign))
+    return text[start:]
+
+
+def _may_name_anything(marks: str) -> bool:
     """A quick test. Many comments differ on each run and name nothing, so no cache helps."""
-    marks = " ".join((*comments, str(tags), client or "") if tags or client else comments)
     return "\\u" in marks or _CLUE.search(_letters(marks)) is not None
 
 

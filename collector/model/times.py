@@ -20,7 +20,9 @@ def utc_now() -> datetime:
 
 
 def to_micros(moment: datetime) -> int:
-    return (moment - _EPOCH) // _MICROSECOND
+    # Dividing by a microsecond takes twice as long.
+    span = moment - _EPOCH
+    return (span.days * 86_400 + span.seconds) * 1_000_000 + span.microseconds
 
 
 def span_micros(span: timedelta) -> int:

@@ -131,7 +131,7 @@ class _HistoryFile:
                 f"{place(self._table, line)}: {date} may be day first or month first. Export "
                 "times as 2026-03-01 10:00:00, or give --date-order (`date_order` in settings)."
             ) from None
-        if type(record) is not Statement:
+        if type(record) is not Statement or not (record.target_kind or "referenced_tables" in row):
             return (record,)
         beside: tuple[Record, ...] = ()
         if row.get("referenced_tables"):

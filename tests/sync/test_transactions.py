@@ -108,3 +108,15 @@ def test_one_text_follows_autocommit():
     result = preview(f"{OFF}; {B}; commit; {C}; rollback", "snowflake", "db", "s")
 
     assert result["table_edges"] == [["DB.S.A", "DB.S.B"]]
+
+
+@pytest.mark.parametrize("row_by_row", [False, True], ids=["batches", "syncs"])
+def test_a_large_batch_sees_the_transaction_that_an_earlier_one_began(
+    row_by_row, store, monkeypatch
+):
+    monkeypatch.setattr("collector.sync.plan.history._LARGE_BATCH", 1)
+    monkeypatch.setattr("collector.sync.commit.Committer.batch_rows", lambda _: 1)
+    warehouse = Warehouse()
+    run(warehouse, [C, "begin", B, "rollback"], store if row_by_row else None)
+    warehouse.sync(store)
+    assert written(store) == "c"

@@ -52,6 +52,9 @@ class StateReader:
     def temps(self, scopes: Collection[int], since: int, until: int) -> list[StoredTemp]:
         return self._read(sessions.load_temps, scopes, since, until) or []
 
+    def has_session_state(self, source: str) -> bool:
+        return bool(self._read(sessions.has_session_state, source))
+
     def pending(self, since: Mapping[int, int], span: int) -> list[PendingStatement]:
         return self._read(sessions.load_pending, since, span) or []
 

@@ -9,6 +9,7 @@ from sqlalchemy import select
 from collector.store.db import Db
 from collector.store.merge.flows import Writer
 from collector.store.tables.history import analyses, pending_statements, temp_versions, texts
+from collector.store.tables.progress import sources
 
 
 class StoredTemp(NamedTuple):
@@ -36,6 +37,13 @@ def load_temps(db: Db, scopes: Collection[int], since: int, until: int) -> list[
     rows = select(*list(t)[: len(StoredTemp._fields)])
     found = db.execute(rows.where(db.among(t.scope, scopes), t.at.between(since, until)))
     return [StoredTemp(*row) for row in found]
+
+
+def has_session_state(db: Db, source: str) -> bool:
+    """Whether any session's transaction or defaults are stored. This scans the table."""
+    t, own = temp_versions.c, select(sources.c.id).where(sources.c.name == source)
+    found = select(t.at).where(t.name_key == 0, t.source_id.in_(own)).limit(1)
+    return db.execute(found).first() is not None
 
 
 def load_pending(db: Db, since: Mapping[int, int], span: int) -> list[PendingStatement]:

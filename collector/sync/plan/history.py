@@ -24,6 +24,7 @@ from collector.sync.sessions.transactions import Rollbacks, find_rollbacks
 
 # A batch is mostly new above this many unparsed shapes for each row.
 _MOSTLY_NEW = 0.2
+_LARGE_BATCH = 10_000
 
 
 def plan_history(
@@ -71,9 +72,21 @@ def plan_history(
 def _rollbacks(builder: PlanBuilder, batch: Sequence[Timed], lifetime: int) -> Rollbacks:
     cache, source = builder.cache, builder.source
     statements = [(at, r) for at, r in batch if isinstance(r, Statement) and r.session]
-    return find_rollbacks(
-        cache.stored, statements, cache.dialect, source.name, source.namespace, lifetime
+    # Asking once costs less than looking up each session of several large batches.
+    if cache.has_transactions is None and len(statements) >= _LARGE_BATCH:
+        cache.has_transactions = cache.stored.has_session_state(source.name)
+    rollbacks = find_rollbacks(
+        cache.stored,
+        statements,
+        cache.dialect,
+        source.name,
+        source.namespace,
+        lifetime,
+        any_stored=cache.has_transactions is not False,
     )
+    if rollbacks.state:
+        cache.has_transactions = True
+    return rollbacks
 
 
 def _without_rolled_back(builder: PlanBuilder, rows: list[Row], rollbacks: Rollbacks) -> list[Row]:

@@ -90,20 +90,43 @@ class Replay:
 
         wanted: dict[tuple[object, ...], tuple[Shape, ParseTask]] = {}
         first = FirstRound()
+        # What a shape does at any time, for rows that see no temporary table.
+        settled: dict[Shape, Outcome] = {}
+        changed_tables = len(catalog.changed)
         for row, shape in zip(rows, shapes, strict=True):
-            if row.scope in sessions.scopes:
+            if has_session := row.scope in sessions.scopes:
                 shape = self._in_session(row, shape)
             shape = self.earlier.shape_for(row, shape)
+            is_plain = not (has_session or row.work_tables or row.recalled)
+            if is_plain and row.earlier_gaps is None and (outcome := settled.get(shape)):
+                if outcome.presence:
+                    catalog.members.shown.append(outcome.presence)
+                self.played.append(Played(row, outcome, True, ()))
+                continue
             view = RowView(catalog, sessions, row)
             outcome = cache.outcome(shape, view)
             if outcome is None and parse_round >= _PARALLEL_ROUNDS:
                 outcome = self._parse_now(shape, view)
             if outcome is not None:
                 self.played.append(self._play(row, outcome, view))
+                if len(catalog.changed) > changed_tables:
+                    settled, changed_tables = {}, len(catalog.changed)
+                elif is_plain and self._is_settled(outcome):
+                    settled[shape] = outcome
             elif parse_round or first.takes(row, shape):
                 task = cache.task(shape, view)
                 wanted.setdefault(shape.task_key(task.tables), (shape, task))
         return list(wanted.values())
+
+    def _is_settled(self, outcome: Outcome) -> bool:
+        """Whether it leaves nothing for later rows, and its tables are the same at all times."""
+        if outcome.temps or outcome.crossed or outcome.defaults or outcome.schemas:
+            return False
+        changed = self.catalog.changed
+        return not any(
+            table.own_scope or table.is_search or table.ddl or table in changed
+            for table, _ in outcome.depends
+        )
 
     def _in_session(self, row: Row, shape: Shape) -> Shape:
         """The row's shape under the database and schema that an earlier USE chose."""

@@ -51,15 +51,20 @@ def find_rollbacks(
     source: str,
     namespace: str,
     lifetime: int,
+    *,
+    any_stored: bool,
 ) -> Rollbacks:
-    """`statements` are all of the batch's that have a session, failed and seen ones too."""
-    if not statements:
+    """`statements` are all of the batch's that have a session, failed and seen ones too.
+
+    `any_stored` is false only if the store is known to hold no transaction of the source.
+    """
+    controlled = {s.session for _, s in statements if may_control(s.text)}
+    if not (statements and (controlled or any_stored)):
         return Rollbacks()
     sessions = {statement.session or "" for _, statement in statements}
     scopes = {session: key_of(source, namespace, "transactions", session) for session in sessions}
     times = [at for at, _ in statements]
     events = _stored_events(stored, scopes.values(), min(times) - lifetime, max(times))
-    controlled = {s.session for _, s in statements if may_control(s.text)}
     controlled.update(session for session, scope in scopes.items() if scope in events)
     for at, statement in statements if controlled else ():
         if statement.session in controlled and (effects := _effects(statement, dialect)):
