@@ -54,11 +54,11 @@ def read_code(path: Path, dialect: str) -> tuple[str, str]:
 
 def read_tables(
     path: Path, dialect: str, database: str | None, schema: str | None
-) -> dict[str, list[str]]:
+) -> dict[str, dict[str, str | None]]:
     tables = {}
     for record in _records(dialect, columns=path, database=database, schema=schema):
         if isinstance(record, Asset) and record.columns:
-            tables[record.name.name] = [column.name for column in record.columns]
+            tables[record.name.name] = {column.name: column.type for column in record.columns}
         elif isinstance(record, Unreadable):
             _warn(f"{record.where}: {record.problem.message}")
         elif isinstance(record, Notice):

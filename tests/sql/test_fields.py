@@ -90,6 +90,16 @@ def test_a_declared_type_holds_no_literal_and_ends_when_a_field_is_added():
     assert alter.types == (("s", ""),)
 
 
+@pytest.mark.parametrize("dialect", ["postgres", "trino"])
+def test_json_table_names_fields_and_so_does_its_shape(dialect):
+    sql = """CREATE TABLE o AS SELECT j.* FROM e, json_table(v, 'lax $.a[*]' COLUMNS (
+        x int PATH 'lax $.b', y int, NESTED PATH 'lax $.c[*]' COLUMNS (z int PATH 'lax $.d'))) j"""
+
+    for text in (sql, shape_of(sql, dialect)):
+        write = only_step(text, dialect, E)
+        assert set(fields(write)) == {("v.a.b", "x"), ("v.a.y", "y"), ("v.a.c.d", "z")}
+
+
 @pytest.mark.slow
 def test_objects_that_double_at_each_step_are_read_quickly():
     steps = (

@@ -22,7 +22,7 @@ _ENDS_ARGUMENT = frozenset(
 )
 _FLATTEN_PATH = re.compile(r"(?:PATH\s*+=>|,)\s*+'")
 _TRIGGER_WORDS = {
-    name: dialect.fields.builders.union(dialect.fields.with_paths)
+    name: dialect.fields.builders.union(dialect.fields.with_paths, ["JSON_TABLE"])
     for name, dialect in DIALECTS.items()
 }
 
@@ -56,6 +56,10 @@ class Keys:
             # In DuckDB's `list_transform(a, x -> 'b')`, the string is a value.
             is_lambda = argument > 0 and _TAKES_A_LAMBDA.fullmatch(function) is not None
             return not (is_lambda and self._sign(index) == "->")
+        if function == "JSON_TABLE":
+            return argument == 1 and before == ","
+        if function == "COLUMNS" and before in ("PATH", "NESTED"):
+            return True
         if function == "{":
             return traits.brace_literals and before in ("{", ",") and after == ":"
         if function in traits.builders or function == "NAMED_STRUCT":

@@ -200,8 +200,6 @@ class _Walk:
             star = self.key(index - 2 - (before == "TO") - (self.key(index - 2) == "NOT"))
             is_pattern = star == "*" and before in ("LIKE", "ILIKE", "TO")
             return is_pattern or (frame.patterned and before == "AS")
-        if frame.opener == "NAMED_STRUCT":
-            return frame.argument % 2 == 0
         if frame.opener == "RANGE_SESSIONIZE":
             return frame.argument < 2
         if frame.opener in _SCHEMA_FUNCTIONS:

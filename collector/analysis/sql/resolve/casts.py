@@ -39,10 +39,12 @@ def cast(resolver: "Resolver", value: Value, kind: exp.Expr) -> Value:
 
 
 def row_type(resolver: "Resolver", kind: exp.Expr) -> ColumnType:
-    """The fields of a type that is named after a table, if its columns are known."""
+    """The fields of a type that the text has created, or that is named after a known table."""
     name, session = kind.args.get("kind"), resolver.session
     found = name.find_all(exp.Identifier, bfs=False) if isinstance(name, exp.Expr) else ()
     parts = [Part(part.name, part.quoted) for part in found]
+    if parts and (created := session.types.get(parts[-1].text.lower())):
+        return parse_type(created)
     known = session.columns_of(session.existing(parts)) if parts else None
     if known is None or not known.complete:
         return ColumnType()

@@ -31,6 +31,7 @@ _SPELLINGS: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.GroupConcat: ("STRING_AGG", "LISTAGG"),
     exp.JSONArrayAgg: ("JSON_AGG", "JSON_ARRAYAGG"),
     exp.StrPosition: ("POSITION",),
+    exp.JSONTable: ("JSON_TABLE",),
     exp.XMLTable: ("XMLTABLE",),
     exp.XMLElement: ("XMLELEMENT",),
 }

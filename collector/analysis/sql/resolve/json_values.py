@@ -7,8 +7,9 @@ from sqlglot import exp
 
 from collector.analysis.sql.json_paths import UNKNOWN_STEPS, Steps, is_known, steps_of
 from collector.analysis.sql.resolve import nesting, stars, structs
-from collector.analysis.sql.resolve.values import COMPUTED, MOVED, Text, Value, merged
+from collector.analysis.sql.resolve.values import COMPUTED, MOVED, Row, Text, Value, merged
 from collector.dialects.traits.fields import PathSyntax
+from collector.model.steps import IndirectKind
 
 if TYPE_CHECKING:
     from collector.analysis.sql.resolve.resolver import Resolver
@@ -125,6 +126,24 @@ class JsonValues:
                 is_index = isinstance(step, exp.JSONPathSubscript)
                 value = self.follow(value, Steps(is_whole=is_index))
         return value
+
+    def table(self, value: Value, clause: exp.Expr) -> Row:
+        """The columns of `JSON_TABLE(v, path COLUMNS (…))`, or of a NESTED clause in it."""
+        element = self.get(value, [clause.args["path"]], PathSyntax.JSON_PATH)
+        self._resolver.reads.use(nesting.as_rows(element), IndirectKind.JOIN)
+        rows = []
+        for column in (clause.args.get("schema") or clause.args["nested_schema"]).expressions:
+            if column.args.get("nested_schema"):
+                rows.append(self.table(element, column))
+                continue
+            name = self._resolver.name(column.this)
+            if path := column.args.get("path"):
+                held = self.get(element, [path], PathSyntax.JSON_PATH)
+            else:
+                is_number = column.args.get("ordinality")
+                held = element.flat() if is_number else self.follow(element, Steps((name,)))
+            rows.append(Row([name], [held]))
+        return Row.joined(rows)
 
     def _built(self, given: Sequence[exp.Expr]) -> Value:
         """From keys and values in turn, or from `*`."""

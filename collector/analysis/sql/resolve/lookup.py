@@ -294,7 +294,7 @@ class Lookup:
                 return self.inferred.ambiguous_among(name, wildcards)
         if any(other.extra.flows.keys() != first.extra.flows.keys() for other in others):
             # It is a field of one of several arrays in one column.
-            return merged([w.extra.flat() for w in (first, *others)])
+            return first.extra.coarse()
         return self._column_in(first, name)
 
     def _column_in(self, wildcard: Wildcard, name: str) -> Value:

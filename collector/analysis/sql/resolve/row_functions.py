@@ -103,6 +103,8 @@ def _columns(
         cause = f"what function {name} reads is not known"
         return table_functions.unknown(resolver, Problem(ProblemCode.UNRESOLVED_NAME, cause))
     json = JsonValues(resolver, partial(_given, resolver, scope=scope, text=text), text)
+    if isinstance(call, exp.JSONTable) and call.args.get("path"):
+        return json.table(_given(resolver, call.this, scope, text), call)
     element = json.call(name, _inputs(call))
     values = (
         [element] if element else [_given(resolver, node, scope, text) for node in _inputs(call)]

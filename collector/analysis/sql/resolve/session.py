@@ -75,6 +75,8 @@ class Session:
         self.queries = list(earlier.queries)
         self.read_python: PythonReader | None = None
         self.prepared: dict[str, Cursor] = {}
+        # The structs that CREATE TYPE has named, by the last part of the name, in lower case.
+        self.types: dict[str, str] = {}
         # The databases that ATTACH has named.
         self.attached: set[str] = set()
         # While SET LOCAL holds: the one search path to return to.

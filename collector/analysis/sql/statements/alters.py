@@ -252,7 +252,7 @@ def _column_change(
         return _retyped(statement, name, column, "")
     result = _placed(statement, name, column, item)
     if action == "ADD":
-        kind = column_types.declared(item)
+        kind = column_types.declared(statement.session, item)
         return AlterColumns(name, (column,), result=result, types=((column, kind),) if kind else ())
     if action == "DROP":
         return AlterColumns(name, dropped=(column,))
@@ -261,7 +261,11 @@ def _column_change(
     if action in ("ALTER", "CHANGE") and result:
         return AlterColumns(name, result=result)
     new = item.after("TYPE")
-    return _retyped(statement, name, column, column_types.declared(new)) if new else None
+    return (
+        _retyped(statement, name, column, column_types.declared(statement.session, new))
+        if new
+        else None
+    )
 
 
 def _retyped(statement: Statement, name: AssetName, column: str, kind: str) -> AlterColumns | None:

@@ -23,7 +23,7 @@ _SPACE = re.compile(r" (?=[<>()\[\],:])|(?<=[<(\[]) ")
 _MAX_LENGTH = 100_000
 
 
-def declared(after_name: Cursor) -> str:
+def declared(session: Session, after_name: Cursor) -> str:
     """The type that comes next, without sizes or comments. Empty if there is none."""
     tokens, words, depth, at = after_name.tokens, [], 0, after_name.at
     while at < after_name.end and (depth or tokens.words[at] not in _OPTIONS):
@@ -34,7 +34,10 @@ def declared(after_name: Cursor) -> str:
             depth += (word in ("(", "<")) - (word == ")") - word.count(">")
             words.append(tokens.source(at))
         at += 1
-    return _SPACE.sub("", _EMPTY_BRACKETS.sub("", " ".join(words)))
+    text = _SPACE.sub("", _EMPTY_BRACKETS.sub("", " ".join(words)))
+    name, bracket, rest = text.rpartition(".")[2].partition("[")
+    created = session.types.get(name.strip(' "').lower())
+    return created + bracket + rest if created else text
 
 
 def built(session: Session, columns: Iterable[tuple[str, Value]]) -> Iterator[tuple[str, str]]:
@@ -54,15 +57,18 @@ def built(session: Session, columns: Iterable[tuple[str, Value]]) -> Iterator[tu
             yield name, kind
 
 
+def struct_of(fields: Iterable[tuple[str, str]]) -> str:
+    listed = ", ".join(f"`{name.replace('`', '``')}` {kind}" for name, kind in fields)
+    return f"STRUCT<{listed}>" if len(listed) < _MAX_LENGTH else "ANY"
+
+
 def _spelt(value: Value, done: dict[int, str]) -> str:
     """`STRUCT<a ANY>`, or nothing unless all its fields are known by name."""
     row = value.fields
     if row is None or row.wildcards or not row.names or not all(row.names):
         return ""
     if id(row) not in done:
-        fields = (f"`{n.replace('`', '``')}` {_spelt(v, done) or 'ANY'}" for n, v in row)
-        text = f"STRUCT<{', '.join(fields)}>"
-        done[id(row)] = text if len(text) < _MAX_LENGTH else "ANY"
+        done[id(row)] = struct_of((name, _spelt(field, done) or "ANY") for name, field in row)
     return done[id(row)] if value.is_struct else f"ARRAY<{done[id(row)]}>"
 
 

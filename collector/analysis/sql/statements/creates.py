@@ -4,6 +4,7 @@ from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.statements import (
     alters,
     changes,
+    column_types,
     inserts,
     plpgsql,
     routines,
@@ -78,6 +79,8 @@ def create(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         routines.function(statement, cursor, temporary=not modifiers.isdisjoint(_TEMPORARY))
     elif what == "PROCEDURE":
         routines.procedure(statement, cursor, temporary=not modifiers.isdisjoint(_TEMPORARY))
+    elif what == "TYPE" and "TYPE" in statement.dialect.statements.without_rows:
+        _type(statement, cursor)
     elif what == "MODEL":
         _model(statement, cursor, scope, if_absent)
     elif what == "FLOW":
@@ -148,3 +151,11 @@ def _flow(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     (inserts.insert if cursor.peek() == "INSERT" else changes.apply_changes)(
         statement, cursor, scope
     )
+
+
+def _type(statement: Statement, cursor: Cursor) -> None:
+    """`CREATE TYPE t AS (a int)`, or `AS STRUCT(a int)`."""
+    name, body = cursor.path()[-1].text.lower(), cursor.after("AS")
+    if body is not None and (body.take("STRUCT") or body.peek() == "("):
+        fields = statement.declared_types(body.bracket().split())
+        statement.session.types[name] = column_types.struct_of(fields)

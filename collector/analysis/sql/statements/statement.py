@@ -130,7 +130,7 @@ class Statement:
             if item.take("LIKE"):
                 types += (self.session.columns_of(self.table(item)) or UNKNOWN_COLUMNS).types
             elif not _is_constraint(item):
-                types.append((self.column(item), column_types.declared(item)))
+                types.append((self.column(item), column_types.declared(self.session, item)))
         return tuple((name, kind) for name, kind in types if kind)
 
     def known_columns(self, cursor: Cursor) -> tuple[str, ...]:

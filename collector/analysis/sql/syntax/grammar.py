@@ -97,7 +97,11 @@ def grammar_of(name: str) -> Grammar:
     settings["RAW_STRINGS"] = [*base.RAW_STRINGS, *traits.raw_strings]
     special = {*parser.FUNCTION_PARSERS, *parser.NO_PAREN_FUNCTION_PARSERS, *_STRUCTURAL_CALLS}
     rebuilt = frozenset(parser.FUNCTIONS.keys() - special) | _PLAIN_CALLS
-    if "STRUCT" not in DIALECTS[name].queries.struct_constructors:
+    queries = DIALECTS[name].queries
+    if "STRUCT" not in queries.struct_constructors:
         # There, `STRUCT(a INT)` is a type.
         rebuilt -= {"STRUCT"}
+    if "JSON_TABLE" in (queries.row_functions or ()):
+        # There, `COLUMNS (…)` is a clause.
+        rebuilt -= {"COLUMNS"}
     return Grammar(name, _Tools(dialect, type("ScriptTokenizer", (base,), settings)), rebuilt)
