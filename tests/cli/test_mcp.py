@@ -3,10 +3,12 @@
 import asyncio
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
+from collector import sample
 from collector.cli.mcp.server import create_server
 from collector.settings.load import load_settings
 from tests.api.calling import copies
@@ -132,6 +134,21 @@ def test_a_changed_file_is_checked_with_its_repository_and_the_store(ask, reposi
     assert said.startswith("This change breaks")
     assert "DB.S.E (marts/e.sql:1)" in said
     assert "DB.S.C (outside the repository" in said
+
+
+def test_a_dbt_model_is_checked_against_the_old_manifest(here, tmp_path):
+    old = (Path(sample.__file__).parent / "dbt/manifest.json").read_text()
+    (tmp_path / "manifest.json").write_text(old)
+    (tmp_path / "shop/target").mkdir(parents=True)
+    (tmp_path / "shop/target/manifest.json").write_text(old.replace("as amount_usd", "as usd"))
+    (tmp_path / "shop/dbt_project.yml").write_text("name: shop")
+    (tmp_path / "shop/fct_payments.sql").touch()
+    arguments = {"path": "shop/fct_payments.sql", "base": "manifest.json"}
+
+    [said] = talk(create_server(load_settings()), ("check_change", arguments))
+
+    assert said.startswith("This change breaks")
+    assert "SHOP.MARTS.DAILY_REVENUE" in said.partition("Broken:")[2]
 
 
 def test_without_a_store_none_is_made(here, tmp_path, repository):

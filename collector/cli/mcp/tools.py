@@ -136,14 +136,16 @@ class Tools:
             vars=[f"{name}={value}" for name, value in (variables or {}).items()],
             target_from_path=target_from_path,
         )
-        paths = [Path(base), Path(path)] if base else [_project_of(Path(path))]
+        is_old_copy = base and Path(base).suffix == Path(path).suffix
+        head = Path(path) if is_old_copy else _project_of(Path(path))
+        paths = [Path(base), head] if base else [head]
         absent: list[NoStore] = []
         found = compare_paths(paths, None if base else ref, options, self._settings, absent.append)
         for error in absent:
             message = f"Only the repository was checked: {error}. Start the server with --store."
             found["blind_spots"].insert(0, {"code": "no_history", "message": message})
         found["message"] = verdict(found)
-        return answers.of_diff(found, f"{paths[-1]} with {base or ref}", limit)
+        return answers.of_diff(found, f"{head} with {base or ref}", limit)
 
     def _walk(self, view: View) -> str:
         is_up, depth = bool(view.upstream), view.upstream or view.downstream
