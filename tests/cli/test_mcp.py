@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from collector import sample
 from collector.cli.mcp.server import create_server
+from collector.local import open_store
 from collector.settings.load import load_settings
 from tests.api.calling import copies
 
@@ -194,3 +195,16 @@ def test_the_command_speaks_only_the_protocol_and_writes_nothing(
     assert [record for record in caplog.records if record.levelname == "ERROR"] == []
     with one_store.reading() as db:
         assert list(db.connection.connection.iterdump()) == before
+
+
+@pytest.mark.slow
+def test_a_first_sync_can_be_asked_about_on_either_kind_of_store(here, tmp_path, store_url):
+    (tmp_path / "b.sql").write_text("create table d.s.b as select id from d.s.a")
+
+    said = here("sync", "--from", "b.sql", "--dialect", "snowflake", "--store", store_url).stdout
+
+    assert f"impact D.S.A --store {store_url if 'sqlite' in store_url else 'URL'}\n" in said
+    with open_store(store_url) as lineage:
+        assert lineage.impact("a")["total"] == 1
+    [answer] = talk(create_server(load_settings(None, store_url)), ("impact", {"name": "a"}))
+    assert "reaches 1 asset" in answer
