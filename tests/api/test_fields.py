@@ -71,6 +71,7 @@ def test_a_graph_has_fields_at_its_ends_only_when_asked_about_them(api):
     assert api.drawn(asset="d.m", upstream=5, fields=True) == {"PEOPLE.MAIL>C.O.m", "C.O.m>D.M"}
     assert api.drawn(asset="c.o.p") == {"PEOPLE.PHONE>C.O.p"}
     [flow] = api.edge("c.o.m", "d.m")["fields"]
+    assert api.get(f"edges/{api.edge('c.o', 'd.m')['id']}")["fields"] == [flow]
     assert (flow["source"], flow["target"], flow["transformation"]) == ("O.m", "M", "identity")
     assert list(map(pair, api.get("why", source="people.mail", target="d.m")["edges"])) == [
         "PEOPLE.MAIL>C.O",
@@ -215,6 +216,48 @@ def test_a_column_is_followed_through_cloud_storage(api, load, loads_first):
     before = facts(api.store)
     lake.sync(api.store, since=at())
     assert facts(api.store) == before
+
+
+@pytest.mark.parametrize("options", ["", "match_by_column_name = case_insensitive"])
+def test_the_folders_of_one_stage_are_kept_apart(api, options):
+    shop = exporting()
+    shop.table("orders", "id email")
+    shop.ran(UNLOAD)
+    for table in ("orders", "unlisted"):
+        shop.ran(f"copy into {table} from @out/orders/ {options}")
+    shop.sync(api.store)
+
+    assert set(places(api, "users.email")) == {
+        "USERS.EMAIL",
+        "@DB.S.OUT.EMAIL",
+        "exports/users.EMAIL",
+    }
+    assert "ORDERS" not in reached(api, "users.email")
+
+
+def test_an_unload_from_before_its_stage_had_a_url_may_feed_any_load(api):
+    shop = Warehouse()
+    shop.table("users", "id email")
+    shop.ran(UNLOAD)
+    shop.sync(api.store, now=at(1.5))
+    shop.ran("create or replace stage out url = 's3://lake/exports/'")
+    shop.ran("copy into back from @out/users/ match_by_column_name = case_insensitive")
+    shop.sync(api.store, since=at(1.5))
+
+    assert places(api, "users.email")["BACK.*"] == "unknown"
+    assert reached(api, "users.email")["BACK"] == "possible"
+
+
+def test_a_trace_goes_on_from_an_unload_of_unknown_columns(api):
+    shop = Warehouse()
+    shop.table("back", "email")
+    shop.ran("create table seen as select email from unlisted")
+    shop.ran("copy into @inner from unlisted")
+    shop.ran("copy into back from @inner match_by_column_name = case_insensitive")
+    shop.sync(api.store)
+
+    found = places(api, "unlisted.email")
+    assert (found["@DB.S.INNER.*"], found["BACK.EMAIL"]) == ("unknown", "unknown")
 
 
 def test_views_and_exports_leave_out_the_columns_of_files(api):

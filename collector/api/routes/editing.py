@@ -85,7 +85,7 @@ def create_edge(caller: Manager, body: NewEdge, response: Response) -> EditedEdg
 def get_edge(caller: Member, id: Id, past: Past) -> Edge:
     """An edge with its latest evidence. Of a deleted one, the 404 says who deleted it."""
     with caller.asking() as tx:
-        return edges.as_reply(changes.existing_edge(tx, id, past))
+        return edges.with_fields(tx, [changes.existing_edge(tx, id, past)], past)[0]
 
 
 @router.get("/edges/{id}/evidence")

@@ -27,6 +27,7 @@ from collector.store.reads.links import (
     indirect_links,
     links_with_unknown_columns,
     touches,
+    unless_through_paths,
 )
 
 Usage: TypeAlias = Literal["table", "column", "indirect", "possible"]
@@ -101,6 +102,8 @@ class _Reach:
         ]
         nearest = {point[0]: visit for point, visit in reversed(inner.items())}
         unknown = links_with_unknown_columns(db, nearest, Direction.DOWNSTREAM, self._wanted)
+        if not self._tx.assets([self.root[0]])[self.root[0]].name.is_stage:
+            unknown = unless_through_paths(db, unknown)
         starts = [nearest[link.near[0]].along(link) for link in unknown]
         self.edges.update((start.edge_id, start) for start in starts if start.edge_id)
         self._follow("possible", starts)

@@ -13,6 +13,7 @@ from collector.store.reads.links import (
     Point,
     links_from,
     links_with_unknown_columns,
+    unless_through_paths,
 )
 
 
@@ -37,6 +38,7 @@ def value_links(
         direct += (FlowLink(link, Transformation.UNKNOWN, False) for link in named)
         unknown += links_from(tx.db, [(id_, 0) for id_ in wholes], direction, wanted)
     known = {(each.link.near, each.link.far[0]) for each in direct}
+    unknown = unless_through_paths(tx.db, unknown)
     rest = (link for link in unknown if (link.near, link.far[0]) not in known)
     return direct + [FlowLink(link, Transformation.UNKNOWN, False) for link in rest]
 

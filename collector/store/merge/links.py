@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
 
-from collector.model.fields import FieldsOf
+from collector.model.fields import FieldsOf, with_names
 from collector.model.flows import Flow, loaded_by_name
 from collector.model.keys import asset_key, key_of, storable_json
 from collector.model.names import AssetKind, AssetName
@@ -33,7 +33,7 @@ _NO_PATHS, _WHOLE = frozenset[FieldPath](), frozenset[FieldPath]({()})
 
 def link_flows(db: Db, new: Mapping[int, Flow]) -> list[int]:
     """Store the edges of new flows, by their ids. Returns the ids of edges that did not exist."""
-    writes = [(i, w) for i, flow in new.items() for w in flow.writes]
+    writes = [(i, _through_paths(w)) for i, flow in new.items() for w in flow.writes]
     writes = [(i, w) for i, w in writes if w.sources or w.columns or w.own_uses]
     kinds, named = _named_in(write for _, write in writes)
     asset = asset_ids(db, kinds)
@@ -45,6 +45,16 @@ def link_flows(db: Db, new: Mapping[int, Flow]) -> list[int]:
     rows.insert(db, edge)
     db.insert(supersessions, {row for i, flow in new.items() for row in _supersessions(i, flow)})
     return new_edges + join_paths(db, asset)
+
+
+def _through_paths(write: Write) -> Write:
+    """A stage is one asset for all its folders, so a load takes its columns from the path alone
+    where the stage's URL gives one. Otherwise @out/users would feed the load of @out/orders."""
+    stages = [name for name in write.sources if name.is_stage]
+    if not stages or sum(name.is_file for name in write.sources) < 2 * len(stages):
+        return write
+    rest = with_names(write, lambda name, column: None if name.is_stage else (name, column))
+    return replace(rest, passthrough=tuple(n for n in write.passthrough if not n.is_stage))
 
 
 @dataclass(slots=True)

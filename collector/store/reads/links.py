@@ -155,6 +155,30 @@ def _has_unknown_columns(direction: Direction) -> ColumnElement[bool]:
     return unknown
 
 
+def unless_through_paths(db: Db, links: list[Link]) -> list[Link]:
+    """Leaves out the table edges from a stage where the paths behind it tell the same, by folder.
+
+    That is so if each of the edge's loads, and each unload to the stage, also names a path.
+    """
+    if not links:
+        return links
+    into = edges.alias().c
+    unload = has_flow(~_names_path("target_asset"), edge_id=into.id)
+    unloads = exists().where(into.target_asset == _e.source_asset, into.target_column == 0, unload)
+    rows = select(_e.id).where(db.among(_e.id, {link.edge_id for link in links}))
+    rows = rows.where(assets.c.id == _e.source_asset, assets.c.kind == AssetKind.STAGE.value)
+    rows = rows.where(~has_flow(~_names_path("source_asset")), ~unloads.correlate(edge_states))
+    repeated = set(db.execute(rows).scalars())
+    return [link for link in links if link.edge_id not in repeated]
+
+
+def _names_path(end: str) -> ColumnElement[bool]:
+    """Whether the flow has an edge with a path at this end."""
+    held, edge, path = flow_edges.alias().c, edges.alias().c, assets.alias().c
+    its_edges = exists().where(held.flow_id == flows.c.id, edge.id == held.edge_id)
+    return its_edges.where(path.id == edge[end], path.kind == AssetKind.PATH.value).correlate(flows)
+
+
 def indirect_links(
     db: Db, points: Collection[Point], direction: Direction, wanted: EdgeFilter
 ) -> list[IndirectLink]:
