@@ -26,6 +26,7 @@ QUESTIONS = {
     "why, 400,000 pieces of evidence": "why?source=DB.OLD.A&target=DB.OLD.B",
     "edges, the same": "edges?asset=DB.OLD.A&limit=1000",
     "column impact, limit 10,000": "impact?asset=DB.DEEP.ROOT&column=c0&limit=10000",
+    "root cause, 10,000 tables": "root-cause?asset=DB.DEEP.T49_0&column=c0",
     "graph, limit 10,000": "graph?asset=DB.DEEP.T25_0&upstream=20&downstream=20&limit=10000",
 }
 Request = Callable[[httpx.Client], httpx.Response]

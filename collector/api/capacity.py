@@ -18,11 +18,13 @@ import psutil
 from starlette.exceptions import HTTPException
 
 MB = 1 << 20
-PATIENCE_SECONDS = 15
+PATIENCE_SECONDS = 20
 _RETRY_AFTER = {"Retry-After": "3"}
 _MOST_WAITING = 500
-# The idle server, with the ordinary questions and changes that may run at once.
+# The idle server, with one ordinary question and the changes that may run at once.
 _ORDINARY_BYTES = 256 * MB
+# For each further one. A root cause among 10,000 tables takes this much.
+_QUESTION_BYTES = 80 * MB
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_ARENA_MAX = -8
 
@@ -30,11 +32,15 @@ _M_ARENA_MAX = -8
 class Queue:
     """First come, first served, while there is room. What exceeds all the room runs alone."""
 
-    def __init__(self, at_once: int, room: int, is_full: Callable[[], bool]) -> None:
+    def __init__(self, at_once: int, room: Callable[[], int], is_full: Callable[[], bool]) -> None:
         self._at_once, self._room, self._is_full = at_once, room, is_full
         self._running: list[int] = []
         self._waiting: deque[tuple[int, Future[None]]] = deque()
         self._lock = threading.Lock()
+
+    @property
+    def taken(self) -> int:
+        return sum(self._running)
 
     async def enter(self, turn: ExitStack, size: int = 0) -> None:
         """The place is held until `turn` is closed."""
@@ -70,7 +76,7 @@ class Queue:
     def _fits(self, size: int) -> bool:
         if not self._running:
             return True
-        has_room = len(self._running) < self._at_once and sum(self._running) + size <= self._room
+        has_room = len(self._running) < self._at_once and self.taken + size <= self._room()
         return has_room and not self._is_full()
 
 
@@ -79,9 +85,13 @@ class Capacity:
         self._memory_mb = memory_mb
         self._room = memory_mb * MB - _ORDINARY_BYTES
         # Together fewer than the 40 threads that serve requests, which leaves some for probes.
-        self.questions = Queue(6, 0, self._is_nearly_full)
-        self.changes = Queue(16, 0, self._is_nearly_full)
-        self._large = Queue(8, self._room, self._is_nearly_full)
+        self._questions = Queue(6, self._room_for_questions, self._is_nearly_full)
+        self.changes = Queue(16, lambda: 0, self._is_nearly_full)
+        self._large = Queue(8, lambda: self._room, self._is_nearly_full)
+
+    async def ask(self, turn: ExitStack) -> None:
+        """Waits for a turn among the ordinary questions."""
+        await self._questions.enter(turn, _QUESTION_BYTES)
 
     async def reserve(self, turn: ExitStack, size: int) -> None:
         """Waits for a turn among the large requests. `size` is the most that it should take."""
@@ -96,6 +106,9 @@ class Capacity:
                 f"the body holds too much for a server of {self._memory_mb} MB; split it, or "
                 f"raise server.memory_mb to {(size + _ORDINARY_BYTES) // MB + 1}",
             )
+
+    def _room_for_questions(self) -> int:
+        return _QUESTION_BYTES + self._room - self._large.taken
 
     def _is_nearly_full(self) -> bool:
         """Sizes are estimates, so the process's real size has the last word."""

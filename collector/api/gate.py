@@ -83,7 +83,7 @@ class Gate:
         size = limit * _BYTES_A_NODE if limit > _ORDINARY_LIMIT else 0
         if scope["path"] in _REPORTS:
             size = max(size, _REPORT_BYTES)
-        await (self._capacity.reserve(turn, size) if size else self._capacity.questions.enter(turn))
+        await (self._capacity.reserve(turn, size) if size else self._capacity.ask(turn))
 
     def _admit(self, scope: Scope, headers: Headers, is_api: bool) -> Access | None:
         if self._granted:

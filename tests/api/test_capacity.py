@@ -33,7 +33,7 @@ def api(one_store, monkeypatch):
 
 def test_turns_go_in_order_and_what_exceeds_the_room_runs_alone():
     async def run():
-        queue, entered = Queue(3, 10, lambda: False), []
+        queue, entered = Queue(3, lambda: 10, lambda: False), []
         turns = {size: ExitStack() for size in (6, 4, 50, 1, 2)}
 
         async def enter(size):
@@ -59,7 +59,7 @@ def test_turns_go_in_order_and_what_exceeds_the_room_runs_alone():
 
 def test_a_full_process_takes_one_request_at_a_time(monkeypatch):
     monkeypatch.setattr(capacity, "PATIENCE_SECONDS", 0.01)
-    queue = Queue(3, 10, lambda: True)
+    queue = Queue(3, lambda: 10, lambda: True)
     asyncio.run(queue.enter(ExitStack()))
     with pytest.raises(HTTPException, match="busy"):
         asyncio.run(queue.enter(ExitStack()))
@@ -83,11 +83,14 @@ def test_past_its_memory_the_server_says_503_and_still_answers_small_requests(ap
             assert "busy" in reply.json()["detail"]
         api.get("assets")
         api.call("POST", "lineage", EVENT)
-        for _ in range(6):
-            asyncio.run(api.app.state.capacity.questions.enter(turn))
+        asyncio.run(api.app.state.capacity.ask(turn))
         api.get("assets", 503)
         api.get("http://localhost/healthz")
         api.get("http://localhost/readyz")
+    with ExitStack() as turn:
+        for _ in range(5):
+            asyncio.run(api.app.state.capacity.ask(turn))
+        api.get("assets")
     assert [reply.status_code for reply in large()] == [404, 200, 200, 200]
 
 
