@@ -241,7 +241,8 @@ SELECT catalog_name, CAST(NULL AS STRING), tag_name, tag_value FROM {CATALOG_TAG
 def list_tags(relation: str) -> str:
     column = "column_name" if relation == COLUMN_TAGS else "CAST(NULL AS STRING)"
     return f"""
-SELECT * FROM (
+SELECT t.table_catalog, t.table_schema, t.table_name, t.column_name, t.tag_name, t.tag_value
+FROM (
   SELECT catalog_name AS table_catalog, schema_name AS table_schema, table_name,
     {column} AS column_name, tag_name, tag_value
   FROM {relation}
