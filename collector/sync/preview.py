@@ -15,7 +15,7 @@ from collector.sync.plan.statement import NoSession, plan_statement
 
 _Defaults: TypeAlias = tuple[str | None, str | None]
 # Each table's column names in order, alone or with their types.
-Tables: TypeAlias = Mapping[str, Sequence[str] | Mapping[str, str | None]]
+Tables: TypeAlias = Mapping[str, Sequence[str] | dict[str, str | None]]
 
 
 class TypedCatalog:
@@ -42,9 +42,11 @@ class TypedCatalog:
             self._found[name] = self._schema(columns) if columns else None
         return self._found[name]
 
-    def _schema(self, columns: Sequence[str] | Mapping[str, str | None]) -> TableSchema:
+    def _schema(self, columns: Sequence[str] | dict[str, str | None]) -> TableSchema:
         names = self._spelled(tuple(columns))
-        types = zip(names, columns.values(), strict=True) if isinstance(columns, Mapping) else ()
+        if not isinstance(columns, dict):
+            return TableSchema(names)
+        types = zip(names, columns.values(), strict=True)
         return TableSchema(names, types=tuple((name, kind) for name, kind in types if kind))
 
     def _starting(self, prefix: str) -> TableSchema | None:
@@ -138,11 +140,12 @@ def _as_json(
     key = dialect.column_key
     for write in writes:
         target = write.target.name
+        files = {name for name in (write.target, *write.sources) if name.is_file}
         tables |= {(source.name, target) for source in write.sources}
         indirect |= {
             (f"{s.name}.{column}", target, str(use))
             for s, column, use in write.indirect
-            if not s.is_file
+            if s not in files
         }
         fields |= {
             (
@@ -154,7 +157,7 @@ def _as_json(
         }
         for source, column, target_column, transformation, expression in write.columns:
             pair = f"{source.name}.{column}", f"{target}.{target_column}"
-            if source.is_file or write.target.is_file:
+            if source in files or write.target in files:
                 of_files.add(pair)
                 continue
             if source == write.target:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
-from collector.analysis.sql.json_paths import Steps, is_known
+from collector.analysis.sql.json_paths import Steps
 from collector.analysis.sql.resolve import (
     casts,
     column_patterns,
@@ -15,6 +15,7 @@ from collector.analysis.sql.resolve import (
     structs,
     table_functions,
 )
+from collector.analysis.sql.resolve.constructors import Constructors
 from collector.analysis.sql.resolve.functions import name_of
 from collector.analysis.sql.resolve.json_values import JsonValues
 from collector.analysis.sql.resolve.lambdas import Lambdas
@@ -26,7 +27,6 @@ from collector.analysis.sql.resolve.values import (
     MOVED,
     NOTHING,
     Flows,
-    Form,
     Row,
     Text,
     Transform,
@@ -37,7 +37,6 @@ from collector.analysis.sql.resolve.values import (
 )
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.marks import (
-    ARROW_PREFIX,
     FILTER_ARGUMENT,
     GROUP_ARGUMENT,
     WITH_CALL,
@@ -166,6 +165,10 @@ class Evaluation:
         return self._resolver.lookup.fields(self.value(base), names, self._transform)
 
     @property
+    def _constructors(self) -> Constructors:
+        return Constructors(self._resolver, self._scope, self.value, self._text)
+
+    @property
     def _json(self) -> JsonValues:
         return JsonValues(self._resolver, self.value, self._text)
 
@@ -204,54 +207,7 @@ class Evaluation:
         return self._choice(list(filter(None, results)), list(filter(None, tests)))
 
     def _struct(self, node: exp.Expr) -> Value:
-        # ROW(a, b) takes no names from its columns. Trino's is parsed as a STRUCT.
-        is_named = name_of(node) in self._resolver.traits.struct_constructors - {"ROW"}
-        is_named |= type(node) is exp.Tuple and self._resolver.dialect.fields.named_tuples
-        struct = (
-            self._row_of(node.expressions, is_named=is_named)
-            .whole()
-            .transformed((MOVED, self._text))
-        )
-        is_object = type(node) is exp.Struct and not self._resolver.traits.has_structs
-        return nesting.as_json(struct) if is_object else struct
-
-    def _row_of(self, fields: list[exp.Expr], *, is_named: bool = True) -> Row:
-        rows = []
-        for field in fields:
-            if stars.is_star(field):
-                rows.append(stars.expand(self._resolver, field, self._scope, self._text))
-            elif isinstance(field, exp.PropertyEQ):
-                name = field.this.name if is_known(field.this.name) else ""
-                rows.append(Row([name], [self.value(field.expression)]))
-            else:
-                has_name = is_named or type(field) is exp.Alias
-                name = (has_name and self._resolver.own_name(field)) or ""
-                rows.append(Row([name], [self.value(field)]))
-        return Row.joined(rows)
-
-    def _with_fields(self, given: list[exp.Expr]) -> Value:
-        """`struct_insert(s, a := x)` and `struct_update(s, a := x)`."""
-        struct, new = self.value(given[0]), self._row_of(given[1:])
-        rest = struct
-        for name in new.names:
-            rest = nesting.without(rest, (name,))
-        whole = merged([nesting.as_json(rest), nesting.as_json(new.whole())])
-        if struct.fields and not struct.fields.wildcards:
-            row = stars.replaced(structs.fields_of(struct, self._text), dict(new))
-            whole = Value(whole.flows, row, is_struct=True, places=whole.places)
-        return whole.transformed((MOVED, self._text))
-
-    def _named_struct(self, function: str, given: list[exp.Expr]) -> Value | None:
-        if function == "ARRAYS_ZIP":
-            names = [self._resolver.own_name(array) or str(at) for at, array in enumerate(given)]
-        elif len(given) % 2 == 0 and all(key.is_string for key in given[::2]):
-            names, given = [k.name if is_known(k.name) else "" for k in given[::2]], given[1::2]
-        else:
-            return None
-        struct = Row(names, [self.value(field) for field in given]).whole()
-        return (struct.as_array() if function == "ARRAYS_ZIP" else struct).transformed(
-            (MOVED, self._text)
-        )
+        return self._constructors.struct(node)
 
     def _cast(self, node: exp.Cast) -> Value | None:
         kind = node.args["to"]
@@ -280,7 +236,7 @@ class Evaluation:
         if name == "COLUMNS" and self._resolver.traits.column_patterns:
             return column_patterns.picked(self._resolver, node, self._scope).whole().flat()
         if name in self._resolver.traits.struct_functions:
-            return self._named_struct(name, node.expressions)
+            return self._constructors.named_struct(name, node.expressions)
         if node.this == WITH_CALL:
             return self._with_expression(node)
         defined = self._resolver.defined(node)
@@ -289,7 +245,7 @@ class Evaluation:
                 self._resolver, node, self._scope, self._transform
             ).whole()
         if name in _STRUCT_SETTERS and node.expressions and not defined:
-            return self._with_fields(node.expressions)
+            return self._constructors.with_fields(node.expressions)
         if (kind := self._schema_of(node, name)).fields and name == "FROM_JSON":
             struct = nesting.as_struct(self.value(node.expressions[0]), kind, exact_case=True)
             return struct.transformed(self._transform)
@@ -325,25 +281,7 @@ class Evaluation:
         return value.as_element() if name in structs.GIVE_ELEMENTS else value
 
     def _concatenated(self, node: exp.DPipe) -> Value:
-        """`a || b` also joins arrays of structs, and objects. `a -> 'b'` is parsed as one."""
-        traits, operands = self._resolver.dialect.fields, iter(node.flatten(unnest=False))
-        values: list[Value] = []
-        for operand in operands:
-            if operand.is_string and operand.name.startswith(ARROW_PREFIX) and values:
-                syntax = traits.arrows.get(operand.name[1:], PathSyntax.KEY)
-                values = [self._json.get(self._joined(values), [next(operands)], syntax)]
-            else:
-                values.append(self.value(operand))
-        return self._joined(values)
-
-    def _joined(self, values: list[Value]) -> Value:
-        if len(values) == 1:
-            return values[0]
-        value = either(values, by_name=self._resolver.dialect.fields.match_by_name)
-        is_object = any(place.into or place.form is Form.NESTED for place in value.places or ())
-        if value.fields is None:
-            value = nesting.as_json(value) if is_object else value.flat()
-        return value.transformed(self._transform)
+        return self._json.concatenated(node)
 
     def _distinct(self, node: exp.Distinct) -> Value | None:
         return self.value(node.expressions[0]) if len(node.expressions) == 1 else None

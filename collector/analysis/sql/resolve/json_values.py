@@ -7,7 +7,9 @@ from sqlglot import exp
 
 from collector.analysis.sql.json_paths import UNKNOWN_STEPS, Steps, is_known, steps_of
 from collector.analysis.sql.resolve import nesting, stars, structs
-from collector.analysis.sql.resolve.values import COMPUTED, MOVED, Row, Text, Value, merged
+from collector.analysis.sql.resolve.positions import either
+from collector.analysis.sql.resolve.values import COMPUTED, MOVED, Form, Row, Text, Value, merged
+from collector.analysis.sql.syntax.marks import ARROW_PREFIX
 from collector.dialects.traits.fields import PathSyntax
 from collector.model.steps import IndirectKind
 
@@ -126,6 +128,27 @@ class JsonValues:
                 is_index = isinstance(step, exp.JSONPathSubscript)
                 value = self.follow(value, Steps(is_whole=is_index))
         return value
+
+    def concatenated(self, node: exp.DPipe) -> Value:
+        """`a || b` also joins arrays of structs, and objects. `a -> 'b'` is parsed as one."""
+        operands = iter(node.flatten(unnest=False))
+        values: list[Value] = []
+        for operand in operands:
+            if operand.is_string and operand.name.startswith(ARROW_PREFIX) and values:
+                syntax = self._traits.arrows.get(operand.name[1:], PathSyntax.KEY)
+                values = [self.get(self._joined(values), [next(operands)], syntax)]
+            else:
+                values.append(self._value(operand))
+        return self._joined(values)
+
+    def _joined(self, values: list[Value]) -> Value:
+        if len(values) == 1:
+            return values[0]
+        value = either(values, by_name=self._traits.match_by_name)
+        is_object = any(place.into or place.form is Form.NESTED for place in value.places or ())
+        if value.fields is None:
+            value = nesting.as_json(value) if is_object else value.flat()
+        return value.transformed((COMPUTED, self._text))
 
     def table(self, value: Value, clause: exp.Expr) -> Row:
         """The columns of `JSON_TABLE(v, path COLUMNS (…))`, or of a NESTED clause in it."""

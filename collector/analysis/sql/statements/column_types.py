@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from collector.analysis.sql.resolve import structs
 from collector.analysis.sql.resolve.session import Session
-from collector.analysis.sql.resolve.values import Value
+from collector.analysis.sql.resolve.values import AS_IS, COPIED, Value
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.tokens import LITERALS
 from collector.model.problems import Problem
@@ -44,15 +44,21 @@ def built(session: Session, columns: Iterable[tuple[str, Value]]) -> Iterator[tu
     """The types of the columns that are copied from a typed one, or that are structs."""
     stored: dict[object, dict[str, str]] = {}
     for name, value in columns:
-        origin = next(iter(value.flows)) if len(value.flows) == 1 and value.is_copy else None
+        origin, how = next(iter(value.flows.items())) if len(value.flows) == 1 else (None, AS_IS)
         is_stored = value.fields is None or value.is_stored_struct
-        if is_stored and origin and not isinstance(origin, Problem) and len(origin) == 2:
+        if (
+            is_stored
+            and origin
+            and how[0] == COPIED
+            and not isinstance(origin, Problem)
+            and len(origin) == 2
+        ):
             if origin[0] not in stored:
                 schema = session.columns_of(origin[0])
                 stored[origin[0]] = dict(schema.types if schema else ())
             kind = stored[origin[0]].get(origin[1])
         else:
-            kind = _spelt(value, {})
+            kind = _spelt(value, {}) if value.fields else None
         if kind:
             yield name, kind
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from collector.analysis.sql.resolve import nesting
 from collector.analysis.sql.resolve.values import (
@@ -48,6 +49,7 @@ class WriteFlows:
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
+        self.problems_of_uses: list[Problem] = []
         self._columns: dict[str, dict[_Column, Transform]] = {}
         self._values: dict[str, list[Value]] = {}
         # The targets that a field is on the way to.
@@ -63,13 +65,14 @@ class WriteFlows:
             if isinstance(origin, Problem):
                 self.problems.append(origin)
                 continue
-            if is_ordering(origin):
+            is_field = len(origin) > 2
+            if is_field and is_ordering(origin):
                 kind = IndirectKind(origin[-1])
                 self._windows[WindowUse(origin[0], origin[1], origin[2:][:-1], target, kind)] = None
                 continue
-            if len(origin) > 2:
+            if is_field:
                 self._nested[target] = None
-            if how[0] == MOVED or (len(origin) > 2 and how[0] == COPIED):
+            if how[0] == MOVED or (is_field and how[0] == COPIED):
                 how = COMPUTED, how[1]
             present = sources.get(column := origin[:2])
             if present is None or how[0] > present[0]:
@@ -83,35 +86,52 @@ class WriteFlows:
             for column in columns.intersection(sources):
                 del sources[column]
 
-    def completed(self, write: Write, closure: list[Reads], texts: dict[Text, str | None]) -> Write:
-        """`texts` keeps the expressions that were already made."""
+    def completed(
+        self, write: Write, closure: list[Reads], texts: dict[Text, str | None], **more: Any
+    ) -> Write:
+        """`texts` keeps the expressions that were already made, and `more` is set as it is."""
         columns = []
         for target, sources in self._columns.items():
             for source, (strength, text) in sources.items():
                 if text is not None and text not in texts:
                     texts[text] = text()
                 columns.append(ColumnFlow(*source, target, _OF_COLUMN[strength], texts.get(text)))
-        uses = self._uses(closure)
-        in_part = {(use.source, use.column, use.kind) for use in uses if use.path}
+        indirect, field_uses = self._uses(closure)
         return replace(
             write,
             columns=tuple(columns),
-            indirect=tuple(dict.fromkeys(IndirectUse(u.source, u.column, u.kind) for u in uses)),
+            indirect=indirect,
             fields=tuple(flow for target in self._nested for flow in self._fields(target)),
-            field_uses=tuple(u for u in uses if (u.source, u.column, u.kind) in in_part),
+            field_uses=field_uses,
             sourceless=tuple(target for target, sources in self._columns.items() if not sources),
             windows=tuple(self._windows),
+            **more,
         )
 
-    def _uses(self, closure: list[Reads]) -> dict[FieldUse, None]:
+    def _uses(self, closure: list[Reads]) -> tuple[tuple[IndirectUse, ...], tuple[FieldUse, ...]]:
+        uses: dict[IndirectUse, None] = {}
+        has_fields = False
         used = [(kind, flows) for reads in closure for kind, flows in reads.uses.items()]
-        every = [v.flows for values in self._values.values() for v in values]
+        for kind, flows in used:
+            for origin in flows:
+                if isinstance(origin, Problem):
+                    self.problems_of_uses.append(origin)
+                elif len(origin) == 2:
+                    uses[IndirectUse(*origin, kind)] = None
+                elif not is_ordering(origin):
+                    uses[IndirectUse(origin[0], origin[1], kind)] = None
+                    has_fields = True
+        if not has_fields:
+            return tuple(uses), ()
+        every = [value.flows for values in self._values.values() for value in values]
         every += (flows for _, flows in used)
-        return {
-            FieldUse(origin[0], origin[1], origin[2:], kind): None
+        found = dict.fromkeys(
+            FieldUse(origin[0], origin[1], origin[2:], kind)
             for kind, flows in used
             for origin in needed(flows, every)
-        }
+        )
+        named = {(use.source, use.column, use.kind) for use in found if use.path}
+        return tuple(uses), tuple(u for u in found if (u.source, u.column, u.kind) in named)
 
     def _fields(self, target: str) -> list[FieldFlow]:
         sources = self._columns[target]

@@ -146,29 +146,31 @@ class Statement:
             write = replace(write, replaces=False, empties=False)
         gaps = list(mapping.gaps)
         flows = self._flows(write, mapping, gaps)
-        write = replace(
+        write = flows.completed(
             write,
+            closure,
+            self._texts,
             sources=tuple(dict.fromkeys(table for each in closure for table in each.tables)),
             passthrough=write.passthrough or mapping.passthrough,
             all_sources=not unnamed,
             all_columns=not gaps,
             assumed_columns=mapping.assumed,
         )
-        self.steps.append(flows.completed(write, closure, self._texts))
-        uses = (origin for each in closure for used in each.uses.values() for origin in used)
-        self.problems += (o for o in uses if isinstance(o, Problem) and _is_worth_reporting(o))
+        self.steps.append(write)
+        self.problems += filter(_is_worth_reporting, flows.problems_of_uses)
         # A file needs no names for its columns. Its edge says that it lacks some.
-        self.problems += unnamed + ([] if write.target.is_file else gaps)
+        self.problems += unnamed + (gaps if gaps and not write.target.is_file else [])
 
     def _flows(self, write: Write, mapping: ColumnMapping, gaps: list[Problem]) -> WriteFlows:
         flows, temps = WriteFlows(), self.session.state.temps
         is_temp = write.temporary or write.target in temps
         for target, value in mapping.columns:
             if target and (is_temp or not _is_nameless(target)):
-                flows.add(
-                    target,
-                    self.assigned(write, (target,), value, is_positional=mapping.is_positional),
-                )
+                if value.fields:
+                    value = self.assigned(
+                        write, (target,), value, is_positional=mapping.is_positional
+                    )
+                flows.add(target, value)
             elif value.columns:
                 gaps.append(_NO_NAME)
         gaps += flows.problems
