@@ -105,7 +105,7 @@ def _read_feeds(reader: FeedReader) -> None:
     source, report = reader.source, reader.committer.report
     try:
         with closing(source.connector):
-            if reader.known and (recall := getattr(source.connector, "recall", None)):
+            if reader.known and (recall := getattr(source.connector, "recall_files", None)):
                 recall(reader.known.relation_of)
             read = []
             for feed in filter(reader.is_needed, source.connector.feeds()):

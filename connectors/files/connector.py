@@ -140,7 +140,7 @@ class FilesConnector:
             feeds.append(export(server_log.RELATION, files))
         return feeds
 
-    def recall(self, relation_of: Callable[[str, str | None], str | None]) -> None:
+    def recall_files(self, relation_of: Callable[[str, str | None], str | None]) -> None:
         """`relation_of` tells by which feed a file with this id and version was read whole."""
         self._relation_of = relation_of
 
