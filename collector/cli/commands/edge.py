@@ -4,7 +4,7 @@ import typer
 
 from collector.cli.asking import NamespaceOption, open_transaction
 from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
-from collector.cli.terminal import print_json, print_table, say
+from collector.cli.terminal import print_json, say
 from collector.model.steps import Transformation
 
 if TYPE_CHECKING:
@@ -156,19 +156,7 @@ def log(
     config: ConfigOption = None,
 ) -> None:
     """Show who changed what and when, newest first."""
-    from collector.graph.editing.changes import list_changes
-    from collector.graph.permissions.transaction import Paging
-    from collector.store.admin.changes import ChangeChoice
+    from collector.cli.change_log import print_changes
 
     with open_transaction(store, config) as tx:
-        changes = list_changes(tx, ChangeChoice(), Paging(0, limit))["items"]
-    if output is Format.JSON:
-        print_json({"changes": changes})
-        return
-    print_table(
-        ("WHEN", "WHO", "ACTION", "EDGE", "SUBJECT", "DETAIL"),
-        (
-            (c["at"], c["who"], c["action"], c["edge_id"], c["subject"], c["detail"])
-            for c in changes
-        ),
-    )
+        print_changes(tx, limit, output)

@@ -98,18 +98,7 @@ def log(
     config: ConfigOption = None,
 ) -> None:
     """Show who changed which tag and when, newest first."""
-    from collector.graph.editing.changes import list_changes
-    from collector.graph.permissions.transaction import Paging
-    from collector.store.admin.changes import ChangeChoice
+    from collector.cli.change_log import print_changes
 
     with open_transaction(store, config) as tx:
-        page = list_changes(tx, ChangeChoice(action="tag_*"), Paging(0, limit))
-    if output is Format.JSON:
-        print_json({"changes": page["items"]})
-        return
-    print_table(
-        ("WHEN", "WHO", "ACTION", "SUBJECT", "TAG"),
-        ((c["at"], c["who"], c["action"], c["subject"], c["detail"]) for c in page["items"]),
-    )
-    if page["next"]:
-        say("There are older changes; see --limit.")
+        print_changes(tx, limit, output, "tag_*")
