@@ -27,7 +27,7 @@ from connectors.warehouse import Row
 
 _KINDS = {"VIEW": AssetKind.VIEW, "MATERIALIZED VIEW": AssetKind.MATERIALIZED_VIEW}
 _NESTED = "a list or an object stands where a name or a number should"
-_NESTING_TYPES = ("STRUCT", "ARRAY")
+_BARE_TYPES = ("STRUCT", "ARRAY", "")
 _REMEMBERED_CELLS = 50_000
 _Parts = tuple[str, str, str]
 
@@ -84,9 +84,9 @@ class _Listing:
                 get("table_type"),
                 get("table_owner"),
             )
-            data_type = get("data_type")
-            if data_type in _NESTING_TYPES:
-                data_type = get("full_data_type") or data_type
+            data_type, full_type = get("data_type"), get("full_data_type")
+            if full_type and (word(data_type) or "").upper() in _BARE_TYPES:
+                data_type = full_type
             column = self._column(get("column_name"), data_type, typed)
             position = _position(get("ordinal_position"))
             if position is not None or not numbered:

@@ -105,6 +105,6 @@ def test_exported_views_are_definitions_and_hidden_ones_are_reported(tmp_path):
 
 
 def test_a_struct_has_the_fields_of_its_full_type(tmp_path):
-    header, rows = HEADER + ",data_type,full_data_type", ["d,s,t,a,0,STRUCT,struct<os:string>"]
+    header, rows = HEADER + ",data_type,full_data_type", ["d,s,t,a,0, Struct,struct<os:string>"]
     [table] = only(Asset, listed(tmp_path, *rows, header=header, dialect="databricks"))
     assert table.columns == (Column("a", "struct<os:string>"),)
