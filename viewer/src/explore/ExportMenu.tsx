@@ -11,7 +11,7 @@ import type { View } from "../view/view";
 
 const FORMATS = [
   { format: "csv", name: "CSV", suffix: "csv", use: "For spreadsheets" },
-  { format: "jsonl", name: "JSON Lines", suffix: "jsonl", use: "With all evidence" },
+  { format: "jsonl", name: "JSON Lines", suffix: "jsonl", use: "With the latest evidence" },
   { format: "openlineage", name: "OpenLineage", suffix: "ol.jsonl", use: "For catalogs" },
   { format: "mermaid", name: "Mermaid", suffix: "mmd", use: "For Markdown", comment: "%%" },
   { format: "dot", name: "DOT", suffix: "dot", use: "For Graphviz", comment: "//" },
