@@ -1,5 +1,6 @@
 """A file is read once, and again only where that could give more."""
 
+import json
 import os
 
 import pytest
@@ -186,3 +187,20 @@ def test_what_was_forgotten_is_read_again(exports):
     exports.sync()
 
     assert pairs(exports.store) == before == {"A>B", "A.X>B.X"}
+
+
+def test_a_server_log_is_read_again_when_it_has_grown(store, tmp_path):
+    log = tmp_path / "postgresql.json"
+
+    def sync_after(*numbers):
+        for n in numbers:
+            entry = {"timestamp": f"2026-03-01 10:00:0{n}.000 UTC", "session_id": "69a40e20.1a"}
+            entry |= {"dbname": "db", "user": "u", "line_num": n, "error_severity": "LOG"}
+            entry["message"] = f"duration: 1.0 ms  statement: create table s.t{n} as table s.a"
+            with log.open("a") as file:
+                print(json.dumps(entry), file=file)
+        keys = {"type": "files", "dialect": "postgres", "path": str(log)}
+        report = sync_configured(store, "files", keys)
+        return report["rows"]["lineage"], report["rows"]["skipped"], report["unchanged_files"]
+
+    assert [sync_after(1), sync_after(), sync_after(2)] == [(1, 0, 0), (0, 1, 1), (1, 1, 0)]
