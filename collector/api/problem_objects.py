@@ -9,6 +9,7 @@ from collector.graph.errors import (
     Deleted,
     Forbidden,
     NoLineage,
+    NoSuchColumn,
     NoteConflict,
     NotFound,
 )
@@ -37,6 +38,8 @@ def problem_of(error: LineageError) -> dict[str, Any]:
     body = problem_object(status, str(error))
     if isinstance(error, NotFound):
         body["suggestions"] = error.suggestions
+    if isinstance(error, NoSuchColumn):
+        body["asset"] = {"namespace": error.asset.namespace, "name": error.asset.name}
     if isinstance(error, NoLineage):
         body["blind_spots"] = error.blind_spots
     if isinstance(error, Ambiguous):

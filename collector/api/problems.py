@@ -34,6 +34,7 @@ SCHEMA = {
         "status": {"type": "integer"},
         "detail": _TEXT,
         "suggestions": {"type": "array", "items": _TEXT, "description": "Similar names."},
+        "asset": {"type": "object", "description": "Given if the suggestions are its columns."},
         "candidates": {**_OBJECTS, "description": "The assets that an ambiguous name may mean."},
         "blind_spots": {**_OBJECTS, "description": "Why lineage may be missing."},
         "errors": {**_OBJECTS, "description": "Each wrong `field`, with a `message`."},

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from collector.graph.replies.questions import BlindSpot
 from collector.graph.replies.records import Change
 from collector.model.errors import UsageError
+from collector.model.names import AssetName
 
 
 class NotFound(UsageError):
@@ -12,6 +13,14 @@ class NotFound(UsageError):
         hint = f". Did you mean {', '.join(suggestions)}?" if suggestions else ""
         super().__init__(message + hint)
         self.suggestions = list(suggestions)
+
+
+class NoSuchColumn(NotFound):
+    """The asset was found. The suggestions are its columns or fields."""
+
+    def __init__(self, message: str, suggestions: Sequence[str], asset: AssetName) -> None:
+        super().__init__(message, suggestions)
+        self.asset = asset
 
 
 class NoLineage(NotFound):

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Collection, Iterator
 
-from collector.graph.errors import NotFound
+from collector.graph.errors import NoSuchColumn
 from collector.graph.permissions.transaction import Transaction
 from collector.model.fields import MOST_PATH_PARTS, is_within
 from collector.model.names import match_typed, search_key
@@ -43,6 +43,9 @@ def field_meant(tx: Transaction, asset: AssetRow, column: ColumnRow, typed: Fiel
     type_text = column_types(tx.db, asset.id).get(search_key(column.name))
     named = named_fields(tx.db, asset.id).get(column.id, set())
     known = known_fields(type_text, named)
+    if typed not in known:
+        # Replies spell the field `v."a.b"` as `v.a.b`, and may be quoted back.
+        typed = next((field for field in known if ".".join(field) == ".".join(typed)), typed)
     path: FieldPath = ()
     for name in typed:
         inside = [field[-1] for field in known if field[:-1] == path]
@@ -51,8 +54,9 @@ def field_meant(tx: Transaction, asset: AssetRow, column: ColumnRow, typed: Fiel
         return path
     labels = {search_key(".".join(field)): ".".join((column.name, *field)) for field in known}
     close = difflib.get_close_matches(search_key(".".join(path))[:200], labels)
-    raise NotFound(
+    raise NoSuchColumn(
         f"{asset.name.label}.{column.name} has no field {'.'.join(typed)}: "
         f"its type is {(type_text or '')[:200]}",
         [labels[key] for key in close],
+        asset.name,
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from collector.dialects import DIALECTS
-from collector.graph.errors import Ambiguous, NotFound
+from collector.graph.errors import Ambiguous, NoSuchColumn, NotFound
 from collector.graph.fields import field_meant, typed_path
 from collector.graph.permissions.transaction import Transaction, external_id
 from collector.model.fields import MOST_PATH_PARTS
@@ -178,7 +178,8 @@ def find_column(tx: Transaction, asset: AssetRow, typed: str) -> ColumnRow:
         )
     keys = {search_key(name): name for name in columns}
     close = difflib.get_close_matches(search_key(typed)[:200], keys, _MOST_SUGGESTIONS)
-    raise NotFound(f"{asset.name.label} has no known column {typed}", [keys[key] for key in close])
+    message = f"{asset.name.label} has no known column {typed}"
+    raise NoSuchColumn(message, [keys[key] for key in close], asset.name)
 
 
 def as_id(text: str) -> int | None:

@@ -130,3 +130,18 @@ def test_an_event_that_lists_some_columns_is_no_schema_change(one_store, warehou
     [version] = api.asset("t")["schema_versions"]
     assert [column["name"] for column in version["columns"]] == ["ID", "AMOUNT"]
     api.call("PATCH", "sources/(events)", {"enabled": False}, 409)
+
+
+def test_suggested_columns_come_with_their_asset(api, warehouse):
+    warehouse.table("people", "email")
+    warehouse.sync(api.store)
+    missing = api.get("graph", 404, asset="people.emial")
+    assert (missing["suggestions"], missing["asset"]["name"]) == (["EMAIL"], "DB.S.PEOPLE")
+    assert "asset" not in api.get("graph", 404, asset="peeple")
+
+
+def test_a_key_with_a_dot_is_found_as_replies_spell_it(api, warehouse):
+    warehouse.table("events", "v:VARIANT")
+    warehouse.ran("""create table hosts as select v:"http.host" as host from events""")
+    warehouse.sync(api.store)
+    assert api.get("impact", asset="events.v.http.host")["total"] == 1

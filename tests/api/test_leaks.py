@@ -83,6 +83,8 @@ def questions():
         ("tags", {}),
         ("tags/assets", {"node": list(range(1, 16))}),
         ("tagged", {"tag": "qtag"}),
+        ("tagged/graph", {"tag": "qtag"}),
+        ("tagged/graph", {"tag": "pii"}),
     )
     yield from (("tagged", {"tag": "pii", "format": format_}) for format_ in ("json", "csv"))
     for format_ in FORMATS:

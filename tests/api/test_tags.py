@@ -324,3 +324,17 @@ def test_the_client(one_store, warehouse):
         assert list(client.tags()) == [{"tag": "pii", "places": 1, "stops": 1}]
         assert client.unstop_tag("staged.id", "pii")["before"] == "stopped"
         assert client.remove_tag("people.id", "pii")["state"] is None
+
+
+def test_a_tags_graph_has_the_assets_on_its_paths(api, shop):
+    def names(**query):
+        found = api.get("tagged/graph", **{"tag": "pii", **query})
+        nodes = found["nodes"] + found["external_nodes"]
+        shown = ["?" if node["restricted"] else short(node) for node in nodes]
+        return shown, len(found["edges"] + found["external_edges"]), found["left_out"]["nodes"]
+
+    assert names() == (["PEOPLE", "STAGED", "HASHED", "COUNTS"], 3, 0)
+    assert names(limit=2) == (["PEOPLE", "STAGED"], 1, 2)
+    assert names(tag="nowhere") == ([], 0, 0)
+    api.sign_in("member", "DB.S.STAGED")
+    assert names() == (["?", "STAGED"], 1, 0)

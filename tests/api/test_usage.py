@@ -39,6 +39,9 @@ def test_usage_counts_readers_and_columns(api, store, warehouse):
         ("dashboard/12", "dashboard"): 1,
     }
     assert {c["name"]: c["reads"] for c in found["columns"]} == {"ID": 3, "AMOUNT": 3, "NOTE": 0}
+    assert found["days"] == [{"day": "2026-03-01", "reads": 2}, {"day": "2026-03-06", "reads": 2}]
+    assert found["collected_to"][:10] == "2026-03-21"
+    assert api.get("usage", asset="a.note")["days"] == []
     assert api.get("usage", asset="a.id", since="2026-03-04")["reads"] == 1
     assert "Other assets are made from it" in api.get("usage", asset="a.note")["message"]
 

@@ -8,13 +8,15 @@ from fastapi import APIRouter, Query, Response
 from collector.api.bodies import Name, NamedEnd
 from collector.api.callers import Manager, Member
 from collector.api.large_replies import in_parts
-from collector.api.parameters import MOST_NAME, Asked, Paged, SearchText
+from collector.api.parameters import MOST_NAME, Asked, NodeLimit, Paged, SearchText, Wanted
 from collector.exchange.tag_report import report_as_csv
 from collector.graph.editing.tags import remove_tag, set_tag
 from collector.graph.errors import NotFound
 from collector.graph.names import asset_with_node_id
-from collector.graph.questions.tagged import MOST_PLACES, USUAL_PLACES, tagged
-from collector.graph.replies.lineage import Page
+from collector.graph.questions.graphs import graph
+from collector.graph.questions.neighbourhood import USUAL_NODES, View
+from collector.graph.questions.tagged import MOST_PLACES, USUAL_PLACES, assets_reached, tagged
+from collector.graph.replies.lineage import Graph, Page
 from collector.graph.replies.tags import TagChange, TagCount, Tagged, TagsOfAssets
 from collector.graph.tags.held import tags_of_assets
 from collector.graph.tags.listing import list_tags
@@ -48,6 +50,17 @@ def get_tagged(
         "X-Lineage-Blind-Spots": ", ".join(sorted({s["code"] for s in report["blind_spots"]})),
     }
     return Response(report_as_csv(report), headers=headers, media_type="text/csv")
+
+
+@router.get("/tagged/graph", response_model=Graph)
+def get_tagged_graph(
+    caller: Member, tag: Tag, wanted: Wanted, limit: NodeLimit = USUAL_NODES
+) -> Response:
+    """The assets that the tag reaches, with the table edges among them that pass the filter."""
+    with caller.asking() as tx:
+        assets = assets_reached(tx, tag)
+        view = View(upstream=0, downstream=0, limit=limit, wanted=wanted, assets=assets)
+        return in_parts(graph(tx, view))
 
 
 @router.get("/tags")

@@ -1,6 +1,7 @@
 """Which points and edges lie around a table, a column or a job."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from collector.graph.names import Named, Place, find
@@ -38,6 +39,8 @@ class View:
     wanted: EdgeFilter = EVERY_EDGE
     # Around a column, its points and links are fields where they can be, as around a field.
     fields: bool = False
+    # In place of a centre, the ids of assets to start from. The limit cuts the last.
+    assets: Sequence[int] | None = None
 
 
 @dataclass
@@ -92,13 +95,16 @@ def _count_left_out(found: Neighbourhood, cut: list[Link]) -> None:
     beyond = {id_: far for id_, far in found.unwalked.items() if far not in shown}
     points = {link.far for link in cut}
     tables = set(beyond.values()) - {point[0] for point in points}
-    found.points_left_out = len(points) + len(tables)
+    found.points_left_out += len(points) + len(tables)
     found.edges_left_out = len(beyond.keys() | {link.edge_id for link in cut})
 
 
 def _centre(
     tx: Transaction, view: View
 ) -> tuple[Neighbourhood, list[Visit], list[Visit], list[Link]]:
+    if view.assets is not None:
+        found = Neighbourhood(None, None, points_left_out=len(view.assets[view.limit :]))
+        return found, [], [Visit((id_, 0)) for id_ in view.assets[: view.limit]], []
     if view.centre and not view.job:
         place = find(tx, view.centre)
         return Neighbourhood(place, None), [Visit(place.point)], [Visit(place.point)], []

@@ -92,6 +92,13 @@ def count_readers(readers: Collection[Reader]) -> str:
     return listed(counted(number, noun) for noun, number in numbers.items() if number)
 
 
+def reads_collected_to(tx: Transaction, asset: AssetRow) -> int | None:
+    """The latest time that a source of the asset has collected reads up to."""
+    coverage = read_coverage(tx.db)
+    own = (coverage[s.id] for s in covering_sources(tx, [asset]) if s.id in coverage)
+    return max((end for each in own for _, end in each.periods), default=None)
+
+
 def reads_not_collected(
     tx: Transaction, asset_ids: Collection[int], since: int | None = None
 ) -> Iterator[BlindSpot]:

@@ -40,11 +40,7 @@ _Found = dict[Point, tuple[Arrival, Placed]]
 
 def tagged(tx: Transaction, typed: str, limit: int = USUAL_PLACES) -> Tagged:
     asked = typed_tag(typed)
-    names = tag_names(tx.db)
-    meant = [name for name in names if means(asked, name)]
-    # A stop of `pii` also stops `pii=email`.
-    words = {word for name in meant for word in (name, *name.split("=", 1))}.intersection(names)
-    places = Places(tx, [r for r in tags_named(tx.db, words) if r.stops or means(asked, r.tag)])
+    places = _places(tx, asked)
     found, spread = _follow(tx, places, limit)
     nodes = tx.nodes(point[0] for point in found)
     shown = [point for point in found if not nodes[point[0]]["restricted"]]
@@ -80,6 +76,27 @@ def tagged(tx: Transaction, typed: str, limit: int = USUAL_PLACES) -> Tagged:
         *blind_spots(tx, nodes, of_columns=True, cut_short=cut),
     ]
     return answer
+
+
+def assets_reached(tx: Transaction, typed: str) -> list[int]:
+    """Those that the report's items and their paths name, nearest to a tag first."""
+    found, _ = _follow(tx, _places(tx, typed_tag(typed)), USUAL_PLACES)
+    nodes = tx.nodes(point[0] for point in found)
+    on_paths: dict[Point, int] = {}
+    for point, (last, _) in found.items():
+        arrival = None if nodes[point[0]]["restricted"] else last
+        while arrival and arrival.point not in on_paths:
+            on_paths[arrival.point] = arrival.distance
+            arrival = arrival.previous
+    return list(dict.fromkeys(point[0] for point in sorted(on_paths, key=on_paths.__getitem__)))
+
+
+def _places(tx: Transaction, asked: str) -> Places:
+    names = tag_names(tx.db)
+    meant = [name for name in names if means(asked, name)]
+    # A stop of `pii` also stops `pii=email`.
+    words = {word for name in meant for word in (name, *name.split("=", 1))}.intersection(names)
+    return Places(tx, [r for r in tags_named(tx.db, words) if r.stops or means(asked, r.tag)])
 
 
 def _follow(tx: Transaction, places: Places, limit: int) -> tuple[_Found, Spread]:

@@ -1,14 +1,20 @@
 """Who reads a table or column."""
 
+from collections import Counter
 from collections.abc import Collection
 
 from collector.graph.names import Place
 from collector.graph.permissions.redaction import column_labels
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.blind_spots import blind_spots, cut_short_by
-from collector.graph.questions.readers import count_readers, readers_of, reads_not_collected
+from collector.graph.questions.readers import (
+    count_readers,
+    readers_of,
+    reads_collected_to,
+    reads_not_collected,
+)
 from collector.graph.questions.versions import schema_versions
-from collector.graph.replies.usage import ColumnReads, Usage, ViewReads
+from collector.graph.replies.usage import ColumnReads, DayReads, Usage, ViewReads
 from collector.graph.walking.walks import MOST_NODES, Visit, Walk, walk_along
 from collector.graph.words import counted
 from collector.model.names import AssetKind, search_key
@@ -27,6 +33,7 @@ from collector.store.reads.links import (
 )
 from collector.store.reads.usage import (
     Reads,
+    daily_reads,
     last_reads,
     reads_by_column,
     reads_by_field,
@@ -51,6 +58,8 @@ def usage(tx: Transaction, place: Place, since: int | None = None) -> Usage:
         "message": "",
         "reads": sum(reader["reads"] for reader in readers),
         "last_read": max((reader["last_read"] for reader in readers), default=None),
+        "days": _days(tx, place, since),
+        "collected_to": iso_or_none(reads_collected_to(tx, place.asset)),
         "readers": readers,
         "columns": fields[:1] if place.path else _columns(tx, place, since),
         "fields": fields[1:] if place.path else fields,
@@ -76,6 +85,13 @@ def present_columns(tx: Transaction, asset_ids: Collection[int]) -> list[ColumnR
         for column in columns_of_all(tx.db, asset_ids)
         if column.asset_id not in schemas or search_key(column.name) in schemas[column.asset_id]
     ]
+
+
+def _days(tx: Transaction, place: Place, since: int | None) -> list[DayReads]:
+    days: Counter[str] = Counter()
+    for each in daily_reads(tx.db, [place.point], since):
+        days[iso(each.last_read)[:10]] += each.reads
+    return [{"day": day, "reads": reads} for day, reads in sorted(days.items())]
 
 
 def _columns(tx: Transaction, place: Place, since: int | None) -> list[ColumnReads]:

@@ -16,6 +16,13 @@ class ColumnReads(TypedDict):
     possible: int
 
 
+class DayReads(TypedDict):
+    """`day` is a date in UTC."""
+
+    day: str
+    reads: int
+
+
 class ViewReads(Node):
     reads: int
     last_read: str
@@ -31,6 +38,10 @@ class Usage(TypedDict):
     message: str
     reads: int
     last_read: str | None
+    # Only those with reads, earliest first.
+    days: list[DayReads]
+    # Up to when reads have been collected. Nothing is known of later days.
+    collected_to: str | None
     readers: list[Reader]
     columns: list[ColumnReads]
     # The fields in it that some statement has named, such as `device.os`.
