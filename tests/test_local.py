@@ -195,7 +195,7 @@ def test_a_script_needs_no_extra_prints_nothing_and_ends_without_closing(served)
 
 
 def test_the_first_example_of_the_manual_runs():
-    page = (Path(__file__).parents[1] / "docs/reference/local.md").read_text()
+    page = (Path(__file__).parents[1] / "docs/reference/python-library.md").read_text()
     names = {}
 
     exec(page.split("```python")[1].split("```")[0], names)

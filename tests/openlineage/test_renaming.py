@@ -107,7 +107,7 @@ def test_a_change_of_spelling_sends_everything_again_under_the_same_job(shop, ca
 
 
 def test_the_recipes_load(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/reference/destinations.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/forwarding.md").read_text()
     for variable in re.findall(r"env: (\w+)", page):
         monkeypatch.setenv(variable, "example")
     loaded = {}
