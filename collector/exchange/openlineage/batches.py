@@ -18,7 +18,7 @@ from collector.store.state import events
 
 
 @dataclass(slots=True)
-class _Run:
+class _KnownRun:
     run_id: str | None
     facts: Facts
     # What the store holds of it.
@@ -39,7 +39,7 @@ class Batch:
         self._analyses = analyses
         self._access = access
         self._sender = Sender(source, access.who if access else None)
-        self._runs: dict[int, _Run] = {}
+        self._runs: dict[int, _KnownRun] = {}
         self.updated: dict[int, UpdatedRun] = {}
         self.forbidden: list[int] = []
         self.duplicates = 0
@@ -77,7 +77,7 @@ class Batch:
             packed, execution = stored.get(key, (None, None))
             facts = Facts.unpacked(packed) if packed else Facts()
             jobs = {job for job in (job_as_sent(facts), job_of(facts, run_ids[key])) if job}
-            self._runs[key] = _Run(run_ids[key], facts, jobs, execution)
+            self._runs[key] = _KnownRun(run_ids[key], facts, jobs, execution)
 
     def _account_for(self, keys: Iterable[int]) -> None:
         """A run that names what the sender may not see is left as it is stored."""

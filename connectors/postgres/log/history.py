@@ -20,7 +20,7 @@ from collector.model.plugin import (
 )
 from connectors.markers import OWN_TAG, read_markers
 from connectors.postgres.log.files import Entry, HalfWritten, LogFile, read_file, read_logs
-from connectors.postgres.log.sessions import Fate, Run, Session, logged_statements
+from connectors.postgres.log.sessions import Execution, Fate, Session, logged_statements
 from connectors.postgres.log.times import session_began
 from connectors.postgres.search_path import DatabasePaths, LoggedDefaults, SearchPath
 from connectors.postgres.sql import POSTGRES, Sql, unquoted
@@ -70,7 +70,7 @@ class LogHistory:
         self._window = window
         self._open = open_transactions or {}
         self._sessions: dict[str, Session] = {}
-        self._two_phase: dict[str, list[Run]] = {}
+        self._two_phase: dict[str, list[Execution]] = {}
         self._ready: list[Record] = []
         self._ignored: Counter[str | None] = Counter()
         self._left_out: set[str] = set()
@@ -129,7 +129,7 @@ class LogHistory:
         open_vxid, window = self._open.get(int(session.partition(".")[2], 16)), self._window
         return lambda vxid, at: vxid == open_vxid and bool(window and at > window.end - DELAY)
 
-    def _settle(self, run: Run, fate: Fate, settled_at: datetime) -> None:
+    def _settle(self, run: Execution, fate: Fate, settled_at: datetime) -> None:
         entry, window = run.entry, self._window
         paths = self._paths_of(entry.database)
         if paths and fate is Fate.DONE:
@@ -152,7 +152,7 @@ class LogHistory:
         else:
             self._ignored[fate.value] += 1
 
-    def _add_statement(self, run: Run, paths: DatabasePaths) -> None:
+    def _add_statement(self, run: Execution, paths: DatabasePaths) -> None:
         entry, sql = run.entry, run.sql
         is_known = run.settings.path is not None or entry.session not in self._own_paths
         markers = read_markers(sql.text, client=entry.application)
@@ -185,7 +185,7 @@ class LogHistory:
         )
         self._ready.append(statement)
 
-    def _schemas(self, run: Run, paths: DatabasePaths) -> SearchPath:
+    def _schemas(self, run: Execution, paths: DatabasePaths) -> SearchPath:
         (path, role), user = run.settings, run.entry.user
         if path is None:
             # A catalog has every role's setting, and a log only those that changed in its time.
@@ -193,7 +193,7 @@ class LogHistory:
             path = logged or paths.starting(user)
         return paths.schemas(path, role or user)
 
-    def _note_ddl(self, run: Run, paths: DatabasePaths) -> None:
+    def _note_ddl(self, run: Execution, paths: DatabasePaths) -> None:
         """Schemas, tables and partitions that today's catalog may lack."""
         sql = run.sql
         paths.defined.update(_short_names_defined(sql))

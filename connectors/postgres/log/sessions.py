@@ -36,7 +36,7 @@ class Fate(Enum):
     UNKNOWN = "unknown"
 
 
-class Run(NamedTuple):
+class Execution(NamedTuple):
     id: str
     sql: Sql
     at: datetime
@@ -50,7 +50,7 @@ class Run(NamedTuple):
 
 
 # Gets each run once, with its fate and the time at which that became certain.
-Settle = Callable[[Run, Fate, datetime], None]
+Settle = Callable[[Execution, Fate, datetime], None]
 
 
 class _Message(NamedTuple):
@@ -68,7 +68,7 @@ class _Savepoint(NamedTuple):
 
 
 class Session:
-    def __init__(self, id_: str, settle: Settle, two_phase: dict[str, list[Run]]) -> None:
+    def __init__(self, id_: str, settle: Settle, two_phase: dict[str, list[Execution]]) -> None:
         """`two_phase` has the server's prepared transactions, which any session may end."""
         self._id = self._scope = id_
         self._settle = settle
@@ -80,7 +80,7 @@ class Session:
         # The settings in force, those that a COMMIT leaves, and those that a ROLLBACK does.
         self._settings = self._lasting = self._committed = PathSettings()
         self._vxid: str | None = None
-        self._held: list[Run] = []
+        self._held: list[Execution] = []
         self._savepoints: list[_Savepoint] = []
         self._has_begun = self._has_failed = self._has_defined = False
 
@@ -153,13 +153,13 @@ class Session:
                 self._end()
             self._vxid = vxid
 
-    def _run(self, message: _Message, sql: Sql, at: datetime) -> Run:
+    def _run(self, message: _Message, sql: Sql, at: datetime) -> Execution:
         # The log counts in milliseconds, and one may hold many statements.
         at = self._last_at = max(at, self._last_at + _TICK) if self._last_at else at
         id_ = f"{self._id}:{message.entry.line}" + (f":{sql.start}" if sql.start else "")
-        return Run(id_, sql, at, message.entry, message.text, self._settings, self._scope)
+        return Execution(id_, sql, at, message.entry, message.text, self._settings, self._scope)
 
-    def _apply(self, run: Run) -> None:
+    def _apply(self, run: Execution) -> None:
         sql = run.sql
         if _controls(sql):
             self._control(run)
@@ -175,7 +175,7 @@ class Session:
             self._scope = run.id
         self._settle(run, Fate.CONTROL, run.at)
 
-    def _executed(self, run: Run) -> Sql:
+    def _executed(self, run: Execution) -> Sql:
         """The record's detail has the PREPARE too, for when its own record is gone."""
         name, detail = unquoted(run.sql.head[1]), run.entry.detail
         if detail.startswith("prepare: "):
@@ -184,7 +184,7 @@ class Session:
                     return Sql(sql.after("as"))
         return self._prepared.get(name, run.sql)
 
-    def _hold(self, run: Run) -> None:
+    def _hold(self, run: Execution) -> None:
         # Nothing runs in a failed transaction, so a savepoint that is not logged has mended it.
         self._has_failed = False
         self._has_defined |= run.sql.head[0] in ("create", "alter")
@@ -194,7 +194,7 @@ class Session:
         else:
             self._held.append(run)
 
-    def _control(self, run: Run) -> None:
+    def _control(self, run: Execution) -> None:
         verb, words = run.sql.head[0], run.sql.words
         name = unquoted(words[-1])
         if verb in ("begin", "start"):
@@ -255,7 +255,7 @@ class Session:
         if error.severity != "ERROR":
             self.close()
 
-    def _fail(self, runs: list[Run], error: Entry) -> None:
+    def _fail(self, runs: list[Execution], error: Entry) -> None:
         """One of these failed, or none of them ran."""
         may_commit = [n for n, run in enumerate(runs[:-1]) if run.sql.head[0] in _COMMITS]
         unknown = may_commit[-1] if may_commit and error.state != _SYNTAX_ERROR else 0
