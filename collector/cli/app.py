@@ -14,6 +14,7 @@ import typer
 from typer.core import TyperGroup
 
 from collector.cli import commands
+from collector.cli.option_groups import with_option_groups
 from collector.cli.terminal import WANTS_JSON, print_json, printable
 from collector.model.errors import LineageError, UsageError
 from collector.process import prepare_process
@@ -47,10 +48,12 @@ class _Commands(TyperGroup):
         found = import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
         holder = typer.Typer(add_completion=False, rich_markup_mode=None)
         if isinstance(found, typer.Typer):
+            for each in found.registered_commands:
+                each.callback = each.callback and with_option_groups(each.callback)
             holder.add_typer(found, name=cmd_name)
         else:
             summary = (found.__doc__ or "").partition("\n")[0]
-            holder.command(cmd_name, short_help=summary)(found)
+            holder.command(cmd_name, short_help=summary)(with_option_groups(found))
         return typer.main.get_group(holder).commands[cmd_name]
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:

@@ -1,8 +1,6 @@
 """What the commands that ask questions and make changes share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,9 +11,8 @@ from collector.model.records import Origin
 from collector.model.times import to_micros
 
 if TYPE_CHECKING:
-    from collector.graph.permissions.transaction import Transaction
+    from collector.graph.names import Named
     from collector.store.reads.filters import EdgeFilter
-    from collector.store.store import Store
 
 NameArgument = Annotated[
     str,
@@ -34,71 +31,59 @@ NamespaceOption = Annotated[
 LimitOption = Annotated[
     int, typer.Option("--limit", min=1, max=10_000, help="The most tables or columns to follow.")
 ]
-ObservedOption = Annotated[
-    bool | None,
-    typer.Option(
-        "--observed/--derived",
-        help="Only edges that a run has shown, or only the others.",
-        show_default=False,
-    ),
-]
-OriginOption = Annotated[
-    list[Origin] | None, typer.Option("--origin", help="Only edges of this origin. May repeat.")
-]
-SeenSinceOption = Annotated[
-    str | None, typer.Option("--seen-since", metavar="T", help="Only edges seen since then.")
-]
-HideSupersededOption = Annotated[
-    bool, typer.Option("--hide-superseded", help="Leave out superseded edges.")
-]
-AsOfOption = Annotated[
-    str | None, typer.Option("--as-of", metavar="T", help="The graph as it stood then.")
-]
-RunOption = Annotated[
-    str | None, typer.Option("--run", metavar="ID", help="Only the edges of this run or statement.")
-]
 
 
-def open_store(store: str | None, config: Path | None, *, create: bool = False) -> "Store":
-    from collector.settings.load import load_settings
-    from collector.store.store import Store
+@dataclass
+class NameOptions:
+    name: NameArgument
+    column: ColumnOption = None
+    namespace: NamespaceOption = None
 
-    return Store(load_settings(config, store).store, create=create)
+    def named(self) -> "Named":
+        from collector.graph.names import Named
+
+        return Named(self.name, self.column, self.namespace)
 
 
-@contextmanager
-def open_transaction(
-    store: str | None, config: Path | None, *, changing: bool = False, create: bool = False
-) -> Iterator["Transaction"]:
-    from collector.graph.permissions.access import own_access
-    from collector.graph.permissions.transaction import Caller
+@dataclass
+class EdgeOptions:
+    observed: Annotated[
+        bool | None,
+        typer.Option(
+            "--observed/--derived",
+            help="Only edges that a run has shown, or only the others.",
+            show_default=False,
+        ),
+    ] = None
+    origin: Annotated[
+        list[Origin] | None, typer.Option(help="Only edges of this origin. May repeat.")
+    ] = None
+    seen_since: Annotated[
+        str | None, typer.Option(metavar="T", help="Only edges seen since then.")
+    ] = None
+    hide_superseded: Annotated[
+        bool, typer.Option("--hide-superseded", help="Leave out superseded edges.")
+    ] = False
+    as_of: Annotated[str | None, typer.Option(metavar="T", help="The graph as it stood then.")] = (
+        None
+    )
+    run: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only the edges of this run or statement.")
+    ] = None
 
-    with open_store(store, config, create=create) as opened:
-        caller = Caller(opened, own_access("cli"))
-        with caller.changing() if changing else caller.asking() as tx:
-            yield tx
+    def filter(self) -> "EdgeFilter":
+        from collector.store.reads.filters import EdgeFilter
+
+        return EdgeFilter(
+            self.observed,
+            tuple(origin.value for origin in self.origin or ()),
+            micros(self.seen_since, "--seen-since"),
+            False if self.hide_superseded else None,
+            micros(self.as_of, "--as-of", day_ends=True),
+            self.run,
+        )
 
 
 def micros(text: str | None, option: str, *, day_ends: bool = False) -> int | None:
     parsed = moment(text, option, day_ends=day_ends)
     return to_micros(parsed) if parsed else None
-
-
-def edge_filter(
-    observed: bool | None,
-    origins: list[Origin] | None,
-    seen_since: str | None,
-    hide_superseded: bool,
-    as_of: str | None,
-    run: str | None,
-) -> "EdgeFilter":
-    from collector.store.reads.filters import EdgeFilter
-
-    return EdgeFilter(
-        observed,
-        tuple(origin.value for origin in origins or ()),
-        micros(seen_since, "--seen-since"),
-        False if hide_superseded else None,
-        micros(as_of, "--as-of", day_ends=True),
-        run,
-    )

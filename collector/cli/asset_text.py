@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from collector.cli.lineage_text import dotted
-from collector.cli.terminal import print_table, say, say_wrapped
+from collector.cli.terminal import Table, print_tables, say, say_wrapped
 from collector.graph.permissions.transaction import Paging, Transaction
 from collector.graph.questions.search import search_all
 from collector.graph.replies.lineage import Asset, AssetDetail, Column, HeldTag, Job, Node, Page
@@ -20,7 +20,7 @@ def print_matches(
     """The first page also has a few of the columns, jobs and tags that match."""
     rows = [(a["label"], _kind(a), a["owner"] or "-", a["namespace"]) for a in assets["items"]]
     more = assets["next"] and f"More match: add --cursor {assets['next']}."
-    tables: list[_Table] = [(("NAME", "KIND", "OWNER", "NAMESPACE"), rows, more)]
+    tables: list[Table] = [(("NAME", "KIND", "OWNER", "NAMESPACE"), rows, more)]
     if search.text and is_first_page:
         found = search_all(tx, search, Paging(0, _MOST_OTHERS))
         columns, jobs, tags = found["columns"], found["jobs"], found["tags"]
@@ -32,7 +32,7 @@ def print_matches(
             _jobs("JOB", jobs["items"], jobs["next"] and "More jobs match."),
             (("TAG", "SET ON"), places, tags["next"] and "`lineage tagged TAG` lists more."),
         ]
-    if not _print_tables(tables):
+    if not print_tables(tables):
         say("Nothing matches. Try a part of the name, or `lineage search` alone to list all.")
 
 
@@ -64,34 +64,18 @@ def print_asset(asset: AssetDetail, column: str | None) -> None:
     more_jobs = asset["jobs_left_out"] + sum(
         len(jobs[_MOST_OTHERS:]) for jobs in (asset["written_by"], asset["read_by"])
     )
-    tables: list[_Table] = [
+    tables: list[Table] = [
         (("COLUMN", "TYPE", "UPSTREAM", "DOWNSTREAM"), list(map(_column, columns)), None),
         (("COLUMN", "TAGS", "DESCRIPTION"), _annotated(asset, columns), None),
         _jobs("WRITTEN BY", asset["written_by"][:_MOST_OTHERS]),
         _jobs("READ BY", asset["read_by"][:_MOST_OTHERS]),
         (("CHECK", "ANOMALIES", "CHECKED", "DETAIL"), checks, None),
     ]
-    if not _print_tables(tables):
+    if not print_tables(tables):
         say("No columns, jobs or checks are known.")
     if more_jobs:
         say()
         say(f"Not shown: {counted(more_jobs, 'older job')}.")
-
-
-# The header, the rows, and what to say below them.
-_Table = tuple[Sequence[str], Sequence[Sequence[str]], str | None]
-
-
-def _print_tables(tables: Sequence[_Table]) -> bool:
-    """Whether any had rows."""
-    filled = [table for table in tables if table[1]]
-    for position, (header, rows, remark) in enumerate(filled):
-        if position:
-            say()
-        print_table(header, rows)
-        if remark:
-            say(remark)
-    return bool(filled)
 
 
 def _kind(node: Node) -> str:
@@ -132,7 +116,7 @@ def _tags(tags: Sequence[HeldTag]) -> str:
     return ", ".join(map(shown, tags))
 
 
-def _jobs(heading: str, jobs: Sequence[Job], remark: str | None = None) -> _Table:
+def _jobs(heading: str, jobs: Sequence[Job], remark: str | None = None) -> Table:
     rows = [(job["label"], job["kind"], _last_run(job)) for job in jobs]
     return (heading, "KIND", "LAST RUN"), rows, remark
 

@@ -54,6 +54,22 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print("  ".join(c.ljust(width) for c, width in zip(row, widths, strict=True)).rstrip())
 
 
+# The header, the rows, and what to say below them.
+Table = tuple[Sequence[str], Sequence[Sequence[str]], str | None]
+
+
+def print_tables(tables: Sequence[Table]) -> bool:
+    """Whether any had rows."""
+    filled = [table for table in tables if table[1]]
+    for position, (header, rows, remark) in enumerate(filled):
+        if position:
+            say()
+        print_table(header, rows)
+        if remark:
+            say(remark)
+    return bool(filled)
+
+
 def print_fitted(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """A table within the terminal's width. Its last column wraps; where even that leaves too
     little room, each row's other cells go below its first."""

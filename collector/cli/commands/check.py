@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, say
 from collector.model.connector import Check, ConnectorError
 from collector.model.errors import UsageError
@@ -16,17 +16,14 @@ if TYPE_CHECKING:
 
 
 def command(
+    common: Common,
     names: Annotated[
         list[str] | None, typer.Argument(metavar="SOURCE", help="Default: all that are on.")
     ] = None,
-    store: StoreOption = None,
-    config: ConfigOption = None,
-    format_: FormatOption = Format.TEXT,
 ) -> None:
     """Test the settings and the login, sample each relation, and name any missing grant."""
-    from collector.settings.load import load_settings
 
-    settings = load_settings(config, store)
+    settings = common.settings()
     if not names and not settings.sources:
         raise UsageError("no sources are configured: write lineage.yaml, or give --config")
     on = [name for name, own in settings.sources.items() if own.enabled]
@@ -37,14 +34,14 @@ def command(
         samples = _sampled(source, settings, checks)
         results[source.name] = checks
         sampled += [{"source": source.name, **asdict(sample)} for sample in samples]
-        if format_ is Format.TEXT:
+        if not common.wants_json:
             _print(source, checks, samples)
-    if format_ is Format.TEXT and not names:
+    if not common.wants_json and not names:
         for name in sorted(settings.sources.keys() - set(on)):
             say(f"{name} is switched off; name it to check it anyway")
     if mistakes:
         raise UsageError("\n".join(dict.fromkeys(mistakes)))
-    if format_ is Format.JSON:
+    if common.wants_json:
         listed = [{"source": n, **c._asdict()} for n, checks in results.items() for c in checks]
         print_json({"checks": listed, "samples": sampled})
     if not names:

@@ -8,14 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from collector.cli.options import (
-    ConfigOption,
-    Format,
-    FormatOption,
-    HostOption,
-    PortOption,
-    StoreOption,
-)
+from collector.cli.options import Common, HostOption, PortOption
 from collector.cli.reports import print_report
 from collector.cli.terminal import print_json, say
 from collector.model.errors import LineageError
@@ -46,31 +39,28 @@ _FIRST_VIEW = "/?asset=SHOP.MARTS.FCT_PAYMENTS&upstream=2&downstream=2"
 
 
 def command(
+    common: Common,
     context: typer.Context,
     serve: Annotated[
         bool, typer.Option("--serve", help="Then serve the viewer, until Ctrl-C.")
     ] = False,
     host: HostOption = None,
     port: PortOption = None,
-    store: StoreOption = None,
-    config: ConfigOption = None,
-    format_: FormatOption = Format.TEXT,
 ) -> None:
     """Collect the bundled sample, a small shop's warehouse, and show its lineage."""
-    from collector.settings.load import load_settings
 
-    settings = load_settings(config, store)
-    was_chosen = store or config or os.environ.get("LINEAGE_STORE")
+    settings = common.settings()
+    was_chosen = common.store or common.config or os.environ.get("LINEAGE_STORE")
     apart = not was_chosen and _is_in_real_use(settings)
     if apart:
-        store = _STORE_APART
-        settings = load_settings(config, store)
+        common.store = _STORE_APART
+        settings = common.settings()
     reports = [report.as_json() for report in _collect(settings)]
     options = [
-        *(("--store", store) if store else ()),
-        *(("--config", str(config)) if config else ()),
+        *(("--store", common.store) if common.store else ()),
+        *(("--config", str(common.config)) if common.config else ()),
     ]
-    if format_ is Format.JSON:
+    if common.wants_json:
         print_json({"syncs": reports})
     else:
         if apart:
@@ -82,7 +72,7 @@ def command(
             say("To open the viewer, run this and follow the address that it prints:")
             say(f"  {_command_line('demo --serve', options)}")
     if serve:
-        _serve(settings.listening_at(host, port), announce=format_ is Format.TEXT)
+        _serve(settings.listening_at(host, port), announce=not common.wants_json)
 
 
 def _show(context: typer.Context, reports: list[dict[str, Any]], options: list[str]) -> None:

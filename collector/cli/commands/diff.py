@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from collector.cli.from_options import FromOptions, with_from_options
-from collector.cli.options import ConfigOption, StoreOption
+from collector.cli.from_options import FromOptions
+from collector.cli.options import StoreOptions
 from collector.cli.terminal import print_json
 from collector.model.errors import UsageError
 
@@ -19,8 +19,8 @@ class DiffFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
-@with_from_options
 def command(
+    common: StoreOptions,
     options: FromOptions,
     paths: Annotated[
         list[Path] | None,
@@ -32,8 +32,6 @@ def command(
     format_: Annotated[
         DiffFormat, typer.Option("--format", help="markdown is a pull request's comment.")
     ] = DiffFormat.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Compare two versions of a repository, and show what breaks.
 
@@ -42,7 +40,6 @@ def command(
     from collector.cli.comparing import compare_paths
     from collector.cli.diff_text import print_diff
     from collector.diff.markdown import as_markdown
-    from collector.settings.load import load_settings
 
     paths = paths or ([] if git is None else [Path()])
     if len(paths) != (2 if git is None else 1):
@@ -50,10 +47,10 @@ def command(
 
     def on_no_store(error: UsageError) -> None:
         # CI often has no store. One that is named but absent is told of, since it would add much.
-        if store is not None:
+        if common.store is not None:
             print(f"{error}; only the repository is checked", file=sys.stderr)
 
-    diff = compare_paths(paths, git, options, load_settings(config, store), on_no_store)
+    diff = compare_paths(paths, git, options, common.settings(), on_no_store)
     if format_ is DiffFormat.JSON:
         print_json(diff)
     elif format_ is DiffFormat.MARKDOWN:

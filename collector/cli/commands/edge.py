@@ -2,8 +2,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from collector.cli.asking import NamespaceOption, open_transaction
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.asking import NamespaceOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, say
 from collector.model.steps import Transformation
 
@@ -17,10 +17,10 @@ EdgeId = Annotated[
 ]
 
 
-def _print(edge: "Edge", done: str, output: Format) -> None:
+def _print(edge: "Edge", done: str, common: Common) -> None:
     from collector.cli.lineage_text import edge_label
 
-    if output is Format.JSON:
+    if common.wants_json:
         print_json(edge)
     else:
         say(f"{done} edge {edge['id']}: {edge_label(edge)}")
@@ -30,6 +30,7 @@ def _print(edge: "Edge", done: str, output: Format) -> None:
 
 @command.command()
 def add(
+    common: Common,
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="A table or table.column.")],
     target: Annotated[str, typer.Argument(metavar="TARGET", help="What it feeds.")],
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="Why the edge exists.")] = None,
@@ -47,9 +48,6 @@ def add(
         bool, typer.Option("--managed", help="Declared by the application that writes TARGET.")
     ] = False,
     job: Annotated[str | None, typer.Option(metavar="NAME", help="That application.")] = None,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Declare an edge between two tables, or two columns."""
     from collector.graph.editing.edits import Declaration, create_edge
@@ -59,84 +57,73 @@ def add(
     start = Named(source, source_column, source_namespace or namespace)
     end = Named(target, target_column, target_namespace or namespace)
     said = Declaration(Origin.MANAGED if managed else Origin.MANUAL, note, transformation, job=job)
-    with open_transaction(store, config, changing=True) as tx:
+    with common.transaction(changing=True) as tx:
         edge, is_new = create_edge(tx, start, end, said)
-    _print(edge, "Added" if is_new else "Kept", output)
+    _print(edge, "Added" if is_new else "Kept", common)
 
 
 @command.command()
 def note(
+    common: Common,
     edge_id: EdgeId,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="An empty text removes the note.")],
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Set an edge's note."""
     from collector.graph.editing.edits import annotate_edge
 
-    with open_transaction(store, config, changing=True) as tx:
+    with common.transaction(changing=True) as tx:
         edge = annotate_edge(tx, edge_id, text)
-    _print(edge, "Annotated", output)
+    _print(edge, "Annotated", common)
 
 
 @command.command()
-def delete(
-    edge_id: EdgeId,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
-) -> None:
+def delete(common: Common, edge_id: EdgeId) -> None:
     """Delete an edge, and a table edge's column edges. A collected one returns if seen again."""
     from collector.graph.editing.changes import existing_edge
     from collector.graph.editing.deletions import delete_edge
     from collector.graph.questions.edges import as_reply
     from collector.graph.words import counted
 
-    with open_transaction(store, config, changing=True) as tx:
+    with common.transaction(changing=True) as tx:
         edge = as_reply(existing_edge(tx, edge_id))
         inner = delete_edge(tx, edge_id)
-    _print(edge, f"Deleted {counted(inner, 'column edge')} and" if inner else "Deleted", output)
-    if output is Format.TEXT:
+    _print(edge, f"Deleted {counted(inner, 'column edge')} and" if inner else "Deleted", common)
+    if not common.wants_json:
         say(f"`lineage edge restore {edge_id}` undoes this.")
 
 
 @command.command()
 def restore(
+    common: Common,
     edge_id: Annotated[
         int, typer.Argument(metavar="ID", min=0, max=2**53, help="As `edge log` shows it.")
     ],
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Undo an edge's deletion, with the column edges that went with it."""
     from collector.graph.editing.deletions import restore_edge
 
-    with open_transaction(store, config, changing=True) as tx:
+    with common.transaction(changing=True) as tx:
         edge = restore_edge(tx, edge_id)
-    _print(edge, "Restored", output)
+    _print(edge, "Restored", common)
 
 
 @command.command()
 def evidence(
+    common: Common,
     edge_id: EdgeId,
     limit: Annotated[int, typer.Option(min=1, max=1000, help="The most pieces to show.")] = 100,
     cursor: Annotated[
         int, typer.Option(min=0, max=10**9, help="Where to go on, as the page before says.")
     ] = 0,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Show an edge's evidence, latest first, a page at a time."""
     from collector.cli.lineage_text import print_evidence
     from collector.graph.permissions.transaction import Paging
     from collector.graph.questions.edges import list_evidence
 
-    with open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         page = list_evidence(tx, edge_id, Paging(cursor, limit))
-    if output is Format.JSON:
+    if common.wants_json:
         print_json(page)
         return
     for item in page["items"]:
@@ -150,13 +137,10 @@ def evidence(
 
 @command.command()
 def log(
+    common: Common,
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many changes.")] = 50,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Show who changed what and when, newest first."""
     from collector.cli.change_log import print_changes
 
-    with open_transaction(store, config) as tx:
-        print_changes(tx, limit, output)
+    print_changes(common, limit)

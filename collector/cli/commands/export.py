@@ -5,13 +5,14 @@ from typing import Annotated
 import typer
 
 from collector.cli import asking
-from collector.cli.options import ConfigOption, StoreOption
+from collector.cli.options import StoreOptions
 from collector.cli.terminal import WANTS_JSON
 from collector.model.edges import Level
 from collector.model.errors import UsageError
 
 
 def command(
+    common: StoreOptions,
     context: typer.Context,
     name: Annotated[
         str | None,
@@ -31,12 +32,8 @@ def command(
     upstream: Annotated[int, typer.Option(min=0, max=200, help="Steps up from NAME.")] = 20,
     downstream: Annotated[int, typer.Option(min=0, max=200, help="Steps down from NAME.")] = 20,
     limit: asking.LimitOption = 10_000,
-    observed: asking.ObservedOption = None,
-    origin: asking.OriginOption = None,
-    seen_since: asking.SeenSinceOption = None,
-    hide_superseded: asking.HideSupersededOption = False,
-    as_of: asking.AsOfOption = None,
-    run: asking.RunOption = None,
+    *,
+    edges: asking.EdgeOptions,
     all_evidence: Annotated[
         bool, typer.Option("--all-evidence", help="In JSON, not only each edge's latest 20 pieces.")
     ] = False,
@@ -50,8 +47,6 @@ def command(
         list[str] | None,
         typer.Option(metavar="OURS=THEIRS", help="For openlineage: another namespace. May repeat."),
     ] = None,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Write edges to standard output."""
     from collector.exchange.exports import find_format
@@ -64,10 +59,10 @@ def command(
         raise UsageError("--column and --namespace need a NAME")
     renaming = Renaming.typed(case or (), map_namespace or ())
     chosen = find_format(output, renaming)
-    wanted = asking.edge_filter(observed, origin, seen_since, hide_superseded, as_of, run)
+    wanted = edges.filter()
     centre = None if name is None else Named(name, column, namespace)
     view = View(centre, None, upstream, downstream, limit=limit, wanted=wanted)
-    with asking.open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         if unmatched := renaming.unmatched(tx.db):
             raise UsageError(f"no stored namespace is, or has the scheme, {' or '.join(unmatched)}")
         selection = select_edges(tx, view, level or chosen.usual_level)

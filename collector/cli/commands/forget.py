@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, say
 from collector.graph.words import counted
 from collector.model.errors import LineageError, UsageError
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 
 def command(
+    common: Common,
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Forget all of this source.")
     ] = None,
@@ -26,28 +27,24 @@ def command(
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
-    store: StoreOption = None,
-    config: ConfigOption = None,
-    format_: FormatOption = Format.TEXT,
 ) -> None:
     """Remove what only one source or one sync contributed, so it can be collected afresh."""
-    from collector.settings.load import load_settings
     from collector.store.maintenance.forgetting import find_source, find_sync, forget, preview
     from collector.store.state.leases import hold_source
     from collector.store.store import Store
 
     if (source is None) == (sync_id is None):
         raise UsageError("give either --source NAME or --sync ID")
-    settings = load_settings(config, store)
+    settings = common.settings()
     with Store(settings.store, create=False, patience=settings.daemon.lease) as opened:
         with opened.reading() as db:
             target = find_sync(db, sync_id) if sync_id else find_source(db, source or "")
         keep = target.source in settings.sources
         with hold_source(opened, target.source_id, target.source, settings.daemon.lease) as lease:
-            if dry_run or not yes or format_ is Format.TEXT:
+            if dry_run or not yes or not common.wants_json:
                 with lease.writing() as db:
                     found = preview(db, target, keep_source=keep)
-                if format_ is Format.TEXT:
+                if not common.wants_json:
                     _print_preview(target, found)
                 elif dry_run or not sys.stdin.isatty():
                     _print_result(target, found, done=False)
@@ -58,7 +55,7 @@ def command(
             with lease.writing() as db:
                 found = forget(db, target, keep_source=keep)
                 _record(db, target, found)
-    if format_ is Format.JSON:
+    if common.wants_json:
         _print_result(target, found, done=True)
     else:
         say(f"Forgot {_named(target)}: {_edges(found)} removed.")

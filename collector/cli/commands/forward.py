@@ -3,11 +3,12 @@ from typing import Annotated
 
 import typer
 
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, print_table, printable
 
 
 def command(
+    common: Common,
     targets: Annotated[
         list[str] | None,
         typer.Argument(metavar="[TARGET]...", help="Default: every target that is switched on."),
@@ -15,19 +16,16 @@ def command(
     everything: Annotated[
         bool, typer.Option("--all", help="Send all lineage again, not only what has changed.")
     ] = False,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Send new and changed lineage to the OpenLineage endpoints under `forward`, once."""
     from dataclasses import asdict
 
     from collector.exchange.openlineage.forwarding import forward
     from collector.model.errors import UsageError
-    from collector.settings.load import forward_target, forward_targets, load_settings
+    from collector.settings.load import forward_target, forward_targets
     from collector.store.store import Store
 
-    settings = load_settings(config, store)
+    settings = common.settings()
     named = {name: forward_target(settings, name) for name in targets or ()}
     chosen = named or forward_targets(settings)
     if not chosen:
@@ -37,7 +35,7 @@ def command(
             forward(opened, name, target, settings.daemon.lease, everything=everything)
             for name, target in chosen.items()
         ]
-    if output is Format.JSON:
+    if common.wants_json:
         print_json({"targets": [asdict(result) for result in results]})
     else:
         rows = ((r.target, r.status, r.sent, r.unchanged, r.refused) for r in results)

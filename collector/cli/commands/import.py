@@ -4,11 +4,12 @@ from typing import Annotated
 
 import typer
 
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, printable, say
 
 
 def command(
+    common: Common,
     files: Annotated[
         list[Path],
         typer.Argument(
@@ -16,24 +17,20 @@ def command(
             help="JSON or JSON Lines, gzipped or not; a folder of them; - for standard input.",
         ),
     ],
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Store OpenLineage events from files."""
     from dataclasses import asdict
 
     from collector.exchange.openlineage.importing import find_files, import_files
     from collector.model.errors import UsageError
-    from collector.settings.load import load_settings
     from collector.store.store import Store
 
-    settings, found = load_settings(config, store), find_files(files)
+    settings, found = common.settings(), find_files(files)
     with Store(settings.store) as opened:
         result = import_files(opened, settings, found)
     for refusal in result.errors:
         print(f"error: {printable(refusal)}", file=sys.stderr)
-    if output is Format.JSON:
+    if common.wants_json:
         print_json(asdict(result))
     else:
         say(

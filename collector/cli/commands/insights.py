@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from collector.cli import asking
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, say
 
 if TYPE_CHECKING:
@@ -17,37 +17,28 @@ ExplainOption = Annotated[
 ]
 
 
-def command(
-    name: asking.NameArgument,
-    column: asking.ColumnOption = None,
-    namespace: asking.NamespaceOption = None,
-    explain: ExplainOption = True,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
-) -> None:
+def command(common: Common, asked: asking.NameOptions, explain: ExplainOption = True) -> None:
     """Sum up what the evidence says about a table or column."""
     import asyncio
 
     from collector.graph.explanations.explainer import Explainer
-    from collector.graph.names import Named
     from collector.graph.permissions.access import Access
     from collector.graph.permissions.transaction import Caller
-    from collector.settings.load import explanation_settings, load_settings
+    from collector.settings.load import explanation_settings
     from collector.store.store import Store
 
-    settings = load_settings(config, store)
+    settings = common.settings()
     explainer = Explainer(explanation_settings(settings))
     with Store(settings.store, create=False) as opened:
         caller = Caller(opened, Access("cli"))
-        found, prompt = explainer.gather(caller, Named(name, column, namespace), explain)
-        if output is Format.TEXT:
+        found, prompt = explainer.gather(caller, asked.named(), explain)
+        if not common.wants_json:
             for item in found["items"]:
                 _say_line(item["kind"].replace("_", " "), item["message"], item["edge_ids"])
             # The model may be slow.
             sys.stdout.flush()
         explanation = asyncio.run(explainer.explain(opened, prompt))
-    if output is Format.JSON:
+    if common.wants_json:
         print_json({**found, "explanation": explanation})
     elif explanation["status"] not in ("not_configured", "not_requested"):
         _say_explanation(explanation)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from collector.cli.options import ConfigOption, DialectName, Format, FormatOption, StoreOption
-from collector.cli.terminal import print_json, print_table, say
+from collector.cli.options import Common, DialectName
+from collector.cli.terminal import print_tables, say
 from collector.model.errors import UsageError
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def command(
+    common: Common,
     file: Annotated[
         Path | None,
         typer.Argument(
@@ -33,9 +34,6 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Answer each line of a JSON Lines file, or of -."),
     ] = None,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Print the lineage of a SQL file, a Python job or a notebook. No store is touched."""
     if batch is not None:
@@ -44,7 +42,7 @@ def command(
                 "--batch takes no FILE, --dialect, --columns, --database or --schema: "
                 "each line has its own sql, dialect, tables, database and schema"
             )
-        with _workers(config) as workers:
+        with _workers(common.config) as workers:
             _answer_lines(batch, workers)
         return
     if file is None:
@@ -67,10 +65,10 @@ def command(
         "schema": schema,
         "tables": columns and read_tables(columns, dialect.value, database, schema),
     }
-    with _workers(config) as workers:
+    with _workers(common.config) as workers:
         [result] = workers.map(Imported("collector.cli.batch_work:lineage_of_file"), [request])
-    show = print_json if output is Format.JSON else _print_text
-    show(unanswered(str(file), result) if isinstance(result, Problem) else result)
+    found = unanswered(str(file), result) if isinstance(result, Problem) else result
+    common.show(found, _print_text)
 
 
 def _workers(config: Path | None) -> "Workers":
@@ -104,10 +102,5 @@ def _print_text(result: dict[str, Any]) -> None:
         (("Indirect column", "Target table", "Used for"), result["indirect_edges"]),
         (("Problem", "Message"), [(p["code"], p["message"]) for p in result["problems"]]),
     ]
-    filled = [(header, rows) for header, rows in sections if rows]
-    if not filled:
+    if not print_tables([(header, rows, None) for header, rows in sections]):
         say("No data moves from one table to another.")
-    for position, (header, rows) in enumerate(filled):
-        if position:
-            say()
-        print_table(header, rows)

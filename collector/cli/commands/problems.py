@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from collector.cli.asking import open_transaction
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.reports import one_line
 from collector.cli.terminal import print_json, say
 from collector.model.errors import UsageError
@@ -11,6 +10,7 @@ from collector.model.problems import ProblemCode
 
 
 def command(
+    common: Common,
     sync: Annotated[
         int | None, typer.Option(metavar="ID", min=1, max=2**62, help="Only this sync's.")
     ] = None,
@@ -18,9 +18,6 @@ def command(
     code: Annotated[str | None, typer.Option(help="Only this reason.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to list.")] = 50,
     mended: Annotated[bool, typer.Option("--mended", help="Also those since mended.")] = False,
-    store: StoreOption = None,
-    config: ConfigOption = None,
-    format_: FormatOption = Format.TEXT,
 ) -> None:
     """List what was not understood in full and is not yet mended, newest first."""
     from collector.graph.permissions.transaction import Paging
@@ -31,14 +28,14 @@ def command(
     # A mistyped filter must not pass for "No problems".
     if code is not None and code not in set(ProblemCode):
         raise UsageError(f"--code: {code} is not one of {', '.join(sorted(ProblemCode))}")
-    with open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         if source is not None:
             find_source(tx.db, source)
         if sync and [row.id for row in recent_syncs(tx.db, before=sync + 1, limit=1)] != [sync]:
             raise UsageError(f"there is no sync {sync}; `lineage syncs` lists them")
         page = list_problems(tx, sync, source, code, Paging(0, limit), mended=mended)
     found, truncated = page["items"], page["next"] is not None
-    if format_ is Format.JSON:
+    if common.wants_json:
         listed = [{"sync": problem["sync_id"], **problem} for problem in found]
         print_json({"problems": listed, "truncated": truncated})
         return

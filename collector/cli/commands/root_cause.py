@@ -3,14 +3,13 @@ from typing import Annotated
 import typer
 
 from collector.cli import asking
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, say
 
 
 def command(
-    name: asking.NameArgument,
-    column: asking.ColumnOption = None,
-    namespace: asking.NamespaceOption = None,
+    common: Common,
+    asked: asking.NameOptions,
     since: Annotated[
         str | None,
         typer.Option(
@@ -18,19 +17,16 @@ def command(
         ),
     ] = None,
     depth: Annotated[int, typer.Option(min=1, max=200, help="Most steps.")] = 200,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Show what failed, is overdue or changed upstream of a table or dashboard, earliest first."""
     from collector.cli.lineage_text import path_label, print_blind_spots, say_indented
-    from collector.graph.names import Named, find
+    from collector.graph.names import find
     from collector.graph.questions.root_cause import root_cause
 
-    with asking.open_transaction(store, config) as tx:
-        place = find(tx, Named(name, column, namespace))
+    with common.transaction() as tx:
+        place = find(tx, asked.named())
         found = root_cause(tx, place, asking.micros(since, "--since"), depth)
-    if output is Format.JSON:
+    if common.wants_json:
         print_json(found)
         return
     say(found["message"])

@@ -2,13 +2,13 @@ from typing import Annotated
 
 import typer
 
-from collector.cli import asking
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json
 from collector.model.names import AssetKind
 
 
 def command(
+    common: Common,
     text: Annotated[
         str,
         typer.Argument(metavar="[TEXT]", help="Words of a name, with * for any text."),
@@ -23,9 +23,6 @@ def command(
     cursor: Annotated[
         int, typer.Option(min=0, max=1_000_000, help="The `next` of the page before.")
     ] = 0,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Find tables, columns, jobs and tags by name."""
     from collector.cli.asset_text import print_matches
@@ -34,9 +31,9 @@ def command(
     from collector.store.reads.assets import Search
 
     search = Search(text or None, source, namespace, kind, column)
-    with asking.open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         found = search_assets(tx, search, Paging(cursor, limit))
-        if output is Format.JSON:
+        if common.wants_json:
             print_json(found)
         else:
             print_matches(tx, search, found, is_first_page=not cursor)

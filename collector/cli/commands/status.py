@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING, Any
 
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.reports import one_line, print_open_problems
 from collector.cli.terminal import print_json, print_table, say
 from collector.model.remedies import with_remedies
@@ -15,15 +15,12 @@ _LATE = 60_000_000
 _UNITS = (("d", 86_400), ("h", 3_600), ("m", 60))
 
 
-def command(
-    store: StoreOption = None, config: ConfigOption = None, format_: FormatOption = Format.TEXT
-) -> None:
+def command(common: Common) -> None:
     """Show each source's lag, last result and next run."""
-    from collector.settings.load import load_settings
     from collector.store.state.status import SourceStatus, source_statuses
     from collector.store.store import NoStore, Store
 
-    settings = load_settings(config, store)
+    settings = common.settings()
     try:
         with Store(settings.store, create=False) as opened, opened.reading() as db:
             stored = {status.name: status for status in source_statuses(opened, db)}
@@ -40,7 +37,7 @@ def command(
         _as_json(status, settings.sources.get(name), now)
         for name, status in sorted((unseen | stored).items())
     ]
-    if format_ is Format.JSON:
+    if common.wants_json:
         print_json({"sources": sources})
     elif not sources:
         say("No sources yet.")

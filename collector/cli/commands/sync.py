@@ -4,15 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from collector.cli.from_options import FromOptions, with_from_options
-from collector.cli.options import (
-    ConfigOption,
-    Format,
-    FormatOption,
-    StoreOption,
-    moment,
-    same_store,
-)
+from collector.cli.from_options import FromOptions
+from collector.cli.options import Common, moment, valued
 from collector.cli.reports import print_report
 from collector.cli.terminal import print_json, printable
 from collector.model.errors import LineageError, UsageError
@@ -24,19 +17,15 @@ if TYPE_CHECKING:
     from collector.sync.sources import Source
 
 
-def _text(name: str, metavar: str, help_: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help_)
-
-
-@with_from_options
 def command(
+    common: Common,
     names: Annotated[
         list[str] | None, typer.Argument(metavar="SOURCE", help="Default: all that are on.")
     ] = None,
-    since: Annotated[str | None, _text("--since", "T", "Read from this time, or 7d ago.")] = None,
-    until: Annotated[str | None, _text("--until", "T", "Read up to this time.")] = None,
+    since: Annotated[str | None, valued("--since", "T", "Read from this time, or 7d ago.")] = None,
+    until: Annotated[str | None, valued("--until", "T", "Read up to this time.")] = None,
     path: Annotated[
-        Path | None, _text("--from", "PATH", "Exported history, code, a folder or a dbt project.")
+        Path | None, valued("--from", "PATH", "Exported history, code, a folder or a dbt project.")
     ] = None,
     *,
     options: FromOptions,
@@ -46,21 +35,17 @@ def command(
     fail_on_problems: Annotated[
         bool, typer.Option("--fail-on-problems", help="Exit 3 if a row was not understood in full.")
     ] = False,
-    store: StoreOption = None,
-    config: ConfigOption = None,
-    format_: FormatOption = Format.TEXT,
 ) -> None:
     """Collect once, from the configured sources or from files."""
     from collector.cli.first_question import suggest_question
     from collector.cli.syncing import exit_status, sync_all
-    from collector.settings.load import load_settings
     from collector.store.store import Store
     from collector.sync.from_path import option_of
 
     start, end = moment(since, "--since"), moment(until, "--until")
     if start and end and start >= end:
         raise UsageError("--since must be earlier than --until")
-    settings = load_settings(config, store)
+    settings = common.settings()
     results: dict[str, Report | LineageError] = {}
     if path is not None:
         if names:
@@ -89,12 +74,12 @@ def command(
             if isinstance(result, LineageError):
                 said = f"{each.name}: {result}" if len(chosen) > 1 else str(result)
                 print(f"error: {printable(said, keep_lines=True)}", file=sys.stderr)
-            elif format_ is Format.TEXT:
+            elif not common.wants_json:
                 print_report(result.as_json())
-        if format_ is Format.TEXT:
+        if not common.wants_json:
             synced = [name for name, r in results.items() if not isinstance(r, LineageError)]
-            suggest_question(opened, synced, same_store(store, config))
-    if format_ is Format.JSON:
+            suggest_question(opened, synced, common.as_arguments())
+    if common.wants_json:
         print_json(_as_json(results))
     raise typer.Exit(exit_status([*results.values()], fail_on_problems=fail_on_problems))
 

@@ -2,8 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from collector.cli.asking import open_store
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption, same_store
+from collector.cli.options import Common
 from collector.cli.reports import print_report
 from collector.cli.terminal import print_json, print_table, say
 from collector.model.errors import UsageError
@@ -13,21 +12,19 @@ _COUNTS = ("read", "lineage", "no_data", "skipped", "problem")
 
 
 def command(
+    common: Common,
     sync_id: Annotated[
         int | None, typer.Argument(metavar="ID", min=1, max=2**62, help="Show its whole report.")
     ] = None,
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many to list.")] = 20,
-    store: StoreOption = None,
-    config: ConfigOption = None,
-    format_: FormatOption = Format.TEXT,
 ) -> None:
     """List past syncs, newest first."""
     from collector.cli.first_question import suggest_question
     from collector.store.maintenance.forgetting import find_source
     from collector.store.state.progress import recent_syncs
 
-    with open_store(store, config) as opened, opened.reading() as db:
+    with common.open_store() as opened, opened.reading() as db:
         if source is not None:
             find_source(db, source)
         before = sync_id and sync_id + 1
@@ -40,12 +37,12 @@ def command(
         | {"started_at": iso(row.started_at), "finished_at": iso_or_none(row.finished_at)}
         for row in found
     ]
-    if format_ is Format.JSON:
+    if common.wants_json:
         print_json({"syncs": reports})
     elif sync_id and "rows" in reports[0]:
         print_report(reports[0])
-        with open_store(store, config) as opened:
-            suggest_question(opened, [reports[0]["source"]], same_store(store, config))
+        with common.open_store() as opened:
+            suggest_question(opened, [reports[0]["source"]], common.as_arguments())
     elif not reports:
         say("No syncs yet.")
     else:

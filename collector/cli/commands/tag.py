@@ -2,9 +2,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from collector.cli.asking import ColumnOption, NamespaceOption, open_transaction
+from collector.cli.asking import ColumnOption, NamespaceOption
 from collector.cli.completion import complete_name
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, print_table, say
 
 command = typer.Typer(
@@ -38,25 +38,23 @@ _DONE = {
 def _change_command(action: Literal["add", "remove", "stop", "unstop"], summary: str) -> None:
     @command.command(action, help=summary)
     def change(
+        common: Common,
         name: Name,
         tag: Tag,
         column: ColumnOption = None,
         namespace: NamespaceOption = None,
-        output: FormatOption = Format.TEXT,
-        store: StoreOption = None,
-        config: ConfigOption = None,
     ) -> None:
         from collector.graph.editing.tags import remove_tag, set_tag
         from collector.graph.names import Named, find
 
         named = Named(name, column, namespace)
-        with open_transaction(store, config, changing=True) as tx:
+        with common.transaction(changing=True) as tx:
             if action in ("add", "stop"):
                 done = set_tag(tx, named, tag, "added" if action == "add" else "stopped")
             else:
                 done = remove_tag(tx, named, tag, only_stop=action == "unstop")
             place = find(tx, named).label
-        if output is Format.JSON:
+        if common.wants_json:
             print_json(done)
         else:
             say(_DONE[done["before"], done["state"]].format(place=place, tag=done["tag"]))
@@ -70,19 +68,17 @@ _change_command("unstop", "Lift a stop, so that the tag passes again.")
 
 @command.command("list")
 def list_tags(
+    common: Common,
     text: Annotated[
         str | None, typer.Argument(metavar="[TEXT]", help="Only tags that hold this.")
     ] = None,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """List the tags in use, with the number of places at which each is set and stopped."""
     from collector.graph.tags.listing import tags_in_use
 
-    with open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         tags = tags_in_use(tx, text)
-    if output is Format.JSON:
+    if common.wants_json:
         print_json({"items": tags, "next": None})
     elif tags:
         print_table(("TAG", "PLACES", "STOPS"), ((t["tag"], t["places"], t["stops"]) for t in tags))
@@ -92,13 +88,10 @@ def list_tags(
 
 @command.command()
 def log(
+    common: Common,
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="How many changes.")] = 50,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Show who changed which tag and when, newest first."""
     from collector.cli.change_log import print_changes
 
-    with open_transaction(store, config) as tx:
-        print_changes(tx, limit, output, "tag_*")
+    print_changes(common, limit, "tag_*")

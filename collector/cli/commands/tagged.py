@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from collector.cli.asking import open_transaction
-from collector.cli.options import ConfigOption, StoreOption
+from collector.cli.options import StoreOptions
 from collector.cli.terminal import printable
 
 
 def command(
+    common: StoreOptions,
     tag: Annotated[
         str, typer.Argument(metavar="TAG", help="A key, a value or key=value, in any case.")
     ],
@@ -17,15 +17,13 @@ def command(
     output: Annotated[
         Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")
     ] = "text",
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """List every place that has a tag or inherits it, with its path, owner and readers."""
     from collector.cli.tag_text import print_tagged
     from collector.exchange.tag_report import report_as_csv
     from collector.graph.questions.tagged import tagged
 
-    with open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         report = tagged(tx, tag, limit)
     if output == "json":
         # Indenting takes longer than the answer, and nobody reads so long a one.

@@ -2,8 +2,7 @@ from typing import Annotated
 
 import typer
 
-from collector.cli.asking import open_transaction
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, print_table, say
 from collector.graph.permissions.access import Role
 
@@ -12,6 +11,7 @@ command = typer.Typer(help="Create, list and revoke API tokens.", no_args_is_hel
 
 @command.command()
 def create(
+    common: Common,
     role: Annotated[
         Role, typer.Option(help="A member reads, a manager also writes, an admin also operates.")
     ] = Role.MEMBER,
@@ -22,31 +22,26 @@ def create(
         list[str] | None,
         typer.Option(metavar="GLOB", help="See only such names, as in SHOP.MART.*. May repeat."),
     ] = None,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Print a new token. It is not shown again, and from now on the API demands one."""
     from collector.graph.permissions.tokens import create_token
 
-    with open_transaction(store, config, changing=True, create=True) as tx:
+    with common.transaction(changing=True, create=True) as tx:
         made = create_token(tx, role, name, pattern or ())
-    if output is Format.JSON:
+    if common.wants_json:
         print_json(made)
     else:
         say(made["token"])
 
 
 @command.command("list")
-def list_(
-    output: FormatOption = Format.TEXT, store: StoreOption = None, config: ConfigOption = None
-) -> None:
+def list_(common: Common) -> None:
     """List tokens, revoked ones too."""
     from collector.graph.permissions.tokens import list_tokens
 
-    with open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         tokens = list_tokens(tx)
-    if output is Format.JSON:
+    if common.wants_json:
         print_json({"tokens": tokens})
         return
     print_table(
@@ -61,17 +56,15 @@ def list_(
 
 @command.command()
 def revoke(
+    common: Common,
     token_id: Annotated[int, typer.Argument(metavar="ID", help="As `token list` shows it.")],
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Revoke a token, with effect from its next request."""
     from collector.graph.permissions.tokens import revoke_token
 
-    with open_transaction(store, config, changing=True) as tx:
+    with common.transaction(changing=True) as tx:
         token = revoke_token(tx, token_id)
-    if output is Format.JSON:
+    if common.wants_json:
         print_json(token)
     else:
         say(f"Revoked token {token['id']} ({token['name']})")

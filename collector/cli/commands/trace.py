@@ -3,11 +3,12 @@ from typing import Annotated
 import typer
 
 from collector.cli import asking
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, print_table, say
 
 
 def command(
+    common: Common,
     column: Annotated[
         str,
         typer.Argument(
@@ -16,17 +17,14 @@ def command(
     ],
     namespace: asking.NamespaceOption = None,
     limit: asking.LimitOption = 1000,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """List every place to which a column is copied or transformed, across sources."""
     from collector.cli.lineage_text import dotted, print_blind_spots, print_joins, print_windows
     from collector.graph.questions.trace import trace
 
-    with asking.open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         found = trace(tx, column, namespace=namespace, limit=limit)
-    if output is Format.JSON:
+    if common.wants_json:
         print_json(found)
         return
     print_table(

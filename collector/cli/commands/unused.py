@@ -3,11 +3,11 @@ from typing import Annotated, Literal
 import typer
 
 from collector.cli import asking
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
-from collector.cli.terminal import print_json
+from collector.cli.options import Common
 
 
 def command(
+    common: Common,
     pattern: Annotated[
         str | None,
         typer.Argument(
@@ -19,9 +19,6 @@ def command(
     ] = None,
     level: Annotated[Literal["table", "column"], typer.Option(help="What to list.")] = "table",
     limit: Annotated[int | None, typer.Option(min=1, help="List at most this many.")] = None,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """List the tables or columns that nobody reads and that feed nothing in use."""
     from collector.cli.usage_text import print_unused
@@ -29,9 +26,6 @@ def command(
     from collector.graph.questions.unused import unused
 
     start, paging = asking.micros(since, "--since"), Paging(0, limit) if limit else None
-    with asking.open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         found = unused(tx, pattern, start, of_columns=level == "column", paging=paging)
-    if output is Format.JSON:
-        print_json(found)
-    else:
-        print_unused(found)
+    common.show(found, print_unused)

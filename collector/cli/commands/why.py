@@ -2,21 +2,19 @@ from typing import Annotated
 
 import typer
 
-from collector.cli.asking import NamespaceOption, open_transaction
-from collector.cli.options import ConfigOption, Format, FormatOption, StoreOption
+from collector.cli.asking import NamespaceOption
+from collector.cli.options import Common
 from collector.cli.terminal import print_json, say
 
 
 def command(
+    common: Common,
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="A table or table.column.")],
     target: Annotated[str, typer.Argument(metavar="TARGET", help="What it feeds.")],
     namespace: NamespaceOption = None,
     target_namespace: Annotated[
         str | None, typer.Option(metavar="NS", help="The target's, where it differs.")
     ] = None,
-    output: FormatOption = Format.TEXT,
-    store: StoreOption = None,
-    config: ConfigOption = None,
 ) -> None:
     """Show the evidence for an edge, or for each edge on the shortest path."""
     from collector.cli.lineage_text import (
@@ -29,10 +27,10 @@ def command(
     from collector.graph.names import Named
     from collector.graph.questions.edges import why
 
-    with open_transaction(store, config) as tx:
+    with common.transaction() as tx:
         start = Named(source, namespace=namespace)
         found = why(tx, start, Named(target, namespace=target_namespace or namespace))
-    if output is Format.JSON:
+    if common.wants_json:
         print_json(found)
         return
     if not found["direct"]:
