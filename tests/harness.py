@@ -96,12 +96,13 @@ class Warehouse:
     def close(self):
         pass
 
-    def sync(self, store, *, now=None, since=None, until=None, settings=None, **source_keys):
+    def sync(self, store, *, now=None, since=None, until=None, settings=None, reread=False, **keys):
         """Returns the report's JSON. The clock stands at `now`: by default, 20 days after START."""
-        own = SourceSettings(type=self.info.provider, **{"backoff": 0, **source_keys})
+        own = SourceSettings(type=self.info.provider, **{"backoff": 0, **keys})
         source = Source(self.name, own, self, self.info.namespace)
         limits = {"since": since, "until": until, "clock": lambda: now or at(days=20)}
-        return sync_source(store, source, settings or Settings(), workers(), **limits).as_json()
+        settings = settings or Settings()
+        return sync_source(store, source, settings, workers(), reread=reread, **limits).as_json()
 
 
 def sync_configured(store, name, keys, *, settings=None, **options):

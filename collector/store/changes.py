@@ -21,7 +21,8 @@ from collector.store.merge.ledger import Merged, merge_sightings
 from collector.store.merge.reads import bridge_reads, merge_reads
 from collector.store.merge.removal import remove_work_tables
 from collector.store.merge.runs import merge_runs
-from collector.store.merge.static_lineage import merge_static_lineage
+from collector.store.merge.static_lineage import keep_current, merge_static_lineage
+from collector.store.state.files import ReadFile, save_files
 from collector.store.state.problems import add_problems, mend_reread
 from collector.store.state.progress import ProblemRow
 from collector.store.state.routines import RoutineVersion, save_routines
@@ -50,6 +51,8 @@ class Changes:
     sightings: list[Sighting] = field(default_factory=list)
     examples: dict[int, Example] = field(default_factory=dict)
     static_lineage: list[StaticLineage] = field(default_factory=list)
+    # The ids of static lineage that was read again as it was.
+    unchanged_flows: list[int] = field(default_factory=list)
     reads: list[CountedRead] = field(default_factory=list)
     runs: list[RunReport] = field(default_factory=list)
     # Within one sync, problems with the same key share a row.
@@ -73,6 +76,8 @@ class Changes:
     # The parse cache: each new entry's shape and value by its key, and the keys to keep.
     new_parses: dict[int, tuple[int, str]] = field(default_factory=dict)
     used_parses: set[int] = field(default_factory=set)
+    # What spares a later sync the planning of the same batch.
+    planned_batches: list[ReadFile] = field(default_factory=list)
 
     def add_problem(self, key: tuple[str, ...], problem: ProblemRow) -> None:
         """The first example is kept, and the rows are added up."""
@@ -86,8 +91,8 @@ def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
     bridge_reads(db, [name for name, _, _ in changes.work_tables])
     merged = merge_sightings(db, writer, changes.sightings, changes.examples)
     static = merge_static_lineage(db, writer, changes.static_lineage)
-    merged.new_edges += static.new_edges
-    merged.flow_ids = [*merged.flow_ids, *static.flow_ids]
+    merged.new_edges += static.new_edges + keep_current(db, writer, changes.unchanged_flows)
+    merged.flow_ids = [*merged.flow_ids, *static.flow_ids, *changes.unchanged_flows]
     merge_reads(db, writer, changes.reads)
     withdraw_executions(db, changes.rolled_back)
     save_sessions(db, writer, changes.temps, changes.pending)
@@ -103,4 +108,5 @@ def apply_changes(db: Db, writer: Writer, changes: Changes) -> Merged:
     sync = str(writer.sync_id)
     add_problems(db, writer, {key_of(sync, *key): row for key, row in changes.problems.items()})
     save_analyses(db, writer, changes.new_parses, changes.used_parses)
+    save_files(db, writer.source_id, changes.planned_batches)
     return merged

@@ -22,6 +22,7 @@ from collector.store.state.progress import register_source, save_report, start_s
 from collector.store.state.reader import StateReader
 from collector.store.store import Store, StoreError
 from collector.sync.commit import Committer
+from collector.sync.feeds.known_batches import KnownBatches
 from collector.sync.feeds.known_files import KnownFiles
 from collector.sync.feeds.reader import FeedReader, Progress
 from collector.sync.next_steps import next_steps
@@ -68,9 +69,10 @@ def sync_source(
             register_namespace(db, source.namespace, dialect, source.settings.aliases)
             writer = start_sync(db, lease.source_id, to_micros(clock()))
         report, began = Report(writer.sync_id, source.name), time.monotonic()
-        planner = Planner(StateReader(store), source, settings, workers, writer.now, check_stop)
-        committer = Committer(planner, writer, report, partial(lease.writing, repeatable=True))
         known = KnownFiles(store, source, settings, writer, reread=reread)
+        stored, snapshots = StateReader(store), KnownBatches(known).plan
+        planner = Planner(stored, source, settings, workers, writer.now, check_stop, snapshots)
+        committer = Committer(planner, writer, report, partial(lease.writing, repeatable=True))
         reader = FeedReader(
             store, source, committer, check_stop, since, until, stopping, progress, known
         )

@@ -51,10 +51,21 @@ def merge_static_lineage(db: Db, writer: Writer, batch: Collection[StaticLineage
     replacing = {item.owner_key for item in batch if item.replaces}
     replaced = db.among(flows.c.subject, replacing) & (flows.c.last_sync != writer.sync_id)
     db.execute(flows.update().where(replaced, ~db.among(flows.c.id, ids)).values(standing=False))
-    current = flows.update().where(db.among(flows.c.id, ids))
-    db.execute(current.values(standing=True, last_sync=writer.sync_id))
-    restored = restore_deleted(db, dict.fromkeys(ids, writer.now))
-    return Merged(refined + stored.new_edges + restored, ids)
+    return Merged(refined + stored.new_edges + keep_current(db, writer, ids), ids)
+
+
+def keep_current(db: Db, writer: Writer, flow_ids: Collection[int]) -> list[int]:
+    """Notes that this sync has read them. Returns the deleted edges that this brings back."""
+    if flow_ids:
+        current = flows.update().where(db.among(flows.c.id, flow_ids))
+        db.execute(current.values(standing=True, last_sync=writer.sync_id))
+    return restore_deleted(db, dict.fromkeys(flow_ids, writer.now))
+
+
+def standing_flows(db: Db, keys: Collection[int]) -> list[int]:
+    """The ids of those that are current."""
+    found = select(flows.c.id).where(db.among(flows.c.key, keys), flows.c.standing)
+    return list(db.execute(found).scalars())
 
 
 def _date(item: StaticLineage, own: Any, others: list[Any], writer: Writer) -> int:

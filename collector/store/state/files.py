@@ -14,6 +14,8 @@ from collector.store.tables.progress import FROM_EVENTS, read_files
 
 # Keys are added up modulo this, so that their sum fits in 64 bits.
 _MODULUS = 2**31
+# The `relation` of the rows that stand for a batch of a snapshot, and not for a file.
+BATCHES = ""
 
 
 class ReadFile(NamedTuple):
@@ -55,7 +57,8 @@ def catalog_key(db: Db, *, without_ddl_of: int | None = None) -> int:
         db,
         _listings().where(says_more, listings.c.source_id.not_in(FROM_EVENTS)),
         select(func.count(), func.max(v.id)).where(v.from_ddl, v.source_id != without_ddl_of),
-        select(func.count(), func.max(r.at), func.sum(func.length(r.definition))),
+        select(func.max(v.id)).where(~v.from_ddl, v.source_id.not_in(FROM_EVENTS)),
+        select(func.count(), func.max(r.sync_id), func.sum(func.length(r.definition))),
     )
 
 

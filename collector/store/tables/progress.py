@@ -46,6 +46,8 @@ cursor_marks = Table(
 )
 
 # The files that were read whole, and need no other read while all of this holds.
+# A row with an empty `relation` stands for a batch of definitions or code. Its key is of the
+# batch's place in its feed, its version is of the records, and its summary also lists their flows.
 read_files = Table(
     "read_files",
     metadata,

@@ -23,7 +23,7 @@ from collector.sync.feeds.known_files import KnownFiles, Summary
 from collector.sync.plan.builder import Plan
 
 # Another try may succeed.
-_WORKER_FAILURES = {ProblemCode.TIMEOUT, ProblemCode.OUT_OF_MEMORY, ProblemCode.WORKER_DIED}
+WORKER_FAILURES = {ProblemCode.TIMEOUT, ProblemCode.OUT_OF_MEMORY, ProblemCode.WORKER_DIED}
 _ALL_TIME = -(2**62), 2**62
 
 
@@ -60,7 +60,7 @@ class SnapshotFiles:
 
     def observe(self, plan: Plan) -> None:
         self._is_whole &= not (plan.counts.problem or plan.counts.partial)
-        self._is_parsed |= bool(plan.played)
+        self._is_parsed |= bool(plan.counts.statements)
 
     def finish(self, db: Db) -> None:
         known, versions = self._known, self._files.versions
@@ -177,7 +177,7 @@ class ExportFiles:
         failures = sorted(
             row.at
             for row, outcome, _, _ in unclear
-            if any(problem.code in _WORKER_FAILURES for problem in outcome.problems)
+            if any(problem.code in WORKER_FAILURES for problem in outcome.problems)
         )
         for reading in self._readings.values():
             reading.has_gaps |= _any_within(gaps, reading.span)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain, pairwise, repeat
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import IO, Any, NamedTuple, Self
 
 from collector.model.errors import LineageError
@@ -15,6 +15,7 @@ from collector.model.problems import future_time
 from collector.model.records import (
     Asset,
     Code,
+    Column,
     Definition,
     JobRun,
     NativeLineage,
@@ -31,6 +32,7 @@ _BATCH_CHARACTERS = 30_000_000
 _BLOCK_ROWS = 100
 _AT = itemgetter(0)
 _TIME_FIELD = Statement._fields.index("at")
+_ASSET_FIELDS = attrgetter(*Asset.__match_args__)
 
 
 class _SortedChunk(NamedTuple):
@@ -125,9 +127,9 @@ def _catalog_first(batch: list[Timed]) -> Iterator[list[Timed]]:
 
 
 def _packed(block: list[Timed]) -> tuple[object, ...]:
-    """Statements pickle several times as fast field by field, and without their times."""
+    """Statements and columns pickle several times as fast field by field, and without times."""
     times, records = zip(*block, strict=True)
-    others = [(n, record) for n, record in enumerate(records) if type(record) is not Statement]
+    others = [(n, _plain(r)) for n, r in enumerate(records) if type(r) is not Statement]
     statements = [r for r in records if type(r) is Statement] if others else records
     fields = list(zip(*statements, strict=True))
     if fields:
@@ -135,13 +137,28 @@ def _packed(block: list[Timed]) -> tuple[object, ...]:
     return times, fields, others
 
 
+def _plain(record: Record) -> object:
+    if type(record) is not Asset or not record.columns:
+        return record
+    name, kind, columns, *rest = _ASSET_FIELDS(record)
+    return [name, kind, tuple(zip(*columns, strict=True)), *rest]
+
+
 def _unpacked(
-    times: tuple[int, ...], fields: list[tuple[Any, ...]], others: list[tuple[int, Record]]
+    times: tuple[int, ...], fields: list[tuple[Any, ...]], others: list[tuple[int, Any]]
 ) -> Iterable[Timed]:
-    records: list[Any] = list(map(tuple.__new__, repeat(Statement), zip(*fields, strict=True)))
+    records = list(_from_fields(Statement, fields))
     for place, record in others:
-        records.insert(place, record)
+        if type(record) is list:
+            name, kind, columns, *rest = record
+            records.insert(place, Asset(name, kind, tuple(_from_fields(Column, columns)), *rest))
+        else:
+            records.insert(place, record)
     return zip(times, records, strict=True)
+
+
+def _from_fields(kind: type, fields: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+    return map(tuple.__new__, repeat(kind), zip(*fields, strict=True))
 
 
 def _credible(records: Iterable[Record], latest: datetime) -> Iterator[Record]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from collector.model.connector import Feed, Snapshot
-from collector.model.records import Definition
+from collector.model.records import Definition, Origin
 from collector.model.times import span_micros
 from collector.settings.schema import Settings
 from collector.store.state.reader import StateReader
@@ -29,10 +29,12 @@ class Planner:
         workers: Workers,
         now: int,
         check_stop: Callable[[], None] = lambda: None,
+        snapshots: Callable[[PlanBuilder, Sequence[Timed], Origin], Plan] = plan_snapshot,
     ) -> None:
         self._new_cache = partial(SourceCache, stored, source, workers, check_stop)
         self._settings = settings
         self._now = now
+        self._plan_snapshot = snapshots
         self._cache: SourceCache | None = None
         self._routine_words = partial(stored.routine_words, source.namespace)
         # By relation, what its definitions call that was no known routine.
@@ -49,7 +51,7 @@ class Planner:
             texts = (record.text for _, record in batch if isinstance(record, Definition))
             calls = set[str]().union(*map(called_words, filter(None, texts)))
             self._other_calls.setdefault(feed.relation, set()).update(calls - cache.routines.words)
-            return plan_snapshot(builder, batch, feed.origin)
+            return self._plan_snapshot(builder, batch, feed.origin)
         lifetime = span_micros(self._settings.retention.temp_tables)
         return plan_history(builder, batch, feed.origin, lifetime, coming)
 
