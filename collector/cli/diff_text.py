@@ -2,7 +2,7 @@
 
 from collector.cli.terminal import say, say_wrapped
 from collector.diff.answer import Dependant, Diff
-from collector.diff.markdown import place, summarised
+from collector.diff.markdown import finest, place, reached, summarised
 from collector.graph.words import listed
 
 _MOST_DOWNSTREAM = 30
@@ -18,15 +18,20 @@ def print_diff(diff: Diff) -> None:
 def diff_sections(diff: Diff) -> dict[str, list[str]]:
     """The lines under each heading."""
     return {
-        "Changes": [f"{name}: {said}" for name, said in summarised(diff["changes"])],
+        "Changes": [f"{name}: {said}" for name, said in summarised(diff)],
         "Broken": [
             f"{_named(b, place(b['file'], b['line']))} {b['message']}" for b in diff["broken"]
+        ],
+        "Tagged data in new places": [
+            f"{reached(t)}{' (outside the repository)' * t['outside']} gets {t['tag']} "
+            f"from {t['origin']}: {t['how']}"
+            for t in diff["newly_tagged"]
         ],
         "Held up by what breaks": [
             f"{_named(each)} reads {listed(each['via'])}" for each in diff["blocked"]
         ],
         "Still works, with other values": [
-            f"{_named(a)}: {'rows may change' if a['rows'] else listed(a['columns'], 12)}"
+            f"{_named(a)}: {'rows may change' if a['rows'] else listed(finest(a), 12)}"
             for a in diff["affected"]
         ],
     }

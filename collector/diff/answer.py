@@ -16,6 +16,14 @@ class Change(TypedDict):
     change: Literal["added", "removed", "changed", "rows"]
 
 
+class FieldChange(TypedDict):
+    """`field` starts with its column, and is that alone if the rest of the column changes too."""
+
+    name: str
+    field: str
+    change: Literal["added", "removed", "changed"]
+
+
 class Dependant(TypedDict):
     """`via` names the tables through which the change reaches it."""
 
@@ -29,7 +37,10 @@ class Dependant(TypedDict):
 
 
 class Broken(Dependant):
+    """With `turns_null` it raises no error: all that it lacks are keys of JSON."""
+
     message: str
+    turns_null: bool
     file: str | None
     line: int | None
 
@@ -38,7 +49,22 @@ class Affected(Dependant):
     """With `rows` it may get other rows, and so other values in any of its columns."""
 
     columns: list[str]
+    # For those of `columns` of which only some fields get other values.
+    fields: list[str]
     rows: bool
+
+
+class NewlyTagged(TypedDict):
+    """A place that a tag reaches only after the change. `column` is null where it is unknown."""
+
+    name: str
+    column: str | None
+    kind: str
+    tag: str
+    how: str
+    # Where the tag was put.
+    origin: str
+    outside: bool
 
 
 class Diff(TypedDict):
@@ -47,9 +73,11 @@ class Diff(TypedDict):
     message: str
     blind_spots: list[BlindSpot]
     changes: list[Change]
+    field_changes: list[FieldChange]
     broken: list[Broken]
     blocked: list[Dependant]
     affected: list[Affected]
+    newly_tagged: list[NewlyTagged]
 
 
 def unread(message: str) -> BlindSpot:
@@ -62,6 +90,8 @@ def verdict(diff: Diff) -> str:
     facts += [f"{len(diff['affected']):,} affected"] if diff["affected"] else []
     facts += [counted(len(diff["blind_spots"]), "blind spot")] if diff["blind_spots"] else []
     details = f" {listed(facts)}." if facts else ""
+    if places := {(each["name"], each["column"]) for each in diff["newly_tagged"]}:
+        details += f" Tagged data reaches {counted(len(places), 'new place')}."
     if diff["broken"]:
         return f"This change breaks {counted(len(diff['broken']), 'dependant')}.{details}"
     if diff["blind_spots"]:

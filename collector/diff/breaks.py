@@ -9,6 +9,7 @@ from collector.diff.comparison import Comparison
 from collector.diff.lines import line_in_file
 from collector.diff.sides import Side
 from collector.diff.versions import File
+from collector.graph.words import listed
 from collector.model.fingerprints import NO_TARGET, Origin, Position, StatementPrint
 from collector.model.names import AssetName
 
@@ -22,6 +23,7 @@ class _Reason(NamedTuple):
     word: str
     message: str
     tables: list[AssetName]
+    turns_null: bool = False
 
 
 def broken_files(comparison: Comparison) -> dict[AssetName, Broken]:
@@ -42,9 +44,7 @@ def broken_files(comparison: Comparison) -> dict[AssetName, Broken]:
             reasons[target] += _reasons(comparison, file_, statement, earlier[target])
     found: dict[AssetName, Broken] = {}
     for target, own in sorted(item for item in reasons.items() if item[1]):
-        file, position, word, _, _ = min(
-            own, key=lambda reason: (reason.file.name, reason.position)
-        )
+        file, position, word, *_ = min(own, key=lambda reason: (reason.file.name, reason.position))
         messages = list(dict.fromkeys(reason.message for reason in own))
         more = len(messages) - _MOST_REASONS
         job = file.code and file.code.job
@@ -53,6 +53,7 @@ def broken_files(comparison: Comparison) -> dict[AssetName, Broken]:
             "name": target.label,
             "kind": head.version.kinds.get(target, "table") if is_table else _kind(file),
             "message": "; ".join(messages[:_MOST_REASONS] + [f"and {more} more"] * (more > 0)),
+            "turns_null": all(reason.turns_null for reason in own),
             "file": file.name if file.code or file.written else None,
             "line": line_in_file(file, position, word),
             "owner": head.version.owners.get(target) or (job.owner if job else None),
@@ -84,13 +85,17 @@ def _reasons(
     comparison: Comparison, file: File, statement: StatementPrint, known: set[tuple[str, str]]
 ) -> Iterator[_Reason]:
     shapes, told = comparison.shapes, set()
-    tables = [table for table, column in statement.needs if not column]
+    tables = [origin[0] for origin in statement.needs if not origin[1]]
     for origin, position in statement.needs.items():
         # A file may copy from a column before it drops it.
         if comparison.removes(origin) and origin not in file.dropped:
             told.add(origin[1].lower())
             word = origin[1] or origin[0].name
             yield _Reason(file, position, word, _needs(comparison, origin), [origin[0]])
+        elif field := comparison.removed_field(origin):
+            told.add(field.path[-1].lower())
+            message = needs([".".join((origin[0].label, *field.path))], field.turns_null)
+            yield _Reason(file, position, field.path[-1], message, [origin[0]], field.turns_null)
     for fault, position in statement.faults.items():
         if (fault.kind, fault.subject) in known or fault.subject in told:
             continue
@@ -102,11 +107,18 @@ def _reasons(
             yield _Reason(file, position, fault.subject, fault.message, reshaped)
 
 
+def needs(labels: list[str], turns_null: bool = False) -> str:
+    silent = ", and silently gets null in its place" if turns_null else ""
+    return f"needs {listed(labels)}, which the change removes{silent}"
+
+
 def _needs(comparison: Comparison, origin: Origin) -> str:
-    return f"needs {label_of(comparison, origin)}, which the change removes"
+    return needs([label_of(comparison, origin[:2])])
 
 
 def label_of(comparison: Comparison, origin: Origin) -> str:
-    table, column = origin
+    table, column = origin[:2]
+    if field := comparison.removed_field(origin):
+        return ".".join((table.label, *field.path))
     spelt = comparison.shapes[table].removed.get(column, column)
     return f"{table.label}.{spelt}" if column else table.label

@@ -7,11 +7,12 @@ from collector.analysis.templates.unset import Unset
 from collector.diff.answer import Diff, verdict
 from collector.diff.blind_spots import blind_spots
 from collector.diff.breaks import broken_files
-from collector.diff.changes import changes
+from collector.diff.changes import Changes
 from collector.diff.comparison import Comparison
 from collector.diff.effects import Effects
 from collector.diff.outside import Outside
 from collector.diff.routines import give_routines
+from collector.diff.tags import add_newly_tagged
 from collector.diff.versions import read_version
 from collector.graph.permissions.access import Access
 from collector.graph.permissions.transaction import Caller
@@ -42,20 +43,25 @@ def compare(base: Checkout, head: Checkout, settings: Settings, store: Store | N
         give_routines(new)
         comparison = Comparison(old, new, workers)
         broken = broken_files(comparison)
-        changed = changes(comparison, broken)
+        changed = Changes(comparison, broken)
         effects = Effects(comparison, changed, broken)
     roots = base.path.absolute(), head.path.absolute()
     diff: Diff = {
         "message": "",
-        "blind_spots": blind_spots(comparison, roots, {*changed, *effects.reached}),
-        "changes": [change for own in changed.values() for change in own],
+        "blind_spots": blind_spots(comparison, roots, {*changed.by_table, *effects.reached}),
+        "changes": [change for own in changed.by_table.values() for change in own],
+        "field_changes": changed.of_fields(),
         "broken": list(broken.values()),
         "blocked": effects.held_up(),
         "affected": effects.affected(),
+        "newly_tagged": [],
     }
     if store:
         with Caller(store, Access("diff")).asking() as tx:
-            Outside(tx, comparison, effects).add_to(diff, broken)
+            Outside(tx, comparison, effects).add_to(diff)
+            add_newly_tagged(diff, comparison, tx)
+    else:
+        add_newly_tagged(diff, comparison, None)
     diff["message"] = verdict(diff)
     shown: Diff = _restored(diff, Unset(old.unset | new.unset))
     return shown

@@ -1,15 +1,19 @@
 """Finds the files that a change touches, fingerprints them, and settles which columns go."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
+from collector.diff.fields import RemovedField, at, differences, is_in_struct
 from collector.diff.sides import Side, Table
 from collector.diff.versions import File, Version
-from collector.model.fingerprints import FilePrint, Origin
+from collector.model.fields import MOST_PATH_PARTS
+from collector.model.fingerprints import FilePrint, Fingerprint, Origin, folded
 from collector.model.names import AssetName, last_part
 from collector.model.problems import Problem
-from collector.model.steps import TableSchema
+from collector.model.steps import FieldPath, TableSchema
+from collector.model.types import may_hold
 from collector.workers.workers import Imported, Workers
 
 _FINGERPRINTS = Imported("collector.analysis.sql.fingerprints.script:fingerprints")
@@ -27,6 +31,8 @@ class Shape(NamedTuple):
     order: tuple[str, ...] = ()
     is_new: bool = False
     is_gone: bool = False
+    # The fields that go from the columns that stay, by the folded column and path.
+    fields: Mapping[FieldPath, RemovedField] = MappingProxyType({})
 
 
 _SAME = Shape({}, {})
@@ -57,6 +63,12 @@ class Comparison:
         shape = self.shapes.get(origin[0], _SAME)
         return origin[1] in shape.removed if origin[1] else shape.is_gone
 
+    def removed_field(self, origin: Origin) -> RemovedField | None:
+        """The removed field that the origin is, or lies in."""
+        fields, path = self.shapes.get(origin[0], _SAME).fields, origin[1:]
+        parents = (path[:end] for end in range(2, len(path) + 1))
+        return next((fields[parent] for parent in parents if parent in fields), None)
+
     def fingerprint(self, wanted: dict[Side, Iterable[File]]) -> set[AssetName]:
         """Gives the tables that the files write."""
         files = {side: list(dict.fromkeys(own)) for side, own in wanted.items()}
@@ -78,7 +90,7 @@ class Comparison:
         self._find_unclear()
         listed = base.version.listed.keys() & head.version.listed.keys()
         touched |= {n for n in listed if base.version.listed[n] != head.version.listed[n]}
-        touched |= {name for name, _ in self._dropped}
+        touched |= {origin[0] for origin in self._dropped}
         for _ in range(MOST_ROUNDS):
             self.tables |= touched
             words = {last_part(name.name) for name in sorted(touched) if self._reshape(name)}
@@ -151,7 +163,7 @@ class Comparison:
             head.settled[name] = TableSchema((*new.columns, *kept), complete=False)
         else:
             removed = {}
-        removed |= {c: was.get(c, c) for table, c in self._dropped if table == name and c}
+        removed |= {c: was.get(c, c) for table, c, *_ in self._dropped if table == name and c}
         added = {key: column for key, column in now.items() if key not in was}
         if not old.complete:
             copied = (table for star in after.stars for table in star.tables)
@@ -160,7 +172,42 @@ class Comparison:
                 k: c for k, c in added.items() if k in gained or not _may_hold(k, before, after)
             }
         is_same = old.complete and list(was) == list(now)
-        return Shape(added, removed, tuple(now) if new.complete and not is_same else ())
+        fields = {
+            (key, *folded(path)): RemovedField((was.get(key, key), *path), turns_null)
+            for key in (before.columns.keys() | self._copied_in_part(after)) - removed.keys()
+            for path, turns_null in self._removed_fields(name, key, before, after)
+        }
+        order = tuple(now) if new.complete and not is_same else ()
+        return Shape(added, removed, order, fields=fields)
+
+    def _copied_in_part(self, table: Table) -> set[str]:
+        """The columns behind a `*` that lose a field."""
+        copied = (self.shapes.get(name, _SAME) for star in table.stars for name in star.tables)
+        return {path[0] for shape in copied for path in shape.fields}
+
+    def _removed_fields(
+        self, name: AssetName, column: str, before: Table, after: Table
+    ) -> Iterator[tuple[FieldPath, bool]]:
+        """Each with whether it turns null: those that the code drops, or that a copy loses."""
+        old, new = before.column(column), after.column(column)
+        if old is None or new is None:
+            return
+        # A Python job's edges do not show a field that has become a constant.
+        is_sql = all(file.is_sql for file in self.head.writers.get(name, ()))
+        for path, change in differences(old, new):
+            if change == "removed" and (is_sql or not may_hold(after.types.get(column), path)):
+                yield path, not is_in_struct(before.types.get(column), path)
+        for each in (each for each in new.inputs if each.carries):
+            size = len(each.origin) - 1
+            for key, field in self.shapes.get(each.origin[0], _SAME).fields.items():
+                if len(key) > size and key[:size] == each.origin[1:]:
+                    path = each.into + field.path[size:]
+                    is_lost = len(path) <= MOST_PATH_PARTS and self._is_lost(at(new, path))
+                    if is_lost and not at(old, path).is_empty:
+                        yield path, field.turns_null
+
+    def _is_lost(self, field: Fingerprint) -> bool:
+        return not field.digests and all(map(self.removed_field, field.origins))
 
     def _unlisted(self, before: Table, after: Table) -> set[str]:
         """Columns that no version lists: those that a `*` newly excludes, or loses upstream."""
@@ -189,7 +236,7 @@ def _may_hold(column: str, starred: Table, listing: Table) -> bool:
     if listed is None or not starred.stars:
         return True
     tables = {table for star in stars for table in star.tables}
-    owners = [table for table, name in listed.origins if name == column]
+    owners = [origin[0] for origin in listed.origins if origin[1:] == (column,)]
     return bool(stars) and any(t in tables or t not in starred.sources for t in owners)
 
 

@@ -1,10 +1,11 @@
 """The answer as a pull request's comment. Names and messages come from users, and stay text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 
-from collector.diff.answer import Change, Dependant, Diff
+from collector.diff.answer import Affected, Dependant, Diff, NewlyTagged
 from collector.exchange.diagrams import mermaid_node
 
 # Bitbucket allows 32,768 characters in a comment, and GitHub 65,536.
@@ -45,8 +46,13 @@ def _lines(diff: Diff, most: int) -> Iterator[str]:
         for b in diff["broken"]
     ]
     yield from _table("Broken", ["Name", "Why", "Where", "Owner"], broken, most)
-    changes = [[_text(name), _text(said)] for name, said in summarised(diff["changes"])]
+    changes = [[_text(name), _text(said)] for name, said in summarised(diff)]
     yield from _table("Changes", ["Table", "Change"], changes, most)
+    tagged = [
+        [_text(reached(t)), _text(t["tag"]), _text(t["origin"]), _text(t["how"])]
+        for t in diff["newly_tagged"]
+    ]
+    yield from _table("Tagged data in new places", ["Place", "Tag", "From", "How"], tagged, most)
     blocked = [
         [_text(b["name"]), _text(", ".join(b["via"])), _text(b["owner"])] for b in diff["blocked"]
     ]
@@ -54,7 +60,7 @@ def _lines(diff: Diff, most: int) -> Iterator[str]:
     affected = [
         [
             _text(a["name"]),
-            "any, as rows change" if a["rows"] else _text(", ".join(a["columns"])),
+            "any, as rows change" if a["rows"] else _text(", ".join(finest(a))),
             _text(a["owner"]),
         ]
         for a in diff["affected"]
@@ -69,12 +75,36 @@ def place(file: str | None, line: int | None) -> str:
     return f"{file}:{line}" if file and line else file or ""
 
 
-def summarised(changes: Sequence[Change]) -> Iterator[tuple[str, str]]:
-    """Each table with its changes in a few words."""
-    for name, own in groupby(changes, lambda change: change["name"]):
+def reached(tagged: NewlyTagged) -> str:
+    return ".".join(filter(None, (tagged["name"], tagged["column"])))
+
+
+def finest(affected: Affected) -> list[str]:
+    """Its columns, or their fields where only those get other values."""
+    return [
+        name
+        for column in affected["columns"]
+        for name in [f for f in affected["fields"] if f.startswith(f"{column}.")] or [column]
+    ]
+
+
+def summarised(diff: Diff) -> Iterator[tuple[str, str]]:
+    """Each table with its changes in a few words. Changed fields stand for their column."""
+    fields = {name: [*own] for name, own in groupby(diff["field_changes"], itemgetter("name"))}
+    for name, own in groupby(diff["changes"], itemgetter("name")):
+        by_kind: dict[str, list[str]] = {}
+        for change in own:
+            column = change["column"]
+            inner: list[tuple[str, str]] = [
+                (each["change"], each["field"])
+                for each in fields.get(name, ())
+                if f"{each['field']}.".startswith(f"{column}.")
+            ]
+            for kind, label in inner or [(change["change"], column or "")]:
+                by_kind.setdefault(kind, []).append(label)
         parts = []
-        for kind, alike in groupby(own, lambda change: change["change"]):
-            columns = ", ".join(change["column"] for change in alike if change["column"])
+        for kind in (k for k in ("removed", "added", "changed", "rows") if k in by_kind):
+            columns = ", ".join(by_kind[kind])
             if kind == "rows":
                 parts.append("rows may change")
             else:

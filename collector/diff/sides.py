@@ -6,21 +6,25 @@ from dataclasses import dataclass, field
 
 from collector.analysis.sql.lexer import tokens
 from collector.diff.versions import File, Version
+from collector.model.fields import FieldsOf
 from collector.model.fingerprints import (
     NO_TARGET,
     Computation,
     FilePrint,
     FileTask,
     Fingerprint,
+    Input,
+    Origin,
     Position,
     Star,
     StatementPrint,
+    folded,
     missing,
 )
 from collector.model.keys import key_of
 from collector.model.names import AssetName, last_part
 from collector.model.problems import COLUMN_PROBLEMS, Problem
-from collector.model.steps import IndirectKind, TableSchema, Write
+from collector.model.steps import FieldPath, IndirectKind, TableSchema, Write
 
 
 @dataclass
@@ -31,6 +35,7 @@ class Table:
     stars: list[Star] = field(default_factory=list)
     rows: list[str] = field(default_factory=list)
     sources: set[AssetName] = field(default_factory=set)
+    types: dict[str, str] = field(default_factory=dict)
 
     def stars_with(self, column: str) -> list[Star]:
         return [star for star in self.stars if column.lower() not in star.excluded]
@@ -40,7 +45,7 @@ class Table:
         if name in self.columns:
             return self.columns[name]
         for star in self.stars_with(name):
-            return star.extra.merged(Fingerprint(frozenset((t, name) for t in star.tables)))
+            return star.extra.merged(Fingerprint(frozenset(Input((t, name)) for t in star.tables)))
         return None
 
 
@@ -85,7 +90,7 @@ class Side:
         return defined if defined and defined.complete else self.version.catalog.get(name, defined)
 
     def table(self, name: AssetName) -> Table:
-        table = Table()
+        table, fold = Table(), self.version.dialect.column_key
         printed = (file for file in self.writers.get(name, ()) if file in self.prints)
         for computation in (c for file in printed for c in self.computations(file)):
             if computation.target == name:
@@ -94,6 +99,9 @@ class Side:
                 table.stars += computation.stars
                 table.rows += filter(None, [computation.rows])
                 table.sources |= computation.sources
+                table.types |= {fold(column): kind for column, kind in computation.types}
+        for schema in filter(None, (self.version.catalog.get(name), self.defined(name))):
+            table.types = {fold(column): kind for column, kind in schema.types} | table.types
         table.rows.sort()
         return table
 
@@ -152,21 +160,38 @@ class Side:
         faults = dict.fromkeys(map(missing, names), Position(0, 0))
         return FilePrint([*statements, StatementPrint(faults=faults)], file.schemas, ())
 
+    def _origin(self, table: AssetName, column: str, path: FieldPath) -> Origin:
+        return (self.version.local(table), self.version.dialect.column_key(column), *folded(path))
+
     def _from_edges(self, write: Write) -> Computation:
-        local, fold = self.version.local, self.version.dialect.column_key
+        fold = self.version.dialect.column_key
         columns: dict[str, Fingerprint] = {}
-        for source, column, target, _, expression in write.columns:
-            words = [token.key for token in tokens(expression or "", self.version.dialect.name)]
-            digests = frozenset([str(key_of(*words))] if words else [])
-            own = Fingerprint(frozenset([(local(source), fold(column))]), digests)
-            columns[fold(target)] = own.merged(columns.get(fold(target), Fingerprint()))
-        uses = sorted((local(use.source), fold(use.column), use.kind) for use in write.indirect)
-        deciding = [use for use in uses if use[2] != IndirectKind.SORT]
+        fields = FieldsOf(write)
+        for flow in write.columns:
+            words = [
+                token.key for token in tokens(flow.expression or "", self.version.dialect.name)
+            ]
+            ways, target = fields.flows(flow), fold(flow.target_column)
+            own = Fingerprint(
+                frozenset(
+                    Input(self._origin(*f[:3]), f.target_path, f.carries_fields) for f in ways
+                ),
+                # The text of an expression that builds a struct changes with any of its fields.
+                frozenset(
+                    (f.target_path, f.transformation if f.target_path else str(key_of(*words)))
+                    for f in ways
+                    if words
+                ),
+            )
+            columns[target] = own.merged(columns.get(target, Fingerprint()))
+        uses = sorted((self._origin(*use[:3]), use.kind) for use in fields.all_uses())
+        deciding = [use for use in uses if use[1] != IndirectKind.SORT]
         return Computation(
             write.target,
             columns,
             () if write.all_columns else tuple(Star((source,)) for source in write.sources),
             frozenset(write.sources),
             str(key_of(repr((sorted(write.sources), deciding)))) if write.sources else "",
-            frozenset(use[:2] for use in uses),
+            frozenset(origin for origin, _ in uses),
+            write.schema.types if write.schema else (),
         )

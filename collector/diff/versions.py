@@ -11,11 +11,12 @@ from collector.analysis.templates.unset import UNSET_WORD, Unset
 from collector.dialects import DIALECTS, Dialect
 from collector.model.connector import InputError, Snapshot
 from collector.model.errors import UsageError
+from collector.model.fields import nested_types
 from collector.model.fingerprints import Origin
 from collector.model.keys import key_of
 from collector.model.names import AssetKind, AssetName, last_part
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
-from collector.model.records import Code, Notice, Record, Unreadable
+from collector.model.records import Code, Notice, Record, Tag, Unreadable
 from collector.model.steps import Context, Rename, TableSchema, Write
 from collector.model.times import to_micros, utc_now
 from collector.settings.schema import Settings
@@ -99,6 +100,7 @@ class Version:
     unreadable: list[Unreadable] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     unset: Unset = field(default_factory=Unset)
+    tags: list[Tag] = field(default_factory=list)
 
     def local(self, stored: AssetName) -> AssetName:
         is_own = stored.namespace == self.namespace or stored.implied_kind is AssetKind.PATH
@@ -145,6 +147,9 @@ class _Reader:
                 self.version.unreadable.append(record)
             elif isinstance(record, Notice):
                 self.version.notices.append(record)
+            elif isinstance(record, Tag):
+                name = self.version.local(record.asset)
+                self.version.tags.append(replace(record, asset=name))
             yield record
 
     def add(self, plan: Plan) -> None:
@@ -155,7 +160,9 @@ class _Reader:
             if asset.owner:
                 version.owners[name] = asset.owner
             if asset.columns:
-                columns = TableSchema(tuple(column.name for column in asset.columns))
+                names = tuple(column.name for column in asset.columns)
+                types = nested_types((column.name, column.type or "") for column in asset.columns)
+                columns = TableSchema(names, types=types)
                 version.catalog[name] = version.listed[name] = columns
         for played in plan.played:
             self._add_statement(self._file_of(played), played)

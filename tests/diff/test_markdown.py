@@ -19,7 +19,14 @@ def answer_with(names):
         "changes": [{"name": name + "0", "column": name, "change": "removed"} for name in names],
         "broken": [{**d, "message": d["name"], "file": d["name"], "line": 1} for d in dependants],
         "blocked": dependants,
-        "affected": [{**d, "columns": [d["name"]], "rows": False} for d in dependants],
+        "affected": [
+            {**d, "columns": [d["name"]], "fields": [], "rows": False} for d in dependants
+        ],
+        "field_changes": [{"name": n + "0", "field": f"{n}.{n}", "change": "added"} for n in names],
+        "newly_tagged": [
+            {**d, "column": d["name"], "tag": d["name"], "origin": d["name"], "how": "copied"}
+            for d in dependants
+        ],
     }
 
 
@@ -63,7 +70,7 @@ def test_names_stay_text(name):
         "pre",
     }
     assert not re.search(r"[@#`|]", outside_code)
-    assert html.count("<td><code>") == html.count("<td>") == 13
+    assert html.count("<td><code>") == html.count("<td>") == 17
     assert html.count("--&gt;") == 1 or "-->" in name
 
 

@@ -29,13 +29,12 @@ HISTORY = [
 ]
 
 
-@pytest.fixture
-def stored(here, tmp_path):
+def sync_history(here, tmp_path, history):
     start = datetime.now(UTC) - timedelta(days=1)
     with (tmp_path / "history.csv").open("w", newline="") as file:
         rows = csv.writer(file)
         rows.writerow(["QUERY_ID", "END_TIME", "USER_NAME", "QUERY_TAG", "QUERY_TEXT"])
-        rows.writerows((n, start + timedelta(minutes=n), *row) for n, row in enumerate(HISTORY))
+        rows.writerows((n, start + timedelta(minutes=n), *row) for n, row in enumerate(history))
     here(
         "sync",
         "--from",
@@ -47,6 +46,11 @@ def stored(here, tmp_path):
         "--schema",
         "S",
     )
+
+
+@pytest.fixture
+def stored(here, tmp_path):
+    sync_history(here, tmp_path, HISTORY)
     return tmp_path / "lineage.db"
 
 

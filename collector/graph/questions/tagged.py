@@ -20,7 +20,7 @@ from collector.graph.replies.questions import BlindSpot, Step
 from collector.graph.replies.tags import Tagged, TaggedPlace
 from collector.graph.tags.listing import tags_in_use
 from collector.graph.tags.places import Placed, Places, holds, set_tags, typed_tag
-from collector.graph.tags.spread import Arrival, Spread, Stops
+from collector.graph.tags.spread import Arrival, Spread, Stops, StoredEdges
 from collector.graph.walking.walks import WHOLE_WAY
 from collector.graph.words import counted, listed
 from collector.model.names import AssetKind
@@ -111,7 +111,7 @@ def _follow(tx: Transaction, places: Places, limit: int) -> tuple[_Found, Spread
     origins = {stops: places.origins(tags, stops) for stops, tags in groups.items()}
     shared = frozenset.intersection(*groups) if groups else frozenset()
     starts = {point: None for own in origins.values() for point in own}
-    spread = Spread(tx, starts, Stops(shared), limit)
+    spread = Spread(StoredEdges(tx), starts, Stops(shared), limit)
     found: _Found = {}
     for stops, own in origins.items():
         for point, arrival in spread.of(own, Stops(stops)).items():

@@ -6,7 +6,7 @@ from collector.graph.permissions.transaction import Transaction
 from collector.graph.replies.lineage import HeldTag
 from collector.graph.replies.tags import AssetTags, TagsOfAssets
 from collector.graph.tags.places import Placed, Places
-from collector.graph.tags.spread import Arrival, Spread, Stops
+from collector.graph.tags.spread import Arrival, Spread, Stops, StoredEdges
 from collector.graph.walking.walks import WHOLE_WAY, Visit, walk
 from collector.model.tags import means
 from collector.store.reads.annotations import has_tags, tags_on
@@ -45,7 +45,7 @@ def _follow(
     origins = {tag: places.origins(own, stops[tag]) for tag, own in by_tag.items()}
     rarest_first = sorted(origins, key=lambda tag: (len(origins[tag]), tag))
     starts = {point: None for tag in rarest_first for point in origins[tag]}
-    spread = Spread(tx, starts, Stops(()), _MOST_LOADED, within)
+    spread = Spread(StoredEdges(tx), starts, Stops(()), _MOST_LOADED, within)
     held: list[_Held] = []
     left, is_cut = _MOST_FOLLOWED, bool(spread.left_out or spread.goes_deeper)
     for tag in rarest_first:

@@ -39,14 +39,13 @@ def holds(outer: Point, inner: Point) -> bool:
     return covers(outer, inner) if outer[1] else outer[0] == inner[0]
 
 
-class Places:
+class TagPoints:
     """A tag may name a column that no catalog or statement has. That one gets a negative id."""
 
-    def __init__(self, tx: Transaction, rows: Sequence[TagRow]) -> None:
-        self._tx = tx
+    def __init__(self, rows: Sequence[TagRow], columns: Iterable[ColumnRow]) -> None:
         self._columns: dict[int, list[ColumnRow]] = {row.asset_id: [] for row in rows}
-        for column in columns_of_all(tx.db, self._columns):
-            self._columns[column.asset_id].append(column)
+        for column in columns:
+            self._columns.setdefault(column.asset_id, []).append(column)
         self._ids = {id_: {c.name: c.id for c in own} for id_, own in self._columns.items()}
         self._unlisted: dict[int, str] = {}
         placed = [Placed(self._point(row.asset_id, row.column), row) for row in rows]
@@ -81,6 +80,14 @@ class Places:
                 if (asset_id, column.id) not in stops:
                     found.setdefault((asset_id, column.id), each)
         return found
+
+
+class Places(TagPoints):
+    """The same among the store's columns."""
+
+    def __init__(self, tx: Transaction, rows: Sequence[TagRow]) -> None:
+        super().__init__(rows, columns_of_all(tx.db, {row.asset_id for row in rows}))
+        self._tx = tx
 
     def labels(self, points: Collection[Point]) -> dict[Point, str]:
         """Of the columns and fields among them, as the caller may see them."""

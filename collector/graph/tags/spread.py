@@ -5,15 +5,15 @@ edge's columns are unknown the tag goes to its whole target, and from there alon
 """
 
 import heapq
-from collections.abc import Collection, Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol
 
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.tags.places import holds
 from collector.graph.walking.values import value_links
 from collector.graph.walking.walks import WHOLE_WAY, Visit, walk_along
 from collector.model.steps import Transformation
-from collector.store.reads.fields import FlowLink, edge_fields
+from collector.store.reads.fields import EdgeField, FlowLink, edge_fields
 from collector.store.reads.filters import CURRENT_EDGES, EVERY_EDGE
 from collector.store.reads.links import (
     Direction,
@@ -71,24 +71,53 @@ class Stops:
         return own is not None and bool(point[1]) and any(holds(point, stop) for stop in own)
 
 
+class Edges(Protocol):
+    """What tags pass along: a store's edges, or those that a version of the code would give."""
+
+    def leaving(self, points: Collection[Point]) -> list[FlowLink]: ...
+
+    def with_unknown_columns(self, asset_ids: Collection[int]) -> list[Link]: ...
+
+    def fields(self, edge_ids: Collection[int]) -> Mapping[int, Sequence[EdgeField]]: ...
+
+    def current(self, edge_ids: Collection[int]) -> Collection[int]: ...
+
+
+class StoredEdges:
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+
+    def leaving(self, points: Collection[Point]) -> list[FlowLink]:
+        return value_links(self._tx, points, _DOWN, EVERY_EDGE, only_files=False)
+
+    def with_unknown_columns(self, asset_ids: Collection[int]) -> list[Link]:
+        return links_with_unknown_columns(self._tx.db, asset_ids, _DOWN, EVERY_EDGE)
+
+    def fields(self, edge_ids: Collection[int]) -> Mapping[int, Sequence[EdgeField]]:
+        return edge_fields(self._tx.db, edge_ids, EVERY_EDGE)
+
+    def current(self, edge_ids: Collection[int]) -> Collection[int]:
+        return passing(self._tx.db, edge_ids, CURRENT_EDGES)
+
+
 class Spread:
     """Loads once all that lies downstream of some origins. Each tag is then followed in memory."""
 
     def __init__(
         self,
-        tx: Transaction,
+        edges: Edges,
         origins: Collection[Point],
         stops: Stops,
         limit: int,
         within: Collection[int] | None = None,
     ) -> None:
         """`stops` are those that all the tags share. `within` keeps the walk to some assets."""
-        self._tx, self._stops, self._within = tx, stops, within
+        self._edges, self._stops, self._within = edges, stops, within
         self._leaving: dict[Point, list[FlowLink]] = {}
         # For the origins that are no stored column, and so have no edges but these.
         self._unknown: dict[int, list[Link]] = {}
         if others := {point[0] for point in origins if point[1] <= 0}:
-            for link in links_with_unknown_columns(tx.db, others, _DOWN, EVERY_EDGE):
+            for link in edges.with_unknown_columns(others):
                 self._unknown.setdefault(link.near[0], []).append(link)
         # A tagged table passes its tag on column by column. Among several tags, another may
         # reach that table as a whole.
@@ -99,12 +128,12 @@ class Spread:
         self.left_out = len({*starts[limit:], *(link.far for link in walked.cut)} - {*self._loaded})
         self.goes_deeper = walked.leads_on(self._step(walked.points_at(WHOLE_WAY)))
         edge_ids = {link.edge_id for link in walked.links}
-        self._current = passing(tx.db, edge_ids, CURRENT_EDGES) if edge_ids else set()
+        self._current = edges.current(edge_ids) if edge_ids else set()
 
     def _step(self, frontier: list[Point]) -> list[Link]:
         points = [point for point in frontier if not self._stops.hold(point)]
         stored = [p for p in points if p[1] >= 0 and p not in self._tagged_whole]
-        found = value_links(self._tx, stored, _DOWN, EVERY_EDGE, only_files=False)
+        found = self._edges.leaving(stored)
         for point in set(points).difference(stored):
             found += self._with_unknown_columns(point)
         links = []
@@ -148,7 +177,7 @@ class Spread:
         if not stops.lie_in(point):
             return found
         # A stop at `v.email` keeps the tag of all `v` from what reads that field alone.
-        fields = edge_fields(self._tx.db, [each.link.edge_id for each in found], EVERY_EDGE)
+        fields = self._edges.fields([each.link.edge_id for each in found])
         return [
             each
             for each in found

@@ -55,7 +55,9 @@ def flow_links(
     links = links_from(db, starts, direction, wanted) if starts else []
     fields = edge_fields(db, [link.edge_id for link in links], wanted)
     return [
-        each for link in links for each in _along(link, starts, fields[link.edge_id], direction)
+        each
+        for link in links
+        for each in along_fields(link, starts, fields[link.edge_id], direction)
     ]
 
 
@@ -72,7 +74,9 @@ def finest_links(
     fields = edge_fields(db, refined, wanted)
     for link in links:
         if link.edge_id in refined:
-            found += (each.link for each in _along(link, starts, fields[link.edge_id], direction))
+            found += (
+                each.link for each in along_fields(link, starts, fields[link.edge_id], direction)
+            )
         else:
             found += (Link(link.edge_id, point, link.far) for point, _ in starts[link.near])
     return found
@@ -110,9 +114,10 @@ def _dotted_columns(db: Db, asset_ids: Collection[int]) -> dict[int, dict[int, F
     return found
 
 
-def _along(
+def along_fields(
     link: Link, starts: _Starts, fields: list[EdgeField], direction: Direction
 ) -> Iterator[FlowLink]:
+    """Where one column edge, made up of `fields`, takes the points at its near end."""
     for point, path in starts[link.near]:
         found: dict[FieldPath, FlowLink] = {}
         for source, target, how, carries, superseded in fields:

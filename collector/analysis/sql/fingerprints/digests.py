@@ -1,16 +1,26 @@
 """Digests of expressions, which ignore layout, letter case and the names of aliases."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
 from hashlib import blake2b
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve.values import COMPUTED, Flows, Reads, Row, Value
-from collector.model.fingerprints import Fingerprint
+from collector.analysis.sql.resolve.values import (
+    COMPUTED,
+    Flows,
+    Form,
+    Origin,
+    Place,
+    Reads,
+    Row,
+    Value,
+    is_ordering,
+)
+from collector.model.fingerprints import Fingerprint, Input, folded
 from collector.model.names import AssetName
 from collector.model.problems import Problem
-from collector.model.steps import IndirectKind
+from collector.model.steps import FieldPath, IndirectKind
 
 # The made-up table whose "columns" are digests.
 _DIGESTS = AssetName("expressions", "digest")
@@ -30,11 +40,33 @@ def of_flows(flows: Flows) -> str:
     return digest(*sorted(set(map(str.lower, origins))))
 
 
+def has_fields(value: Value) -> bool:
+    """Whether the statement puts fields into the value, or takes some out."""
+    places = value.placed() if value.fields or value.places else ()
+    return any(place.into or place.omitted for place in places)
+
+
+def of_value(value: Value) -> str:
+    """Tells a value from those beside it. It stays the same when only one field changes."""
+    if has_fields(value):
+        return digest(sorted(tables_in(Row([""], [value]))))
+    return of_flows(value.flows)
+
+
+def with_origins(value: Value, more: Flows) -> Value:
+    """The value with further origins, which decide all of it."""
+    places = None
+    if value.fields or value.places:
+        places = {Place(origin, (), Form.LOST): how for origin, how in more.items()}
+        places |= value.placed()
+    return Value(more | value.flows, value.fields, value.transform, value.is_struct, places)
+
+
 def marked(value: Value, mark: str, strength: int = COMPUTED) -> Value:
     """The value with one more digest, which its fields get too."""
-    flows: Flows = {**value.flows, (_DIGESTS, mark): (strength, None)}
+    whole = with_origins(value, {(_DIGESTS, mark): (strength, None)})
     fields = value.fields and marked_row(value.fields, lambda _: mark)
-    return Value(flows, fields, value.transform, value.is_struct)
+    return Value(whole.flows, fields, value.transform, value.is_struct, whole.places)
 
 
 def marked_row(row: Row, mark_at: Callable[[int], str]) -> Row:
@@ -44,16 +76,26 @@ def marked_row(row: Row, mark_at: Callable[[int], str]) -> Row:
     return Row(row.names, values, wildcards, row.placed, row.tail)
 
 
-def fingerprint(flows: Flows, fold: Callable[[str], str]) -> Fingerprint:
-    origins, digests = set(), set()
-    for origin in flows:
+def fingerprint(value: Value, fold: Callable[[str], str]) -> Fingerprint:
+    inputs, digests = set(), set[tuple[FieldPath, str]]()
+    for origin, into, form, omitted in value.placed():
         if isinstance(origin, Problem):
-            digests.add(digest(origin.message.lower()))
+            digests.add((into, digest(origin.message.lower())))
         elif origin[0] == _DIGESTS:
-            digests.add(origin[1])
+            digests.add((into, origin[1]))
         else:
-            origins.add((origin[0], fold(origin[1])))
-    return Fingerprint(frozenset(origins), frozenset(digests))
+            inputs.add(Input(_folded(origin, fold), into, form is not Form.LOST, omitted))
+    return Fingerprint(frozenset(inputs), frozenset(digests))
+
+
+def stored_origins(flows: Flows, fold: Callable[[str], str]) -> frozenset[Origin]:
+    origins = (o for o in flows if not isinstance(o, Problem) and o[0] != _DIGESTS)
+    return frozenset(_folded(origin, fold) for origin in origins)
+
+
+def _folded(origin: Origin, fold: Callable[[str], str]) -> Origin:
+    path: FieldPath = origin[2:]
+    return (origin[0], fold(origin[1]), *folded(path[:-1] if is_ordering(origin) else path))
 
 
 def tables_in(row: Row) -> set[AssetName]:
@@ -90,8 +132,12 @@ def of_tree(
     root: exp.Expr,
     meaning: Callable[[exp.Expr], str | None],
     windows: Mapping[str, exp.Expr],
+    left_out: Container[int] = (),
 ) -> str:
-    """`meaning` gives the digest of a column or subquery, in place of the way it is written."""
+    """`meaning` gives the digest of a column or subquery, in place of the way it is written.
+
+    `left_out` are the ids of the nodes that have digests of their own.
+    """
     done: dict[int, str] = {}
     # A long chain of operators is a deep tree, so it is walked without recursion.
     order, waiting = [], [root]
@@ -100,12 +146,13 @@ def of_tree(
         if (meant := meaning(node)) is not None:
             done[id(node)] = meant
         else:
-            order.append((node, parts := _parts(node, windows)))
+            parts = [part for part in _parts(node, windows) if id(part[1]) not in left_out]
+            order.append((node, parts))
             waiting += (part for _, part in parts if isinstance(part, exp.Expr))
     for node, parts in reversed(order):
         named = [(key, done[id(p)] if isinstance(p, exp.Expr) else p) for key, p in parts]
         if isinstance(node, _WRAPPERS):
-            done[id(node)] = done[id(node.this)]
+            done[id(node)] = done.get(id(node.this), "")
         elif isinstance(node, _COMMUTATIVE):
             done[id(node)] = digest(node.key, sorted(str(part) for _, part in named))
         else:

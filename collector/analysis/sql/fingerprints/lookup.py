@@ -36,17 +36,24 @@ class CheckingLookup(Lookup):
         if row.position(name) is None:
             self._check([w for w in row.wildcards if name.lower() not in w.excluded], name)
 
-    def _listed(self, name: str, level: Scope) -> Value | None:
+    def listed_field(self, row: Row, name: str) -> Value | None:
+        found = super().listed_field(row, name)
+        if found is None and all(row.names):
+            message = f"needs field {name}, which its struct does not have"
+            self._fail(Fault("missing", name.lower(), message))
+        return found
+
+    def listed_column(self, name: str, level: Scope) -> Value | None:
         is_exact = self._dialect.quotes_keep_case and not self._session.context.fold_quoted
         rows = [row for row in level.visible if name.lower() in row.index]
         if sum(name in row.names or not is_exact for row in rows) > 1:
             message = f"names column {name}, which more than one of its tables has"
             self._fail(Fault("ambiguous", name.lower(), message))
-        return super()._listed(name, level)
+        return super().listed_column(name, level)
 
-    def _choose(self, wildcards: list[Wildcard], name: str) -> Value:
+    def unlisted_column(self, wildcards: list[Wildcard], name: str) -> Value:
         self._check(wildcards, name)
-        return super()._choose(wildcards, name)
+        return super().unlisted_column(wildcards, name)
 
     def _check(self, wildcards: list[Wildcard], name: str) -> None:
         if not wildcards:
@@ -54,8 +61,8 @@ class CheckingLookup(Lookup):
         for table in (table for wildcard in wildcards for table in wildcard.tables):
             self._need(table, name)
 
-    def _column_in(self, wildcard: Wildcard, name: str) -> Value:
-        value = super()._column_in(wildcard, name)
+    def column_in(self, wildcard: Wildcard, name: str) -> Value:
+        value = super().column_in(wildcard, name)
         # The fields of one array have the same origins, and differ only by name.
         return value if wildcard.tables else marked(value, digest(name.lower()))
 

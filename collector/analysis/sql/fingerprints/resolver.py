@@ -1,12 +1,13 @@
 """A resolver that adds digests to values and rows, and notes what a statement needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from sqlglot import exp
 
 from collector.analysis.sql.fingerprints import digests
-from collector.analysis.sql.fingerprints.digests import digest, marked, marked_row, of_flows
+from collector.analysis.sql.fingerprints.digests import digest, marked, marked_row
 from collector.analysis.sql.fingerprints.lookup import CheckingLookup, qualifier_size
 from collector.analysis.sql.fingerprints.trees import WholeTrees
 from collector.analysis.sql.resolve.functions import AGGREGATES, name_of
@@ -26,7 +27,7 @@ from collector.analysis.sql.resolve.values import (
     Value,
 )
 from collector.analysis.sql.syntax.cursor import Cursor
-from collector.model.fingerprints import Fault, Position, StatementPrint
+from collector.model.fingerprints import Fault, Origin, Position, StatementPrint
 from collector.model.names import AssetName, last_part
 from collector.model.steps import Catalog, Context, IndirectKind
 
@@ -78,6 +79,9 @@ class DigestResolver(Resolver):
         self._branches: dict[int, tuple[exp.Expr, int, int | None]] = {}
         self._first_flows: dict[int, list[str]] = {}
         self._reference: exp.Expr | None = None
+        # By id: the keys and values of structs and objects, whose digests go to one field each.
+        self._of_fields: dict[int, exp.Expr] = {}
+        self._outer_digests: dict[int, str] = {}
 
     def read_query(self, cursor: Cursor, scope: Scope) -> Row:
         self.result = super().read_query(cursor, scope)
@@ -111,31 +115,91 @@ class DigestResolver(Resolver):
 
     def _note_reference(self, node: exp.Expr, value: Value, name: str) -> None:
         # A name without origins is a variable, a parameter or a keyword such as USER.
-        meaning = of_flows(value.flows) if value.flows else self._variable(name)
+        meaning = digests.of_value(value) if value.flows else self._variable(name)
+        if digests.has_fields(value):
+            meaning = digest(meaning, name.lower())
         self._meanings.setdefault(id(node), (node, meaning))
-        for table, column in digests.fingerprint(value.flows, str).origins:
-            self.need(table, column)
+        self._need_all(value.flows)
+
+    def _need_all(self, flows: Flows) -> None:
+        for origin in sorted(digests.stored_origins(flows, str)):
+            self.need(*origin)
 
     def _variable(self, name: str) -> str:
         return digest(name.lower(), self.notes.variables.get(name.lower()))
 
     def value(self, node: exp.Expr, scope: Scope, text: Text = None) -> Value:
+        return self._with_digest(node, scope, partial(super().value, scope=scope, text=text))
+
+    def field_value(
+        self,
+        node: exp.Expr,
+        key: exp.Expr | str,
+        scope: Scope,
+        read: Callable[[exp.Expr], Value],
+    ) -> Value:
+        value = self._with_digest(node, scope, read)
+        pair = node.parent if isinstance(node.parent, exp.PropertyEQ) else None
+        self._of_fields |= {id(n): n for n in (node, key, pair) if isinstance(n, exp.Expr)}
+        if isinstance(key, str):
+            return marked(value, digest("key", key.lower()))
+        # JSON tells 'a' from 'A', and a struct does not.
+        return marked(
+            value,
+            digest("key", self._of_tree(key, scope) if key.find(exp.Literal) else key.name.lower()),
+        )
+
+    def after_removed_key(self, key: exp.Expr) -> None:
+        self._of_fields[id(key)] = key
+
+    def _with_digest(
+        self, node: exp.Expr, scope: Scope, read: Callable[[exp.Expr], Value]
+    ) -> Value:
         with self.apart() as inner:
-            value = super().value(node, scope, text)
+            value = read(node)
         self.in_values.append(inner)
-        bare = node
-        while isinstance(bare, exp.Paren | exp.Alias):
-            bare = bare.this
+        self._need_all(value.flows)
+        has_fields = digests.has_fields(value)
+        bare = self._without_fields(node) if has_fields else _unwrapped(node)
         if value.flows and isinstance(bare, exp.Column | exp.Dot) and id(bare) in self._meanings:
+            if bare is not _unwrapped(node):
+                self._digest(node, scope)
             return value
         # A window's keys and a subquery's filter decide this value, not the rows.
         used = {o: how for r in inner.closure() for u in r.uses.values() for o, how in u.items()}
-        value = Value(used | value.flows, value.fields, value.transform, value.is_struct)
+        value = digests.with_origins(value, used)
+        made = self._digest(node, scope)
+        if bare is None:
+            return value
+        if has_fields:
+            # Made once, as `_digest` is.
+            outer = self._of_tree(bare, scope, without_fields=True)
+            made = self._outer_digests.setdefault(id(node), outer)
         aggregates = any(name_of(call) in AGGREGATES for call in node.find_all(exp.Func))
-        return marked(value, self._digest(node, scope), AGGREGATED if aggregates else COMPUTED)
+        return marked(value, made, AGGREGATED if aggregates else COMPUTED)
+
+    def _without_fields(self, node: exp.Expr) -> exp.Expr | None:
+        """What fields are put into or taken from: `v` in `OBJECT_DELETE(v, 'a')`.
+
+        None for a struct or an object that is built anew.
+        """
+        while True:
+            node = _unwrapped(node)
+            parts = [
+                part
+                for part in node.iter_expressions()
+                if part.arg_key != "this" or not isinstance(node, exp.Anonymous)
+            ]
+            rest = [part for part in parts if id(part) not in self._of_fields]
+            if len(rest) == len(parts) or len(rest) > 1:
+                return node
+            if not rest:
+                return None
+            [node] = rest
 
     def use(self, node: exp.Expr | None, scope: Scope, kind: IndirectKind) -> Flows:
         used = super().use(node, scope, kind)
+        self._need_all(used)
         if node is not None and not isinstance(node, exp.Column):
             self.choose_rows(self._digest(node, scope), kind=kind)
         return used
@@ -146,11 +210,21 @@ class DigestResolver(Resolver):
     def _digest(self, node: exp.Expr, scope: Scope) -> str:
         """Made once for a node, or else a recursive CTE would gain new digests for ever."""
         if id(node) not in self._meanings:
-            made = digests.of_tree(node, self._meaning, scope.windows)
-            calls = node.find_all(exp.Anonymous) if self.notes.functions else ()
-            bodies = [body for call in calls if (body := self.notes.functions.get(name_of(call)))]
-            self._meanings[id(node)] = node, digest(made, bodies) if bodies else made
+            self._meanings[id(node)] = node, self._of_tree(node, scope)
         return self._meanings[id(node)][1]
+
+    def _of_tree(self, node: exp.Expr, scope: Scope, *, without_fields: bool = False) -> str:
+        def meaning(part: exp.Expr) -> str | None:
+            is_name = isinstance(
+                part, exp.Column | exp.Dot | exp.Query | exp.Parameter | exp.Placeholder
+            )
+            return self._meaning(part) if is_name or not without_fields else None
+
+        left_out = self._of_fields if without_fields else ()
+        made = digests.of_tree(node, meaning, scope.windows, left_out)
+        calls = node.find_all(exp.Anonymous) if self.notes.functions else ()
+        bodies = [body for call in calls if (body := self.notes.functions.get(name_of(call)))]
+        return digest(made, bodies) if bodies else made
 
     def _meaning(self, node: exp.Expr) -> str | None:
         if known := self._meanings.get(id(node)):
@@ -169,8 +243,12 @@ class DigestResolver(Resolver):
         self.reads.linked.append(reads)
         if isinstance(node.parent, exp.SetOperation):
             return self._branch(node, node.parent, row, outer)
-        selected = () if isinstance(node.parent, exp.Exists) else row.values
-        meaning = digest(self.rows_digest(reads), *(of_flows(value.flows) for value in selected))
+        # Each field of a SELECT AS STRUCT has digests of its own.
+        is_apart = isinstance(node.parent, exp.Exists) or (
+            node.args.get("kind") == "STRUCT" and all(row.names)
+        )
+        selected = () if is_apart else row.values
+        meaning = digest(self.rows_digest(reads), *map(digests.of_value, selected))
         self._meanings.setdefault(id(node), (node, meaning))
         return row
 
@@ -191,7 +269,7 @@ class DigestResolver(Resolver):
         self.choose_rows(operation.key, before, bool(operation.args.get("distinct")), by_name)
         self._limit(operation, scope)
         # A recursive CTE is read again and again, and must get the same digests each time.
-        flows = [*(of_flows(value.flows) for value in row.values), ""]
+        flows = [*map(digests.of_value, row.values), ""]
         first = self._first_flows.setdefault(id(node), flows)
         return marked_row(row, lambda at: digest(before, first[at if at < len(first) else -1]))
 
@@ -270,10 +348,11 @@ class DigestResolver(Resolver):
             self.choose_rows(*(self._digest(clause, scope) for clause in clauses if clause))
             self.reads.use(Value(self.reads.uses.get(IndirectKind.SORT, {})), IndirectKind.FILTER)
 
-    def need(self, table: AssetName, column: str) -> None:
-        origin = table, self.dialect.column_key(column)
+    def need(self, table: AssetName, column: str, *path: str) -> None:
+        path = tuple(filter(None, path))
+        origin: Origin = (table, self.dialect.column_key(column), *path)
         if origin not in self._print.needs:
-            self._print.needs[origin] = self._position(column or last_part(table.name))
+            self._print.needs[origin] = self._position((column, *path)[-1] or last_part(table.name))
 
     def fail(self, fault: Fault) -> None:
         node = self._reference
@@ -295,6 +374,12 @@ class DigestResolver(Resolver):
     def _first_lines(self) -> dict[str, int]:
         tokens = self.trees.tokens.items[self._statement.at : self._statement.end]
         return {token.text.lower().rpartition(".")[2]: token.line for token in reversed(tokens)}
+
+
+def _unwrapped(node: exp.Expr) -> exp.Expr:
+    while isinstance(node, exp.Paren | exp.Alias):
+        node = node.this
+    return node
 
 
 def _is_stored_or_query(node: exp.Expr) -> bool:

@@ -1,5 +1,6 @@
 """The entry point: a file's statements in, how they compute their tables out."""
 
+import re
 from dataclasses import replace
 
 from collector.analysis.sql import lexer
@@ -8,6 +9,7 @@ from collector.analysis.sql.fingerprints.digests import digest
 from collector.analysis.sql.fingerprints.resolver import DigestResolver, NotingSession
 from collector.analysis.sql.resolve.session import Session
 from collector.analysis.sql.resolve.values import NOTHING, Reads, Row, merged
+from collector.analysis.sql.statements import column_types
 from collector.analysis.sql.statements.script import Script
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
@@ -25,7 +27,7 @@ from collector.model.fingerprints import (
 )
 from collector.model.problems import ProblemCode
 from collector.model.routines import Earlier
-from collector.model.steps import Write
+from collector.model.steps import FieldPath, Write
 
 _SETTING = ("DECLARE", "SET", "LET")
 # The words outside a statement's queries that say what happens to the target's rows.
@@ -72,6 +74,27 @@ def _words(cursor: Cursor) -> list[str]:
     ]
 
 
+def _of_type(words: list[str]) -> Fingerprint:
+    """A digest of a declared type, with one for each field of a struct in it."""
+    parts: dict[FieldPath, list[str]] = {}
+    # For each open bracket, the field that is being declared. None: it is no struct's bracket.
+    opened: list[str | None] = []
+    before = ""
+    for word in (part for each in words for part in re.findall(r"(?s)'.*|[<>]|[^<>]+", each)):
+        if word in ("<", "("):
+            opened.append("" if before in ("struct", "row", "object") else None)
+        elif word in (">", ")"):
+            del opened[-1:]
+        elif word == "," and opened and opened[-1] is not None:
+            opened[-1] = ""
+        else:
+            if opened and opened[-1] == "":
+                opened[-1] = word
+            parts.setdefault(tuple(filter(None, opened)), []).append(word)
+        before = word
+    return Fingerprint(digests=frozenset((path, digest(own)) for path, own in parts.items()))
+
+
 class _DigestStatement(Statement):
     resolver: DigestResolver
 
@@ -82,7 +105,7 @@ class _DigestStatement(Statement):
         self._notes.statements.append(self._print)
         self.resolver = DigestResolver(session, cursor)
         self._cursor = cursor.copy()
-        self._types: dict[str, list[str]] = {}
+        self._types: dict[str, Fingerprint] = {}
         if cursor.peek() in _SETTING or cursor.peek(1) == ":=":
             self._note_variables()
         elif cursor.peek() == "CREATE" and (named := cursor.after("FUNCTION")):
@@ -105,7 +128,8 @@ class _DigestStatement(Statement):
         """A column of another type, or with another default, holds other values."""
         for item in cursor.split():
             name, *words = _words(item.copy().until("COMMENT", "OPTIONS")) or [""]
-            self._types[name] = words
+            if words:
+                self._types[name] = _of_type(words)
         return super().column_definitions(cursor)
 
     def write(self, write: Write, mapping: ColumnMapping, reads: Reads | None = None) -> None:
@@ -155,16 +179,17 @@ class _DigestStatement(Statement):
         resolver, fold = self.resolver, self.dialect.column_key
         columns: dict[str, Fingerprint] = {}
         for name in write.schema.columns if write.schema else ():
-            if words := self._types.get(name.lower()):
-                columns[fold(name)] = Fingerprint(digests=frozenset([digest(words)]))
+            if declared := self._types.get(name.lower()):
+                columns[fold(name)] = declared
         for at, (name, value) in enumerate(mapping.columns):
+            value = self.assigned(write, (name,), value, is_positional=mapping.is_positional)
             # Where the target's columns are unknown, a value's position says where it goes.
             value = digests.marked(value, digest(at)) if mapping.assumed else value
             before = columns.get(fold(name), Fingerprint())
-            columns[fold(name)] = before.merged(digests.fingerprint(value.flows, fold))
+            columns[fold(name)] = before.merged(digests.fingerprint(value, fold))
         has_stars = not write.schema.complete if write.schema else bool(mapping.gaps)
         stars = tuple(
-            Star(w.tables, w.excluded, digests.fingerprint(w.extra.flows, fold))
+            Star(w.tables, w.excluded, digests.fingerprint(w.extra.flat(), fold))
             for w in (resolver.result.wildcards if has_stars else ())
         )
         closure = reads.closure()
@@ -175,7 +200,8 @@ class _DigestStatement(Statement):
             stars,
             frozenset().union(*read),
             resolver.rows_digest(reads),
-            digests.fingerprint(digests.deciding(closure), fold).origins,
+            digests.stored_origins(digests.deciding(closure), fold),
+            tuple(column_types.built(self.session, mapping.columns)),
         )
 
 
@@ -184,11 +210,11 @@ class _DigestScript(Script):
     # What the reader passes over in the current text, though it may decide rows.
     unread: list[str]
 
-    def _is_last_query(self, own: Cursor, cursor: Cursor) -> bool:
+    def is_last_query(self, own: Cursor, cursor: Cursor) -> bool:
         """Without a target, every query is resolved, since each may need a removed column."""
-        return self.session.context.target == NO_TARGET or super()._is_last_query(own, cursor)
+        return self.session.context.target == NO_TARGET or super().is_last_query(own, cursor)
 
-    def _statement(self, cursor: Cursor) -> None:
+    def read_statement(self, cursor: Cursor) -> None:
         if cursor.peek() in ("IF", "WHILE", "FOR", "CASE"):
             self.unread += _words(cursor.copy().until("THEN", "DO", "LOOP", ";"))
-        super()._statement(cursor)
+        super().read_statement(cursor)

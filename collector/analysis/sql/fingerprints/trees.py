@@ -15,11 +15,11 @@ class WholeTrees(Trees):
         self.dropped = dropped = dict[int, str]()
 
         class Keeping(repairs_of(self.tokens.grammar.name)):  # type: ignore[misc]
-            def _shorten_list(self, at: int, end: int) -> None:
+            def shorten_list(self, at: int, end: int) -> None:
                 """The constants after IN decide rows."""
 
-            def _replace(self, start: int, end: int, tokens: list[Token]) -> None:
-                super()._replace(start, end, tokens)
+            def replace_tokens(self, start: int, end: int, tokens: list[Token]) -> None:
+                super().replace_tokens(start, end, tokens)
                 kept = set(map(id, tokens))
                 for at in range(start, end) if start - 1 not in self._pipes else ():
                     if self._words[at] in LITERALS and id(self._items[at]) not in kept:

@@ -40,17 +40,20 @@ class Constructors:
 
     def _row_of(self, fields: list[exp.Expr], *, is_named: bool = True) -> Row:
         rows = []
-        for field in fields:
+        for at, field in enumerate(fields):
             if stars.is_star(field):
                 rows.append(stars.expand(self._resolver, field, self._scope, self._text))
             elif isinstance(field, exp.PropertyEQ):
                 name = field.this.name if is_known(field.this.name) else ""
-                rows.append(Row([name], [self._value(field.expression)]))
+                rows.append(Row([name], [self._field(field.expression, field.this)]))
             else:
                 has_name = is_named or type(field) is exp.Alias
                 name = (has_name and self._resolver.own_name(field)) or ""
-                rows.append(Row([name], [self._value(field)]))
+                rows.append(Row([name], [self._field(field, name or str(at))]))
         return Row.joined(rows)
+
+    def _field(self, node: exp.Expr, key: exp.Expr | str) -> Value:
+        return self._resolver.field_value(node, key, self._scope, self._value)
 
     def with_fields(self, given: list[exp.Expr]) -> Value:
         """`struct_insert(s, a := x)` and `struct_update(s, a := x)`."""
@@ -67,11 +70,13 @@ class Constructors:
     def named_struct(self, function: str, given: list[exp.Expr]) -> Value | None:
         if function == "ARRAYS_ZIP":
             names = [self._resolver.own_name(array) or str(at) for at, array in enumerate(given)]
+            values = list(map(self._field, given, names))
         elif len(given) % 2 == 0 and all(key.is_string for key in given[::2]):
-            names, given = [k.name if is_known(k.name) else "" for k in given[::2]], given[1::2]
+            names = [key.name if is_known(key.name) else "" for key in given[::2]]
+            values = list(map(self._field, given[1::2], given[::2]))
         else:
             return None
-        struct = Row(names, [self._value(field) for field in given]).whole()
+        struct = Row(names, values).whole()
         return (struct.as_array() if function == "ARRAYS_ZIP" else struct).transformed(
             (MOVED, self._text)
         )

@@ -170,7 +170,7 @@ class Evaluation:
 
     @property
     def _json(self) -> JsonValues:
-        return JsonValues(self._resolver, self.value, self._text)
+        return JsonValues(self._resolver, self.value, self._scope, self._text)
 
     def _subscript(self, node: exp.Bracket) -> Value:
         value, indexes = self.value(node.this), node.expressions

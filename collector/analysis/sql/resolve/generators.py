@@ -79,7 +79,7 @@ def columns(
 
     if name == "STACK":
         return _stacked(arguments[0], [value_of(given) for given in arguments[1:]], count)
-    json = JsonValues(resolver, partial(resolver.value, scope=scope, text=text), text)
+    json = JsonValues(resolver, partial(resolver.value, scope=scope, text=text), scope, text)
     if name == "JSON_TUPLE":
         values = [json.get(value_of(arguments[0]), [key], PathSyntax.KEY) for key in arguments[1:]]
         return Row([f"c{at}" for at in range(len(values))], values)

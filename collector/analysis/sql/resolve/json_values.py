@@ -8,6 +8,7 @@ from sqlglot import exp
 from collector.analysis.sql.json_paths import UNKNOWN_STEPS, Steps, is_known, steps_of
 from collector.analysis.sql.resolve import nesting, stars, structs
 from collector.analysis.sql.resolve.positions import either
+from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.values import COMPUTED, MOVED, Form, Row, Text, Value, merged
 from collector.analysis.sql.syntax.marks import ARROW_PREFIX
 from collector.dialects.traits.fields import PathSyntax
@@ -60,11 +61,12 @@ class JsonValues:
     """`value_of` resolves an argument."""
 
     def __init__(
-        self, resolver: "Resolver", value_of: Callable[[exp.Expr], Value], text: Text
+        self, resolver: "Resolver", value_of: Callable[[exp.Expr], Value], scope: Scope, text: Text
     ) -> None:
         self._resolver = resolver
         self._traits = resolver.dialect.fields
         self._value = value_of
+        self._scope = scope
         self._text = text
 
     def call(self, name: str, given: Sequence[exp.Expr]) -> Value | None:
@@ -175,7 +177,7 @@ class JsonValues:
             fields = [nesting.as_json(part) if is_star else part.flat() for part, is_star in parts]
         else:
             fields = [
-                self._decided(self._at(steps_in(key, PathSyntax.KEY), self._value(value)), [key])
+                self._decided(self._put(steps_in(key, PathSyntax.KEY), key, value), [key])
                 for key, value in zip(given[::2], given[1::2], strict=True)
             ]
         return merged(fields).transformed((MOVED, self._text))
@@ -187,7 +189,7 @@ class JsonValues:
             is_replaced = syntax is PathSyntax.KEY or not any(map(str.isdigit, path.sql()))
             if steps.keys and steps.is_whole and is_replaced:
                 value = nesting.without(value, steps.keys)
-            value = merged([nesting.as_json(value), self._at(steps, self._value(new))])
+            value = merged([nesting.as_json(value), self._put(steps, path, new)])
         return self._decided(value, [*given[::2]])
 
     def _without_fields(self, value: Value, paths: Sequence[exp.Expr], syntax: PathSyntax) -> Value:
@@ -195,7 +197,11 @@ class JsonValues:
             steps = steps_in(path, syntax)
             if steps.keys and steps.is_whole and "[" not in path.name:
                 value = nesting.without(value, steps.keys)
+                self._resolver.after_removed_key(path)
         return self._decided(nesting.as_json(value), paths)
+
+    def _put(self, steps: Steps, key: exp.Expr, node: exp.Expr) -> Value:
+        return self._at(steps, self._resolver.field_value(node, key, self._scope, self._value))
 
     def _at(self, steps: Steps, value: Value) -> Value:
         return nesting.under(steps.keys, value if steps.is_whole else value.flat())

@@ -95,7 +95,7 @@ class Lookup:
                 ):
                     value = self._member(source, names[size], transform)
                     return self.fields(value, names[size + 1 :], transform)
-            if self._traits.dotted_fields and self._listed(names[0], level):
+            if self._traits.dotted_fields and self.listed_column(names[0], level):
                 break
         if self._traits.session_qualified_variables and self._is_session_variable(keys):
             return NOTHING
@@ -114,7 +114,7 @@ class Lookup:
         """Whether `a.b` means the field b of a column a, because table a has no column b."""
         if source.element or source.row.wildcards or source.row.find(member):
             return False
-        return self._traits.dotted_fields and self._listed(alias, level) is not None
+        return self._traits.dotted_fields and self.listed_column(alias, level) is not None
 
     def _member(self, source: Source, name: str, transform: Transform) -> Value:
         # After `unnest(tags) AS tag`, PostgreSQL's `tag.tag` is the element itself.
@@ -136,7 +136,7 @@ class Lookup:
         moved = (MOVED, transform[1])
         for name in names:
             row = value.fields
-            if row and (found := self._field(row, name)):
+            if row and (found := self.listed_field(row, name)):
                 value = found.taken_from(value, transform[1])
             elif row and not value.is_stored_struct:
                 return value.flat().transformed((COMPUTED, transform[1]))
@@ -144,7 +144,7 @@ class Lookup:
                 value = nesting.field(value, name, exact_case=exact_case).transformed(moved)
         return value
 
-    def _field(self, row: Row, name: str) -> Value | None:
+    def listed_field(self, row: Row, name: str) -> Value | None:
         if row.wildcards or row.find(name):
             return self.in_row(row, name)
         number = _NUMBERED_FIELD.fullmatch(name) if self._dialect.fields.numbered else None
@@ -154,7 +154,7 @@ class Lookup:
         if found := row.find(name):
             return found
         key = name.lower()
-        return self._choose([w for w in row.wildcards if key not in w.excluded], name)
+        return self.unlisted_column([w for w in row.wildcards if key not in w.excluded], name)
 
     def infer(self, row: Row, name: str) -> None:
         """Records that the row has this column, or else the statement would have failed."""
@@ -182,7 +182,7 @@ class Lookup:
             if wildcards and level.is_nested and level.shape and key in level.shape.outer_names:
                 wildcards = []
             if outer_wins and self.inferred.having(wildcards, key):
-                return self._choose(wildcards, name)
+                return self.unlisted_column(wildcards, name)
             has_items = level.aliases or level.later_item
             if has_items and (item := self._item(name, level, nearer, wildcards)):
                 return item
@@ -192,7 +192,7 @@ class Lookup:
         if is_variable or key in self._traits.value_keywords or self._is_pseudo_column(key):
             return NOTHING
         fallbacks = (level.fallback_fields for level in scope.levels if level.fallback_fields)
-        return self._choose(nearer or next(fallbacks, []), name)
+        return self.unlisted_column(nearer or next(fallbacks, []), name)
 
     def _whole_row(self, name: str, scope: Scope) -> Value | None:
         """The `t` of `to_json(t)`, unless a column or variable is known to have that name."""
@@ -248,14 +248,14 @@ class Lookup:
         # An alias hides another table's column of its name.
         if source and source.row.position(name) is None:
             return source.row.whole()
-        return self._listed(name, level)
+        return self.listed_column(name, level)
 
     def _is_only_an_alias(self, name: str, level: Scope) -> bool:
         """Where quotes keep case, the alias "id" is not hidden by a column ID."""
         is_quoted = name != self._dialect.column(name)
         return is_quoted and not any(name in row.names for row in level.visible)
 
-    def _listed(self, name: str, level: Scope) -> Value | None:
+    def listed_column(self, name: str, level: Scope) -> Value | None:
         key = name.lower()
         rows = [row for row in level.visible if key in row.index]
         if len(rows) < 2:
@@ -273,16 +273,16 @@ class Lookup:
     def _is_pseudo_column(self, key: str) -> bool:
         return key in self._traits.pseudo_columns or key.startswith(self._traits.pseudo_prefixes)
 
-    def _choose(self, wildcards: list[Wildcard], name: str) -> Value:
+    def unlisted_column(self, wildcards: list[Wildcard], name: str) -> Value:
         """The column of this name among unlisted ones, if only one source can have it."""
         if not wildcards:
             return unresolved(ProblemCode.UNKNOWN_COLUMN, f"no table in scope has a column {name}")
         if len(wildcards) == 1:
-            return self._column_in(wildcards[0], name)
+            return self.column_in(wildcards[0], name)
         having = self.inferred.having(wildcards, name.lower())
         if having and all(w.is_padded for w in having):
             unseen = [w for w in wildcards if w.is_padded and w not in having]
-            return merged([*(self._column_in(w, name) for w in having), gaps(unseen)])
+            return merged([*(self.column_in(w, name) for w in having), gaps(unseen)])
         # The statement ran, so if one of them is known to have the column, no other has.
         first, *others = having or wildcards
         for other in others:
@@ -295,9 +295,9 @@ class Lookup:
         if any(other.extra.flows.keys() != first.extra.flows.keys() for other in others):
             # It is a field of one of several arrays in one column.
             return first.extra.coarse()
-        return self._column_in(first, name)
+        return self.column_in(first, name)
 
-    def _column_in(self, wildcard: Wildcard, name: str) -> Value:
+    def column_in(self, wildcard: Wildcard, name: str) -> Value:
         if wildcard.files and not _NOT_IN_FILE.fullmatch(name):
             columns = Value({(file, name): AS_IS for file in wildcard.files})
             return merged([columns, wildcard.extra.flat()]).transformed(wildcard.transform)

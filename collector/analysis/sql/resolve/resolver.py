@@ -139,6 +139,19 @@ class Resolver:
         """What a reference means. `names` are its parts: any qualifier, a column, then fields."""
         return self.lookup.path(names, scope, transform)
 
+    def field_value(
+        self,
+        node: exp.Expr,
+        key: exp.Expr | str,
+        scope: Scope,
+        read: Callable[[exp.Expr], Value],
+    ) -> Value:
+        """What is put into a struct or an object under `key`, as `read` resolves it."""
+        return read(node)
+
+    def after_removed_key(self, key: exp.Expr) -> None:
+        """For subclasses: the field that this argument names was taken out of an object."""
+
     def after_from_item(
         self, node: exp.Expr, scope: Scope, first_source: int, first_row: int
     ) -> None:

@@ -102,7 +102,7 @@ def _columns(
     if names is None and not is_system:
         cause = f"what function {name} reads is not known"
         return table_functions.unknown(resolver, Problem(ProblemCode.UNRESOLVED_NAME, cause))
-    json = JsonValues(resolver, partial(_given, resolver, scope=scope, text=text), text)
+    json = JsonValues(resolver, partial(_given, resolver, scope=scope, text=text), scope, text)
     if isinstance(call, exp.JSONTable) and call.args.get("path"):
         return json.table(_given(resolver, call.this, scope, text), call)
     element = json.call(name, _inputs(call))

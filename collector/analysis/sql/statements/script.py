@@ -74,7 +74,7 @@ class Script:
                 while cursor:
                     whole, temps = len(self.steps), len(self._temps)
                     if not cursor.take(";"):
-                        self._statement(cursor)
+                        self.read_statement(cursor)
         except MemoryError:
             raise
         except Exception as error:
@@ -89,9 +89,9 @@ class Script:
     def _block(self, cursor: Cursor, stops: Collection[str]) -> None:
         while cursor and cursor.peek() not in stops:
             if not cursor.take(";"):
-                self._statement(cursor)
+                self.read_statement(cursor)
 
-    def _statement(self, cursor: Cursor) -> None:
+    def read_statement(self, cursor: Cursor) -> None:
         if cursor.sees("<", "<") and cursor.peek(4) == ">":
             # A PL/pgSQL label.
             cursor.at += 5
@@ -129,7 +129,7 @@ class Script:
             elif declares:
                 dispatch.declaration(statement, own, Scope())
             else:
-                dispatch.read(statement, own, is_last=self._is_last_query(own, cursor))
+                dispatch.read(statement, own, is_last=self.is_last_query(own, cursor))
         except MemoryError:
             raise
         except Exception as error:
@@ -153,7 +153,7 @@ class Script:
             if statement.runs_in_part:
                 self.steps[first:] = known_steps(self.steps[first:], hides_columns=False)
 
-    def _is_last_query(self, own: Cursor, cursor: Cursor) -> bool:
+    def is_last_query(self, own: Cursor, cursor: Cursor) -> bool:
         """Whether this is the query whose result goes to the context's target."""
         if self.session.context.target is None or self._depth or not own.sees_query():
             return False
@@ -169,7 +169,7 @@ class Script:
         state, steps = self.session.state.copy(), len(self.steps)
         self._skimming = True
         try:
-            self._statement(cursor)
+            self.read_statement(cursor)
         finally:
             self._skimming, self.session.state, body.end = False, state, cursor.at
             del self.steps[steps:]
@@ -205,7 +205,7 @@ class Script:
                 if isinstance(body, Cursor) and body.end == cursor.at:
                     # It may be a block, which goes on past the first semicolon.
                     cursor.at = body.at
-                    self._statement(cursor)
+                    self.read_statement(cursor)
                 else:
                     self._body(body)
 
@@ -359,7 +359,7 @@ class Script:
             while cursor.take("."):
                 cursor.skip()
         start = self.session.state
-        self._branch([self._arm(start, lambda: self._statement(cursor)), ((), start)])
+        self._branch([self._arm(start, lambda: self.read_statement(cursor)), ((), start)])
 
     @staticmethod
     def _end(cursor: Cursor) -> None:

@@ -35,7 +35,7 @@ class ChainedCallRepairs(Repairs):
         first += 2 * (self._words[first] == "SAFE" and first < last)
         rest = bracket + 1 + (self._word(bracket + 1) == "DISTINCT")
         name = [*self._items[first:last], plain_call(self._items[last])]
-        self._replace(at, rest, [])
+        self.replace_tokens(at, rest, [])
         start = _start_of_input(self._out)
         self._out[start:start] = [*name, *self._items[bracket:rest]]
         if self._word(rest) not in _AFTER_ARGUMENTS:

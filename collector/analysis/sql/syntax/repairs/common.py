@@ -61,7 +61,7 @@ class Repairs:
                 rule(self, at)
         return self._out + self._items[self._done : self._end]
 
-    def _replace(self, start: int, end: int, tokens: list[Token]) -> None:
+    def replace_tokens(self, start: int, end: int, tokens: list[Token]) -> None:
         self._out += self._items[self._done : start]
         self._out += tokens
         self._done = end
@@ -76,7 +76,7 @@ class Repairs:
         return Cursor(self._tokens, at, self._end)
 
     def select(self, at: int) -> None:
-        self._replace(at - self._ends_ctes(at - 1), at + 1, [placed_select(at)])
+        self.replace_tokens(at - self._ends_ctes(at - 1), at + 1, [placed_select(at)])
 
     def _ends_ctes(self, at: int) -> bool:
         """Whether this is a comma after the last CTE, which Snowflake allows."""
@@ -93,7 +93,7 @@ class Repairs:
         following = self._word(at + 2)
         is_unit = following.removesuffix("S") in _UNITS
         if self._word(at + 1) == STRING and is_word(following) and not is_unit:
-            self._replace(at, at + 1, [])
+            self.replace_tokens(at, at + 1, [])
         self.soft_keyword(at)
 
     def window(self, at: int) -> None:
@@ -109,25 +109,25 @@ class Repairs:
         if self._has_pipes and self._tokens.find(("|>",), at + 1, end) < end:
             # sqlglot rewrites pipes into CTEs and loses names, so they are read separately.
             self._pipes[at] = Cursor(self._tokens, at + 1, end)
-            self._replace(at + 1, end, [placed_select(at), *made("NULL")])
+            self.replace_tokens(at + 1, end, [placed_select(at), *made("NULL")])
         elif self._words[at - 1] == "IN" and end - at > 2:
-            self._shorten_list(at, end)
+            self.shorten_list(at, end)
 
     def _keep_call_plain(self, at: int) -> None:
         token, word = self._items[at], self._words[at]
         is_member = word == NAME and self._word(at - 1) == "."
         is_name = token.token_type in _NAMES or (word in _KEYWORD_CALLS and not self._is_type(at))
         if is_member or (is_name and token.text.upper() in self._tokens.grammar.rebuilt_calls):
-            self._replace(at, at + 1, [plain_call(token)])
+            self.replace_tokens(at, at + 1, [plain_call(token)])
 
     def _is_type(self, at: int) -> bool:
         is_sized = self._word(at + 2) == NUMBER and self._word(at + 3) == ")"
         return self._words[at] != "STRUCT" and (is_sized or self._word(at - 1) == "::")
 
-    def _shorten_list(self, at: int, end: int) -> None:
+    def shorten_list(self, at: int, end: int) -> None:
         """A list of constants has no lineage, however long; but a pivot's names columns."""
         if _CONSTANTS.issuperset(self._words[at:end]) and not self._in_pivot(at):
-            self._replace(at + 1, end, made("NULL"))
+            self.replace_tokens(at + 1, end, made("NULL"))
 
     def _in_pivot(self, at: int) -> bool:
         before = self._tokens.opener.get(at - 2, at - 2) - 1
@@ -157,7 +157,7 @@ class Repairs:
                 break
             if "JOIN" not in (words[previous], words[following]):
                 return
-        self._replace(start, at, made("CROSS"))
+        self.replace_tokens(start, at, made("CROSS"))
 
     def matched_table(self, at: int) -> None:
         """sqlglot reads MATCH_RECOGNIZE only at the end of FROM, so it goes into a subquery."""
@@ -169,7 +169,7 @@ class Repairs:
             return
         end = self._tokens.closer[clause + 1] + 1
         table = self._repaired(start, end)
-        self._replace(start, end, [*made("(", "SELECT", "*", "FROM"), *table, *made(")")])
+        self.replace_tokens(start, end, [*made("(", "SELECT", "*", "FROM"), *table, *made(")")])
 
     def sample(self, at: int) -> None:
         """sqlglot reads no pivot after a sample, which has no lineage."""
@@ -179,7 +179,7 @@ class Repairs:
             clause.skip()
             clause.take_any(("SEED", "REPEATABLE"))
         if clause.at > at + 2 and clause.peek() in _PIVOTS:
-            self._replace(at, clause.at, [])
+            self.replace_tokens(at, clause.at, [])
 
     def as_of(self, at: int) -> None:
         """sqlglot reads no pivot straight after time travel, which has no lineage."""
@@ -191,7 +191,7 @@ class Repairs:
         )
         start = at - 2 - (self._word(at - 3) == "FOR")
         if start >= self._done and not has_alias and "SELECT" not in self._words[at:end]:
-            self._replace(start, end, [])
+            self.replace_tokens(start, end, [])
 
     def pivot(self, at: int) -> None:
         """sqlglot reads only calls as a pivot's values, and only one name as its key."""
@@ -212,7 +212,7 @@ class Repairs:
 
     def _wrap(self, part: Cursor, *function: str) -> None:
         inner = self._repaired(part.at, part.end)
-        self._replace(part.at, part.end, [*made(*function, "("), *inner, *made(")")])
+        self.replace_tokens(part.at, part.end, [*made(*function, "("), *inner, *made(")")])
 
 
 COMMON_RULES = {

@@ -15,19 +15,19 @@ class ExpressionRepairs(Repairs):
         """Snowflake's `NTH_VALUE(a, 2) FROM FIRST`."""
         is_window = self._word(at + 1) in ("OVER", "IGNORE", "RESPECT")
         if is_window and self._word(at - 1) == "FROM":
-            self._replace(at - 1, at + 1, [])
+            self.replace_tokens(at - 1, at + 1, [])
 
     def prior(self, at: int) -> None:
         """PRIOR changes the row, not the column; sqlglot reads it only in CONNECT BY."""
         following = self._word(at + 1)
         is_operator = is_word(following) and following not in AFTER_A_NAME | AFTER_A_TABLE
         if is_operator and "CONNECT BY" in self._words[self._start : self._end]:
-            self._replace(at, at + 1, [])
+            self.replace_tokens(at, at + 1, [])
 
     def spread(self, at: int) -> None:
         """`** items` gives an array's elements as arguments."""
         if self._word(at + 1) == "*" and self._word(at - 1) in ("(", "[", ","):
-            self._replace(at, at + 2, [])
+            self.replace_tokens(at, at + 2, [])
 
     def safe(self, at: int) -> None:
         """The prefix SAFE changes only a function's errors."""
@@ -35,7 +35,7 @@ class ExpressionRepairs(Repairs):
         while self._word(end) == ".":
             end += 2
         if end > at + 1 and self._word(end) == "(":
-            self._replace(at, at + 2, [])
+            self.replace_tokens(at, at + 2, [])
 
     def aggregate_clause(self, at: int) -> None:
         """`SUM(x WHERE c)` and `AVG(SUM(x) GROUP BY k HAVING c)` get named arguments instead."""
@@ -46,14 +46,14 @@ class ExpressionRepairs(Repairs):
         is_grouped = earlier.after("GROUP BY") is not None
         if word == "ORDER BY" and (is_grouped or earlier.after("WHERE")):
             # sqlglot takes no order after a named argument.
-            self._replace(at, at, made(",", "NULL"))
+            self.replace_tokens(at, at, made(",", "NULL"))
         elif word in ("WHERE", "GROUP BY") or (word == "HAVING" and is_grouped):
             clause = Cursor(self._tokens, at + 1, self._tokens.closer[start - 1])
             for key in clause.until("HAVING", "ORDER BY").split()[1:]:
                 self._items[key.at - 1].token_type = TokenType.DPIPE
             name = GROUP_ARGUMENT if word == "GROUP BY" else FILTER_ARGUMENT
             first = at - 2 if self._word(at - 1) == "NULLS" else at
-            self._replace(first, at + 1, made(",", name, "=>"))
+            self.replace_tokens(first, at + 1, made(",", name, "=>"))
 
     def _start_of_arguments(self, at: int) -> int | None:
         """Where the bracket around this word starts, unless it holds a query."""
@@ -67,7 +67,7 @@ class ExpressionRepairs(Repairs):
     def struct_type(self, at: int) -> None:
         """The fields of `STRUCT<offset INT64>` may be named like keywords, or be none."""
         if self._cursor(at + 1).sees("<>", "(", ")"):
-            self._replace(at, at + 4, made("NULL"))
+            self.replace_tokens(at, at + 4, made("NULL"))
         depth = 0
         for inner in self._tokens.level(at + 1, self._end):
             depth += (self._words[inner] == "<") - (self._words[inner] == ">")
@@ -80,19 +80,19 @@ class ExpressionRepairs(Repairs):
     def cast_format(self, at: int) -> None:
         """sqlglot reads only a literal after a cast's FORMAT, so it becomes an operand."""
         if self._word(at - 2) == "AS" and self._word(at - 1) in _FORMATTED_TYPES:
-            self._replace(at, at + 1, made(")", "||", "("))
+            self.replace_tokens(at, at + 1, made(")", "||", "("))
 
     def with_(self, at: int) -> None:
         if self._word(at + 1) == "(" and self._word(at + 3) == "AS":
-            self._replace(at, at + 1, made(WITH_CALL))
+            self.replace_tokens(at, at + 1, made(WITH_CALL))
             self._with_expression(at + 1)
         elif self._word(at + 1) == "OFFSET":
             self._path_with_offset(at)
             if self._word(at + 2) == "LIMIT":
                 # sqlglot would take it for the offset's alias.
-                self._replace(at + 2, at + 2, made("offset"))
+                self.replace_tokens(at + 2, at + 2, made("offset"))
         elif self._word(at + 1) in ("AGGREGATION_THRESHOLD", "DIFFERENTIAL_PRIVACY"):
-            self._replace(at, self._tokens.closer.get(at + 3, at + 1) + 1, [])
+            self.replace_tokens(at, self._tokens.closer.get(at + 3, at + 1) + 1, [])
 
     def _path_with_offset(self, at: int) -> None:
         """`t.items AS item WITH OFFSET` is read only with its UNNEST spelt out."""
@@ -101,7 +101,9 @@ class ExpressionRepairs(Repairs):
         while self._word(start - 1) == ".":
             start -= 2
         if self._done <= start < end - 1:
-            self._replace(start, end, [*made("UNNEST", "("), *self._items[start:end], *made(")")])
+            self.replace_tokens(
+                start, end, [*made("UNNEST", "("), *self._items[start:end], *made(")")]
+            )
 
     def _with_expression(self, bracket: int) -> None:
         """`name AS value` becomes the named argument `name => value`."""
@@ -112,7 +114,7 @@ class ExpressionRepairs(Repairs):
     def quantifier(self, at: int) -> None:
         """`LIKE ALL UNNEST(patterns)`."""
         if self._word(at - 1) == "LIKE" and self._word(at + 1) == "UNNEST":
-            self._replace(at, at + 2, [])
+            self.replace_tokens(at, at + 2, [])
 
     def alias(self, at: int) -> None:
         """Databricks reserves no word after AS."""
@@ -122,16 +124,16 @@ class ExpressionRepairs(Repairs):
 
     def any_reference_system(self, at: int) -> None:
         if self._cursor(at + 1).sees("(", "ANY", ")"):
-            self._replace(at + 1, at + 4, [])
+            self.replace_tokens(at + 1, at + 4, [])
 
     def tolerant_cast(self, at: int) -> None:
         """sqlglot reads no `?::` after a variant's path. `::` has the same origins."""
-        self._replace(at, at + 1, made("::"))
+        self.replace_tokens(at, at + 1, made("::"))
 
     def unsigned_shift(self, at: int) -> None:
         """`a >>> b`, as against the end of three nested types."""
         if self._cursor(at).sees(">", ">", ">") and not self._tokens.is_in_type(at):
-            self._replace(at, at + 1, [])
+            self.replace_tokens(at, at + 1, [])
 
     def clustered_window(self, at: int) -> None:
         if self._word(at - 1) == "(" and self._word(at - 2) in ("OVER", "AS"):

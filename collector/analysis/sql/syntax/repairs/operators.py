@@ -32,13 +32,13 @@ class OperatorRepairs(Repairs):
         if self._word(at - 1) == "." or (end == at + 1 and self._words[at] in _READ_WELL):
             return
         if self._word(at - 1) in _BEFORE_AN_OPERAND:
-            self._replace(at, end, [])
+            self.replace_tokens(at, end, [])
         elif self._word(end) in ("ANY", "ALL", "SOME"):
-            self._replace(at, end, [Token(TokenType.EQ, "=")])
+            self.replace_tokens(at, end, [Token(TokenType.EQ, "=")])
         elif (sign := "".join(self._words[at:end])) in self._arrows:
-            self._replace(at, end, arrow(sign))
+            self.replace_tokens(at, end, arrow(sign))
         else:
-            self._replace(at, end, made("||"))
+            self.replace_tokens(at, end, made("||"))
 
     @property
     def _arrows(self) -> Collection[str]:
@@ -52,7 +52,7 @@ class OperatorRepairs(Repairs):
         """Before a literal, `->` picks a key and makes no lambda."""
         is_key = self._word(at + 1) in LITERALS and self._word(at + 2) != "||"
         if is_key or self._words[at] == "->>":
-            self._replace(at, at + 1, arrow(self._words[at]))
+            self.replace_tokens(at, at + 1, arrow(self._words[at]))
 
     def parameter(self, at: int) -> None:
         """pg_stat_statements writes `date $1` and `extract($2 FROM a)`."""
@@ -60,19 +60,19 @@ class OperatorRepairs(Repairs):
             return
         is_field = self._word(at - 2) == "EXTRACT" and self._word(at - 1) == "("
         if is_field or self._word(at - 1) in _TYPED_LITERALS or self._word(at - 3) == "WITH":
-            self._replace(at, at + 2, [Token(TokenType.STRING, "1 day")])
+            self.replace_tokens(at, at + 2, [Token(TokenType.STRING, "1 day")])
 
     def quoted_variable(self, at: int) -> None:
         """psql's `:'name'`."""
         if self._word(at + 1) == STRING and self._word(at - 1) != STRING:
             is_key = is_word(self._word(at - 1)) and self._tokens.touches(at)
             if self._tokens.touches(at + 1) and not is_key:
-                self._replace(at, at + 1, [])
+                self.replace_tokens(at, at + 1, [])
 
     def empty_select(self, at: int) -> None:
         """`EXISTS (SELECT FROM t)` needs no columns."""
         if self._word(at + 1) in ("FROM", "WHERE", ")"):
-            self._replace(at, at + 1, [placed_select(at), *made("NULL")])
+            self.replace_tokens(at, at + 1, [placed_select(at), *made("NULL")])
         else:
             self.select(at)
 
@@ -87,14 +87,16 @@ class OperatorRepairs(Repairs):
         clause.path()
         while clause.take(","):
             clause.path()
-        self._replace(at, clause.at, [])
+        self.replace_tokens(at, clause.at, [])
 
     def unpacked(self, at: int) -> None:
         """`f(*COLUMNS(…))` means `f(UNPACK(COLUMNS(…)))`."""
         is_unpacked = self._word(at - 1) == "*" and self._word(at - 2) in ("(", ",", "[")
         if is_unpacked and at + 1 in self._tokens.closer:
             end = self._tokens.closer[at + 1] + 1
-            self._replace(at - 1, end, [*made("UNPACK", "("), *self._repaired(at, end), *made(")")])
+            self.replace_tokens(
+                at - 1, end, [*made("UNPACK", "("), *self._repaired(at, end), *made(")")]
+            )
 
     def pivot_value(self, at: int) -> None:
         """In `PIVOT t ON k IN (1 AS one)`, only the alias matters: it names a column."""
@@ -104,37 +106,37 @@ class OperatorRepairs(Repairs):
         if any(item.peek() in LITERALS and item.peek(1) == "AS" for item in items):
             names = [Token(TokenType.STRING, self._items[item.end - 1].text) for item in items]
             listed = [token for name in names for token in (name, *made(","))]
-            self._replace(at + 2, self._tokens.closer[at + 1], listed[:-1])
+            self.replace_tokens(at + 2, self._tokens.closer[at + 1], listed[:-1])
 
     def approximate(self, at: int) -> None:
         """`APPROXIMATE count(DISTINCT a)`."""
         if is_word(self._word(at + 1)) and self._word(at + 2) == "(":
-            self._replace(at, at + 1, [])
+            self.replace_tokens(at, at + 1, [])
 
     def array_type(self, at: int) -> None:
         """sqlglot knows no arrays of system types, such as `oid[]`."""
         is_array = (self._word(at + 2), self._word(at + 3)) == ("[", "]")
         if is_array and self._word(at + 1).startswith(("OID", "REG", "ACLITEM")):
-            self._replace(at + 1, at + 2, [Token(TokenType.TEXT, "TEXT")])
+            self.replace_tokens(at + 1, at + 2, [Token(TokenType.TEXT, "TEXT")])
 
     def plain_unnest(self, at: int) -> None:
         """sqlglot reads no join after an UNNEST in brackets, but does after any other call."""
         if self._word(at + 1) == "(":
-            self._replace(at, at + 1, [plain_call(self._items[at])])
+            self.replace_tokens(at, at + 1, [plain_call(self._items[at])])
 
     def null_test(self, at: int) -> None:
         """`a NOTNULL`."""
-        self._replace(at, at + 1, made("||", "NULL"))
+        self.replace_tokens(at, at + 1, made("||", "NULL"))
 
     def kind_test(self, at: int) -> None:
         """`a IS NORMALIZED` and `a IS DOCUMENT`."""
         if self._word(at - 1) in ("IS", "NOT") and "IS" in self._words[at - 2 : at]:
-            self._replace(at, at + 1, made("NULL"))
+            self.replace_tokens(at, at + 1, made("NULL"))
 
     def using_clause(self, at: int) -> None:
         """`ORDER BY a USING >`."""
         if self._is_sign(at + 1):
-            self._replace(at, at + 2, [])
+            self.replace_tokens(at, at + 2, [])
 
 
 INTO_MODIFIERS = ("STRICT", "LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "UNLOGGED", "TABLE")

@@ -22,7 +22,7 @@ class StandardFunctionRepairs(Repairs):
         while self._word(end) and self._tokens.continues_number(end):
             end += 1
         if end > at + 1:
-            self._replace(at + 1, end, [])
+            self.replace_tokens(at + 1, end, [])
 
     def json_function(self, at: int) -> None:
         """`JSON_VALUE(a, '$.b' RETURNING int DEFAULT c ON EMPTY)` becomes a call of a and c."""
@@ -32,7 +32,7 @@ class StandardFunctionRepairs(Repairs):
         for start, end in self._json_arguments(self._cursor(at + 1).bracket()):
             arguments += [*made(","), *self._repaired(start, end)]
         call = [plain_call(self._items[at]), *made("("), *arguments[1:], *made(")")]
-        self._replace(at, self._tokens.closer[at + 1] + 1, call)
+        self.replace_tokens(at, self._tokens.closer[at + 1] + 1, call)
 
     def _json_arguments(self, inside: Cursor) -> Iterator[tuple[int, int]]:
         while inside:
@@ -53,7 +53,7 @@ class StandardFunctionRepairs(Repairs):
         """`TABLE(f(…))` becomes the query that a built-in f stands for, or else `f(…)`."""
         if self._word(at + 1) != "(":
             if self._word(at - 1) in _BEFORE_A_QUERY and is_word(self._word(at + 1)):
-                self._replace(at, at + 1, made("SELECT", "*", "FROM"))
+                self.replace_tokens(at, at + 1, made("SELECT", "*", "FROM"))
             return
         call = self._cursor(at + 1).bracket()
         if call.peek() == "SEQUENCE":
@@ -62,7 +62,7 @@ class StandardFunctionRepairs(Repairs):
             query = self._without_columns(call.bracket())
         else:
             query = self._repaired(call.at, call.end)
-        self._replace(at, call.end + 1, query)
+        self.replace_tokens(at, call.end + 1, query)
 
     def _without_columns(self, arguments: Cursor) -> list[Token]:
         after_table, after_descriptor = arguments.after("TABLE"), arguments.after("DESCRIPTOR")
