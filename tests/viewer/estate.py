@@ -8,10 +8,12 @@ legacy (superseded) ──▶   └────▶ Revenue (a dashboard)
 from itertools import pairwise
 
 from collector.graph.editing.edits import report_quality
+from collector.graph.editing.tags import set_tag
 from collector.graph.names import Named
 from collector.graph.permissions.access import Access
 from collector.graph.permissions.transaction import Caller
 from collector.model.names import AssetKind, AssetName
+from collector.model.plugin import Description, Reader, ReaderKind, Snapshot, Tag
 from collector.model.records import Asset, Job, RunStatus
 from tests.harness import Warehouse, at
 
@@ -32,14 +34,30 @@ from orders o join vendor.fx.rates r on r.day = o.day
 where o.status = 'paid' group by 1, 2"""
 
 
+class Annotated(Warehouse):
+    def feeds(self):
+        yield from super().feeds()
+        members = self.named("members")
+        said = [
+            Tag(members, None, "tier", "gold"),
+            Description(members, None, "One row for each member."),
+            Description(members, "MAIL", f"Where we write to. {HOSTILE}"),
+            Description(self.named("clicks"), "V.plan", "What they pay for."),
+        ]
+        yield Snapshot("TAGS", lambda _: said)
+
+
 def build(store):
-    warehouse = Warehouse()
-    for add in (_shop, _hub, _wide, _awkward, _twins, _chain):
+    warehouse = Annotated()
+    for add in (_shop, _hub, _wide, _awkward, _twins, _chain, _members):
         add(warehouse)
     warehouse.sync(store)
     with Caller(store, Access("checker"), lambda: NOW).changing() as tx:
         report_quality(tx, Named("DB.S.ORDERS"), 3, "nulls", None, "CUSTOMER is null in 3 rows")
         report_quality(tx, Named("DB.S.MONTHLY"), 0, "nulls", None, None)
+        for name in ("members.mail", "clicks.v.user.mail"):
+            set_tag(tx, Named(name), "personal", "added")
+        set_tag(tx, Named("hub.id"), "widespread", "added")
 
 
 def _shop(warehouse):
@@ -107,6 +125,27 @@ def _chain(warehouse):
     for source, target in (*pairwise(CHAIN[1:]), ("funnel", "subscriptions")):
         warehouse.ran(f"insert into {target} select id from {source}")
     warehouse.ran("insert into sessions select id from campaigns")
+
+
+def _members(warehouse):
+    """Two origins of one tag, with fields, a window, a file and readers."""
+    warehouse.table("members", "nr:NUMBER mail:TEXT born:DATE")
+    warehouse.table("clicks", "nr:NUMBER v:VARIANT")
+    for text in (
+        "create table contacts as select nr, mail from members",
+        "create table digests as select md5(mail) as digest from contacts",
+        "create table tally as select count(digest) as n from digests",
+        "create table ranked as select rank() over (order by born) as place from members",
+        "create table senders as select v:user.mail as sender from clicks",
+        "create table plans as select v:plan as plan from clicks",
+        "create table kept as select v as payload from clicks",
+        "copy into 's3://out/mailing/' from (select mail from contacts) file_format=(type=parquet)",
+    ):
+        warehouse.ran(text)
+    for day in (12, 12, 12, 15):
+        warehouse.ran("select mail from contacts", at(days=day), user="ANN")
+    looker = Reader(ReaderKind.TOOL, "Looker", None)
+    warehouse.ran("select nr from contacts", at(days=18), reader=looker)
 
 
 def _awkward(warehouse):

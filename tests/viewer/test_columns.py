@@ -61,6 +61,6 @@ def test_a_wide_table_lists_lineage_first_and_can_be_searched(viewer):
     search.fill("c150")
     expect(rows).to_have_text(["C150NUMBER"])
     viewer.click("C150")
-    expect(viewer.graph).to_contain_text("C150 has no column lineage")
+    expect(viewer.graph).to_contain_text("C150 has no known column lineage")
     search.fill("nothing")
     expect(rows).to_have_text(["C150NUMBER"])

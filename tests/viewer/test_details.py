@@ -96,7 +96,7 @@ def test_markup_in_names_and_sql_stays_text(viewer, page):
     expect(viewer.section("SQL")).to_contain_text(f'upper("<B>X</B>") from "{HOSTILE}"')
     expect(viewer.details.get_by_role("link", name="Open job")).to_have_count(0)
     viewer.select(name, "Schema")
-    viewer.details.get_by_role("button", name="<B>X</B>").click()
+    viewer.details.get_by_title("Trace <B>X</B>").click()
     expect(viewer.line(f"{name}.<B>X</B>", f"{long}.{LONG}")).to_be_attached()
     expect(page.locator("main :is(img, script, b)")).to_have_count(0)
 

@@ -8,6 +8,8 @@ import "./styles/canvas.css";
 import "./styles/lines.css";
 import "./styles/details.css";
 import "./styles/pages.css";
+import "./styles/tags.css";
+import "./styles/usage.css";
 
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";

@@ -9,6 +9,8 @@ export type Params = Record<string, Value | readonly Value[] | null | undefined>
 interface Problem {
   detail?: string;
   suggestions?: string[];
+  /** Given if the suggestions are its columns. */
+  asset?: End;
   candidates?: End[];
   /** The note that a save would have replaced. */
   note?: string | null;

@@ -31,6 +31,41 @@ export interface Asset extends Node {
   last_observed: string | null;
 }
 
+/** A column or field of an asset, or with a null `column` the asset itself. */
+export interface Place {
+  node_id: string;
+  label: string;
+  column: string | null;
+}
+
+/** `source` orders or partitions the rows from which `target` is computed. */
+export interface Window {
+  source: Place & { column: string };
+  target: Place & { column: string };
+  kind: "window" | "sort";
+}
+
+export interface HeldTag {
+  tag: string;
+  field: string | null;
+  inherited: boolean;
+  how: "origin" | "copied" | "transformed" | "aggregated" | "unknown" | "stopped";
+  superseded: boolean;
+  origin: Place;
+  set_by: string | null;
+}
+
+export interface AssetTags {
+  node_id: string;
+  tags: HeldTag[];
+  columns: Record<string, HeldTag[]>;
+}
+
+export interface TagsOfAssets {
+  items: AssetTags[];
+  truncated: boolean;
+}
+
 export interface Column {
   name: string;
   type: string | null;
@@ -39,6 +74,10 @@ export interface Column {
   downstream: number;
   indirect: number;
   removed: boolean;
+  fields: string[];
+  windows: Window[];
+  description: string | null;
+  tags: HeldTag[];
 }
 
 export interface ColumnMatch {
@@ -104,6 +143,9 @@ export interface JobDetail extends Job {
 
 export interface AssetDetail extends Asset {
   description: string | null;
+  descriptions: { column: string | null; text: string; source: string }[];
+  tags: HeldTag[];
+  tags_truncated: boolean;
   sources: string[];
   columns: Column[];
   schema_versions: SchemaVersion[];
@@ -156,6 +198,15 @@ export interface Edge {
   evidence_left_out: number;
   evidence_next: string | null;
   indirect?: { column: string; kind: string }[];
+  fields?: FieldFlow[];
+}
+
+export interface FieldFlow {
+  source: string;
+  target: string;
+  transformation: Edge["transformation"];
+  carries_fields: boolean;
+  superseded: boolean;
 }
 
 export interface GraphEdge extends Edge {
@@ -187,15 +238,13 @@ export interface Graph {
   external_nodes: GraphNode[];
   external_edges: GraphEdge[];
   jobs: GraphJob[];
+  windows: Window[];
   truncated: boolean;
   left_out: { nodes: number; edges: number };
   summary: Timing;
 }
 
-export interface Step {
-  node_id: string;
-  label: string;
-  column: string | null;
+export interface Step extends Place {
   steps_left_out?: number;
 }
 
@@ -213,6 +262,69 @@ export interface BlindSpot {
   message: string;
 }
 
+export interface Reader {
+  name: string;
+  kind: "user" | "tool" | "dashboard";
+  label: string;
+  reads: number;
+  last_read: string;
+}
+
+export interface ColumnReads {
+  name: string;
+  reads: number;
+  last_read: string | null;
+  possible: number;
+}
+
+export interface Usage {
+  column: string | null;
+  message: string;
+  days: { day: string; reads: number }[];
+  collected_to: string | null;
+  readers: Reader[];
+  columns: ColumnReads[];
+  fields: ColumnReads[];
+  views: (Node & { reads: number; last_read: string })[];
+  blind_spots: BlindSpot[];
+}
+
+export interface UnusedItem {
+  namespace: string;
+  name: string;
+  column: string | null;
+  kind: string;
+  last_written: string | null;
+  jobs: Pick<Job, "id" | "label" | "kind">[];
+}
+
+export interface Unused extends Page<UnusedItem> {
+  message: string;
+  total: number;
+  blind_spots: BlindSpot[];
+}
+
+export interface TaggedPlace extends Place {
+  namespace: string;
+  name: string;
+  kind: string;
+  inherited: boolean;
+  how: HeldTag["how"];
+  superseded: boolean;
+  path: Step[];
+}
+
+export interface Tagged {
+  tag: string;
+  message: string;
+  items: TaggedPlace[];
+  readers: Reader[];
+  stops: { name: string; column: string | null; set_by: string; set_at: string }[];
+  hidden: number;
+  truncated: boolean;
+  blind_spots: BlindSpot[];
+}
+
 export interface Impact {
   total: number;
   message: string;
@@ -221,6 +333,7 @@ export interface Impact {
   ml_models: Affected[];
   definitions: Affected[];
   jobs: Job[];
+  readers: Reader[];
   superseded: Affected[];
   left_out: number;
   /** Given only when nothing depends on it or reads it. */

@@ -13,6 +13,7 @@ import type { Browsing } from "../graph/columns";
 import { FAR_ZOOM, LEAST_ZOOM } from "../graph/framing";
 import type { Picture } from "../graph/geometry";
 import { Neighbours, pathThrough } from "../graph/paths";
+import type { Tagging } from "../graph/tags";
 import { classes } from "../ui/classes";
 import { currentView, go, select } from "../view/navigation";
 import { centredOn, readExpansions, type View, writeSelection } from "../view/view";
@@ -71,21 +72,23 @@ function isControl(target: EventTarget): boolean {
 
 interface Props {
   picture: Picture;
+  tagging: Tagging;
   view: View;
   browse: (id: string, browsing: Browsing) => void;
   children: ReactNode;
 }
 
-export function Canvas({ picture, view, browse, children }: Props) {
+export function Canvas({ picture, tagging, view, browse, children }: Props) {
   const { scene, chain, density } = picture;
+  const { lens } = tagging;
   const [area, setArea] = useState<HTMLElement | null>(null);
   const [labels, setLabels] = useState<HTMLElement | null>(null);
   const { layout, moved, onNodesChange, layOutAgain } = useLayout(picture);
   const neighbours = useMemo(() => new Neighbours(scene.lines), [scene]);
-  const edges = useMemo(() => edgesOf(picture, layout), [picture, layout]);
+  const edges = useMemo(() => edgesOf(picture, layout, lens), [picture, layout, lens]);
   const placed = useMemo(
-    () => nodesOf(picture, layout, view.open, view.expand),
-    [picture, layout, view.open, view.expand],
+    () => nodesOf(picture, layout, tagging, view.open, view.expand),
+    [picture, layout, tagging, view.open, view.expand],
   );
   const nodes = useMemo(
     () =>
@@ -120,7 +123,7 @@ export function Canvas({ picture, view, browse, children }: Props) {
     layOutAgain();
   }
   return (
-    <Surface picture={picture} onElement={setArea}>
+    <Surface picture={picture} hasLens={Boolean(lens?.reached.size)} onElement={setArea}>
       <StageContext value={stage}>
         <ReactFlow
           {...SETTINGS}
@@ -159,19 +162,26 @@ function useKeptInSight(id: string | undefined): void {
 
 interface SurfaceProps {
   picture: Picture;
+  hasLens: boolean;
   onElement: (element: HTMLElement | null) => void;
   children: ReactNode;
 }
 
 /** Apart from `Canvas`, so that a hover changes one class and draws nothing else again. */
-function Surface({ picture: { density, chain, scene }, onElement, children }: SurfaceProps) {
+function Surface({
+  picture: { density, chain, scene },
+  hasLens,
+  onElement,
+  children,
+}: SurfaceProps) {
   const isTracing = Boolean(chain?.edges.length);
   const className = classes(
     "canvas",
     density,
     useStore((state) => state.transform[2] < FAR_ZOOM) && "far",
     isTracing && "tracing",
-    useAnyLit() && !isTracing && "spotlit",
+    hasLens && !isTracing && "lens",
+    useAnyLit() && !isTracing && !hasLens && "spotlit",
     scene.cards.length <= MOST_FOR_EFFECTS ? "sparse" : "dense",
   );
   return (

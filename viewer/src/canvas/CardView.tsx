@@ -13,6 +13,8 @@ import {
 } from "../graph/cards";
 import { DIRECTIONS } from "../graph/paths";
 import { isFiltered } from "../graph/scene";
+import { allTags } from "../graph/tags";
+import { TagButton } from "../tags/chips";
 import { Badge, QualityBadge, TroubleBadge } from "../ui/badges";
 import { CopyButton } from "../ui/buttons";
 import { classes } from "../ui/classes";
@@ -20,7 +22,7 @@ import { KindIcon } from "../ui/KindIcon";
 import { Name } from "../ui/text";
 import { counted, figure, titled } from "../ui/words";
 import { adjust, currentView, go, select, useIsSelected } from "../view/navigation";
-import { toggled } from "../view/view";
+import { toggled, writeSelection } from "../view/view";
 import { ColumnRows } from "./ColumnRows";
 import { type CardData, type CardNode, useStage } from "./elements";
 import { Expander } from "./Expander";
@@ -37,6 +39,7 @@ function CardFrame({ data }: NodeProps<CardNode>) {
     `${card.type}-card`,
     data.isRoot && "root",
     data.onChain && "on-chain",
+    data.inLens && "in-lens",
     data.face.namesake && "namesake",
     isFiltered(card) && "filtered",
     node?.external && "external",
@@ -102,11 +105,37 @@ function AssetBody({ card, data }: { card: AssetCard; data: CardData }) {
         </div>
       </div>
       {data.list && <ColumnRows node={node} list={data.list} data={data} />}
+      <Tags card={card} data={data} />
       {!node.restricted &&
         DIRECTIONS.map((direction) => (
           <Expander key={direction} node={node} direction={direction} {...data.sides[direction]} />
         ))}
     </>
+  );
+}
+
+const MOST_TAGS = 2;
+
+function Tags({ card, data }: { card: AssetCard; data: CardData }) {
+  const tags = allTags(data.tags);
+  if (!tags.length) return null;
+  const more = tags.length - MOST_TAGS;
+  return (
+    <div className="tags" role="group" aria-label="Tags">
+      {tags.slice(0, MOST_TAGS).map((held) => (
+        <TagButton key={held.tag} held={held} />
+      ))}
+      {more > 0 && (
+        <button
+          type="button"
+          className="tag more-tags nodrag"
+          aria-label={counted(more, "more tag")}
+          onClick={() => adjust({ details: writeSelection(selectionOf(card)), tab: null })}
+        >
+          +{more}
+        </button>
+      )}
+    </div>
   );
 }
 

@@ -13,7 +13,7 @@ import { type LineEdge, useStage } from "./elements";
 import { useIsLit } from "./spotlight";
 
 export const LineView = memo(function LineView(props: EdgeProps<LineEdge>) {
-  const { line, ends, labelled, selection } = props.data;
+  const { line, ends, labelled, inLens, selection } = props.data;
   const from = { x: props.sourceX, y: props.sourceY };
   const to = { x: props.targetX, y: props.targetY };
   const { path, arrow, label } = trace(dragged(props.data.course, from, to));
@@ -24,6 +24,7 @@ export const LineView = memo(function LineView(props: EdgeProps<LineEdge>) {
     derived && "derived",
     superseded && "superseded",
     line.columns && "on-chain",
+    inLens && "in-lens",
     isLit && "lit",
     isSelected && "selected",
   );

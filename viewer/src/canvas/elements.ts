@@ -3,12 +3,14 @@
 import { type Edge, type Node, Position } from "@xyflow/react";
 import { createContext, use } from "react";
 
+import type { AssetTags } from "../api/types";
 import { type Card, type Line, nameOf, selectionOf } from "../graph/cards";
 import type { Browsing, ColumnList } from "../graph/columns";
 import type { Face } from "../graph/faces";
 import { type Course, coursesOf, isLabelled, type Picture } from "../graph/geometry";
 import type { Box, Layout } from "../graph/layout";
-import { Neighbours } from "../graph/paths";
+import { DIRECTIONS, Neighbours } from "../graph/paths";
+import { carriesTag, type Lens, type Tagging } from "../graph/tags";
 import { type Direction, readExpansions, type Selection } from "../view/view";
 
 export interface Side {
@@ -23,6 +25,8 @@ export type CardData = {
   face: Face;
   list: ColumnList | null;
   onChain: boolean;
+  inLens: boolean;
+  tags: AssetTags | undefined;
   /** The column whose chain is lit, if it is this card's. */
   traced: string | null;
   sides: Record<Direction, Side>;
@@ -33,6 +37,7 @@ export type LineData = {
   course: Course;
   ends: string;
   labelled: boolean;
+  inLens: boolean;
   selection: Selection;
 };
 
@@ -42,6 +47,7 @@ export type LineEdge = Edge<LineData, "line"> & { data: LineData };
 export function nodesOf(
   { scene, chain, lists, faces }: Picture,
   layout: Layout,
+  { tags, lens }: Tagging,
   open: readonly string[],
   expand: readonly string[],
 ): CardNode[] {
@@ -54,6 +60,8 @@ export function nodesOf(
       expanded: expansions.some((e) => e.node === id && e.direction === direction),
       hasLines: neighbours.lines(id, direction).length > 0,
     });
+    const passesTag = (direction: Direction) =>
+      lens !== null && neighbours.lines(id, direction).some((line) => carriesTag(line, lens));
     const data = {
       card,
       isRoot: id === scene.root,
@@ -61,6 +69,8 @@ export function nodesOf(
       face: faces.get(id) as Face,
       list: lists.get(id) ?? null,
       onChain: chain?.nodes.has(id) ?? false,
+      inLens: card.type === "asset" ? (lens?.reached.has(id) ?? false) : DIRECTIONS.some(passesTag),
+      tags: tags.get(id),
       traced: chain?.root === id ? chain.column : null,
       sides: { upstream: side("upstream"), downstream: side("downstream") },
     };
@@ -80,7 +90,7 @@ function end(card: Card, column: string | undefined): string {
   return isNamed ? `${nameOf(card)}.${column}` : nameOf(card);
 }
 
-export function edgesOf(picture: Picture, layout: Layout): LineEdge[] {
+export function edgesOf(picture: Picture, layout: Layout, lens: Lens | null): LineEdge[] {
   const cards = new Map(picture.scene.cards.map((card) => [card.id, card]));
   return [...coursesOf(picture, layout)].map(([line, course]) => {
     const [source, target] = [cards.get(line.source), cards.get(line.target)] as [Card, Card];
@@ -90,7 +100,8 @@ export function edgesOf(picture: Picture, layout: Layout): LineEdge[] {
     const selection: Selection =
       group || !ids ? selectionOf(group ?? source) : { type: "edge", id: ids };
     const labelled = isLabelled(line, picture);
-    const data = { line, course, ends, labelled, selection };
+    const inLens = lens !== null && carriesTag(line, lens);
+    const data = { line, course, ends, labelled, inLens, selection };
     const { id } = line;
     // Its label is the line's button; the stroke alone says nothing to a screen reader.
     const domAttributes = { "aria-hidden": true };

@@ -4,21 +4,26 @@ import { Crosshair } from "lucide-react";
 import { assetDetail } from "../api/queries";
 import type { AssetDetail } from "../api/types";
 import type { Chain } from "../graph/lineage";
+import { distinctTags } from "../graph/tags";
+import { TagButton } from "../tags/chips";
+import { TagList } from "../tags/TagList";
 import { Badge, QualityBadge } from "../ui/badges";
 import { CopyButton } from "../ui/buttons";
 import { Tabs } from "../ui/fields";
 import { OutsideLink, ViewLink } from "../ui/links";
 import { Loaded } from "../ui/states";
 import { Ago, Facts, Name, When } from "../ui/text";
-import { counted, nameParts, titled } from "../ui/words";
+import { counted, isPlaceholder, nameParts, titled } from "../ui/words";
+import { UsageTab } from "../usage/UsageTab";
 import { adjust } from "../view/navigation";
 import { centredOn, type View } from "../view/view";
 import { ImpactTab, RootCauseTab } from "./answers";
+import { Descriptions } from "./Descriptions";
 import { InsightsTab } from "./InsightsTab";
-import { JobRow, List, PanelHead, Withheld } from "./parts";
+import { JobRow, List, PanelHead, Section, Withheld } from "./parts";
 import { SchemaTab } from "./SchemaTab";
 
-const TABS = ["overview", "schema", "impact", "root_cause", "insights"] as const;
+const TABS = ["overview", "schema", "usage", "impact", "root_cause", "insights"] as const;
 
 interface Props {
   id: string;
@@ -28,11 +33,7 @@ interface Props {
 }
 
 export function AssetDetails(props: Props) {
-  return props.id.startsWith("restricted:") ? (
-    <Withheld what="asset" />
-  ) : (
-    <VisibleAsset {...props} />
-  );
+  return isPlaceholder(props.id) ? <Withheld what="asset" /> : <VisibleAsset {...props} />;
 }
 
 function VisibleAsset({ id, view, root, chain }: Props) {
@@ -50,6 +51,14 @@ function VisibleAsset({ id, view, root, chain }: Props) {
           <p className="hint">
             For the column <strong>{column}</strong>. Release it to ask about the whole table.
           </p>
+        )}
+        {tab === "usage" && (
+          <UsageTab
+            place={place}
+            kind={asset.kind}
+            since={view.since}
+            owner={id === root ? null : id}
+          />
         )}
         {tab === "impact" && <ImpactTab place={place} />}
         {tab === "root_cause" && <RootCauseTab place={place} />}
@@ -79,13 +88,37 @@ function VisibleAsset({ id, view, root, chain }: Props) {
   );
 }
 
+function AssetTags({ asset }: { asset: AssetDetail }) {
+  const ofColumns = distinctTags(asset.columns.flatMap((column) => column.tags)).filter(
+    ({ inherited, origin }) => inherited || origin.column !== null,
+  );
+  return (
+    <Section title="Tags">
+      <TagList asset={asset} column={null} tags={asset.tags} none="None on the asset as a whole." />
+      {ofColumns.length > 0 && (
+        <div className="actions">
+          <button type="button" className="link" onClick={() => adjust({ tab: "schema" })}>
+            On its columns:
+          </button>
+          {ofColumns.map((held) => (
+            <TagButton key={held.tag} held={held} />
+          ))}
+        </div>
+      )}
+      {asset.tags_truncated && (
+        <p className="hint">Too much lies upstream to follow, so inherited tags may be missing.</p>
+      )}
+    </Section>
+  );
+}
+
 function Overview({ asset, view, isRoot }: { asset: AssetDetail; view: View; isRoot: boolean }) {
   const centre = { asset: asset.name, namespace: asset.namespace, details: view.details };
   const isChecked = asset.quality.status !== "unchecked";
   const ownerFrom = asset.owner_from === "job" ? "from its last job" : "from the catalog";
   return (
     <>
-      {asset.description && <p className="prose">{asset.description}</p>}
+      <Descriptions asset={asset} column={null} />
       <Facts
         facts={{
           Name: (
@@ -120,6 +153,7 @@ function Overview({ asset, view, isRoot }: { asset: AssetDetail; view: View; isR
         )}
         <OutsideLink url={asset.url}>Open {titled(asset.kind).toLowerCase()}</OutsideLink>
       </div>
+      <AssetTags asset={asset} />
       <List title="Written by" items={asset.written_by} none="No known job writes it.">
         {(job) => <JobRow job={job} />}
       </List>

@@ -2,6 +2,7 @@ import { useEffect, useRef } from "react";
 
 import type { Chain } from "../graph/lineage";
 import type { Scene } from "../graph/scene";
+import { TagDetails } from "../tags/TagDetails";
 import { useShortcut } from "../ui/hooks";
 import { isPast, pastParams } from "../view/requests";
 import type { Selection, View } from "../view/view";
@@ -21,6 +22,7 @@ interface Props {
 /** In a view of the past, what each panel tells of. */
 const TIMES = {
   asset: (when: string) => `These details are of the present, not as of ${when}.`,
+  tag: (when: string) => `These places are of the present, not as of ${when}.`,
   job: (when: string) => `Its status and times are as of ${when}. The rest is of the present.`,
   edge: (when: string) => `As of ${when}, but for notes and changes.`,
 };
@@ -44,6 +46,7 @@ export function DetailsPanel({ selection: { type, id }, view, scene, chain }: Pr
       {type === "edge" && (
         <EdgeDetails ids={id.split(",")} past={pastParams(view)} drawn={scene.edges} />
       )}
+      {type === "tag" && <TagDetails tag={id} />}
       {type === "group" && <GroupDetails id={id} scene={scene} />}
       {isPast(view) && type !== "group" && <p className="panel-foot">{TIMES[type](when)}</p>}
     </aside>

@@ -7,6 +7,7 @@ import type { Edge } from "../api/types";
 import { DeletedEdge, EdgeChanges } from "../changes/EdgeChanges";
 import { DeleteEdge } from "../editing/DeleteEdge";
 import { EdgeNote } from "../editing/EdgeNote";
+import { alongFlow } from "../graph/cards";
 import { Badge, LinkBadge } from "../ui/badges";
 import { MoreButton } from "../ui/buttons";
 import { Loaded } from "../ui/states";
@@ -131,6 +132,17 @@ function Body({ edge, past = {} }: { edge: Edge; past?: Params }) {
           <Sql text={edge.expression} />
         </Section>
       )}
+      <List title="Fields" items={edge.fields ?? []}>
+        {(flow) => (
+          <p className="row still column-edge">
+            <span>
+              {flow.source} <ArrowRight aria-label="to" /> {flow.target}
+            </span>
+            {flow.superseded && <Badge tone="warn">Superseded</Badge>}
+            <LinkBadge edge={alongFlow(edge, flow)} />
+          </p>
+        )}
+      </List>
       <EdgeNote edge={edge} mayEdit={mayEdit}>
         <DeleteEdge edge={edge} />
       </EdgeNote>

@@ -1,44 +1,35 @@
 import { useState } from "react";
 
-import type { AssetDetail, Column, SchemaVersion } from "../api/types";
+import type { SchemaVersion } from "../api/types";
 import { matching } from "../graph/columns";
 import { Badge } from "../ui/badges";
-import { classes } from "../ui/classes";
 import { SearchBox } from "../ui/fields";
 import { When } from "../ui/text";
 import { counted } from "../ui/words";
-import { go } from "../view/navigation";
 import { List } from "./parts";
+import { holdsTraced, SchemaColumn, type Setting } from "./SchemaColumn";
 
-interface Props {
-  asset: AssetDetail;
-  isRoot: boolean;
-  traced: string | null;
-}
-
-export function SchemaTab({ asset, isRoot, traced }: Props) {
+export function SchemaTab(setting: Setting) {
+  const { asset, traced } = setting;
   const [search, setSearch] = useState("");
-  const columns = matching(asset.columns, search, (column) => column.name);
+  const columns = matching(asset.columns, search, ({ name, fields }) =>
+    [name, ...fields].join("\n"),
+  );
   const none = search ? "No column matches." : "No columns are known.";
   return (
     <>
       {asset.columns.length > 0 && (
         <SearchBox label="Search the schema" value={search} onChange={setSearch} />
       )}
-      <List title="Columns" items={columns} none={none} atFirst={15}>
+      <List
+        title="Columns"
+        items={columns}
+        none={none}
+        atFirst={15}
+        alsoShows={(column) => traced !== null && holdsTraced(column, traced)}
+      >
         {(column) => (
-          <button
-            type="button"
-            className={classes("column", column.has_lineage && "linked")}
-            title={`Trace ${column.name}`}
-            aria-pressed={column.name === traced}
-            onClick={() => go({ column: column.name, column_of: isRoot ? null : asset.id })}
-          >
-            <span className="column-name">{column.name}</span>
-            {column.removed && <Badge tone="warn">Removed</Badge>}
-            <span className="column-type">{column.type}</span>
-            <span className="column-use">{usage(column)}</span>
-          </button>
+          <SchemaColumn key={column.name} {...setting} column={column} search={search} />
         )}
       </List>
       <List
@@ -50,11 +41,6 @@ export function SchemaTab({ asset, isRoot, traced }: Props) {
       </List>
     </>
   );
-}
-
-function usage({ upstream, downstream, indirect }: Column): string {
-  const direct = [upstream && `${upstream} in`, downstream && `${downstream} out`].filter(Boolean);
-  return direct.join(" · ") || (indirect ? "indirect" : "");
 }
 
 function Version({ version }: { version: SchemaVersion }) {

@@ -1,35 +1,15 @@
 /** The tabs that put a question to the API about an asset, or one of its columns. */
 
-import { CircleCheck, TriangleAlert } from "lucide-react";
-
 import type { Params } from "../api/client";
 import { useReply } from "../api/queries";
-import type { Affected, BlindSpot, Cause, Impact, RootCause } from "../api/types";
+import type { Affected, Cause, Impact, RootCause } from "../api/types";
 import { Badge, type Tone } from "../ui/badges";
 import { Loaded } from "../ui/states";
 import { When } from "../ui/text";
-import { counted, sentence, titled } from "../ui/words";
+import { counted, titled } from "../ui/words";
+import { Readers } from "../usage/Readers";
 import { AssetRow, JobRow, List, Path } from "./parts";
-
-interface VerdictProps {
-  foundNothing: boolean;
-  message: string;
-  blindSpots: BlindSpot[];
-}
-
-function Verdict({ foundNothing, message, blindSpots }: VerdictProps) {
-  const isClear = foundNothing && !blindSpots.length;
-  const doubts = blindSpots.map((spot) => spot.message).join(" ");
-  return (
-    <div className="callout" data-tone={isClear ? "good" : "warn"}>
-      {isClear ? <CircleCheck /> : <TriangleAlert />}
-      <p>
-        {sentence(message)}
-        {doubts && ` This answer may be incomplete. ${doubts}`}
-      </p>
-    </div>
-  );
-}
+import { Verdict } from "./Verdict";
 
 const AFFECTED = [
   ["dashboards", "Dashboards"],
@@ -45,7 +25,7 @@ export function ImpactTab({ place }: { place: Params }) {
       {(impact) => (
         <>
           <Verdict
-            foundNothing={impact.coverage !== null}
+            tone={impact.coverage === null ? "warn" : "good"}
             message={impact.message}
             blindSpots={impact.blind_spots}
           />
@@ -57,6 +37,7 @@ export function ImpactTab({ place }: { place: Params }) {
           <List title="Jobs" items={impact.jobs}>
             {(job) => <JobRow job={job} />}
           </List>
+          <Readers readers={impact.readers} />
           {impact.left_out > 0 && (
             <p className="hint">At least {counted(impact.left_out, "more asset")} not listed.</p>
           )}
@@ -93,7 +74,11 @@ export function RootCauseTab({ place }: { place: Params }) {
     <Loaded query={useReply<RootCause>("/root-cause", place)} what="causes">
       {({ causes, message, truncated, blind_spots }) => (
         <>
-          <Verdict foundNothing={!causes.length} message={message} blindSpots={blind_spots} />
+          <Verdict
+            tone={causes.length ? "warn" : "good"}
+            message={message}
+            blindSpots={blind_spots}
+          />
           <List title="Causes, earliest first" items={causes}>
             {(cause) => <CauseEntry cause={cause} />}
           </List>

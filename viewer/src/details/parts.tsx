@@ -8,7 +8,7 @@ import { JobBadges } from "../ui/badges";
 import { Button, IconButton } from "../ui/buttons";
 import { KindIcon } from "../ui/KindIcon";
 import { Name } from "../ui/text";
-import { figure, jobParts, nameParts, splitName, titled } from "../ui/words";
+import { figure, isPlaceholder, jobParts, nameParts, splitName, titled } from "../ui/words";
 import { follow, select } from "../view/navigation";
 
 export function PanelHead({ kind, children }: { kind?: string; children: ReactNode }) {
@@ -49,13 +49,16 @@ interface ListProps<T> {
   /** Said when there are no items. Without it, the whole section is left out. */
   none?: string;
   atFirst?: number;
+  /** The list starts out long enough to hold the item for which this is true. */
+  alsoShows?: (item: T) => boolean;
   children: (item: T) => ReactNode;
 }
 
-export function List<T>({ title, items, none, atFirst = 25, children }: ListProps<T>) {
+export function List<T>({ title, items, none, atFirst = 25, alsoShows, children }: ListProps<T>) {
   const [isWhole, setWhole] = useState(false);
   if (!items.length && !none) return null;
-  const shown = isWhole ? items : items.slice(0, atFirst);
+  const needed = alsoShows ? items.findIndex(alsoShows) + 1 : 0;
+  const shown = isWhole ? items : items.slice(0, Math.max(atFirst, needed));
   return (
     <section className="section" aria-label={title}>
       <h3>
@@ -102,9 +105,7 @@ export function JobRow({ job }: { job: Job }) {
 export function Path({ steps }: { steps: readonly Step[] }) {
   if (steps.length < 2) return null;
   const whole = (step: Step, label: string) =>
-    step.node_id.startsWith("restricted:")
-      ? "withheld"
-      : [label, step.column].filter(Boolean).join(".");
+    isPlaceholder(step.node_id) ? "withheld" : [label, step.column].filter(Boolean).join(".");
   return (
     <ol className="path" aria-label="Path">
       {steps.map((step, index) => (

@@ -1,10 +1,10 @@
 import { ViewLink } from "../ui/links";
-import { type View, writeSelection } from "../view/view";
+import { hasGraph, type View, writeSelection } from "../view/view";
 import { keepDraft, useDrafts } from "./drafts";
 
 /** Leads back to notes that were begun in a panel which has since closed. */
 export function UnsavedNotes({ view }: { view: View }) {
-  const isInGraph = view.page === null && (view.asset ?? view.job) !== null;
+  const isInGraph = view.page === null && hasGraph(view);
   const shown = isInGraph || view.page === "changes" ? view.details : null;
   const left = useDrafts()
     .map((draft) => ({ ...draft, details: writeSelection({ type: "edge", id: `${draft.edge}` }) }))

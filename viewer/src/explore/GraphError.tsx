@@ -5,7 +5,7 @@ import { Button } from "../ui/buttons";
 import { ViewLink } from "../ui/links";
 import { Empty } from "../ui/states";
 import { Name } from "../ui/text";
-import { sentence, splitName } from "../ui/words";
+import { placeParts, sentence, splitName } from "../ui/words";
 import { go } from "../view/navigation";
 import { filterCount, NO_FILTERS } from "../view/requests";
 import type { View } from "../view/view";
@@ -35,6 +35,12 @@ export function GraphError({ error, view, retry }: Props) {
   }
   const isMissing = hasStatus(error, 404);
   const suggestions = isMissing ? error.suggestions : [];
+  const table = isMissing ? error.problem.asset : undefined;
+  function choice(name: string): { to: View; parts: [string, string] } {
+    if (!table) return { to: { ...view, asset: name, namespace: null }, parts: splitName(name) };
+    const to = { ...view, asset: table.name, namespace: table.namespace, column: name };
+    return { to, parts: placeParts(table.name, name) };
+  }
   return (
     <Empty
       icon={isMissing ? <SearchX /> : <CircleAlert />}
@@ -42,10 +48,10 @@ export function GraphError({ error, view, retry }: Props) {
     >
       <p role="alert">{sentence(error.message)}</p>
       <ul className="choices">
-        {suggestions.map((asset) => (
-          <li key={asset}>
-            <ViewLink className="row" to={{ ...view, asset, namespace: null }} aria-label={asset}>
-              <Name parts={splitName(asset)} />
+        {suggestions.map(choice).map(({ to, parts }) => (
+          <li key={parts.join("")}>
+            <ViewLink className="row" to={to} aria-label={parts.join("")}>
+              <Name parts={parts} />
             </ViewLink>
           </li>
         ))}

@@ -5,9 +5,11 @@ import { DetailsPanel } from "../details/DetailsPanel";
 import { densityFor, pictureOf } from "../graph/geometry";
 import type { Lineage } from "../graph/lineage";
 import { sceneOf } from "../graph/scene";
+import { lensOf } from "../graph/tags";
+import { NO_TAGS, useCardTags, useTagReport } from "../tags/useTags";
 import { useShortcut, useWidth } from "../ui/hooks";
 import { Loading } from "../ui/states";
-import { releaseColumn, select } from "../view/navigation";
+import { go, releaseColumn, select } from "../view/navigation";
 import { isPast } from "../view/requests";
 import { readSelection, type View } from "../view/view";
 import { GraphError } from "./GraphError";
@@ -21,7 +23,11 @@ import { useListedIds } from "./useListedIds";
 
 export function GraphPage({ view }: { view: View }) {
   const { data, error, refetch, isPlaceholderData } = useLineage(view);
-  useShortcut("Escape", () => (view.column === null ? select(null) : releaseColumn()));
+  useShortcut("Escape", () => {
+    if (view.column !== null) releaseColumn();
+    else if (view.details === null && data) go({ tag: null });
+    else select(null);
+  });
   if (data && !error) return <Graph view={view} lineage={data} isStale={isPlaceholderData} />;
   return (
     <main className="stage centred">
@@ -37,19 +43,27 @@ export function GraphPage({ view }: { view: View }) {
 function Graph({ view, lineage, isStale }: { view: View; lineage: Lineage; isStale: boolean }) {
   const tracing = useChain(view);
   const chain = tracing.data ?? null;
+  const report = useTagReport(view.tag).data;
+  const lens = useMemo(() => (report ? lensOf(report) : null), [report]);
   const { jobs, movement, hide_kind, show, compact } = view;
   const past = isPast(view);
   const scene = useMemo(
-    () => sceneOf(lineage, chain, { jobs, movement, hide_kind, show, past }),
-    [lineage, chain, jobs, movement, hide_kind, show, past],
+    () => sceneOf(lineage, chain, lens, { jobs, movement, hide_kind, show, past }),
+    [lineage, chain, lens, jobs, movement, hide_kind, show, past],
   );
-  const { lists, browse } = useColumnLists(scene, chain, view.open);
+  // Only the present tags are known, so a view of the past has none on its cards.
+  const held = useCardTags(scene).data?.tags;
+  const tagging = useMemo(
+    () => ({ tags: past || !held ? NO_TAGS : held, lens }),
+    [past, held, lens],
+  );
+  const { lists, browse } = useColumnLists(scene, chain, lens, view.open);
   // With the details, so that opening them changes no card.
   const [stage, setStage] = useState<HTMLElement | null>(null);
   const width = useWidth(stage) ?? Infinity;
   const density = useMemo(
-    () => (compact ? "compact" : chain ? "roomy" : densityFor(scene, width)),
-    [compact, chain, scene, width],
+    () => (compact ? "compact" : chain || lens ? "roomy" : densityFor(scene, width)),
+    [compact, chain, lens, scene, width],
   );
   const picture = useMemo(
     () => pictureOf(scene, chain, lists, density),
@@ -67,7 +81,7 @@ function Graph({ view, lineage, isStale }: { view: View; lineage: Lineage; isSta
           isStale || (tracing.isFetching && !tracing.isRefetching) || tracing.isPlaceholderData
         }
       >
-        <Canvas picture={picture} view={view} browse={browse}>
+        <Canvas picture={picture} tagging={tagging} view={view} browse={browse}>
           {!isStale && (
             <Notices view={view} lineage={lineage} picture={picture} chainError={tracing.error} />
           )}

@@ -1,5 +1,4 @@
-import { CalendarClock, EyeOff, Info, Move, Play, Spline, X } from "lucide-react";
-import type { ReactNode } from "react";
+import { CalendarClock, EyeOff, Info, Move, Play, Spline } from "lucide-react";
 
 import { useCamera } from "../canvas/useCamera";
 import { focusCard } from "../canvas/useCardKeys";
@@ -9,11 +8,12 @@ import type { Picture } from "../graph/geometry";
 import type { Chain, Lineage } from "../graph/lineage";
 import { MOST_CARDS } from "../graph/scene";
 import { TroubleBadge } from "../ui/badges";
-import { IconButton } from "../ui/buttons";
 import { counted, sentence } from "../ui/words";
 import { go, releaseColumn, selectEdges } from "../view/navigation";
 import { filterCount } from "../view/requests";
-import type { View } from "../view/view";
+import { type View, writeSelection } from "../view/view";
+import { Notice } from "./Notice";
+import { TagNotices } from "./TagNotices";
 
 interface Props {
   view: View;
@@ -31,11 +31,12 @@ export function Notices({ view, lineage, picture, chainError }: Props) {
     <div className="notices" role="status">
       {view.column !== null && (
         <Notice icon={<Spline />} tone="accent" dismiss={["Release column", releaseColumn]}>
-          <strong>{chain?.column ?? view.column}</strong>{" "}
+          {chain ? <ChainName chain={chain} /> : <strong>{view.column}</strong>}{" "}
           {chainError ? sentence(chainError.message) : <ChainSummary chain={chain} />}{" "}
           <kbd>Esc</kbd>
         </Notice>
       )}
+      <TagNotices view={view} picture={picture} />
       {view.as_of && (
         <Notice icon={<CalendarClock />} dismiss={["Show the present", () => go({ as_of: null })]}>
           As of {view.as_of}
@@ -108,34 +109,31 @@ function troubleOn(card: Card) {
   return card.type === "job" ? troubleOf(card.job) : card.trouble;
 }
 
-function ChainSummary({ chain }: { chain: Chain | null }) {
-  if (!chain) return "Tracing…";
-  if (!chain.edges.length) return "has no column lineage";
-  const listLinks = () => selectEdges(chain.edges.map(({ id }) => id));
+function ChainName({ chain: { root: id, column } }: { chain: Chain }) {
+  const onClick = () => go({ details: writeSelection({ type: "asset", id }), tab: "schema" });
   return (
-    <button type="button" className="link" title="List the links" onClick={listLinks}>
-      {counted(chain.edges.length, "link")} across {counted(chain.nodes.size, "asset")}
+    <button type="button" aria-label={`Details of ${column}`} title="Details" onClick={onClick}>
+      <strong>{column}</strong>
     </button>
   );
 }
 
-interface NoticeProps {
-  icon: ReactNode;
-  tone?: "accent" | "warn";
-  dismiss?: [label: string, act: () => void];
-  children: ReactNode;
-}
-
-function Notice({ icon, tone, dismiss, children }: NoticeProps) {
+function ChainSummary({ chain }: { chain: Chain | null }) {
+  if (!chain) return "Tracing…";
+  if (!chain.edges.length) {
+    const order = counted(
+      chain.windows.length,
+      "column orders or partitions",
+      "columns order or partition",
+    );
+    return chain.windows.length
+      ? `copies no value, but ${order} it`
+      : "has no known column lineage";
+  }
+  const listLinks = () => selectEdges([...new Set(chain.edges.map(({ id }) => id))]);
   return (
-    <div className="notice floating" data-tone={tone}>
-      {icon}
-      <span>{children}</span>
-      {dismiss && (
-        <IconButton label={dismiss[0]} onClick={dismiss[1]}>
-          <X />
-        </IconButton>
-      )}
-    </div>
+    <button type="button" className="link" title="List the links" onClick={listLinks}>
+      {counted(chain.edges.length, "link")} across {counted(chain.nodes.size, "asset")}
+    </button>
   );
 }

@@ -12,14 +12,36 @@ export type Found = Asset | ColumnMatch | Job | TagMatch;
 
 export function Results({ label, items, view }: { label: string; items: Found[]; view: View }) {
   const twins = repeated(items.map(labelOf));
+  const tags = new Set(items.flatMap((item) => ("tag" in item ? item.tag : [])));
   return (
     <ul aria-label={label}>
+      {[...tags].map((tag) => (
+        <li key={`lens ${tag}`}>
+          <LensResult tag={tag} view={view} />
+        </li>
+      ))}
       {items.map((item, index) => (
         <li key={index}>
           <Result item={item} view={view} isTwin={twins.has(labelOf(item))} />
         </li>
       ))}
     </ul>
+  );
+}
+
+function LensResult({ tag, view }: { tag: string; view: View }) {
+  return (
+    <ViewLink
+      className="row"
+      to={centredOn(view, { tag })}
+      aria-label={`All that ${tag} reaches`}
+      aria-current={tag === view.tag || undefined}
+      onKeyDown={moveThroughResults}
+    >
+      <KindIcon kind="tag" />
+      <Name parts={["", tag]} />
+      <span className="aside">all that it reaches</span>
+    </ViewLink>
   );
 }
 

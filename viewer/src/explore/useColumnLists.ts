@@ -6,13 +6,19 @@ import type { AssetDetail } from "../api/types";
 import { type Browsing, type ColumnList, columnList, FIRST_PAGE } from "../graph/columns";
 import type { Chain } from "../graph/lineage";
 import { isFiltered, type Scene } from "../graph/scene";
+import type { Lens } from "../graph/tags";
 
 function columnsIn(results: UseQueryResult<AssetDetail>[]) {
   return results.map(({ data, error }) => data?.columns ?? (error ? "failed" : "loading"));
 }
 
-/** The rows of every card that is open or on the chain, and a way to search and page in them. */
-export function useColumnLists(scene: Scene, chain: Chain | null, open: readonly string[]) {
+/** The rows of every card that is open, on the chain or in the lens, and a way to search and page in them. */
+export function useColumnLists(
+  scene: Scene,
+  chain: Chain | null,
+  lens: Lens | null,
+  open: readonly string[],
+) {
   const [browsing, setBrowsing] = useState<ReadonlyMap<string, Browsing>>(new Map());
   const opened = useMemo(
     () => open.filter((id) => scene.cards.some((card) => card.id === id)),
@@ -24,11 +30,12 @@ export function useColumnLists(scene: Scene, chain: Chain | null, open: readonly
     for (const { id } of scene.cards.filter((card) => !isFiltered(card))) {
       const own = columns[opened.indexOf(id)] ?? "closed";
       const onChain = [...new Set(chain?.nodes.get(id)?.columns)];
-      const list = columnList(own, onChain, browsing.get(id) ?? FIRST_PAGE);
+      const inLens = lens?.reached.get(id) ?? [];
+      const list = columnList(own, { onChain, inLens }, browsing.get(id) ?? FIRST_PAGE);
       if (list) found.set(id, list);
     }
     return found;
-  }, [scene, chain, opened, columns, browsing]);
+  }, [scene, chain, lens, opened, columns, browsing]);
   const browse = useCallback((id: string, next: Browsing) => {
     setBrowsing((before) => new Map(before).set(id, next));
   }, []);

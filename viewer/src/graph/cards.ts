@@ -1,6 +1,6 @@
 /** What is drawn: cards, and the lines between them. */
 
-import type { Edge, GraphEdge, GraphNode, Job, Quality } from "../api/types";
+import type { Edge, FieldFlow, GraphEdge, GraphNode, Job, Quality } from "../api/types";
 import { isWithheld } from "../ui/words";
 import type { Direction, Selection } from "../view/view";
 
@@ -91,6 +91,17 @@ export function styleOf({ edges }: Line): { derived: boolean; superseded: boolea
   return {
     derived: edges.length > 0 && !edges.some((edge) => edge.observed),
     superseded: edges.length > 0 && edges.every((edge) => edge.superseded),
+  };
+}
+
+/** A column edge as one of its field flows has it. */
+export function alongFlow<T extends Edge>(edge: T, flow: FieldFlow): T {
+  const lastName = (path: string) => path.split(".").at(-1)?.toLowerCase();
+  return {
+    ...edge,
+    transformation: flow.transformation,
+    renamed: lastName(flow.source) !== lastName(flow.target),
+    superseded: edge.superseded || flow.superseded,
   };
 }
 

@@ -1,6 +1,8 @@
 /** Replies of /graph, merged into one body of lineage. */
 
-import type { Graph, GraphEdge, GraphJob, GraphNode, Timing } from "../api/types";
+import type { Graph, GraphEdge, GraphJob, GraphNode, Timing, Window } from "../api/types";
+import { alongFlow } from "./cards";
+import { isFieldOf } from "./columns";
 
 export interface Lineage {
   root: string | null;
@@ -13,13 +15,15 @@ export interface Lineage {
   timing: Timing;
 }
 
-/** A column's whole chain. Its edges join columns. */
+/** A column's whole chain. Its edges join columns and fields, so several may share an id. */
 export interface Chain {
   root: string;
   column: string;
   nodes: Map<string, GraphNode>;
   edges: GraphEdge[];
   jobs: GraphJob[];
+  /** What orders or partitions the column itself. */
+  windows: Window[];
   leftOut: number;
 }
 
@@ -94,14 +98,28 @@ function mergeJobs(listed: readonly GraphJob[]): Map<number, GraphJob> {
   return jobs;
 }
 
+/** `v:plan AS plan` transforms the column `v`, but copies its field. A link tells of its own ends. */
+function withItsFlow(edge: GraphEdge): GraphEdge {
+  const [source = "", target = ""] = [edge.source.column, edge.target.column];
+  const flow = edge.fields?.find(
+    (each) =>
+      (each.source === source && each.target === target) ||
+      (each.carries_fields && isFieldOf(source, each.source) && isFieldOf(target, each.target)),
+  );
+  return flow ? alongFlow(edge, { ...flow, source, target }) : edge;
+}
+
 export function chainOf(graph: Graph): Chain | null {
   if (graph.root === null || graph.column === null) return null;
   return {
     root: graph.root,
     column: graph.column,
     nodes: new Map(nodesOf(graph).map((node) => [node.id, node])),
-    edges: edgesOf(graph),
+    edges: edgesOf(graph).map(withItsFlow),
     jobs: graph.jobs,
+    windows: graph.windows.filter(
+      ({ target }) => target.node_id === graph.root && target.column === graph.column,
+    ),
     leftOut: graph.left_out.nodes,
   };
 }

@@ -15,6 +15,7 @@ import { grouped } from "./grouping";
 import { rootJobId, withJobs, withRootJob } from "./jobs";
 import type { Chain, Lineage } from "./lineage";
 import { DIRECTIONS, Neighbours } from "./paths";
+import type { Lens } from "./tags";
 
 export const MOST_CARDS = 250;
 
@@ -30,7 +31,12 @@ export interface Scene extends Drawing {
 
 export type Choices = Pick<View, "jobs" | "movement" | "hide_kind" | "show"> & { past: boolean };
 
-export function sceneOf(lineage: Lineage, chain: Chain | null, choices: Choices): Scene {
+export function sceneOf(
+  lineage: Lineage,
+  chain: Chain | null,
+  lens: Lens | null,
+  choices: Choices,
+): Scene {
   const { rootJob } = lineage;
   const root = rootJob ? rootJobId(rootJob) : (lineage.root ?? "");
   const cards = assetCards(lineage, chain, choices.past).map((card) => ({
@@ -40,8 +46,9 @@ export function sceneOf(lineage: Lineage, chain: Chain | null, choices: Choices)
   let drawing = within(cards, joined(linesOf(lineage, chain)));
   if (rootJob) drawing = withRootJob(drawing, rootJob);
   drawing = withoutFiltered(drawing, root);
-  const edges = [...new Set(drawing.lines.flatMap((line) => line.edges))];
-  const asked = [...choices.show, ...(chain?.nodes.keys() ?? [])];
+  const all = drawing.lines.flatMap((line) => line.edges);
+  const edges = [...new Map(all.map((edge) => [edge.id, edge])).values()];
+  const asked = [...choices.show, ...(chain?.nodes.keys() ?? []), ...(lens?.reached.keys() ?? [])];
   const wanted = () => new Neighbours(drawing.lines).ways(root, asked);
   if (!choices.movement) drawing = grouped(drawing, root, wanted());
   // A chain's links run from column to column, and would cross the jobs between them.

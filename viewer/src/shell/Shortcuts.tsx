@@ -7,7 +7,7 @@ const SHORTCUTS: [keys: string[], effect: string][] = [
   [["F"], "Fit the graph to the screen"],
   [["L"], "Lay the graph out again"],
   [["+", "-"], "Zoom"],
-  [["Esc"], "Release the column, or close the details"],
+  [["Esc"], "Release the column, close the details, or turn the lens off"],
 ];
 
 export function Shortcuts() {

@@ -9,7 +9,7 @@ import { useShortcut } from "../ui/hooks";
 import { ViewLink } from "../ui/links";
 import { Dialog } from "../ui/overlays";
 import { titled } from "../ui/words";
-import { BLANK, type View } from "../view/view";
+import { BLANK, hasGraph, type View } from "../view/view";
 import logo from "./logo.svg";
 import { pageOf, PAGES } from "./pages";
 import { Shortcuts } from "./Shortcuts";
@@ -51,7 +51,7 @@ export function TopBar({ view, identity, isSearching, onSearching }: Props) {
           </ViewLink>
         ))}
       </nav>
-      {!current && (view.asset ?? view.job) && (
+      {!current && hasGraph(view) && (
         <IconButton
           label={isSearching ? "Hide the side panel" : "Show the side panel"}
           onClick={() => onSearching(!isSearching)}

@@ -4,6 +4,7 @@ import { ChangesPage } from "../changes/ChangesPage";
 import { ProblemDot } from "../syncs/ProblemDot";
 import { SyncsPage } from "../syncs/SyncsPage";
 import { TokensPage } from "../tokens/TokensPage";
+import { UnusedPage } from "../usage/UnusedPage";
 import type { View } from "../view/view";
 
 interface Page {
@@ -18,6 +19,7 @@ interface Page {
 
 /** The pages beside the graph, in the top bar's order. */
 export const PAGES: Page[] = [
+  { name: "unused", title: "Unused", Body: UnusedPage },
   { name: "changes", title: "Changes", Body: ChangesPage },
   { name: "syncs", title: "Syncs", Body: SyncsPage, Mark: ProblemDot },
   { name: "tokens", title: "Tokens", Body: TokensPage, forAdmins: true },

@@ -1,4 +1,5 @@
 import {
+  AppWindow,
   BookOpen,
   BrainCircuit,
   ChartColumn,
@@ -10,7 +11,9 @@ import {
   type LucideIcon,
   SquareStack,
   Table2,
+  Tag,
   TextCursor,
+  User,
   Waves,
   Workflow,
 } from "lucide-react";
@@ -30,6 +33,9 @@ const ICONS = new Map<string, LucideIcon>([
   ["job", Workflow],
   ["group", SquareStack],
   ["column", TextCursor],
+  ["tag", Tag],
+  ["user", User],
+  ["tool", AppWindow],
 ]);
 
 export function KindIcon({ kind }: { kind: string }) {

@@ -1,4 +1,4 @@
-import { Check, Copy, X } from "lucide-react";
+import { Check, ChevronRight, Copy, X } from "lucide-react";
 import { type ComponentProps, useEffect, useState } from "react";
 
 import { classes } from "./classes";
@@ -11,6 +11,15 @@ export function IconButton(props: ComponentProps<"button"> & { label: string }) 
   const { label, className, ...rest } = props;
   const named = { "aria-label": label, title: label, ...rest };
   return <button type="button" className={classes("icon-button", className)} {...named} />;
+}
+
+export function FoldButton(props: { label: string; isOpen: boolean; onClick: () => void }) {
+  const { isOpen, ...rest } = props;
+  return (
+    <IconButton className="fold" aria-expanded={isOpen} {...rest}>
+      <ChevronRight />
+    </IconButton>
+  );
 }
 
 export function CopyButton({ text, label }: { text: string; label: string }) {

@@ -35,6 +35,12 @@ function Breakable({ text, className }: { text: string; className: string }) {
   );
 }
 
+/** A sentence of the server's, which puts commands and settings between backticks. */
+export function Message({ text }: { text: string }) {
+  const pieces = text.split(/(?<=^|\s)`([^`]+)`/);
+  return <p>{pieces.map((piece, at) => (at % 2 ? <code key={at}>{piece}</code> : piece))}</p>;
+}
+
 export function Ago({ time }: { time: string }) {
   return (
     <time dateTime={time} title={exact(time)}>

@@ -1,6 +1,6 @@
 /** Numbers, times and codes as people read them. */
 
-import type { End, Job, Node } from "../api/types";
+import type { End, Job, Node, Place, Window } from "../api/types";
 
 const numbers = new Intl.NumberFormat("en");
 
@@ -84,6 +84,22 @@ export function isWithheld(end: End): boolean {
   return end.namespace === "restricted";
 }
 
+export function isPlaceholder(nodeId: string): boolean {
+  return nodeId.startsWith("restricted:");
+}
+
+export function placeParts(label: string, column: string | null): [string, string] {
+  return column === null ? splitName(label) : [`${label}.`, column];
+}
+
+export function placeLabel({ node_id, label, column }: Place): string {
+  return isPlaceholder(node_id) ? "a withheld column" : placeParts(label, column).join("");
+}
+
+export function windowUse({ kind }: Window): string {
+  return kind === "sort" ? "Sorted by" : "Ordered or partitioned by";
+}
+
 export const WITHHELD_COLUMN = "Name withheld";
 
 export function endLabel(end: End): string {
@@ -98,6 +114,6 @@ export function repeated(texts: readonly string[]): Set<string> {
 }
 
 /** Without its scheme, which the rest of the page tells. */
-export function accountOf({ namespace }: Node): string {
+export function accountOf({ namespace }: Pick<Node, "namespace">): string {
   return namespace.replace(/^\w+:\/\//, "");
 }

@@ -58,6 +58,11 @@ export function selectEdges(ids: readonly number[]): void {
   follow({ type: "edge", id: ids.join(",") });
 }
 
+/** `owner` is the id of its asset, which the centre does not need. */
+export function traceColumn(column: string, owner: string | null): void {
+  go({ column, column_of: owner });
+}
+
 export function releaseColumn(): void {
   go({ column: null, column_of: null });
 }

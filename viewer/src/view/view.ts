@@ -29,10 +29,16 @@ export interface View {
   column: string | null;
   /** The node that `column` belongs to, when it is not the centre. */
   column_of: string | null;
+  /** The tag whose lens is on. Without an asset or job, a place where it was put is the centre. */
+  tag: string | null;
   /** Written by `writeSelection`. */
   details: string | null;
   tab: string | null;
   sync: string | null;
+  /** The period of reads, for usage and for the page of what is unused. */
+  since: string | null;
+  pattern: string | null;
+  level: string | null;
 }
 
 export const BLANK: View = {
@@ -56,9 +62,13 @@ export const BLANK: View = {
   show: [],
   column: null,
   column_of: null,
+  tag: null,
   details: null,
   tab: null,
   sync: null,
+  since: null,
+  pattern: null,
+  level: null,
 };
 
 type Field = View[keyof View];
@@ -93,6 +103,10 @@ export function writeView(view: View): string {
 
 function same(a: Field, b: Field): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
+}
+
+export function hasGraph({ asset, job, tag }: View): boolean {
+  return (asset ?? job ?? tag) !== null;
 }
 
 /** Another centre. Filters and the way of drawing carry over; what was done to the last does not. */
@@ -147,7 +161,7 @@ export function readExpansions(written: readonly string[]): Expansion[] {
 }
 
 export interface Selection {
-  type: "asset" | "job" | "edge" | "group";
+  type: "asset" | "job" | "edge" | "group" | "tag";
   /** Several edges are joined by commas. */
   id: string;
 }
@@ -157,6 +171,6 @@ export function writeSelection({ type, id }: Selection): string {
 }
 
 export function readSelection(written: string | null): Selection | null {
-  const [, type, id] = /^(asset|job|edge|group):(.+)$/s.exec(written ?? "") ?? [];
+  const [, type, id] = /^(asset|job|edge|group|tag):(.+)$/s.exec(written ?? "") ?? [];
   return id ? { type: type as Selection["type"], id } : null;
 }
