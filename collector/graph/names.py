@@ -98,8 +98,12 @@ def _closest(typed: str, rows: Sequence[AssetRow], by_suffix: bool) -> list[Asse
         # A stage or a folder is often named after the table that it loads.
         lambda name: search_key(name).endswith(tuple(mark + key for mark in "./@:")),
     )
-    for test in whole + suffixes if by_suffix else whole:
-        if meant := [row for row in rows if test(row.name.name) or test(row.name.label)]:
+    # A path's name lacks its bucket, yet `orders` means SHOP.RAW.ORDERS before s3://out/orders.
+    tables: Sequence[AssetRow] = [row for row in rows if not row.name.is_file]
+    tries = [(test, tables) for test in (*whole, suffixes[0])] if by_suffix else []
+    tries += [(test, rows) for test in (whole + suffixes if by_suffix else whole)]
+    for test, among in tries:
+        if meant := [row for row in among if test(row.name.name) or test(row.name.label)]:
             return meant
     return []
 
