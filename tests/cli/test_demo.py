@@ -26,6 +26,8 @@ SOURCES = {
     "MARTS.CUSTOMER_VALUE": "MARTS.DIM_CUSTOMERS MARTS.FCT_ORDERS MARTS.FCT_PAYMENTS",
     "MARTS.CHANNEL_COSTS": "STAGING.STG_AD_SPEND STAGING.STG_SESSIONS",
     "MARTS.CHURN_FEATURES": "MARTS.CUSTOMER_VALUE",
+    "MARTS.SUBSCRIBERS": "RAW.WEB_EVENTS",
+    "s3://mailer/subscribers": "MARTS.SUBSCRIBERS",
     "FINANCE.MONTHLY_CLOSE": "MARTS.DAILY_REVENUE STAGING.STG_REFUNDS",
     "FINANCE.OPEN_REFUNDS": "STAGING.STG_REFUNDS",
     "OPS.DELIVERY_TIMES": "RAW.SHIPMENTS",
@@ -93,6 +95,13 @@ def test_the_sample_has_a_failed_load_and_a_model_that_never_ran(shown):
     assert [found["@RAW.LANDING", f"RAW.{t}"]["count"] for t in ("ORDERS", "PAYMENTS")] == [3, 2]
     assert not found["MARTS.CUSTOMER_VALUE", "MARTS.CHURN_FEATURES"]["observed"]
     assert found["MARTS.FCT_PAYMENTS", "MARTS.DAILY_REVENUE"]["origins"] == ["code", "collected"]
+
+
+def test_a_short_name_means_a_table_before_the_file_that_is_named_after_it(shown, monkeypatch):
+    monkeypatch.chdir(shown[0])
+    assert run("upstream", "subscribers").startswith("SHOP.MARTS.SUBSCRIBERS\n")
+    for path in (["s3://mailer/subscribers"], ["subscribers", "--namespace", "s3://mailer"]):
+        assert run("upstream", *path).startswith("s3://mailer/subscribers ")
 
 
 def test_the_demo_shows_the_report_a_tree_and_evidence(shown):
