@@ -40,7 +40,7 @@ def command(
     said = [] if grants else [f"A {type_} source has no grants to run."]
     if not only_grants:
         option = "" if config == Path("lineage.yaml") else f" --config {config}"
-        steps = "Make the grants above, fill it in" if grants else "Fill it in as its comments say"
+        steps = "Run the printed grants, fill it in" if grants else "Fill it in as its comments say"
         said = [f"Wrote {config}. {steps}, then run:"]
         said += [f"  lineage {name}{option}" for name in ("check", "sync")]
     for line in said:

@@ -4,7 +4,7 @@ import typer
 
 from collector.cli import asking
 from collector.cli.options import Common
-from collector.cli.terminal import print_json, say
+from collector.cli.terminal import print_json, say, say_wrapped
 
 
 def command(
@@ -29,10 +29,11 @@ def command(
     if common.wants_json:
         print_json(found)
         return
-    say(found["message"])
+    # The message ends by repeating the first cause, for programs that show nothing else.
+    say_wrapped(found["message"].partition(" The earliest: ")[0])
     for number, cause in enumerate(found["causes"], 1):
         say()
-        say(f"{number}. {cause['at']}  {cause['message']}")
+        say_wrapped(f"{number}. {cause['at']}  {cause['message']}", hanging="   ")
         if cause["error"]:
             say_indented(f"error: {cause['error']}", "   ")
         if cause["job"] and cause["job"]["owner"]:
