@@ -104,12 +104,25 @@ def test_a_short_name_means_a_table_before_the_file_that_is_named_after_it(shown
         assert run("upstream", *path).startswith("s3://mailer/subscribers ")
 
 
-def test_the_demo_shows_the_report_a_tree_and_evidence(shown):
-    report, tree, why = shown[1].split("$ lineage ")
-    assert "1 failed" in report
-    assert "parse_error: 1" in report
-    assert "@SHOP.RAW.LANDING" in tree
-    assert "model.shop.fct_payments" in why
+def test_the_demo_shows_a_columns_sources_a_break_a_tags_trail_and_an_unused_table(shown):
+    report, tree, diff, tagged, unused = shown[1].split("$ lineage ")
+    assert "90 statements and 19 dbt nodes" in report
+    assert "SHOP.RAW.PAYMENTS.AMOUNT_CENTS" in tree
+    assert "SHOP.MARTS.FCT_PAYMENTS (fct_payments.sql:2) needs" in diff
+    assert "PAYLOAD.email -> SHOP.MARTS.SUBSCRIBERS.EMAIL -> s3://mailer/subscribers" in tagged
+    assert "SHOP.MARTS.CHANNEL_COSTS" in unused
+
+
+def test_the_samples_files_are_unpacked_over_nothing(folder):
+    run("demo", "--unpack", "a/shop")
+    edited = folder / "a/shop/sql/stg_payments.sql"
+    edited.write_text("mine")
+
+    assert "is not empty" in run_here("demo", "--unpack", "a/shop", status=2).stderr
+    assert "cannot write" in run_here("demo", "--unpack", edited, status=2).stderr
+    assert "nothing to --serve" in run_here("demo", "--unpack", "b", "--serve", status=2).stderr
+    assert edited.read_text() == "mine"
+    assert [path.name for path in folder.iterdir()] == ["a"]
 
 
 def test_the_demo_ends_by_saying_how_to_open_the_viewer(shown):

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from collector import sample
 from collector.cli.options import Common, HostOption, PortOption
 from collector.cli.reports import print_report
-from collector.cli.terminal import print_json, say
-from collector.model.errors import LineageError
+from collector.cli.terminal import print_json, say, say_wrapped
+from collector.model.errors import LineageError, UsageError
 from collector.model.times import from_micros, utc_now
 
 if TYPE_CHECKING:
@@ -24,16 +25,21 @@ _WAREHOUSE, _DBT = "demo-warehouse", "demo-dbt"
 _STORE_APART = "sqlite:///lineage-demo.db"
 _MOST_SYNCS = 1000
 
-_SHOWN = (
-    ("upstream", "daily_revenue", "--depth", "5"),
-    ("why", "stg_payments.amount", "fct_payments.amount_usd"),
-)
+# `{shop}` is the folder of the sample's files.
+_SHOWN = {
+    "Where does this number come from?": "upstream daily_revenue.revenue",
+    "What breaks if a view's column is renamed? (`lineage demo --unpack shop` gives the files.)": (
+        f"diff {{shop}}/sql {{shop}}/renamed --dialect snowflake --namespace {_NAMESPACE}"
+    ),
+    "Where does personal data go?": "tagged pii",
+    "What does nobody use?": "unused",
+}
 _TO_TRY = {
     "root-cause revenue_overview": "why the dashboard is behind",
     "impact raw.payments": "what the failed load affects",
-    "downstream raw.customers.email": "where a column goes",
+    "why stg_payments.amount fct_payments.amount_usd": "an edge's evidence",
     "upstream churn_features": "a model that has never run",
-    "problems": "the statement that could not be read",
+    "problems": "what could not be read",
 }
 _FIRST_VIEW = "/?asset=SHOP.MARTS.FCT_PAYMENTS&upstream=2&downstream=2"
 
@@ -46,9 +52,17 @@ def command(
     ] = False,
     host: HostOption = None,
     port: PortOption = None,
+    unpack: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Only write the sample's files, into a new folder."),
+    ] = None,
 ) -> None:
     """Collect the bundled sample, a small shop's warehouse, and show its lineage."""
-
+    if unpack:
+        if serve:
+            raise UsageError("--unpack collects nothing, so there is nothing to --serve")
+        _unpack(unpack, as_json=common.wants_json)
+        return
     settings = common.settings()
     was_chosen = common.store or common.config or os.environ.get("LINEAGE_STORE")
     apart = not was_chosen and _is_in_real_use(settings)
@@ -75,14 +89,33 @@ def command(
         _serve(settings.listening_at(host, port), announce=not common.wants_json)
 
 
+def _unpack(folder: Path, *, as_json: bool) -> None:
+    try:
+        if folder.exists() and any(folder.iterdir()):
+            raise UsageError(f"{folder} is not empty; name a new folder")
+        sample.unpack(folder, last_day=utc_now().date() - timedelta(days=1))
+    except OSError as error:
+        raise UsageError(f"cannot write {folder}: {error.strerror}") from None
+    if as_json:
+        print_json({"folder": str(folder)})
+    else:
+        say(f"The sample's files are in {folder}. To collect its history:")
+        say(f"  lineage sync --from {shlex.quote(str(folder / 'warehouse'))} --dialect snowflake")
+
+
 def _show(context: typer.Context, reports: list[dict[str, Any]], options: list[str]) -> None:
-    for report in reports:
-        print_report(report)
+    statements, models = (report["rows"]["read"] for report in reports)
+    edges = sum(report["edges"]["new"] for report in reports)
+    say(f"Read a made-up shop's {statements} statements and {models} dbt nodes: {edges} new edges.")
     root = context.find_root()
-    for arguments in _SHOWN:
-        say()
-        say(f"$ lineage {' '.join(arguments)}")
-        root.command.main([*arguments, *options], root.info_name, standalone_mode=False)
+    with TemporaryDirectory() as shop:
+        sample.unpack(Path(shop), last_day=utc_now().date())
+        for question, line in _SHOWN.items():
+            say()
+            say_wrapped(question)
+            say(f"$ lineage {line.format(shop='shop')}")
+            arguments = [word.format(shop=shop) for word in line.split()]
+            root.command.main([*arguments, *options], root.info_name, standalone_mode=False)
 
 
 def _serve(settings: "Settings", *, announce: bool) -> None:
@@ -119,7 +152,6 @@ def _is_in_real_use(settings: "Settings") -> bool:
 
 
 def _collect(settings: "Settings") -> list["Report"]:
-    from collector import sample
     from collector.cli.syncing import sync_all
     from collector.settings.schema import SourceSettings
     from collector.store.store import Store
@@ -171,5 +203,5 @@ def _suggest(options: list[str]) -> None:
     for line, why in lines.items():
         say(f"  {line:<{width}}  # {why}")
     say()
-    say("For your own lineage, export some query history and run, with another --store:")
+    say("For your own lineage, export some query history and run, in another folder:")
     say("  lineage sync --from history.csv --dialect snowflake")
