@@ -210,9 +210,7 @@ def test_the_longest_release_name_still_gives_legal_names():
 
 
 def test_the_example_in_the_docs_renders_settings_that_load(tmp_path):
-    example = (
-        (ROOT / "docs/reference/deployment.md").read_text().split("```yaml\n")[1].split("```")[0]
-    )
+    example = (ROOT / "docs/how-to/deploy.md").read_text().split("```yaml\n")[1].split("```")[0]
     (tmp_path / "values.yaml").write_text(example)
     config = rendered("--values", tmp_path / "values.yaml")["ConfigMap"]["data"]["lineage.yaml"]
     (tmp_path / "lineage.yaml").write_text(config)
