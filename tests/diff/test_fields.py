@@ -181,3 +181,28 @@ def test_outside_only_what_names_a_removed_key_breaks(diff, here, tmp_path):
     assert answer.broken == {"of_y", "out_y", "by_y", "reads_y"}
     assert all(each["turns_null"] for each in answer["broken"])
     assert answer.affected == {"last": "y", "out_copy": "v", "out_last": "y", "by_all": "rows"}
+
+
+def test_a_python_job_that_names_a_removed_field_breaks(diff):
+    files = {"raw": RAW, **models(m="select struct(a, b) as s from t")}
+    for name in "ab":
+        files[f"{name}.py"] = f"spark.table('m').select('s.{name}').write.saveAsTable('of_{name}')"
+    answer = diff(files, edited(files, "a, b", "a"), "--dialect", "databricks", status=4)
+
+    assert (answer.broken, answer.affected) == ({"of_b"}, {})
+
+
+def test_a_field_of_a_python_job_changes_alone(diff):
+    built = "F.struct('a', F.col('b').alias('y')).alias('s')"
+    job = f"spark.table('t').select({built}).write.saveAsTable('m')"
+    files = {"raw": RAW, "m.py": job, **models(of_a="select s.a from m", of_y="select s.y from m")}
+    answer = diff(files, {"m.py": job.replace("'b'", "'k'")}, "--dialect", "databricks")
+
+    assert (fields(answer), answer.affected) == ({"changed m.s.y"}, {"of_y": "y"})
+
+
+def test_an_update_that_stops_setting_a_field_does_not_remove_it(diff):
+    files = {"m": "update e set s.x = 1, s.y = 2 where true", **models(of_y="select s.y from e")}
+    answer = diff(files, edited(files, ", s.y = 2", ""), *BIGQUERY)
+
+    assert answer.affected == {"of_y": "y"}

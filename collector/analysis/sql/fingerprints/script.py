@@ -8,7 +8,7 @@ from collector.analysis.sql.fingerprints import digests
 from collector.analysis.sql.fingerprints.digests import digest
 from collector.analysis.sql.fingerprints.resolver import DigestResolver, NotingSession
 from collector.analysis.sql.resolve.session import Session
-from collector.analysis.sql.resolve.values import NOTHING, Reads, Row, merged
+from collector.analysis.sql.resolve.values import NOTHING, Reads, Row, Value, merged
 from collector.analysis.sql.statements import column_types
 from collector.analysis.sql.statements.script import Script
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
@@ -22,6 +22,7 @@ from collector.model.fingerprints import (
     FilePrint,
     FileTask,
     Fingerprint,
+    Input,
     Star,
     StatementPrint,
 )
@@ -106,6 +107,8 @@ class _DigestStatement(Statement):
         self.resolver = DigestResolver(session, cursor)
         self._cursor = cursor.copy()
         self._types: dict[str, Fingerprint] = {}
+        # The columns of which it sets single fields, and keeps the others.
+        self._partly_set: set[str] = set()
         if cursor.peek() in _SETTING or cursor.peek(1) == ":=":
             self._note_variables()
         elif cursor.peek() == "CREATE" and (named := cursor.after("FUNCTION")):
@@ -131,6 +134,13 @@ class _DigestStatement(Statement):
             if words:
                 self._types[name] = _of_type(words)
         return super().column_definitions(cursor)
+
+    def assigned(
+        self, write: Write, path: FieldPath, value: Value, *, is_positional: bool = False
+    ) -> Value:
+        if len(path) > 1:
+            self._partly_set.add(path[0])
+        return super().assigned(write, path, value, is_positional=is_positional)
 
     def write(self, write: Write, mapping: ColumnMapping, reads: Reads | None = None) -> None:
         super().write(write, mapping, reads)
@@ -187,6 +197,9 @@ class _DigestStatement(Statement):
             value = digests.marked(value, digest(at)) if mapping.assumed else value
             before = columns.get(fold(name), Fingerprint())
             columns[fold(name)] = before.merged(digests.fingerprint(value, fold))
+        for name in columns.keys() & map(fold, self._partly_set):
+            kept = Fingerprint(frozenset([Input((write.target, name))]))
+            columns[name] = columns[name].merged(kept)
         has_stars = not write.schema.complete if write.schema else bool(mapping.gaps)
         stars = tuple(
             Star(w.tables, w.excluded, digests.fingerprint(w.extra.flat(), fold))
