@@ -70,7 +70,7 @@ def test_text_that_python_refuses_is_one_problem(code):
 
 def test_job_with_any_line_missing_does_not_break_the_reader():
     for case in cases():
-        code, dialect, _ = case.values
+        code, dialect, *_ = case.values
         lines = code.split("\n")
         for at in range(len(lines)):
             result = read("\n".join(lines[:at] + lines[at + 1 :]), dialect)

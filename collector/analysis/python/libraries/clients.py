@@ -175,7 +175,8 @@ def _table(job: JobState, on: External, call: Call) -> Value:
     is_delta = call.name in ("forname", "forpath")
     name = call.get(1 if is_delta else 0, "tableName", "name", "tableOrViewName", "path")
     if call.name == "forpath":
-        return queries.read(job, queries.path_named(job, name, conn, is_local=False), conn)
+        path = queries.path_named(job, name, conn, is_local=False)
+        return queries.read(job, path, conn, has_names=True)
     if on.path.endswith(".Table") and "google.cloud.bigquery" in job.dialect.python.client_modules:
         # BigQuery's `Table(name)` only describes one, until it is given to the client.
         return job.memory.external(on.path + "()", on.conn, {"(name)": name})
@@ -276,15 +277,22 @@ def _in_schema(table: Value, *around: Value) -> str:
     return ".".join(as_text(part) for part in (*around, table) if part is not None)
 
 
-def _files(job: JobState, given: Value) -> Frame:
+def _files(job: JobState, given: Value, *, has_names: bool | None = None) -> Frame:
     paths = job.memory.flat(given)
     names = [queries.path_named(job, path, DEFAULT_CONN, is_local=True) for path in paths]
-    return queries.read_all(job, names, DEFAULT_CONN)
+    return queries.read_all(job, names, DEFAULT_CONN, has_names=has_names)
 
 
 def _read_file(job: JobState, on: External, call: Call) -> Value:
     path = call.get(0, "path", "filepath_or_buffer", "path_or_buf", "io")
-    return job.memory.box(_files(job, path))
+    return job.memory.box(_files(job, path, has_names=_has_header(call)))
+
+
+def _has_header(call: Call) -> bool:
+    """Whether pandas reads or writes a file's columns under the frame's own names."""
+    header, orient = call.get(None, "header", default=True), call.get(None, "orient")
+    is_first_row = header is True or header == "infer" or type(header) is int
+    return is_first_row and call.get(None, "names") is None and orient != "values"
 
 
 def _write_pandas(job: JobState, on: External, call: Call) -> Value:
@@ -329,9 +337,8 @@ def export(job: JobState, frame: Frame, call: Call) -> None:
     else:
         return
     replaces = exists in ("replace", "overwrite")
-    writes.save(
-        job, frame, target, "replace" if replaces else "create" if exists == "fail" else "append"
-    )
+    mode: writes.Mode = "replace" if replaces else "create" if exists == "fail" else "append"
+    writes.save(job, frame, target, mode, has_names=_has_header(call))
 
 
 def _to_gbq(job: JobState, on: External, call: Call) -> Value:

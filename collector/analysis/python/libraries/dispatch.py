@@ -10,6 +10,7 @@ from collector.analysis.python.cells import RUN_MAGIC, SQL_MAGIC
 from collector.analysis.python.libraries import (
     clients,
     merges,
+    nested_columns,
     pandas_frames,
     parameters,
     pipelines,
@@ -69,8 +70,10 @@ def attribute(job: JobState, holder: Value, name: str, node: ast.expr) -> Value:
             return _of_pandas(job, holder, contents, name)
         return _of_spark(job, contents, name)
     match holder:
-        case Expr():
+        case Expr(is_series=True):
             return holder if name in ("str", "dt", "values") else computed([holder], node)
+        case Expr():
+            return nested_columns.item(holder, name, node)
         case pandas_frames.Groups():
             return pandas_frames.chosen(job, holder, name)
         case External() if (held := job.memory.get((holder.id, name))) is not MISSING:
@@ -119,6 +122,8 @@ def item(job: JobState, holder: Value, key: Value, node: ast.expr) -> Value:
             return spark_frames.method(
                 job, holder, Call(node, name, (key,), {}, lambda *_: UNKNOWN)
             )
+        case Expr(is_series=False):
+            return nested_columns.item(holder, key, node)
         case Expr():
             return computed([holder, *([key] if isinstance(key, Expr) else [])], node)
         case pandas_frames.Locator(box):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from collector.analysis.python.libraries import spark_frames
 from collector.analysis.python.state import frames
-from collector.analysis.python.state.columns import Expr, computed, used
+from collector.analysis.python.state.columns import Expr, computed, ordering, used
 from collector.analysis.python.state.frames import Column, Frame
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import (
@@ -206,8 +206,8 @@ def groups_method(job: JobState, groups: Groups, call: Call) -> Value:
     if call.name in ("transform", "cumsum", "rank", "shift", "diff") and groups.chosen:
         kind = kind if call.name in ("transform", "cumsum") else Transformation.TRANSFORMATION
         expr = computed([series(job, frame, name) for name in groups.chosen], call.node, kind)
-        window = (used(IndirectKind.WINDOW, column.inputs) for column in keys.columns)
-        return replace(expr, uses=expr.uses.union(*window))
+        window = used(IndirectKind.WINDOW, (e for column in keys.columns for e in column.inputs))
+        return replace(expr, inputs=expr.inputs | ordering(window), uses=expr.uses | window)
     keys, outputs = keys.using_all(IndirectKind.GROUP_BY), _outputs(job, groups, call)
     if outputs is None:
         return job.memory.box(job.unfollowed(keys, "this function of groups"))

@@ -1,15 +1,15 @@
 """The methods of a PySpark or Snowpark DataFrame."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from collector.analysis.python.state import frames
-from collector.analysis.python.state.columns import Expr, Named, computed, named, through
+from collector.analysis.python.state import fields, frames
+from collector.analysis.python.state.columns import Expr, Named, computed, flat, named, through
 from collector.analysis.python.state.frames import Column, Frame, Wildcard
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import UNKNOWN, Call, Value, is_text, method_key, words
 from collector.analysis.python.warehouse import writes
-from collector.analysis.python.warehouse.binding import as_column, as_sql, bind, unknown
+from collector.analysis.python.warehouse.binding import as_column, as_sql, bind, unknown, whole_row
 from collector.analysis.sql.resolve.generators import FLATTENED
 from collector.model.steps import IndirectKind, Transformation
 
@@ -41,7 +41,7 @@ class Missing:
 def column(job: JobState, frame: Frame, name: str) -> Expr:
     """`frame.name`, which still means this frame's column when it is used after a join."""
     if name == "*":
-        return Expr(frozenset().union(*(c.inputs for c in frame.columns)), whole=frame)
+        return Expr(whole_row(frame.columns), whole=frame)
     return bind(job, frame, named(name))
 
 
@@ -64,7 +64,7 @@ def text_pairs(job: JobState, value: Value) -> dict[str, str] | None:
 def _starred(frame: Frame, expr: Expr) -> Frame | None:
     if isinstance(expr.whole, Frame):
         return expr.whole
-    names = [e.origin.name for e in expr.inputs if isinstance(e.origin, Named) and not e.expression]
+    names = [e.origin.name for e in expr.inputs if isinstance(e.origin, Named) and e.is_copy]
     if names == ["*"]:
         return frame
     alias = names[0].removesuffix(".*").lower() if names and names[0].endswith(".*") else None
@@ -76,29 +76,38 @@ def _starred(frame: Frame, expr: Expr) -> Frame | None:
     )
 
 
-def _with_structs_opened(frame: Frame, exprs: Iterable[Expr]) -> Iterator[Expr]:
-    """`body.*` is each of the struct's fields, where they are known."""
-    for expr in exprs:
-        path = next(iter(expr.mentions), "")
-        is_star = path.endswith(".*") and expr == named(path)
-        fields = frame.fields_at(path.split(".")[:-1]) if is_star else ()
-        yield from [named(f"{path[:-1]}`{name}`") for name in fields if "." not in name] or [expr]
+def _opened(job: JobState, frame: Frame, item: Expr) -> Frame:
+    """The columns of an item that gives several, such as `body.*` or a generator."""
+    listed, names = fields.outermost(item.fields), item.names
+    if item.is_many and listed and (len(names) == len(listed) or (item.is_opened and not names)):
+        return frame.having(
+            Column(
+                name,
+                fields.field(item.inputs, (own,)),
+                fields=fields.names_below(item.fields, (own,)),
+            )
+            for name, own in zip(names or listed, listed, strict=True)
+        )
+    if names:
+        return frame.having(Column(name, flat(item.inputs)) for name in names)
+    [unlisted] = job.unfollowed(frame, "an item whose name is not known").wildcards
+    return frame.having((), [unlisted._replace(struct=item.inputs) if item.is_opened else unlisted])
 
 
 def projected(job: JobState, frame: Frame, exprs: Iterable[Expr]) -> Frame:
     columns: list[Column] = []
     wildcards: list[Wildcard] = []
     read = []
-    for expr in _with_structs_opened(frame, exprs):
+    for expr in exprs:
         if whole := _starred(frame, expr):
             columns += whole.columns
             wildcards += whole.wildcards
             continue
         read.append(item := bind(job, frame, expr))
-        if expr.names:
-            columns += (Column(name, item.inputs) for name in expr.names)
-        elif item.is_many:
-            wildcards += job.unfollowed(frame, "an item whose name is not known").wildcards
+        if item.names or item.is_many:
+            several = _opened(job, frame, item)
+            columns += several.columns
+            wildcards += several.wildcards
         else:
             kept = (
                 c.alias for c in frame.columns if (c.name, c.inputs) == (item.name, item.inputs)
@@ -128,7 +137,7 @@ def _with_columns(job: JobState, frame: Frame, call: Call) -> Frame:
         return job.unfollowed(frame, "a column whose name is not known")
     result = frame
     for name, value in entries.items():
-        expr = bind(job, frame, as_column(job, value))
+        expr = bind(job, frame, as_column(job, value)).renamed(None)
         result = result.setting(str(name), expr.inputs, expr.fields).reading(expr)
     return result
 

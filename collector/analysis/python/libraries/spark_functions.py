@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
-from collector.analysis.python.libraries import structs
-from collector.analysis.python.state.columns import Expr, computed, named, used
+from collector.analysis.python.libraries import nested_columns, structs
+from collector.analysis.python.state.columns import Expr, computed, named, ordering, used
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import Call, Function, Value, is_text, words
 from collector.analysis.python.warehouse.binding import as_column, as_operand, as_sql, unknown
@@ -27,7 +27,7 @@ _ALL_COLUMNS = words("""
     map_from_arrays levenshtein make_date try_divide object_agg object_construct log
     date_diff startswith endswith contains left right try_add try_subtract try_multiply
     try_element_at equal_null hypot pmod arrays_overlap make_timestamp convert_timezone named_struct
-    object_construct_keep_null array_cat div0null get get_path charindex
+    object_construct_keep_null array_cat div0null get get_path charindex json_extract_path_text
 """)
 _FIRST_COLUMN = _AGGREGATES | words("""
     upper lower trim ltrim rtrim length initcap reverse abs round bround ceil floor sqrt exp ln
@@ -46,7 +46,7 @@ _FIRST_COLUMN = _AGGREGATES | words("""
     zeroifnull nullifzero isnotnull try_parse_json variant_get try_variant_get try_to_date
     to_boolean to_array to_time to_timestamp_ntz to_timestamp_ltz to_timestamp_tz substr
     array_to_string object_keys replace split_part regexp_extract_all regexp_like regexp_substr
-    regexp_count to_number try_to_number
+    regexp_count to_number try_to_number inline inline_outer json_tuple to_variant_object
 """)
 _POSITIONS = {
     **dict.fromkeys(words("date_add dateadd date_sub add_months"), slice(0, 2)),
@@ -62,7 +62,6 @@ _POSITIONS = {
         slice(0),
     ),
 }
-_PARSERS = words("from_json from_csv")
 _SORTS = words("asc desc asc_nulls_first asc_nulls_last desc_nulls_first desc_nulls_last")
 _SPECIAL = words(
     "col column lit expr sql_expr broadcast udf pandas_udf when_matched when_not_matched"
@@ -87,7 +86,7 @@ def function(job: JobState, call: Call) -> Value:
     if name in ("col", "column") or name in _SORTS:
         return as_column(job, first)
     if name == "lit":
-        return first if isinstance(first, Expr) else Expr()
+        return first if isinstance(first, Expr) else Expr(literal=first if is_text(first) else None)
     if name in ("expr", "sqlexpr"):
         return as_sql(job, first)
     if name == "broadcast":
@@ -115,9 +114,11 @@ def function(job: JobState, call: Call) -> Value:
         for key, arg in call.keywords.items()
     ]
     kind = Transformation.AGGREGATION if name in _AGGREGATES else Transformation.TRANSFORMATION
-    is_many = name.startswith(("posexplode", "inline", "stack", "jsontuple"))
-    fields = structs.fields_of(job, call.get(1, "schema")) if name in _PARSERS else ()
-    return replace(computed(parts, call.node, kind), is_many=is_many, fields=fields)
+    if name == "fromcsv":
+        listed = structs.fields_of(job, call.get(1, "schema"))
+        return replace(computed(parts, call.node), fields=listed)
+    made = nested_columns.function(job, call, parts, kind)
+    return replace(made, is_many=True) if name == "stack" else made
 
 
 def _with_lambda(job: JobState, call: Call) -> Expr:
@@ -127,7 +128,7 @@ def _with_lambda(job: JobState, call: Call) -> Expr:
         if isinstance(arg, Function):
             arg = call.back(arg, *(Expr() for _ in arg.node.args.args))
         parts.append(as_column(job, arg))
-    return computed(parts, call.node)
+    return nested_columns.function(job, call, parts, Transformation.TRANSFORMATION)
 
 
 def _column_positions(job: JobState, name: str, count: int) -> slice:
@@ -150,7 +151,8 @@ def column_method(job: JobState, expr: Expr, call: Call) -> Value:
     if name in ("alias", "name", "as"):
         given = tuple(filter(is_text, call.args))
         # All that a generator gives comes from its one argument.
-        if len(given) == len(call.args) > 1 and len(expr.inputs) == 1:
+        origins = {each.origin for each in expr.inputs}
+        if len(given) == len(call.args) > 1 and (len(origins) == 1 or expr.is_opened):
             return replace(expr, names=given)
         return expr.renamed(first) if is_text(first) and len(call.args) == 1 else unknown(job)
     if name in _SORTS or name in ("rowsbetween", "rangebetween"):
@@ -158,14 +160,19 @@ def column_method(job: JobState, expr: Expr, call: Call) -> Value:
     if name in ("partitionby", "orderby", "withingroup"):
         kind = IndirectKind.SORT if name == "withingroup" else IndirectKind.WINDOW
         keys = [as_column(job, key) for key in job.memory.flat(*call.args)]
-        return replace(expr, uses=expr.uses.union(*(used(kind, key.inputs) for key in keys)))
+        uses = frozenset().union(*(used(kind, key.inputs) for key in keys))
+        return replace(expr, inputs=expr.inputs | ordering(uses), uses=expr.uses | uses)
+    if name == "over" and isinstance(first, Expr):
+        return replace(expr, inputs=expr.inputs | first.inputs, uses=expr.uses | first.uses)
     if name == "over":
-        return replace(expr, uses=expr.uses | first.uses) if isinstance(first, Expr) else expr
+        return expr
     if name in ("cast", "astype", "trycast"):
         # Spark keeps the name of a column that is only cast.
-        cast = computed([expr], call.node)
+        cast = nested_columns.cast(expr, call.get(0, "dataType", "to"), call.node)
         names = [each for each in expr.mentions if "." not in each]
-        is_bare = all(each.kind is Transformation.IDENTITY for each in expr.inputs)
+        is_bare = all(each.is_copy for each in expr.inputs)
         keeps = is_bare and not job.dialect.python.snowpark_frames
         return cast.renamed(expr.name or next(iter(names), None)) if keeps else cast
-    return computed([expr, *(as_operand(job, arg) for arg in call.given)], call.node)
+    return nested_columns.method(job, expr, call) or computed(
+        [expr, *(as_operand(job, arg) for arg in call.given)], call.node
+    )

@@ -4,7 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
-from collector.analysis.python.state.frames import Frame, of_table, union_by_name, unknown_frame
+from collector.analysis.python.libraries import structs
+from collector.analysis.python.state.fields import names_below, outermost
+from collector.analysis.python.state.frames import (
+    Column,
+    Frame,
+    of_table,
+    union_by_name,
+    unknown_frame,
+)
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import (
     DEFAULT_CONN,
@@ -16,7 +24,7 @@ from collector.analysis.python.state.values import (
     method_key,
 )
 from collector.analysis.python.warehouse import queries, writes
-from collector.analysis.sql.resolve.locations import KAFKA_COLUMNS
+from collector.analysis.sql.resolve.locations import KAFKA_COLUMNS, WITH_NAMES
 from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
 
@@ -53,6 +61,8 @@ def method(job: JobState, builder: ReadWriter, call: Call) -> Value:
     name, first = call.name, call.get(0)
     if name in ("format", "mode"):
         return builder.having({name: call.get(0, "source", "saveMode", "save_mode")})
+    if name == "schema":
+        return builder.having({name: call.get(0, "schema")})
     if name == "option" and is_text(first):
         return builder.having({first: call.get(1, "value")})
     if name in ("option", "options"):
@@ -80,7 +90,32 @@ def _read(job: JobState, builder: ReadWriter, name: str, call: Call) -> Value:
     if _is_kafka(builder):
         return _messages(job, builder)
     paths = job.memory.flat(*call.args) if name == "parquet" else job.memory.flat(call.get(0))
-    return queries.read_all(job, (_place(job, builder, p) for p in paths or [None]), builder.conn)
+    if name in ("csv", "json") and len(call.args) > 1:
+        builder = builder.having({"schema": call.args[1]})
+    has_names = _has_names(builder, name)
+    places = [_place(job, builder, path) for path in paths or [None]]
+    frame = queries.read_all(job, places, builder.conn, has_names=has_names)
+    listed = structs.fields_of(job, builder.options.get("schema"))
+    if not (listed and has_names and all(isinstance(p, AssetName) and p.is_file for p in places)):
+        return frame
+    return frame.having(
+        queries.with_fields(Column(own, frame.find(own, job.problem)), names_below(listed, (own,)))
+        for own in outermost(listed)
+    )
+
+
+def _has_names(builder: ReadWriter, method: str) -> bool:
+    """Whether the files name their columns. A schema names those of a CSV file by position."""
+    options = builder.options
+    form = method if method in _FILES else options.get("format", "delta")
+    if str(form).lower() == "cloudfiles":
+        form = options.get("cloudfiles.format")
+    if method == "copyintolocation":
+        form = options.get("fileformattype", "csv")
+    if str(form).lower() != "csv":
+        return str(form).upper() in {*WITH_NAMES, "HUDI", "XML"}
+    has_header = str(options.get("header", options.get("parseheader"))).lower() == "true"
+    return has_header and options.get("schema") is None
 
 
 def _is_kafka(builder: ReadWriter) -> bool:
@@ -157,7 +192,9 @@ def _write(job: JobState, builder: ReadWriter, frame: Frame, name: str, call: Ca
         by_position = (
             job.dialect.python.appends_by_position and options.get("columnmapping") != "name"
         )
-        writes.save(job, frame, target, _mode(job, builder, target, by_position=by_position))
+        mode = _mode(job, builder, target, by_position=by_position)
+        is_file = isinstance(target, AssetName) and target.is_file
+        writes.save(job, frame, target, mode, has_names=not is_file or _has_names(builder, name))
     return UNKNOWN
 
 

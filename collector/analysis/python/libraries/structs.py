@@ -1,21 +1,21 @@
 """The field names of a Spark schema, which `from_json` gives to the struct that it makes."""
 
-import re
-
+from collector.analysis.python.state.fields import of_type
 from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import MISSING, Call, External, Value, is_text
-
-_TOKEN = re.compile(r"`[^`]*+`|'[^']*+'|\w++|\S")
+from collector.analysis.sql.resolve.structs import schema_type
 
 
 def call(job: JobState, callee: External, given: Call) -> Value:
-    """MISSING unless the call builds a StructType or a StructField."""
+    """MISSING unless the call builds a StructType, a StructField or an ArrayType."""
     if callee.last == "StructField":
         paths = _field(job, given)
     elif callee.last == "StructType":
         fields = job.memory.items(given.get(0, "fields", default=()))
         each = [None] if fields is None else [_held(job, field) for field in fields]
         paths = None if None in each else tuple(p for paths in each for p in paths or ())
+    elif callee.last == "ArrayType":
+        paths = _held(job, given.get(0, "elementType", "element_type"))
     elif callee.last == "add" and (earlier := _held(job, callee)) is not None:
         added = _held(job, given.get(0, "field")) or _field(job, given)
         # `add` changes the schema in place, and returns it.
@@ -42,19 +42,4 @@ def _field(job: JobState, given: Call) -> tuple[str, ...] | None:
 
 def fields_of(job: JobState, schema: Value) -> tuple[str, ...]:
     """Paths such as ("id", "home", "home.city"). Empty if they are not all known."""
-    return _in_text(schema) if is_text(schema) else _held(job, schema) or ()
-
-
-def _in_text(schema: str) -> tuple[str, ...]:
-    """The outermost fields of "id INT, name STRING" or "struct<id:int,name:string>"."""
-    tokens = _TOKEN.findall(schema)
-    if tokens[1:2] == ["<"] and tokens[0].lower() == "struct":
-        tokens = tokens[2:-1]
-    if len(tokens) < 2 or tokens[1] in "<(" or tokens[0] == "{":
-        return ()
-    names, depth = [], 0
-    for before, token in zip([",", *tokens], tokens, strict=False):
-        if before == "," and not depth:
-            names.append(token.strip("`"))
-        depth += (token in "<(") - (token in ">)")
-    return () if any("." in name for name in names) else tuple(names)
+    return of_type(schema_type(schema)) if is_text(schema) else _held(job, schema) or ()

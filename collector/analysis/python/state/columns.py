@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
+from collector.analysis.sql.resolve.values import Form
 from collector.model.names import AssetName
 from collector.model.problems import Problem
-from collector.model.steps import IndirectKind, Transformation
+from collector.model.steps import FieldPath, IndirectKind, Transformation
 
 _MAX_EXPRESSION = 300
 
@@ -40,6 +41,7 @@ class _Masking(ast.NodeTransformer):
 
 class TableColumn(NamedTuple):
     table: AssetName
+    # Empty for a file's column that has only a position.
     column: str
 
 
@@ -62,7 +64,20 @@ class Input(NamedTuple):
 
     origin: TableColumn | Named | Snippet | Problem
     kind: Transformation = Transformation.IDENTITY
+    # An identity has one if it is moved into or out of a field.
     expression: PythonExpression | str | None = None
+    # The origin's field that is read, and the value's field that it goes into.
+    path: FieldPath = ()
+    into: FieldPath = ()
+    form: Form = Form.KEPT
+    # The fields below `path` that were dropped or replaced.
+    omitted: frozenset[FieldPath] = frozenset()
+    # Set if it only orders or partitions the value, as a window's key does.
+    orders: IndirectKind | None = None
+
+    @property
+    def is_copy(self) -> bool:
+        return self.kind is Transformation.IDENTITY and self.expression is None
 
 
 Inputs: TypeAlias = frozenset[Input]
@@ -76,18 +91,46 @@ def only(origin: TableColumn | Named | Snippet | Problem) -> Inputs:
 def through(
     inputs: Iterable[Input], kind: Transformation, expression: PythonExpression | str | None
 ) -> Inputs:
-    """The inputs after one more operation. An input keeps its strongest kind, and the latest
-    expression of that kind: `sum(x) + 1` is still an aggregation."""
+    """The inputs after one more operation, which leaves nothing of their fields."""
     if kind is Transformation.IDENTITY:
         return frozenset(inputs)
-    return frozenset(
-        Input(each.origin, kind, expression) if kind.combined(each.kind) is kind else each
-        for each in inputs
-    )
+    return flat(keeping_fields(inputs, kind, expression))
+
+
+def keeping_fields(
+    inputs: Iterable[Input], kind: Transformation, expression: PythonExpression | str | None
+) -> Inputs:
+    """The inputs after an operation that hands on fields. An input keeps its strongest kind, and
+    the latest expression of that kind: `sum(x) + 1` is still an aggregation."""
+    if kind is Transformation.IDENTITY and expression is None:
+        return frozenset(inputs)
+
+    def after(each: Input) -> Input:
+        stronger = kind.combined(each.kind)
+        is_earlier = each.orders or (stronger is Transformation.AGGREGATION and kind != stronger)
+        return each if is_earlier else each._replace(kind=stronger, expression=expression)
+
+    return frozenset(map(after, inputs))
+
+
+def flat(inputs: Iterable[Input]) -> Inputs:
+    """Any field of the value may come from any of these."""
+    return frozenset(Input(*each[:4], form=Form.LOST, orders=each.orders) for each in inputs)
 
 
 def used(kind: IndirectKind, inputs: Iterable[Input]) -> Uses:
-    return frozenset((kind, Input(each.origin)) for each in inputs)
+    return frozenset((kind, Input(e.origin, path=e.path)) for e in inputs if not e.orders)
+
+
+def ordering(uses: Uses) -> Inputs:
+    """The keys of a window or an aggregate. They travel with its value, and give no edge."""
+    return frozenset(
+        Input(
+            each.origin, Transformation.TRANSFORMATION, path=each.path, form=Form.LOST, orders=kind
+        )
+        for kind, each in uses
+        if kind in (IndirectKind.WINDOW, IndirectKind.SORT) and not isinstance(each.origin, Problem)
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,8 +152,14 @@ class Expr:
     whole: object = None
     # For a struct of known fields, their paths: ("id", "home", "home.city").
     fields: tuple[str, ...] = ()
+    # Each of its fields is a column, as for `inline(items)`.
+    is_opened: bool = False
+    # The text of `lit("a")`, which may be a key.
+    literal: str | None = None
 
     def renamed(self, name: str | None) -> "Expr":
+        if self.is_opened:
+            return replace(self, inputs=flat(self.inputs), fields=(), is_opened=False).renamed(name)
         return replace(self, name=name, is_many=False)
 
 

@@ -1,17 +1,32 @@
 """A DataFrame as the tables that it reads and the inputs of each of its columns."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from collector.analysis.python.state.columns import Expr, Inputs, TableColumn, Uses, only, used
+from collector.analysis.python.state.columns import (
+    Expr,
+    Inputs,
+    TableColumn,
+    Uses,
+    flat,
+    keeping_fields,
+    only,
+    used,
+)
+from collector.analysis.python.state.fields import field, names_below
 from collector.analysis.python.state.values import DEFAULT_CONN
 from collector.model.names import AssetName, search_key
 from collector.model.problems import Problem, ProblemCode
-from collector.model.steps import IndirectKind
+from collector.model.steps import IndirectKind, Transformation
 
 # Makes a problem at the line being read.
 MakeProblem = Callable[[ProblemCode, str], Problem]
+# What readers call a file's columns by position, and the columns that they add.
+_NOT_IN_FILE = re.compile(
+    r'(?i)"?(?:_c\d+|\$\d+|_rescued_data|_corrupt_record|_metadata|metadata\$\w+)"?'
+)
 
 
 class Column(NamedTuple):
@@ -26,6 +41,14 @@ class Column(NamedTuple):
     def key(self) -> str:
         return search_key(self.name)
 
+    def in_place_of(self, other: "Column") -> "Column":
+        """Where fields are matched by position, one of another name is not certain."""
+        ours, theirs = ([*map(str.lower, column.fields)] for column in (self, other))
+        is_built = any(each.into for each in (*self.inputs, *other.inputs))
+        if ours == theirs or not (is_built or (ours and theirs)):
+            return self
+        return self._replace(inputs=flat(self.inputs), fields=other.fields)
+
 
 class Wildcard(NamedTuple):
     """Columns that cannot be listed, like `*` over a table of unknown schema. Each copies the
@@ -38,9 +61,20 @@ class Wildcard(NamedTuple):
     # A pandas merge may have added one of these, such as `_x`, to a name.
     suffixes: tuple[str, ...] = ()
 
+    # They are the fields of this struct. `problem` then only says that they cannot be listed.
+    struct: Inputs = frozenset()
+    # They are those of a file that has no names for them.
+    is_positional: bool = False
+
     def inputs(self, name: str) -> Inputs:
+        if self.struct:
+            return keeping_fields(field(self.struct, (name,)), Transformation.IDENTITY, name)
         if self.problem:
             return only(self.problem)
+        if self.is_positional or (
+            _NOT_IN_FILE.fullmatch(name) and any(t.is_file for t in self.tables)
+        ):
+            name = ""
         return frozenset().union(*(only(TableColumn(table, name)) for table in self.tables))
 
 
@@ -86,11 +120,8 @@ class Frame:
 
     def fields_at(self, path: Sequence[str]) -> tuple[str, ...]:
         """The fields of the struct at a path such as ["body", "home"], where they are known."""
-        key, *inner = map(search_key, path)
-        prefix = "".join(f"{part}." for part in inner)
-        found = [column.fields for column in self.columns if column.key == key]
-        fields = found[0] if len(found) == 1 else ()
-        return tuple(each[len(prefix) :] for each in fields if each.lower().startswith(prefix))
+        found = [column.fields for column in self.columns if column.key == search_key(path[0])]
+        return names_below(found[0], tuple(path[1:])) if len(found) == 1 else ()
 
     def having(self, columns: Iterable[Column], wildcards: Iterable[Wildcard] = ()) -> "Frame":
         """The same rows with other columns."""
@@ -154,7 +185,9 @@ class Frame:
         if self.wildcards or len(names) != len(self.columns):
             unsure = frozenset() if self.is_local else only(_by_position(problem))
             return self.having(Column(name, unsure) for name in names)
-        return self.having(Column(n, c.inputs) for n, c in zip(names, self.columns, strict=True))
+        return self.having(
+            Column(n, c.inputs, fields=c.fields) for n, c in zip(names, self.columns, strict=True)
+        )
 
 
 def _by_position(problem: MakeProblem) -> Problem:
@@ -210,9 +243,9 @@ def union_by_position(top: Frame, bottom: Frame, problem: MakeProblem) -> Frame:
         why = _by_position(problem)
         unsure = (c._replace(inputs=c.inputs | only(why)) for c in top.columns)
         return top.reading(bottom).having(unsure, [Wildcard(problem=why)])
-    return union_by_name(
-        top, bottom.renamed([column.name for column in top.columns], problem), problem
-    )
+    bottom = bottom.renamed([column.name for column in top.columns], problem)
+    pairs = zip(top.columns, bottom.columns, strict=True)
+    return union_by_name(top, bottom.having(b.in_place_of(a) for a, b in pairs), problem)
 
 
 def union_by_name(
@@ -227,8 +260,16 @@ def union_by_name(
             return side.find(column.name, problem)
         return only(why) if side.wildcards and not side.is_local else frozenset()
 
+    def fields(column: Column) -> tuple[str, ...]:
+        is_shared = column.fields and all(
+            s.fields_at([column.name]) == column.fields for s in (top, bottom)
+        )
+        return column.fields if is_shared else ()
+
     names = {column.key: column for column in (*top.columns, *bottom.columns)}
-    columns = [Column(c.name, inputs(top, c) | inputs(bottom, c)) for c in names.values()]
+    columns = [
+        Column(c.name, inputs(top, c) | inputs(bottom, c), fields=fields(c)) for c in names.values()
+    ]
     wildcards = [
         wildcard for side in (top, bottom) if not side.is_local for wildcard in side.wildcards
     ]
@@ -237,9 +278,11 @@ def union_by_name(
         return both.having(columns, wildcards or top.wildcards or bottom.wildcards)
     if is_plain and not any(wildcard.problem or wildcard.suffixes for wildcard in wildcards):
         tables = tuple(dict.fromkeys(wildcards[0].tables + wildcards[1].tables))
-        return both.having(
-            columns, [Wildcard(tables, hidden=wildcards[0].hidden | wildcards[1].hidden)]
+        hidden, is_positional = (
+            wildcards[0].hidden | wildcards[1].hidden,
+            any(w.is_positional for w in wildcards),
         )
+        return both.having(columns, [Wildcard(tables, hidden=hidden, is_positional=is_positional)])
     return both.having(columns, [Wildcard(problem=why)])
 
 
@@ -265,7 +308,13 @@ def either(first: Frame, second: Frame, problem: MakeProblem) -> Frame:
     if same_wildcards and (is_aligned or first.wildcards):
         pairs = zip(first.wildcards, second.wildcards, strict=True)
         wildcards = [
-            a._replace(hidden=a.hidden | b.hidden, problem=a.problem or b.problem) for a, b in pairs
+            a._replace(
+                hidden=a.hidden | b.hidden,
+                problem=a.problem or b.problem,
+                struct=a.struct if a.struct == b.struct else frozenset(),
+                is_positional=a.is_positional or b.is_positional,
+            )
+            for a, b in pairs
         ]
     index = first.index if first.index == second.index else ()
     return Frame(

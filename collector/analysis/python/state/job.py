@@ -63,8 +63,8 @@ class JobState:
         self.declared: list[tuple[str, Callable[[], None]]] = []
         # The tables and topics that a pipeline's sinks stand for, by their names.
         self.sinks: dict[str, AssetName | Problem] = {}
-        # The fields of each struct column that the job has written, by its table and key.
-        self.structs: dict[AssetName, dict[str, tuple[str, ...]]] = {}
+        # The columns that the job has written to each table or file, with their known fields.
+        self.written: dict[AssetName, dict[str, tuple[str, ...]]] = {}
         self.airflow = Declarations()
         self.tasks: list[Task] = []
         self.vars = dict(context.vars)

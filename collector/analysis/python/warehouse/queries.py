@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
 
-from collector.analysis.python.state import dynamic_sql
-from collector.analysis.python.state.columns import Input, TableColumn, only
+from collector.analysis.python.state import dynamic_sql, fields
+from collector.analysis.python.state.columns import Input, TableColumn, Uses, only, ordering
 from collector.analysis.python.state.frames import (
     Column,
     Frame,
@@ -25,14 +25,17 @@ from collector.analysis.python.state.values import (
     Value,
     is_text,
 )
-from collector.analysis.sql.resolve.locations import kafka_topics, location, path_table
+from collector.analysis.sql.resolve.locations import have_names, kafka_topics, location, path_table
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
+from collector.analysis.sql.resolve.values import Form
 from collector.analysis.sql.statements.script import Script
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.unknown_parts import UNKNOWN_TEXT, has_unknown_name, known_steps
-from collector.model.names import AssetName
+from collector.model.fields import FieldsOf
+from collector.model.names import AssetName, search_key
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
 from collector.model.steps import ColumnFlow, Step, Transformation, Write
+from collector.model.types import parse_type
 
 # A query's result is written to a scratch table, because those record what their `*` copies.
 _RESULT = AssetName("result__dbt_tmp")
@@ -114,7 +117,8 @@ def read_table(job: JobState, text: Value, conn: int) -> Frame:
         with connected(job, conn):
             if job.session.may_be_unseen_view(job.session.parts_of(text)):
                 name = job.problem(ProblemCode.UNRESOLVED_NAME, _UNSEEN_VIEW)
-    return read(job, name, conn)
+    # A path in a table's place is that of a Delta table, or of Parquet or JSON files.
+    return read(job, name, conn, has_names=not str(text).lower().startswith(("csv.", "text.")))
 
 
 def view_named(job: JobState, text: Value, conn: int) -> AssetName | Problem:
@@ -153,21 +157,40 @@ def topics_named(job: JobState, servers: Value, topics: Value) -> list[AssetName
         return [job.problem(error.problem.code, error.problem.message)]
 
 
-def read(job: JobState, name: AssetName | Problem, conn: int) -> Frame:
+def read(
+    job: JobState, name: AssetName | Problem, conn: int, *, has_names: bool | None = None
+) -> Frame:
+    """`has_names` says whether a file's columns go by name. Without it, the path's ending tells."""
     if isinstance(name, Problem):
         return unknown_frame(name)
-    schema = job.session.columns_of(name) or UNKNOWN_COLUMNS
-    names = (as_typed(job, column) for column in schema.columns)
+    schema, written = job.session.columns_of(name) or UNKNOWN_COLUMNS, job.written.get(name, {})
+    if name.is_file and not (
+        name.is_location and have_names([name]) if has_names is None else has_names
+    ):
+        unnamed = Wildcard((name,), is_positional=True)
+        return Frame(frozenset({name}), wildcards=(unnamed,), table=name, conn=conn)
+    names = (
+        as_typed(job, column) for column in schema.columns or (written if name.is_file else ())
+    )
     frame = of_table(snapshot(job, name), names, are_all=schema.complete)
-    if structs := job.structs.get(name):
-        columns = (c._replace(fields=structs.get(c.key, ())) for c in frame.columns)
-        frame = frame.having(columns, frame.wildcards)
-    return replace(frame, table=name, conn=conn)
+    known = {
+        search_key(as_typed(job, column)): fields.of_type(parse_type(kind))
+        for column, kind in schema.types
+    }
+    known |= {search_key(column): listed for column, listed in written.items() if listed}
+    columns = tuple(with_fields(column, known.get(column.key, ())) for column in frame.columns)
+    return replace(frame, columns=columns, table=name, conn=conn)
 
 
-def read_all(job: JobState, names: Iterable[AssetName | Problem], conn: int) -> Frame:
+def with_fields(column: Column, listed: tuple[str, ...]) -> Column:
+    return column._replace(inputs=fields.nested(column.inputs), fields=listed) if listed else column
+
+
+def read_all(
+    job: JobState, names: Iterable[AssetName | Problem], conn: int, *, has_names: bool | None = None
+) -> Frame:
     """Several tables or paths as one frame."""
-    parts = [read(job, name, conn) for name in names] or [Frame()]
+    parts = [read(job, name, conn, has_names=has_names) for name in names] or [Frame()]
     return reduce(lambda top, bottom: union_by_name(top, bottom, job.problem), parts)
 
 
@@ -257,13 +280,36 @@ def _forget_unknown_names(job: JobState, steps: list[Step]) -> None:
             job.session.define(step.target, step.schema, temporary=step.temporary)
 
 
+def inputs_by_column(result: Write) -> dict[str, list[Input]]:
+    """What the SQL reader says of each column, as a frame holds it."""
+    found: dict[str, list[Input]] = {}
+    finest = FieldsOf(result)
+    for flow in result.columns:
+        for source, column, path, target, into, kind, carries in finest.flows(flow):
+            is_copy = kind is Transformation.IDENTITY
+            form = (Form.KEPT if is_copy else Form.NESTED) if carries else Form.LOST
+            each = Input(TableColumn(source, column), kind, flow.expression, path, into, form)
+            found.setdefault(target, []).append(each)
+    for source, column, path, target, use in result.windows:
+        key = Input(TableColumn(source, column), path=path)
+        found.setdefault(target, []).extend(ordering(frozenset({(use, key)})))
+    return found
+
+
+def uses_of(result: Write) -> Uses:
+    uses = FieldsOf(result).all_uses()
+    return frozenset((use.kind, Input(TableColumn(*use[:2]), path=use.path)) for use in uses)
+
+
 def _frame_of(job: JobState, result: Write, problems: list[Problem]) -> Frame:
     now = {table: snapshot(job, table) for table in result.sources}
-    inputs: dict[str, set[Input]] = {}
-    for flow in result.columns:
-        origin = TableColumn(now.get(flow.source, flow.source), as_typed(job, flow.source_column))
-        each = Input(origin, flow.transformation, flow.expression)
-        inputs.setdefault(flow.target_column, set()).add(each)
+
+    def held(each: Input) -> Input:
+        assert isinstance(each.origin, TableColumn)
+        table, column = each.origin
+        return each._replace(origin=TableColumn(now.get(table, table), as_typed(job, column)))
+
+    inputs, types = inputs_by_column(result), dict(result.schema.types if result.schema else ())
     unresolved = frozenset().union(*(only(p) for p in problems if not result.all_columns))
     names = result.schema.columns if result.schema else ()
     wildcards = [
@@ -277,15 +323,14 @@ def _frame_of(job: JobState, result: Write, problems: list[Problem]) -> Frame:
     return Frame(
         frozenset(now.values()),
         tuple(
-            Column(as_typed(job, name), unresolved.union(inputs.get(name, ()))) for name in names
+            Column(
+                as_typed(job, name),
+                unresolved.union(map(held, inputs.get(name, ()))),
+                fields=fields.of_type(parse_type(types.get(name, ""))),
+            )
+            for name in names
         ),
         tuple(wildcards),
-        frozenset(
-            (
-                use.kind,
-                Input(TableColumn(now.get(use.source, use.source), as_typed(job, use.column))),
-            )
-            for use in result.indirect
-        ),
+        frozenset((kind, held(each)) for kind, each in uses_of(result)),
         frozenset(problem for problem in problems if problem.code not in COLUMN_PROBLEMS),
     )
