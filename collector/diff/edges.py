@@ -84,11 +84,14 @@ class VersionEdges:
             if version.local(n) in write.sources
         }
         names_none = not (write.columns or write.indirect or write.sourceless)
-        for source in {ids.assets[name] for name in write.sources} - {target}:
+        read = {version.local(flow.source) for flow in write.columns}
+        for name in set(write.sources) - {write.target}:
+            source = ids.assets[name]
             self.readers[source].add(target)
+            is_positional = (name.is_file or write.target.is_file) and name not in read
             if source in by_name:
                 self._by_name[source].add(target)
-            elif names_none or not write.all_columns:
+            elif names_none or is_positional or not write.all_columns:
                 self._unknown[source].add(target)
 
     def _edge(self, near: Point, far: Point) -> int:

@@ -112,8 +112,12 @@ def _with_columns(
         write = replace(write, schema=TableSchema(listed, is_whole, tuple(types.items())))
     # A file needs no names for its columns. Its edge says that it lacks some.
     job.problems += () if write.target.is_file else gaps
-    has_files = any(table.is_file for r in frame.wildcards for table in r.tables)
-    lacks_some = has_files and not write.passthrough and not write.temporary
+    # An edge of a file that has no columns at all counts as unknown by itself.
+    named = {table for table, _ in flows.sources()}
+    if write.target.is_file and not named:
+        return write
+    unlisted = (table for r in frame.wildcards for table in r.tables if table.is_file)
+    lacks_some = not (write.passthrough or write.temporary or named.isdisjoint(unlisted))
     return replace(write, all_columns=not (gaps or lacks_some))
 
 
