@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from collector.model.per_run import UUID, without_partitions
@@ -96,6 +97,7 @@ _STORAGE_SCHEMES = frozenset(
 )
 
 
+@lru_cache(maxsize=256)
 def _is_storage(namespace: str) -> bool:
     """True for s3://bucket. False for s3://bucket/warehouse, a metastore that holds tables."""
     scheme, _, rest = namespace.partition(":")

@@ -1,6 +1,6 @@
 """One open transaction, with the bulk operations that both databases need done differently."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from itertools import chain
 from operator import itemgetter
@@ -18,6 +18,7 @@ from sqlalchemy import (
     any_,
     bindparam,
     func,
+    literal_column,
     select,
 )
 
@@ -65,8 +66,8 @@ class Db:
             self.reuse_plans(False)
         if self.is_postgres:
             return column == any_(bindparam(None, listed, ARRAY(column.type)))
-        each = func.json_each(bindparam(None, storable_json(listed), Text)).table_valued("value")
-        return column.in_(select(each.c.value))
+        each = func.json_each(bindparam(None, storable_json(listed), Text))
+        return column.in_(select(literal_column("value")).select_from(each))
 
     def new_ids(self, counter: str, number: int) -> range:
         """Only one writer runs at a time, so ids also rise in commit order."""
@@ -94,12 +95,18 @@ class Db:
     def _insert_values(self, table: Table, rows: Collection[Values], ending: str = "") -> None:
         """For SQLite: straight to the driver, with many rows in each statement."""
         driver: Any = self.connection.connection.driver_connection
-        start_of_sql = f'INSERT INTO "{table.name}" ({_names(table.c)}) VALUES '
-        marks, cleaned = f"({', '.join('?' * len(table.c))})", _storable_rows(table, rows)
-        for start in range(0, len(cleaned), _ROWS_A_STATEMENT):
-            part = cleaned[start : start + _ROWS_A_STATEMENT]
-            sql = f"{start_of_sql}{', '.join([marks] * len(part))} {ending}"
-            driver.execute(sql, tuple(chain.from_iterable(part)))
+        # The driver is slow to bind None, so a column that holds nothing else is written out.
+        given = {n: own for n, own in enumerate(_storable_columns(table, rows)) if _has_value(own)}
+        marks = f"({', '.join('?' if n in given else 'NULL' for n in range(len(table.c)))})"
+        values = list(chain.from_iterable(zip(*given.values(), strict=True)))
+        # An error ends the whole transaction. Without OR FAIL, each statement would copy every
+        # page that it changes, so that it could be undone alone.
+        start_of_sql = f'INSERT OR FAIL INTO "{table.name}" ({_names(table.c)}) VALUES '
+        step = _ROWS_A_STATEMENT * len(given)
+        for start in range(0, len(values), step):
+            part = values[start : start + step]
+            all_marks = ", ".join([marks] * (len(part) // len(given)))
+            driver.execute(f"{start_of_sql}{all_marks} {ending}", part)
 
     def insert_named(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
         """Columns that a row leaves out are NULL."""
@@ -119,7 +126,7 @@ class Db:
         marks = ", ".join(["%s"] * len(table.c))
         self.connection.exec_driver_sql(
             f'INSERT INTO "{table.name}" ({_names(table.c)}) VALUES ({marks}) {ending}',
-            [tuple(row) for row in _storable_rows(table, rows)],
+            list(_storable_rows(table, rows)),
         )
 
     def update(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -156,13 +163,16 @@ def _names(columns: Iterable[Column[Any]]) -> str:
     return ", ".join(f'"{column.name}"' for column in columns)
 
 
-def _storable_rows(table: Table, rows: Collection[Values]) -> list[Any]:
-    listed = list(rows)
-    for i, column in enumerate(table.columns):
-        if not isinstance(column.type, Text):
-            continue
+def _storable_rows(table: Table, rows: Collection[Values]) -> Iterable[tuple[Any, ...]]:
+    return zip(*_storable_columns(table, rows), strict=True)
+
+
+def _storable_columns(table: Table, rows: Collection[Values]) -> Iterator[Values]:
+    for column, values in zip(table.columns, zip(*rows, strict=True), strict=True):
         # One look at the whole column is far cheaper than one call for each value.
-        whole = "".join(filter(None, map(itemgetter(i), listed)))
-        if storable(whole) != whole:
-            listed = [(*row[:i], row[i] and storable(row[i]), *row[i + 1 :]) for row in listed]
-    return listed
+        whole = "".join(filter(None, values)) if isinstance(column.type, Text) else ""
+        yield values if storable(whole) == whole else [v and storable(v) for v in values]
+
+
+def _has_value(values: Values) -> bool:
+    return values[0] is not None or values.count(None) < len(values)

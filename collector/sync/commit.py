@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from collector.model.connector import Feed, Snapshot
 from collector.store.changes import apply_changes
 from collector.store.db import Db
-from collector.store.merge.flows import Writer, edges_of_flows
+from collector.store.merge.flows import Writer, edges_held
 from collector.store.merge.ledger import Merged
 from collector.store.state.progress import save_report
 from collector.sync.plan.builder import Plan
@@ -51,6 +51,11 @@ class Committer:
         observe: Callable[[Plan], None] | None = None,
     ) -> None:
         """`then` runs in the same transaction: that is how a cursor moves with its edges."""
+        self._batches += not self._mostly_new
+        if self._batches == _BATCHES_A_COLLECTION:
+            # Repeats leave a few cycles that hold large values, too few to set the collector off.
+            gc.collect(1)
+            self._batches = 0
         plan, report = self.planner.plan(feed, batch, coming), self.report
         if observe:
             observe(plan)
@@ -64,10 +69,6 @@ class Committer:
         self.planner.accept(plan)
         if batch and not isinstance(feed, Snapshot):
             self._mostly_new = plan.is_mostly_new
-        self._batches += 1
-        if self._batches % _BATCHES_A_COLLECTION == 0:
-            # A batch leaves a few cycles that hold large values, too few to set the collector off.
-            gc.collect(1)
 
     def _count_edges(self, db: Db, merged: Merged) -> None:
         """Each edge counts once in a sync: as new, or else as refreshed."""
@@ -78,6 +79,6 @@ class Committer:
         self._edges_seen.update(merged.new_edges)
         fresh = set(merged.flow_ids) - self._flows_seen
         self._flows_seen |= fresh
-        refreshed = set[int]().union(*edges_of_flows(db, fresh).values()) - self._edges_seen
+        refreshed = edges_held(db, fresh) - self._edges_seen
         self._edges_seen |= refreshed
         report.edges_refreshed += len(refreshed)

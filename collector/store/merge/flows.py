@@ -131,6 +131,12 @@ def edges_of_flows(db: Db, flow_ids: Collection[int]) -> dict[int, set[int]]:
     return held
 
 
+def edges_held(db: Db, flow_ids: Collection[int]) -> set[int]:
+    """The edges of any of the flows."""
+    held = select(flow_edges.c.edge_id).where(db.among(flow_edges.c.flow_id, flow_ids))
+    return {edge_id for (edge_id,) in db.rows(held)} if flow_ids else set()
+
+
 def _example_row(example: Example) -> dict[str, Any]:
     return {
         "statement_id": example.statement_id,

@@ -69,6 +69,9 @@ def _parts_of(kind: type) -> Callable[[Any], Any]:
 
 def _packed(value: Any) -> Any:
     kind: type = type(value)
+    if kind is AssetName or kind is steps.TableSchema:
+        # They hold nothing that needs a tag.
+        return {_TAGS[kind]: value[:]}
     if kind is tuple:
         # Column flows are most of the bulk, so they are written without a tag each.
         if value and type(value[0]) is ColumnFlow:

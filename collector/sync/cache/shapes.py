@@ -1,8 +1,8 @@
 """The parse cache: each shape's parses, in memory during a sync and in the store after it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache, partial
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -22,6 +22,7 @@ from collector.sync.cache.run_ids import RunIds
 from collector.sync.cache.uses import Uses, uses_of
 
 _CHARACTERS_A_SHAPE = 5_000
+_REMEMBERED_CONTEXTS = 256
 # Each shape tries all of them, and real tables with ids in their names may all differ.
 _MOST_SHARED_PARSES = 8
 
@@ -158,6 +159,15 @@ def reader_version() -> str:
     return version("sqlglot") + code_version(root / "model", root / "dialects", root / "analysis")
 
 
+def _context_of(source: Context, fields: tuple[Any, ...]) -> tuple[Context, str]:
+    """For a key's fields after its text. Most shapes share one, which is then also pickled once."""
+    settled: dict[str, Any] = ParseKey("", *fields)._asdict()
+    for name in ("text", "steps", "problems", "language"):
+        del settled[name]
+    context = replace(source, **settled)
+    return context, repr(context)
+
+
 class ShapeCache:
     def __init__(
         self,
@@ -168,10 +178,9 @@ class ShapeCache:
         connections: tuple[Connection, ...] = (),
     ) -> None:
         self._stored = stored
-        self._dialect = dialect
-        self._fold_quoted = fold_quoted
         self._most = most
-        self._connections = connections
+        source = Context(dialect, fold_quoted=fold_quoted, connections=connections)
+        self._context = lru_cache(_REMEMBERED_CONTEXTS)(partial(_context_of, source))
         self._shapes: dict[ParseKey, Shape] = {}
         self._shared: dict[int, list[str]] = {}
         self._unloaded: list[Shape] = []
@@ -194,17 +203,12 @@ class ShapeCache:
 
     def add(self, key: ParseKey) -> Shape:
         """A new shape, in the place of any that the cache has for this key."""
-        settled: dict[str, Any] = key._asdict()
-        for name in ("text", "steps", "problems", "language"):
-            del settled[name]
-        context = Context(
-            self._dialect, fold_quoted=self._fold_quoted, connections=self._connections, **settled
-        )
+        context, described = self._context(key[1:])
         text_key = key_of(key.text)
-        stored_key = key_of(reader_version(), str(text_key), key.language, repr(context))
+        stored_key = key_of(reader_version(), str(text_key), key.language, described)
         shape = self._shapes[key] = Shape(key, context, stored_key, text_key, stored_key)
         if key.is_sql and (ids := RunIds.of(key.text)):
-            marked = map(ids.marked, (key.text, repr(context)))
+            marked = map(ids.marked, (key.text, described))
             shape.ids, shape.shared_key = ids, key_of(reader_version(), ids.form, *marked)
             shape.shared = self._shared.setdefault(shape.shared_key, [])
         self._characters += len(key.text)

@@ -67,6 +67,7 @@ class Intake:
         self._record = key_of(source.name, relation) % _RECORD_KEYS
         self._collects_reads = source.settings.reads
         self._parse_keys: dict[tuple[object, ...], ParseKey] = {}
+        self._shapes, builder.cache.coming_texts = builder.cache.coming_texts, {}
         # The failed runs of statements that name no job.
         self.failures: dict[ParseKey, list[RunReport]] = {}
 
@@ -100,13 +101,15 @@ class Intake:
 
     def peek(self, batch: Iterable[Timed]) -> list[Row]:
         """The statements that a later batch will replay. Nothing is counted."""
-        return self._unseen(
+        rows = self._unseen(
             [
                 self._keyed(at, s)
                 for at, s in batch
                 if isinstance(s, Statement) and s.status is RunStatus.SUCCEEDED
             ]
         )
+        self._builder.cache.coming_texts = {row.text: row.parse_key.text for row in rows}
+        return rows
 
     def _keyed(self, at: int, statement: Statement) -> _Keyed:
         part = self._part(statement.part) if statement.part else self._record
@@ -234,7 +237,8 @@ class Intake:
         """Repeats share one object, so that the cache finds it by identity."""
         if statement.group_size and statement.reads and not statement.target:
             return _NOT_PARSED
-        said = shape_of(text, self._dialect), _CONTEXT(statement)
+        peeked = self._shapes and self._shapes.get(text)
+        said = peeked or shape_of(text, self._dialect), _CONTEXT(statement)
         known = self._parse_keys.get(said)
         if known is None:
             shape, (*context, problem, is_use) = said

@@ -72,6 +72,8 @@ class SourceCache:
         self.outcomes: dict[Shape, list[Outcome]] = {}
         # SQL to show as evidence, by the key of a shape's text.
         self.masked: dict[int, str] = {}
+        # The shapes of the next batch's texts, as far as looking ahead has found them.
+        self.coming_texts: dict[str, str] = {}
         # Whether the store may hold a transaction of the source. None until it is asked.
         self.has_transactions: bool | None = None
         # The shapes that `parse_ahead` has met: this batch's, and the next one's.
