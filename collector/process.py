@@ -4,7 +4,8 @@ import gc
 import logging
 import os
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -25,6 +26,17 @@ def prepare_silent_process() -> None:
     gc.set_threshold(_COLLECT_AFTER_OBJECTS)
     # Libraries quote SQL and URLs in their own logs, which may hold literals and credentials.
     logging.getLogger().addHandler(logging.NullHandler())
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """For a process that only syncs. Its parse cache holds millions of objects and no cycle."""
+    before = gc.get_threshold()
+    gc.set_threshold(10 * _COLLECT_AFTER_OBJECTS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def printing_a_report() -> AbstractContextManager[None]:

@@ -9,7 +9,7 @@ from threading import Event
 
 from collector.cli.terminal import printable
 from collector.model.errors import LineageError
-from collector.process import printing_a_report
+from collector.process import collecting_rarely, printing_a_report
 from collector.settings.schema import Settings
 from collector.store.store import Store, StoreError
 from collector.sync.feeds.reader import Progress
@@ -34,7 +34,11 @@ def sync_all(
     with Workers.configured(settings.parsing, for_sync=True) as workers, _stop_on_signal() as stop:
         for source in sources:
             try:
-                with _progress_bar(source.name) as progress, printing_a_report():
+                with (
+                    _progress_bar(source.name) as progress,
+                    printing_a_report(),
+                    collecting_rarely(),
+                ):
                     report = sync_source(
                         store,
                         source,

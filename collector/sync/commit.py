@@ -21,7 +21,7 @@ Then = Callable[[Db], None]
 # Repeats are cheapest in large batches, which double as a long sync goes on. New shapes go in
 # small ones, which bounds memory and lets the workers parse one batch while another is stored.
 _FEW_ROWS, _MANY_ROWS = 2_000, 10_000
-_BATCHES_A_COLLECTION = 8
+_ROWS_A_COLLECTION = 80_000
 
 
 @dataclass(slots=True)
@@ -33,7 +33,7 @@ class Committer:
     report: Report
     writing: Callable[[], AbstractContextManager[Db]]
     _mostly_new: bool = True
-    _batches: int = 0
+    _collected_at: int = 0
     _flows_seen: set[int] = field(default_factory=set)
     _edges_seen: set[int] = field(default_factory=set)
 
@@ -51,11 +51,10 @@ class Committer:
         observe: Callable[[Plan], None] | None = None,
     ) -> None:
         """`then` runs in the same transaction: that is how a cursor moves with its edges."""
-        self._batches += not self._mostly_new
-        if self._batches == _BATCHES_A_COLLECTION:
-            # Repeats leave a few cycles that hold large values, too few to set the collector off.
+        if self.report.read >= self._collected_at + _ROWS_A_COLLECTION:
+            # A batch leaves a few cycles that hold large values, too few to set the collector off.
             gc.collect(1)
-            self._batches = 0
+            self._collected_at = self.report.read
         plan, report = self.planner.plan(feed, batch, coming), self.report
         if observe:
             observe(plan)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 _CALLED = re.compile(r"""(?<![\w$])([\w$]++)["`]?\s*+\(""")
 _QUERY = re.compile(r"(?i)[\s(]*+(?:SELECT|WITH)\b[^;]*+[;\s]*+$")
-_ASSIGNING = re.compile(r"(?i)(?:^|;)\s*+(?:SET|UNSET|DECLARE|BEGIN|CALL|EXECUTE)\b")
+_ASSIGNING_WORDS = "set", "unset", "declare", "begin", "call", "execute"
+_ASSIGNING = re.compile(rf"(?i)(?:^|;)\s*+(?:{'|'.join(_ASSIGNING_WORDS)})\b")
 _NAMING = re.compile(
     r"(?i)\b(?:IDENTIFIER|IMMEDIATE|TO_QUERY|RESULT_SCAN|TABLE_CHANGES|READ_FILES|CLOUD_FILES|URIS?"
     r"|PYTHON)\b|\bTABLE\s*+\(\s*+[$:']"
@@ -27,7 +28,7 @@ class Uses(NamedTuple):
 def uses_of(text: str, words: Set[str]) -> Uses:
     flags = (
         "function" in words or "procedure" in words,
-        _ASSIGNING.search(text) is not None,
+        not words.isdisjoint(_ASSIGNING_WORDS) and _ASSIGNING.search(text) is not None,
         "call" in words,
         "result_scan" in words,
     )
