@@ -15,8 +15,8 @@ from tests.harness import Warehouse, at, edges, facts, pairs
 from tests.store.dump import row_counts, values
 
 NIGHTLY = Job("nightly", "airflow")
-# The shape cache and the id counters say nothing about lineage.
-INCIDENTAL = {"counters": 0, "analyses": 0}
+# The caches and the id counters say nothing about lineage.
+INCIDENTAL = {"counters": 0, "analyses": 0, "read_files": 0}
 
 
 def stocked(name="prod"):
