@@ -48,7 +48,9 @@ def field_meant(tx: Transaction, asset: AssetRow, column: ColumnRow, typed: Fiel
         typed = next((field for field in known if ".".join(field) == ".".join(typed)), typed)
     path: FieldPath = ()
     for name in typed:
-        inside = [field[-1] for field in known if field[:-1] == path]
+        # JSON keys may differ in case alone, which `known` does not tell.
+        spelt = (*known, *(field[: len(path) + 1] for field in sorted(named)))
+        inside = [field[-1] for field in spelt if field[:-1] == path]
         path += (next(iter(match_typed(name, inside)), name),)
     if may_hold(type_text, path) or any(is_within(field, path) for field in named):
         return path

@@ -1,9 +1,10 @@
 """Field paths, and the flows between them that refine a write's column flows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 
 from collector.model.names import AssetName
+from collector.model.stage_folders import folders_overlap, split_folder
 from collector.model.steps import (
     ColumnFlow,
     FieldFlow,
@@ -19,6 +20,9 @@ from collector.model.types import parse_type
 MOST_PATH_PARTS = 12
 # What Spark's events call the step into an array.
 ARRAY_ELEMENT = "_element"
+# The one column of a file whose records are the values of a JSON column. The file's other columns,
+# which loads name, are its fields.
+WHOLE_RECORD = "$1"
 
 
 def nested_types(types: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
@@ -29,6 +33,11 @@ def nested_types(types: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...
 
 def is_within(inner: FieldPath, outer: FieldPath) -> bool:
     """Whether `inner` is `outer` or lies in it. Case is ignored, as engines fold it differently."""
+    if not outer:
+        return True
+    (inner, first), (outer, second) = split_folder(inner), split_folder(outer)
+    if first and second and not folders_overlap(first, second):
+        return False
     return len(outer) <= len(inner) and all(
         a.casefold() == b.casefold() for a, b in zip(inner, outer, strict=False)
     )
@@ -36,6 +45,22 @@ def is_within(inner: FieldPath, outer: FieldPath) -> bool:
 
 def paths_overlap(first: FieldPath, second: FieldPath) -> bool:
     return is_within(first, second) or is_within(second, first)
+
+
+def case_twins(paths: Iterable[FieldPath]) -> set[FieldPath]:
+    """Those of the paths and their parents that differ from another only in letter case."""
+    spellings: dict[FieldPath, set[FieldPath]] = {}
+    for path in {whole[:end] for whole in paths for end in range(1, len(whole) + 1)}:
+        spellings.setdefault((*path[:-1], path[-1].casefold()), set()).add(path)
+    return {path for own in spellings.values() if len(own) > 1 for path in own}
+
+
+def are_twins(first: FieldPath, second: FieldPath, twins: Container[FieldPath]) -> bool:
+    """Whether they lie in two different ones of the `case_twins`, as `email` and `EMAIL` do."""
+    ends = range(1, min(len(first), len(second)) + 1)
+    return any(
+        a != b and a in twins and b in twins for a, b in ((first[:n], second[:n]) for n in ends)
+    )
 
 
 def followed(path: FieldPath, near: FieldPath, far: FieldPath, carries: bool) -> FieldPath | None:
@@ -104,6 +129,20 @@ class FieldsOf:
     def all_uses(self) -> Iterator[FieldUse]:
         for use in self._write.indirect:
             yield from (FieldUse(*use[:2], path, use.kind) for path in self.paths(use))
+
+
+def moves(write: Write) -> list[FieldFlow]:
+    """The values that stay in their column but get another name: those of a renamed column, and
+    those of `email` in `SET v = {'contact': v:email}`."""
+    table, copy = write.target, Transformation.IDENTITY
+    found = [whole_flow(ColumnFlow(table, *names, copy)) for names in write.renamed]
+    return found + [
+        flow
+        for flow in write.fields
+        if flow.source == table
+        and flow.source_column.casefold() == flow.target_column.casefold()
+        and flow.source_path != flow.target_path
+    ]
 
 
 def with_fields(write: Write, flows: Iterable[FieldFlow], uses: Iterable[FieldUse]) -> Write:

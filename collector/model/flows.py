@@ -77,7 +77,9 @@ def loaded_by_name(write: Write) -> list[AssetName]:
 
 def _details(write: Write) -> Iterator[str]:
     finer = *write.fields, *write.field_uses, *write.windows, *write.sourceless
-    return (storable_json((write.target, part)) for part in (*finer, *loaded_by_name(write)))
+    folders = (each for each in (*write.source_folders, (None, write.target_folder)) if each[1])
+    parts = *finer, *loaded_by_name(write), *folders, *write.renamed
+    return (storable_json((write.target, part)) for part in parts)
 
 
 def _without_file_columns(write: Write) -> Write:

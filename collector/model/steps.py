@@ -153,6 +153,16 @@ class Write:
     # The written columns that no flow reaches, such as a constant or a rank.
     sourceless: tuple[str, ...] = ()
     windows: tuple[WindowUse, ...] = ()
+    # For the stages that have no URL: the folder that is read in each, and the one that is written.
+    source_folders: tuple[tuple[AssetName, str], ...] = ()
+    target_folder: str = ""
+    # The columns of the target that it renames, as (old, new). Sync sets it.
+    renamed: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def fills_alone(self) -> bool:
+        """It puts constants into a table that exists, as `INSERT … VALUES` does."""
+        return bool(self.sourceless) and not self.sources and self.schema is None
 
 
 @dataclass(frozen=True, slots=True)

@@ -297,3 +297,61 @@ def test_a_column_that_is_wrapped_in_itself_gives_paths_that_end(api):
     found = api.get("trace", column="raw.v.email")
     assert not found["truncated"]
     assert len(found["places"]) < 60
+
+
+def test_a_renamed_column_is_followed_under_its_new_name(api):
+    shop = events()
+    shop.ran("create table a as select v from raw")
+    shop.ran("alter table a rename column v to payload")
+    shop.ran("create table b as select payload:email as e, payload:plan as p from a")
+    shop.sync(api.store)
+
+    assert places(api, "raw.v.email") == {
+        "RAW.V.email": "origin",
+        "A.V.email": "copied",
+        "A.PAYLOAD.email": "copied",
+        "B.E": "copied",
+    }
+
+
+def test_columns_that_only_constants_fill_are_known(api):
+    shop = events()
+    shop.ran("insert into unlisted (kind) values ('a')")
+    shop.ran("create table made as select 1 as one")
+    shop.sync(api.store)
+
+    assert places(api, "unlisted.kind") == {"UNLISTED.KIND": "origin"}
+    assert places(api, "made.one") == {"MADE.ONE": "origin"}
+    assert pairs(api.store) == set()
+
+
+def test_json_keys_that_differ_in_case_are_two_fields(api):
+    shop, query = events(), Warehouse("bigquery", "query", "bigquery")
+    shop.ran("create table a as select v:email as lower, v:EMAIL as upper, v:Plan as p from raw")
+    query.ran("create table s.x as select u.email as a from s.e")
+    query.ran("create table s.y as select u.EMAIL as a from s.e")
+    for source in (shop, query):
+        source.sync(api.store)
+
+    assert reached(api, "raw.v.email") == {"A": ["LOWER"]}
+    assert reached(api, "raw.v.EMAIL") == {"A": ["UPPER"]}
+    assert places(api, "raw.v.plan").keys() == {"RAW.V.Plan", "A.P"}
+    # The fields of a struct have no case.
+    assert reached(api, "e.u.email").keys() == {"db.s.x", "db.s.y"}
+
+
+def test_a_field_is_followed_when_it_moves_within_its_column(api):
+    shop = events()
+    shop.ran("create table a as select v from raw")
+    shop.ran("update a set v = object_insert(v, 'contact', v:email)")
+    shop.ran("alter table a rename column v to w")
+    shop.ran("create table b as select w:contact as c, w:plan as p from a")
+    shop.sync(api.store)
+
+    assert reached(api, "raw.v.email")["B"] == ["C"]
+    assert "RAW.V.email>A.V.email" in api.drawn(asset="b.c", upstream=9, fields=True)
+    listed = {"RAW>A", "RAW.V>A.V", "A>B", "A.W>B.C", "A.W>B.P"}
+    assert pairs(api.store) == listed
+    with api.store.reading() as db:
+        for view in ("lineage_edges", "lineage_evidence"):
+            assert db.execute(text(f"SELECT count(*) FROM {view}")).scalar() == len(listed)

@@ -123,6 +123,7 @@ def test_objects_that_double_at_each_step_are_read_quickly():
         ("postgres", "select json_object('{secret,secret}'), jsonb_set(v, '{key}', 'secret')"),
         ("duckdb", "select v->'key', list_transform(a, x -> 'secret' || x), map {'secret': 1}"),
         ("duckdb", "select list_transform(a, x -> 'secret'), list_apply(a, (x, i) -> 'secret')"),
+        ("duckdb", "select a.list_filter(x -> 'secret' = x), list_filter(v -> 'key', f)"),
         ("trino", "select json_object(key 'key' value 'secret'), transform(a, x -> 'secret')"),
     ],
 )

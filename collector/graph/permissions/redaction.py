@@ -10,6 +10,7 @@ from dataclasses import replace
 from collector.graph.permissions.transaction import RESTRICTED, Transaction, placeholder_name
 from collector.model.edges import Edge, End, Evidence
 from collector.model.names import AssetKind, AssetName, search_key
+from collector.model.stage_folders import split_folder
 from collector.store.reads.assets import column_names, names_hidden_column
 from collector.store.reads.edge_lists import flows_not_shown, with_flows_not_shown
 from collector.store.reads.edges import load_edges
@@ -26,7 +27,7 @@ def column_labels(tx: Transaction, points: Collection[Point]) -> dict[Point, str
     names = column_names(tx.db, {point[1] for point in of_columns})
     assets = tx.assets({point[0] for point in of_columns})
     return {
-        point: ".".join((names[point[1]], *point[2:]))
+        point: ".".join((names[point[1]], *split_folder(point[2:])[0]))
         if tx.access.sees(assets[point[0]].name)
         else placeholder_name(point[1])
         for point in of_columns

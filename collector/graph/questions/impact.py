@@ -13,6 +13,7 @@ from collector.graph.questions.jobs import describe_jobs
 from collector.graph.questions.readers import count_readers, readers_of, reads_not_collected
 from collector.graph.questions.sources import coverage, start_of_last_week
 from collector.graph.replies.questions import Affected, AffectedJob, Coverage, Impact
+from collector.graph.walking.values import into_wholes
 from collector.graph.walking.walks import MOST_NODES, WHOLE_WAY, Visit, Walk, paths, walk
 from collector.graph.words import counted, listed
 from collector.model.names import AssetKind
@@ -100,11 +101,12 @@ class _Reach:
             for point in within[asset_id, column_id]
             if job_id and touches(fields, point)
         ]
-        nearest = {point[0]: visit for point, visit in reversed(inner.items())}
-        unknown = links_with_unknown_columns(db, nearest, Direction.DOWNSTREAM, self._wanted)
+        vague = into_wholes(self._tx, list(inner), Direction.DOWNSTREAM, self._wanted, False)
+        # Each edge is taken from the nearest column.
+        unknown = sorted({link.edge_id: link for link in reversed(vague)}.values())
         if not self._tx.assets([self.root[0]])[self.root[0]].name.is_stage:
             unknown = unless_through_paths(db, unknown)
-        starts = [nearest[link.near[0]].along(link) for link in unknown]
+        starts = [inner[link.near].along(link) for link in unknown]
         self.edges.update((start.edge_id, start) for start in starts if start.edge_id)
         self._follow("possible", starts)
         if last := reached.keys() - inner.keys():

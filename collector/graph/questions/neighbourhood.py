@@ -9,6 +9,7 @@ from collector.graph.permissions.transaction import Transaction
 from collector.graph.questions.jobs import find_job
 from collector.graph.walking.walks import Visit, Walk, walk, walk_along
 from collector.model.errors import UsageError
+from collector.model.stage_folders import split_folder
 from collector.store.reads.fields import finest_links
 from collector.store.reads.filters import EVERY_EDGE, EdgeFilter
 from collector.store.reads.jobs import assets_without_edges, jobs_without_edges, links_of_job
@@ -199,7 +200,7 @@ def _column_links(tx: Transaction, view: View, found: Neighbourhood) -> list[Lin
     outgoing = finest_links(tx.db, found.depths, Direction.DOWNSTREAM, view.wanted)
     among = [Link(id_, far, near) for id_, near, far in incoming if far in found.depths]
     among += (link for link in outgoing if link.far in found.depths)
-    found.fields = [point for point in found.depths if point[2:]]
+    found.fields = [point for point in found.depths if split_folder(point[2:])[0]]
     keeps_fields = view.fields or (found.place and found.place.path)
 
     def shown(point: Point) -> Point:

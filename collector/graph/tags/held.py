@@ -8,6 +8,7 @@ from collector.graph.replies.tags import AssetTags, TagsOfAssets
 from collector.graph.tags.places import Placed, Places
 from collector.graph.tags.spread import Arrival, Spread, Stops, StoredEdges
 from collector.graph.walking.walks import WHOLE_WAY, Visit, walk
+from collector.model.stage_folders import split_folder
 from collector.model.tags import means
 from collector.store.reads.annotations import has_tags, tags_on
 from collector.store.reads.filters import EVERY_EDGE
@@ -78,7 +79,7 @@ def _held_tag(tx: Transaction, held: _Held, labels: Mapping[Point, str]) -> Held
     origin = tx.node(put_at[0])
     return {
         "tag": row.tag,
-        "field": labels[point] if point[2:] else None,
+        "field": labels[point] if split_folder(point[2:])[0] else None,
         "inherited": bool(way and way.distance),
         "how": way.how if way else "stopped",
         "superseded": bool(way and way.superseded),

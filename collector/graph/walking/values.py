@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from collector.graph.permissions.transaction import Transaction
 from collector.model.steps import Transformation
-from collector.store.reads.fields import FlowLink, flow_links
+from collector.store.reads.fields import FlowLink, flow_links, in_their_folders
 from collector.store.reads.filters import EdgeFilter
 from collector.store.reads.inventory import columns_of_all
 from collector.store.reads.links import (
@@ -32,7 +32,7 @@ def value_links(
     """
     columns = [point for point in points if point[1]]
     direct = flow_links(tx.db, columns, direction, wanted)
-    unknown = _into_wholes(tx, columns, direction, wanted, only_files) if columns else []
+    unknown = into_wholes(tx, columns, direction, wanted, only_files) if columns else []
     if wholes := [point[0] for point in points if not point[1]]:
         named = _out_of_files(tx, wholes, direction, wanted)
         direct += (FlowLink(link, Transformation.UNKNOWN, False) for link in named)
@@ -43,14 +43,16 @@ def value_links(
     return direct + [FlowLink(link, Transformation.UNKNOWN, False) for link in rest]
 
 
-def _into_wholes(
+def into_wholes(
     tx: Transaction, columns: list[Point], direction: Direction, wanted: EdgeFilter, of_files: bool
 ) -> list[Link]:
+    """From each column, the table edges of its asset whose columns are not known."""
     by_asset: dict[int, list[Point]] = {}
     for point in columns:
         by_asset.setdefault(point[0], []).append(point)
     links = links_with_unknown_columns(tx.db, by_asset, direction, wanted, of_files=of_files)
-    return [link._replace(near=point) for link in links for point in by_asset[link.near[0]]]
+    links = [link._replace(near=point) for link in links for point in by_asset[link.near[0]]]
+    return in_their_folders(tx.db, links, direction)
 
 
 def _out_of_files(

@@ -177,9 +177,13 @@ def _measured(db: Db, touched: ColumnElement[bool], remove: Callable[[], None]) 
     ).all()
     live = [edge for edge in shown if edge.deleted_at is None]
     table_edges = ends_of(db, [edge.id for edge in live if not edge.source_column])
+    ends = {asset_id for edge in shown for asset_id in edge[1:3]}
+    # A table that loads all of a file may have its columns from what was written there.
+    loads = select(e.target_asset).where(flow_edges.c.edge_id == e.id, flow_edges.c.by_name)
+    ends.update(db.execute(loads.where(db.among(e.source_asset, ends))).scalars().all())
     before = _counts(db)
     remove()
-    _remove_unused_columns(db, {asset_id for edge in shown for asset_id in edge[1:3]})
+    _remove_unused_columns(db, ends)
     still = select(e.id).where(db.among(e.id, [edge.id for edge in live]))
     kept = set(db.execute(still).scalars())
     gone = sorted((s.label, t.label) for id_, (s, t) in table_edges.items() if id_ not in kept)

@@ -8,10 +8,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+import orjson
 from sqlalchemy import exists, select
 
 from collector.dialects import dialect_of
+from collector.model.fields import WHOLE_RECORD
+from collector.model.keys import storable_json
 from collector.model.names import AssetName
+from collector.model.stage_folders import folders_overlap
 from collector.model.steps import Transformation
 from collector.store.db import Db
 from collector.store.merge.interning import EdgeEnds, column_ids, edge_ids, namespace_dialects
@@ -32,6 +36,12 @@ class _Load(NamedTuple):
     # The label of the path that it names, if that is not `file` itself.
     named: str | None
     by_name: bool | None
+    fields: str | None
+
+    @property
+    def folders(self) -> list[str]:
+        """Those that it reads and writes in a stage without a URL, or none."""
+        return orjson.loads(self.fields)[0][4:] if self.fields else []
 
 
 class _Column(NamedTuple):
@@ -49,7 +59,7 @@ def join_file_columns(db: Db, files: Collection[int]) -> list[int]:
         wanted = [each for ends, _ in links for each in ((ends[0], 0, ends[2], 0), ends)]
         ids, new = edge_ids(db, dict.fromkeys(wanted))
         db.upsert(
-            flow_edges, [(ids[ends], flow, *how, None) for (ends, flow), how in links.items()]
+            flow_edges, [(ids[ends], flow, *how, True) for (ends, flow), how in links.items()]
         )
         added += new
         # A file that was copied from another has new columns for its own loads.
@@ -60,6 +70,7 @@ def join_file_columns(db: Db, files: Collection[int]) -> list[int]:
 
 def _loads(db: Db, files: Collection[int]) -> list[_Load]:
     rows = select(_e.source_asset, _e.target_asset, _held.flow_id, _held.expression, _held.by_name)
+    rows = rows.add_columns(_held.fields)
     rows = rows.where(db.among(_e.source_asset, files), _e.source_column == 0, _LIVE)
     rows = rows.where(_held.edge_id == _e.id, _held.by_name | _held.expression.is_not(None))
     return list(map(_Load._make, db.execute(rows))) if files else []
@@ -76,22 +87,41 @@ def _columns(db: Db, asset_ids: Collection[int], *only: Any) -> dict[int, dict[s
 
 def _written(db: Db, files: Collection[int]) -> dict[int, dict[str, _Column]]:
     fed = exists().where(_e.target_asset == _c.asset_id, _e.target_column == _c.id, _LIVE)
-    return _columns(db, files, fed)
+    return _columns(db, files, fed, _c.name != WHOLE_RECORD)
 
 
 def _by_name(db: Db, loads: list[_Load], written: dict[int, dict[str, _Column]]) -> Iterator[_Link]:
     loads = [load for load in loads if load.by_name]
-    targets = {load.target for load in loads}
-    _add_columns(db, loads, written)
-    known = _columns(db, targets)
-    for file, target, flow_id, _, _ in loads:
-        for key, column in written[file].items():
-            if loaded := known.get(target, {}).get(key):
-                ends = file, column.id, target, loaded.id
-                yield (ends, flow_id), (Transformation.IDENTITY.value, None, None)
+    lie_in = _written_folders(db, {load.file for load in loads if load.folders})
+    taken = {
+        load: {
+            key: column
+            for key, column in written[load.file].items()
+            if not load.folders
+            or any(folders_overlap(load.folders[0], f) for f in lie_in[column.id])
+        }
+        for load in loads
+    }
+    _add_columns(db, taken)
+    known, copy = _columns(db, {load.target for load in loads}), Transformation.IDENTITY.value
+    for load, own in taken.items():
+        fields = storable_json([((), (), copy, True, *load.folders)]) if load.folders else None
+        for key, column in own.items():
+            if loaded := known.get(load.target, {}).get(key):
+                ends = load.file, column.id, load.target, loaded.id
+                yield (ends, load.flow_id), (copy, None, fields)
 
 
-def _add_columns(db: Db, loads: list[_Load], written: dict[int, dict[str, _Column]]) -> None:
+def _written_folders(db: Db, stages: Collection[int]) -> defaultdict[int, set[str]]:
+    """By the id of a column."""
+    rows = select(_e.target_column, _held.fields).where(db.among(_e.target_asset, stages), _LIVE)
+    found: defaultdict[int, set[str]] = defaultdict(set)
+    for column_id, fields in db.rows(rows.where(_held.edge_id == _e.id).distinct()):
+        found[column_id].update("".join(flow[5:]) for flow in orjson.loads(fields or "[[]]"))
+    return found
+
+
+def _add_columns(db: Db, loads: dict[_Load, dict[str, _Column]]) -> None:
     """A target that no catalog or DDL describes has the columns of the files that it loads."""
     v = schema_versions.c
     described = exists().where(v.asset_id == _a.id, v.columns.is_not(None), _a.kind != "stage")
@@ -103,7 +133,7 @@ def _add_columns(db: Db, loads: list[_Load], written: dict[int, dict[str, _Colum
     for load in (load for load in loads if load.target in names):
         name = names[load.target]
         dialect = dialects.get(name.namespace) or dialect_of(name.namespace)
-        for key, column in written[load.file].items():
+        for key, column in loads[load].items():
             if key not in known.get(load.target, ()):
                 wanted[name].append(dialect.column(column.name) if dialect else column.name)
     column_ids(db, wanted, {name: id_ for id_, name in names.items()})

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
 
-from collector.model.fields import FieldsOf, with_names
+from collector.model.fields import FieldsOf, moves, with_names
 from collector.model.flows import Flow, loaded_by_name
 from collector.model.keys import asset_key, key_of, storable_json
 from collector.model.names import AssetKind, AssetName
 from collector.model.records import ComputedBy
-from collector.model.steps import FieldPath, Transformation, Write
+from collector.model.steps import FieldFlow, FieldPath, Transformation, Write
 from collector.store.db import Db
 from collector.store.merge.interning import EdgeEnds, asset_ids, column_ids, edge_ids
 from collector.store.merge.paths import join_paths
@@ -25,7 +25,7 @@ from collector.store.tables.lineage import (
 # The tables that hold these rows, each under a `flow_id`.
 LINK_TABLES = (flow_edges, indirect_uses, supersessions, written_columns)
 
-_StoredField = tuple[FieldPath, FieldPath, str, bool]
+_StoredField = tuple[FieldPath, FieldPath, str, bool, *tuple[str, ...]]
 # An edge and the id of a flow that holds it.
 _Link = tuple[EdgeEnds, int]
 _NO_PATHS, _WHOLE = frozenset[FieldPath](), frozenset[FieldPath]({()})
@@ -34,17 +34,30 @@ _NO_PATHS, _WHOLE = frozenset[FieldPath](), frozenset[FieldPath]({()})
 def link_flows(db: Db, new: Mapping[int, Flow]) -> list[int]:
     """Store the edges of new flows, by their ids. Returns the ids of edges that did not exist."""
     writes = [(i, _through_paths(w)) for i, flow in new.items() for w in flow.writes]
-    writes = [(i, w) for i, w in writes if w.sources or w.columns or w.own_uses]
+    writes = [
+        (i, w)
+        for i, w in writes
+        if w.sources or w.columns or w.own_uses or w.fills_alone or moves(w)
+    ]
     kinds, named = _named_in(write for _, write in writes)
     asset = asset_ids(db, kinds)
     rows = _Rows(asset, column_ids(db, named, asset))
-    refined = {i for i, write in writes if write.fields or write.field_uses}
+    refined = {i for i, write in writes if write.fields or write.field_uses or _folders(write)}
     for flow_id, write in writes:
         rows.add(flow_id, write, FieldsOf(write) if flow_id in refined else None)
     edge, new_edges = edge_ids(db, dict.fromkeys(ends for ends, _ in rows.links))
     rows.insert(db, edge)
     db.insert(supersessions, {row for i, flow in new.items() for row in _supersessions(i, flow)})
     return new_edges + join_paths(db, asset)
+
+
+def _folders(write: Write) -> dict[AssetName, tuple[str, str]]:
+    """By source: the folders that are read and written, if either is not a whole stage."""
+    if not (write.source_folders or write.target_folder):
+        return {}
+    read = dict(write.source_folders)
+    both = {source: (read.get(source, ""), write.target_folder) for source in write.sources}
+    return {source: folders for source, folders in both.items() if any(folders)}
 
 
 def _through_paths(write: Write) -> Write:
@@ -80,6 +93,10 @@ class _Rows:
         tables = {s: (asset[s], 0, target, 0) for s in dict.fromkeys(read) if s != write.target}
         links.update(((ends, flow_id), (None, None)) for ends in tables.values())
         self.by_name.update(((tables[s], flow_id), True) for s in loaded_by_name(write))
+        folders = _folders(write)
+        for source, ends in tables.items() if fields else ():
+            whole = _stored_field(FieldFlow(source, "", (), "", ()), folders.get(source, ()))
+            self.fields.setdefault((ends, flow_id), set()).add(whole)
         for flow in write.columns:
             source, source_column, target_column, how, expression = flow
             ends = asset[source], column[source][source_column], target, written[target_column]
@@ -87,8 +104,8 @@ class _Rows:
                 links.setdefault((ends, flow_id), (str(how), expression))
                 if fields:
                     self.fields.setdefault((ends, flow_id), set()).update(
-                        (f.source_path, f.target_path, str(f.transformation), f.carries_fields)
-                        for f in fields.flows(flow)
+                        _stored_field(field, folders.get(source, ()))
+                        for field in fields.flows(flow)
                     )
         for use in (*[use for use in write.indirect if use.source in tables], *write.own_uses):
             source, name, kind = use
@@ -102,6 +119,14 @@ class _Rows:
             self.uses[key] = (
                 self.uses.get(key, _NO_PATHS).union(fields.paths(use)) if fields else _WHOLE
             )
+        for move in moves(write):
+            link = (
+                (target, written[move.source_column], target, written[move.target_column]),
+                flow_id,
+            )
+            links.setdefault(link, (str(move.transformation), None))
+            self.fields.setdefault(link, set()).add(_stored_field(move, ()))
+            self.by_name[link] = True
         for name in write.sourceless:
             self.windows.setdefault((written[name], flow_id), set())
         for source, name, path, target_column, kind in write.windows:
@@ -112,7 +137,8 @@ class _Rows:
         fields = {
             link: storable_json(sorted(own))
             for link, own in self.fields.items()
-            if own != {((), (), how := self.links[link][0], how == Transformation.IDENTITY)}
+            if (how := self.links[link][0] or Transformation.UNKNOWN)
+            and own != {((), (), how, how == Transformation.IDENTITY)}
         }
         links = [
             (edge[link[0]], link[1], *how, fields.get(link), self.by_name.get(link))
@@ -128,6 +154,11 @@ class _Rows:
             (*key, storable_json(sorted(w)) if w else None) for key, w in self.windows.items()
         ]
         db.insert(written_columns, written)
+
+
+def _stored_field(flow: FieldFlow, folders: tuple[str, ...]) -> _StoredField:
+    how = str(flow.transformation)
+    return flow.source_path, flow.target_path, how, flow.carries_fields, *folders
 
 
 def stored_paths(paths: Collection[FieldPath]) -> str | None:
@@ -153,6 +184,8 @@ def _named_in(
             columns[source][name] = columns[write.target][target_column] = None
         for name in (*(use.column for use in write.own_uses), *write.sourceless):
             columns[write.target][name] = None
+        for move in moves(write):
+            columns[write.target].update(dict.fromkeys((move.source_column, move.target_column)))
     return kinds | {name: None for name in columns if name not in kinds}, columns
 
 

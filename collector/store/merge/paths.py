@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from sqlalchemy import select
+from sqlalchemy import case, select
 
 from collector.model.names import AssetKind, AssetName
 from collector.store.db import Db
@@ -32,6 +32,25 @@ def join_paths(db: Db, named: Mapping[AssetName, int]) -> list[int]:
     pairs = [pair for pair in _nested(stored) if not files.keys().isdisjoint(pair)]
     new = _join_tables(db, stored, pairs) if pairs else []
     return new + join_file_columns(db, {*files, *(id_ for pair in pairs for id_ in pair)})
+
+
+def rejoin_paths(db: Db, asset_ids: Collection[int]) -> set[int]:
+    """Call it with the targets of edges that were removed, to join loads to what is still written.
+
+    Returns the ids of the edges that may be left without evidence.
+    """
+    a, e, held = assets.c, edges.c, flow_edges.c
+    kinds = AssetKind.PATH.value, AssetKind.STAGE.value
+    rows = select(a.name, a.namespace, a.id).where(db.among(a.id, asset_ids), a.kind.in_(kinds))
+    files = {AssetName(name, namespace): id_ for name, namespace, id_ in db.rows(rows)}
+    if not files:
+        return set()
+    is_joined = case((e.source_column == 0, held.expression.is_not(None)), else_=held.by_name)
+    links = select(held.edge_id, held.flow_id).where(held.edge_id == e.id, is_joined)
+    joined = sorted(map(tuple, db.rows(links.where(db.among(e.source_asset, files.values())))))
+    db.delete(flow_edges, ("edge_id", "flow_id"), joined)
+    join_paths(db, files)
+    return {edge_id for edge_id, _ in joined}
 
 
 def _join_tables(

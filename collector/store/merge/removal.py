@@ -9,6 +9,7 @@ from collector.model.names import AssetName
 from collector.store.db import Db
 from collector.store.merge.interning import ids_by_key
 from collector.store.merge.links import LINK_TABLES
+from collector.store.merge.paths import rejoin_paths
 from collector.store.tables.annotations import annotations
 from collector.store.tables.catalog import assets, columns, listings, schema_versions
 from collector.store.tables.history import runs, sightings
@@ -73,10 +74,16 @@ def remove_flows(db: Db, flow_ids: Collection[int]) -> int:
         db.execute(table.delete().where(db.among(table.c.flow_id, flow_ids)))
     gone = flows.delete().where(db.among(flows.c.id, flow_ids)).returning(flows.c.job_id)
     remove_idle_jobs(db, {job_id for job_id in db.execute(gone).scalars() if job_id})
-    unfounded = edges.delete().where(
-        db.among(edges.c.id, edge_ids), ~exists().where(flow_edges.c.edge_id == edges.c.id)
-    )
-    removed = db.execute(unfounded.returning(edges.c.source_asset, edges.c.target_asset)).all()
+    unfounded = edges.delete().where(~exists().where(flow_edges.c.edge_id == edges.c.id))
+    ending = unfounded.returning(edges.c.source_asset, edges.c.target_asset)
+    # An edge into a stage may stay, and lose the folder in which a load found it.
+    targets = select(edges.c.target_asset).where(db.among(edges.c.id, edge_ids))
+    written = set(db.execute(targets).scalars())
+    removed = list(db.execute(ending.where(db.among(edges.c.id, edge_ids))))
+    while joined := rejoin_paths(db, written):
+        more = db.execute(ending.where(db.among(edges.c.id, joined))).all()
+        removed += more
+        written = {target for _, target in more}
     remove_unused_assets(db, {asset_id for ends in removed for asset_id in ends})
     return len(removed)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, CompoundSelect, func, or_, select
+from sqlalchemy import ColumnElement, CompoundSelect, exists, func, or_, select
 
 from collector.model.edges import Level
 from collector.model.records import ComputedBy
@@ -25,6 +25,12 @@ from collector.store.tables.views import edge_states
 _e = edge_states.c
 _EDGES_A_BATCH = 1000
 _TARGETS_A_BATCH = 100
+# For an edge within one table: it tells of more than a renamed column or a moved field.
+_IS_NO_MOVE = (
+    exists()
+    .where(flow_edges.c.edge_id == _e.id, flow_edges.c.by_name.is_(None))
+    .correlate(edge_states)
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,7 @@ def _conditions(db: Db, choice: EdgeChoice, patterns: Patterns) -> list[ColumnEl
     if choice.level is not Level.TABLE and not choice.takes_file_columns:
         is_reported = has_flow(flows.c.computed_by != ComputedBy.COLLECTOR.value)
         conditions.append((_e.source_column == 0) | ~HAS_FILE_END | is_reported)
+        conditions.append(_e.table_edge_id.is_not(None) | _IS_NO_MOVE)
     if choice.ids is not None:
         conditions.append(db.among(_e.id, choice.ids))
     if choice.within is not None:

@@ -1,20 +1,30 @@
 """The field flows within column edges, and the step of a walk that follows them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import func, select
 
-from collector.model.fields import followed, is_within, paths_overlap
+from collector.dialects import DIALECTS
+from collector.model.fields import (
+    WHOLE_RECORD,
+    are_twins,
+    case_twins,
+    followed,
+    is_within,
+    paths_overlap,
+)
 from collector.model.records import ComputedBy
+from collector.model.stage_folders import folders_overlap, split_folder, with_folder
 from collector.model.steps import FieldPath, Transformation
 from collector.store.db import Db
-from collector.store.reads.filters import EdgeFilter, flow_conditions, was_replaced
+from collector.store.reads.filters import EVERY_EDGE, EdgeFilter, flow_conditions, was_replaced
 from collector.store.reads.links import Direction, Link, Point, links_from
-from collector.store.tables.catalog import columns
+from collector.store.tables.catalog import assets, columns, namespaces
 from collector.store.tables.lineage import HAS_FIELDS, edges, flow_edges, flows
 
 _held, _f = flow_edges.c, flows.c
@@ -29,6 +39,9 @@ class EdgeField(NamedTuple):
     carries_fields: bool
     # Its target was since replaced by a statement that takes other fields along the same edge.
     superseded: bool = False
+    # At an end that is a stage without a URL.
+    source_folder: str = ""
+    target_folder: str = ""
 
 
 class FlowLink(NamedTuple):
@@ -54,11 +67,7 @@ def flow_links(
     starts = _starts(db, points)
     links = links_from(db, starts, direction, wanted) if starts else []
     fields = edge_fields(db, [link.edge_id for link in links], wanted)
-    return [
-        each
-        for link in links
-        for each in along_fields(link, starts, fields[link.edge_id], direction)
-    ]
+    return list(_along_all(db, links, starts, fields, direction))
 
 
 def finest_links(
@@ -72,14 +81,11 @@ def finest_links(
     refined = with_field_flows(db, [link.edge_id for link in links])
     refined.update(link.edge_id for link in links if any(path for _, path in starts[link.near]))
     fields = edge_fields(db, refined, wanted)
-    for link in links:
-        if link.edge_id in refined:
-            found += (
-                each.link for each in along_fields(link, starts, fields[link.edge_id], direction)
-            )
-        else:
-            found += (Link(link.edge_id, point, link.far) for point, _ in starts[link.near])
-    return found
+    finer = [link for link in links if link.edge_id in refined]
+    steps = [each.link for each in _along_all(db, finer, starts, fields, direction)]
+    for link in (link for link in links if link.edge_id not in refined):
+        steps += (Link(link.edge_id, point, link.far) for point, _ in starts[link.near])
+    return found + sorted(steps, key=attrgetter("edge_id"))
 
 
 # By stored column: the points that it holds some of, each with its path in that column.
@@ -87,14 +93,15 @@ _Starts = dict[Point, list[tuple[Point, FieldPath]]]
 
 
 def _starts(db: Db, points: Collection[Point]) -> _Starts:
-    """An event may give the field `address.city` edges of its own, as a column of that name."""
+    """An event may give the field `address.city` edges of its own, as a column of that name.
+    In the same way, the columns of a file are the fields of its whole record."""
     starts: _Starts = defaultdict(list)
     for point in points:
-        starts[point[:2]].append((point, point[2:]))
+        starts[point[:2]].append((point, split_folder(point[2:])[0]))
     families = _dotted_columns(db, {point[0] for point in points}) if points else {}
     for point in points:
         if family := families.get(point[0]):
-            whole = (*family[point[1]], *point[2:])
+            whole = (*family[point[1]], *split_folder(point[2:])[0])
             for column_id, parts in family.items():
                 if column_id != point[1] and paths_overlap(parts, whole):
                     starts[point[0], column_id].append((point, whole[len(parts) :]))
@@ -102,16 +109,47 @@ def _starts(db: Db, points: Collection[Point]) -> _Starts:
 
 
 def _dotted_columns(db: Db, asset_ids: Collection[int]) -> dict[int, dict[int, FieldPath]]:
-    """The names of all columns, in parts, of the assets that have a dot in any."""
+    """The names of all columns, in parts, of the assets in which one may lie in another."""
     c, other = columns.c, columns.alias().c
     dotted = select(other.asset_id).where(db.among(other.asset_id, asset_ids))
     rows = select(c.asset_id, c.id, c.name).where(
-        c.asset_id.in_(dotted.where(other.name.contains(".")))
+        c.asset_id.in_(dotted.where(other.name.contains(".") | (other.name == WHOLE_RECORD)))
     )
     found: dict[int, dict[int, FieldPath]] = {}
     for asset_id, id_, name in db.rows(rows):
-        found.setdefault(asset_id, {})[id_] = tuple(name.split("."))
+        found.setdefault(asset_id, {})[id_] = () if name == WHOLE_RECORD else tuple(name.split("."))
     return found
+
+
+def _along_all(
+    db: Db,
+    links: list[Link],
+    starts: _Starts,
+    fields: Mapping[int, list[EdgeField]],
+    direction: Direction,
+) -> Iterator[FlowLink]:
+    end = attrgetter("source_path" if direction is Direction.DOWNSTREAM else "target_path")
+    named: defaultdict[Point, set[FieldPath]] = defaultdict(set)
+    for link in links:
+        named[link.near].update(filter(None, map(end, fields[link.edge_id])))
+    twins = {column: t for column, paths in named.items() if paths and (t := case_twins(paths))}
+    exact = _with_exact_keys(db, {column[0] for column in twins}) if twins else ()
+    for link in links:
+        own = fields[link.edge_id]
+        if link.near[0] not in exact or link.near not in twins:
+            yield from along_fields(link, starts, own, direction)
+            continue
+        for point, path in starts[link.near]:
+            kept = [f for f in own if not are_twins(path, end(f), twins[link.near])]
+            yield from along_fields(link, {link.near: [(point, path)]}, kept, direction)
+
+
+def _with_exact_keys(db: Db, asset_ids: Collection[int]) -> set[int]:
+    """The assets in whose engine the letter case of a field's name can matter."""
+    exact = [name for name, dialect in DIALECTS.items() if dialect.quotes_keep_case]
+    rows = select(assets.c.id).where(db.among(assets.c.id, asset_ids))
+    rows = rows.where(namespaces.c.name == assets.c.namespace, namespaces.c.dialect.in_(exact))
+    return set(db.execute(rows).scalars())
 
 
 def along_fields(
@@ -120,16 +158,33 @@ def along_fields(
     """Where one column edge, made up of `fields`, takes the points at its near end."""
     for point, path in starts[link.near]:
         found: dict[FieldPath, FlowLink] = {}
-        for source, target, how, carries, superseded in fields:
+        folder = split_folder(point[2:])[1]
+        for source, target, how, carries, superseded, *folders in fields:
             near, far = (source, target) if direction is Direction.DOWNSTREAM else (target, source)
+            near_folder, far_folder = folders[:: direction.value]
             reached = followed(path, near, far, carries)
-            if reached is not None and reached not in found:
+            if reached is None or (folder and not folders_overlap(folder, near_folder)):
+                continue
+            if (reached := with_folder(reached, far_folder)) not in found:
                 # A copy of one field is no copy of all that holds it.
                 is_part = len(near) > len(path)
                 kind = how.combined(Transformation.TRANSFORMATION) if is_part else how
                 step = Link(link.edge_id, point, (link.far[0], link.far[1], *reached))
                 found[reached] = FlowLink(step, kind, superseded)
         yield from found.values()
+
+
+def in_their_folders(db: Db, links: list[Link], direction: Direction) -> list[Link]:
+    """Less the table edges that are for another folder of a stage than the one that was reached."""
+    reached = {link: folder for link in links if (folder := split_folder(link.near[2:])[1])}
+    fields = edge_fields(db, {link.edge_id for link in reached}, EVERY_EDGE)
+    end = attrgetter("source_folder" if direction is Direction.DOWNSTREAM else "target_folder")
+    return [
+        link
+        for link in links
+        if link not in reached
+        or any(folders_overlap(reached[link], end(field)) for field in fields[link.edge_id])
+    ]
 
 
 def with_field_flows(db: Db, edge_ids: Collection[int]) -> set[int]:
@@ -152,14 +207,14 @@ def edge_fields(
         # A warehouse's record of a statement names whole columns, where our parse names fields.
         is_refined = any(each.fields for each in own)
         standing = {each[:2] for each in current[id_]}
-        ways: dict[tuple[FieldPath, FieldPath, bool], EdgeField] = {}
+        ways: dict[tuple[object, ...], EdgeField] = {}
         for each in sorted(own, key=lambda t: (t[:2] not in standing, t.how == "unknown", -t.at)):
             is_superseded = each[:2] not in standing
             is_vague = each.how == "unknown" and each.computed_by != ComputedBy.COLLECTOR
             is_covered = is_vague and not each.fields and (is_refined or ways)
             if not (is_covered or (is_superseded and wanted.superseded is False)):
                 for field in _fields(*each[:2]):
-                    way = field.source_path, field.target_path, field.carries_fields
+                    way = *field[:2], field.carries_fields, field.source_folder, field.target_folder
                     ways.setdefault(way, field._replace(superseded=is_superseded))
         found[id_] += ways.values()
     return found
@@ -197,6 +252,6 @@ def _fields(transformation: str | None, stored: str | None) -> tuple[EdgeField, 
         how = Transformation(transformation or Transformation.UNKNOWN)
         return (EdgeField((), (), how, how is Transformation.IDENTITY),)
     return tuple(
-        EdgeField(tuple(source), tuple(target), Transformation(how), carries)
-        for source, target, how, carries in orjson.loads(stored)
+        EdgeField(tuple(source), tuple(target), Transformation(how), carries, False, *folders)
+        for source, target, how, carries, *folders in orjson.loads(stored)
     )

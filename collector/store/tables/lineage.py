@@ -84,9 +84,12 @@ flow_edges = Table(
     text("transformation", nullable=True),
     text("expression", nullable=True),
     # JSON [[source path, target path, transformation, carries fields], …]. NULL: the whole column
-    # goes into the whole column, and carries its fields if it is an identity.
+    # goes into the whole column, and carries its fields if it is an identity. Two more items give
+    # the folders at each end, if one is a stage without a URL. Its table edge has those too.
     text("fields", nullable=True),
     # On a table edge from a stage or path: all columns that were written there are loaded by name.
+    # On a column edge: the load does not name this column, and was joined to what was written.
+    # Within one table: a column was renamed, or a field moved. Only questions follow such an edge.
     Column("by_name", Boolean),
     sqlite_with_rowid=False,
 )

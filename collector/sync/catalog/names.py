@@ -253,6 +253,7 @@ class NameMapper:
                 replaces=write.replaces and is_whole,
                 sources=tuple(dict.fromkeys(n for n in kept.values() if n != target)),
                 passthrough=tuple(kept[name] for name in write.passthrough if name in kept),
+                source_folders=tuple((kept[n], f) for n, f in write.source_folders if n in kept),
                 own_uses=tuple(
                     use._replace(source=target, column=self._column(use.source, use.column))
                     for use in write.own_uses

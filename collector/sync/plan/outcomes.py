@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from collector.model.fields import moves
 from collector.model.flows import Dropped, Flow, Provenance
 from collector.model.keys import key_of
 from collector.model.lookups import is_unanswered
@@ -37,7 +38,8 @@ class Outcome:
     # What it does to each table that could prove to be one.
     actions: dict[Table, set[Action]]
     writes: tuple[Write, ...]
-    # Writes that only choose among their table's rows, as `DELETE FROM t WHERE expired` does.
+    # Writes that only choose among their table's rows, as `DELETE FROM t WHERE expired` does, or
+    # that rename or move its values, or put constants into a table whose columns are not known.
     in_place: tuple[Write, ...]
     dropped: tuple[Dropped, ...]
     problems: tuple[Problem, ...]
@@ -101,6 +103,8 @@ def outcome_of(
     read_problems = tuple(dict.fromkeys(p for p in unread if p.code not in COLUMN_PROBLEMS))
     # Reads that are left out count when the row is read again under other settings.
     lacks_reads = bool(read_problems or (stitched.reads and not (reads and collects_reads)))
+    others = (write for write in mapped.writes if not _gives_lineage(write))
+    lacks_columns = not all(states.values())
     return Outcome(
         shape=shape,
         parse=parse,
@@ -108,7 +112,9 @@ def outcome_of(
         work_tables=view.row.work_tables,
         actions=_actions(key.steps + analysis.steps, stitched, view, names),
         writes=tuple(filter(_gives_lineage, mapped.writes)),
-        in_place=tuple(w for w in mapped.writes if w.own_uses and not _gives_lineage(w)),
+        in_place=tuple(
+            w for w in others if w.own_uses or moves(w) or (w.fills_alone and lacks_columns)
+        ),
         dropped=tuple(mapped.dropped),
         problems=plan.problems,
         fallback=plan.fallback,

@@ -291,6 +291,8 @@ class _Stitcher:
             self.result.temps[name] = altered_temp(temp, change, dialect)
             return
         self.result.dropped += [Dropped(name, dialect.column_key(c)) for c in change.dropped]
+        if change.renamed:
+            self.result.writes.append(Write(name, renamed=change.renamed))
         if schema := self.schema(name) or change.result:
             self.result.schemas[name] = altered(schema, change, exact_case=dialect.quotes_keep_case)
             self.result.alterations.append(change)

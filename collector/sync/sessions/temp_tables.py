@@ -7,6 +7,7 @@ from collector.dialects import Dialect
 from collector.model.fields import FieldsOf, chained, with_fields, with_names
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem, ProblemCode
+from collector.model.stage_folders import shared_folders
 from collector.model.steps import (
     AlterColumns,
     ColumnFlow,
@@ -47,6 +48,7 @@ def joined(*writes: Write) -> Write:
         assumed_columns=any(w.assumed_columns for w in writes),
         sourceless=tuple(dict.fromkeys(column for w in writes for column in w.sourceless)),
         windows=tuple(dict.fromkeys(use for w in writes for use in w.windows)),
+        source_folders=shared_folders(each for w in writes for each in w.source_folders),
     )
     if not any(map(_has_fields, writes)):
         return whole
@@ -187,6 +189,7 @@ class Bridge:
             indirect=tuple(dict.fromkeys(IndirectUse(*use[:2], use.kind) for use in uses)),
             sourceless=tuple(dict.fromkeys((*write.sourceless, *unfed))),
             windows=tuple(dict.fromkeys(self._windows(write, held))),
+            source_folders=shared_folders(f for w in (write, *inner) for f in w.source_folders),
             all_sources=write.all_sources and all(w.all_sources for w in inner),
             all_columns=write.all_columns
             and all(w.all_columns for w in inner)

@@ -24,7 +24,8 @@ from collector.analysis.python.state.values import (
     method_key,
 )
 from collector.analysis.python.warehouse import queries, writes
-from collector.analysis.sql.resolve.locations import KAFKA_COLUMNS, WITH_NAMES
+from collector.analysis.sql.file_formats import WITH_NAMES
+from collector.analysis.sql.resolve.locations import KAFKA_COLUMNS
 from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
 

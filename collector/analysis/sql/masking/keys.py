@@ -54,7 +54,9 @@ class Keys:
             return True
         if self._follows_arrow(index):
             # In DuckDB's `list_transform(a, x -> 'b')`, the string is a value.
-            is_lambda = argument > 0 and _TAKES_A_LAMBDA.fullmatch(function) is not None
+            is_lambda = _TAKES_A_LAMBDA.fullmatch(function) is not None and (
+                argument > 0 or self._is_method(function, index)
+            )
             return not (is_lambda and self._sign(index) == "->")
         if function == "JSON_TABLE":
             return argument == 1 and before == ","
@@ -95,6 +97,11 @@ class Keys:
             and (owner.key not in _BEFORE_AN_ARRAY or self._key(bracket - 2) in (".", ":"))
         )
         return is_name or owner.key in (")", "]") or self._key(bracket - 2) == "$"
+
+    def _is_method(self, function: str, inside: int) -> bool:
+        """Whether the call is written as in `a.list_filter(…)`, without its first argument."""
+        called = next((at for at in range(inside, 0, -1) if self._key(at) == function), 0)
+        return self._key(called - 1) == "."
 
     def _follows_arrow(self, index: int) -> bool:
         return bool(self._traits.arrows) and self._sign(index) in self._traits.arrows

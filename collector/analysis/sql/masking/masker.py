@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from collector.analysis.sql import metric_yaml
+from collector.analysis.sql.file_formats import WITH_NAMES, known_format
 from collector.analysis.sql.json_paths import without_values
 from collector.analysis.sql.lexer import (
     Kind,
@@ -98,6 +99,8 @@ def kept(literal: str, role: Role, dialect: str, style: Style) -> str:
     if role not in (Role.NAME, Role.KEY) and not style.is_shape:
         return style.string
     value = value_of(literal, dialect)
+    if role is Role.FORMAT:
+        return literal if known_format(value) in WITH_NAMES else style.string
     clean = credentials.storable_name(without_values(value) if role is Role.KEY else value)
     return literal if clean == value else with_value(literal, clean, dialect)
 

@@ -19,6 +19,8 @@ class Role(Enum):
     ORDINAL = "ordinal"
     # A field's name, or a path of them.
     KEY = "key"
+    # The format of files, which says whether their columns have names.
+    FORMAT = "format"
 
 
 _BEFORE_TABLE = frozenset(
@@ -180,6 +182,9 @@ class _Walk:
         if frame.opener == "SYSTEM$REFERENCE":
             return Role.NAME if frame.argument == 1 else None
         option = self._option(index)
+        is_read = frame.opener == "OPTIONS" and self._frames[0].defining
+        if option == "FORMAT" and (is_read or frame.opener in ("FILES", *_NAMING_FUNCTIONS)):
+            return Role.FORMAT
         if frame.opener in ("OPTIONS", "FILES") and not self._is_option_key(index):
             return Role.NAME if option in _PATH_OPTIONS else None
         if frame.opener == "OPTIONS":

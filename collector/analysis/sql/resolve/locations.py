@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from collector.analysis.sql.file_formats import WITH_NAMES, known_format
 from collector.analysis.sql.syntax.cursor import Part
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.dialects import DIALECTS
@@ -11,9 +12,6 @@ from collector.model.problems import ProblemCode
 from collector.model.urls import without_login
 
 KAFKA_COLUMNS = ("key", "value", "topic", "partition", "offset", "timestamp", "timestampType")
-# The formats whose columns have names, and those whose columns have only positions.
-WITH_NAMES = frozenset({"PARQUET", "DELTA", "ICEBERG", "ORC", "AVRO", "JSON", "JSONL", "NDJSON"})
-WITHOUT_NAMES = frozenset({"CSV", "TEXT", "BINARYFILE"})
 
 _SERVER = re.compile(r"(?:\w+://)?([\w.-]+(?::\d+)?)")
 _TOPIC = re.compile(r"[\w.-]{1,249}")
@@ -58,8 +56,7 @@ def location(uri: str) -> AssetName:
 
 def have_names(files: Sequence[AssetName], form: str = "") -> bool:
     """Whether their columns have names, by their format or else by their endings."""
-    form = form.upper().removeprefix("NEWLINE_DELIMITED_")
-    if form in WITH_NAMES or form in WITHOUT_NAMES:
+    if form := known_format(form):
         return form in WITH_NAMES
     endings = (file.name.upper().removesuffix(".GZ").rpartition(".")[2] for file in files)
     return bool(files) and WITH_NAMES.issuperset(endings)

@@ -27,8 +27,8 @@ from collector.model.problems import ProblemCode
 _YIELDING_KINDS = (WildcardKind.ALIASED, WildcardKind.UNUSED_ALIAS)
 _HIERARCHY_COLUMNS = ("level", "connect_by_isleaf", "connect_by_iscycle")
 _NUMBERED_FIELD = re.compile(r"f([1-9]\d{0,3})")
-# What readers call the columns of a CSV file without a header, and a column that they add.
-_NOT_IN_FILE = re.compile(r"(?:_c|column)\d+|_rescued_data", re.IGNORECASE)
+# What readers call the columns of a file without a header, and a column that they add.
+_NOT_IN_FILE = re.compile(r"(?:_c|_col_|column)\d+|_rescued_data", re.IGNORECASE)
 
 
 class InferredColumns:

@@ -17,6 +17,7 @@ from collector.model.lookups import search, session_stage, url_in
 from collector.model.names import AssetName, is_scratch, search_key
 from collector.model.problems import ProblemCode
 from collector.model.routines import Earlier
+from collector.model.stage_folders import folder_of
 from collector.model.steps import Analysis, Catalog, Context, TableSchema
 
 UNKNOWN_COLUMNS = TableSchema((), complete=False)
@@ -83,6 +84,8 @@ class Session:
         self.lasting_path: list[str | None] = []
         # For a temporary table, the word after its ON COMMIT: DROP, DELETE or PRESERVE.
         self.on_commit: dict[AssetName, str] = {}
+        # The stages without a URL that the current statement has named, each with its folder.
+        self.stage_folders: list[tuple[AssetName, str]] = []
         self._catalog = catalog
         # The view, task or dynamic table whose body is being read.
         self._owner: AssetName | None = None
@@ -244,6 +247,7 @@ class Session:
         stage, (_, path) = self.stage(text), _stage_and_path(text)
         url = None if stage.name == "@~" or "%" in stage.name else self.stage_url(stage)
         if url is None:
+            self.stage_folders.append((stage, folder_of(path)))
             return [stage]
         return [stage, location(f"{url.rstrip('/')}/{path.lstrip('/')}".rstrip("/"))]
 

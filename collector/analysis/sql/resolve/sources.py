@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
+from collector.analysis.sql.file_formats import WITHOUT_NAMES
 from collector.analysis.sql.resolve import (
     arrays,
     generators,
@@ -16,7 +17,7 @@ from collector.analysis.sql.resolve import (
     wildcard_tables,
 )
 from collector.analysis.sql.resolve.functions import constant_text, identifier_argument
-from collector.analysis.sql.resolve.locations import WITHOUT_NAMES, location, path_table
+from collector.analysis.sql.resolve.locations import location, path_table
 from collector.analysis.sql.resolve.positions import either
 from collector.analysis.sql.resolve.scope import Scope, Source
 from collector.analysis.sql.resolve.session import TEMPLATE_FIELD

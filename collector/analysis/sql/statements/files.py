@@ -4,16 +4,18 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from collector.analysis.sql.resolve.locations import WITH_NAMES, have_names, location
+from collector.analysis.sql.file_formats import WITH_NAMES
+from collector.analysis.sql.resolve.locations import have_names, location
 from collector.analysis.sql.resolve.scope import Scope
 from collector.analysis.sql.resolve.session import UNKNOWN_COLUMNS
-from collector.analysis.sql.resolve.values import Row, Value
+from collector.analysis.sql.resolve.values import Origin, Row, Value
 from collector.analysis.sql.statements import generated_columns, mapping
 from collector.analysis.sql.statements.constants import constant
 from collector.analysis.sql.statements.statement import ColumnMapping, Statement
 from collector.analysis.sql.syntax.cursor import Cursor
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.tokens import STRING
+from collector.model.fields import WHOLE_RECORD, nested_types
 from collector.model.names import AssetName
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import TableSchema, Write
@@ -47,7 +49,7 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     if cursor.after("VALIDATION_MODE") is not None or cursor.after("VALIDATE") is not None:
         return
     listed = statement.column_list(cursor) if cursor.peek() == "(" and not target.is_file else []
-    by_name = _matches_by_name(cursor)
+    by_name, options = _matches_by_name(cursor), cursor.copy()
     if cursor.after("FROM") is None:
         if not statement.dialect.statements.table_stages or target.is_file:
             raise cursor.error("expected FROM")
@@ -57,9 +59,11 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         cursor.until("FROM")
         cursor.expect("FROM")
         if cursor.sees_query():
-            filled = _from_query(
-                statement, target, resolver.read_query(cursor.bracket(), scope), listed
-            )
+            row = resolver.read_query(cursor.bracket(), scope)
+            if target.is_file:
+                filled = _unloaded(statement, row, options)
+            else:
+                filled = _from_query(statement, target, row, listed)
             for target in targets:
                 statement.write(Write(target), filled)
             return
@@ -67,7 +71,7 @@ def copy(statement: Statement, cursor: Cursor, scope: Scope) -> None:
     resolver.reads.tables.update(dict.fromkeys(sources))
     filled = ColumnMapping()
     if target.is_file and not sources[0].is_file:
-        filled = mapping.unloaded(statement, resolver.table(sources[0]))
+        filled = _unloaded(statement, resolver.table(sources[0]), options)
     elif by_name and not target.is_file:
         filled = mapping.loaded(statement, target, sources, listed)
     for target in targets:
@@ -88,11 +92,34 @@ def _setting(value: Cursor | None) -> str:
     return value.tokens.items[value.at].text.upper() if value else ""
 
 
+def _unloaded(statement: Statement, row: Row, options: Cursor) -> ColumnMapping:
+    """Snowflake writes a lone value as JSON without its name, so its fields are the columns."""
+    filled = mapping.unloaded(statement, row)
+    if len(row.values) != 1 or row.wildcards or options.after("HEADER") is not None:
+        return filled
+    [value], settings = row.values, options.after("FILE_FORMAT")
+    if settings and settings.take("=") and settings.peek() == "(":
+        listed = settings.bracket()
+        settings = listed.after("TYPE") or listed.after("FORMAT_NAME")
+    form, places = _setting(settings), value.placed()
+    is_json = "JSON" in form or (
+        form not in ("CSV", "PARQUET") and any(_is_nested(statement, p.origin) for p in places)
+    )
+    if is_json and not all(place.into for place in places):
+        return ColumnMapping([(WHOLE_RECORD, value)])
+    return filled
+
+
+def _is_nested(statement: Statement, origin: Origin | Problem) -> bool:
+    if isinstance(origin, Problem):
+        return False
+    known = statement.session.columns_of(origin[0]) or UNKNOWN_COLUMNS
+    return origin[1] in dict(nested_types(known.types))
+
+
 def _from_query(
     statement: Statement, target: AssetName, row: Row, listed: list[str]
 ) -> ColumnMapping:
-    if target.is_file:
-        return mapping.unloaded(statement, row)
     if statement.dialect.statements.loads_by_name and not listed:
         if row.wildcards and not statement.resolver.columns_of(target).wildcards:
             return mapping.by_target_names(statement, target, row, [])

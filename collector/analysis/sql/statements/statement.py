@@ -21,6 +21,7 @@ from collector.analysis.sql.statements.flows import WriteFlows
 from collector.analysis.sql.syntax.cursor import Cursor, Part
 from collector.model.names import AssetName
 from collector.model.problems import COLUMN_PROBLEMS, Problem, ProblemCode
+from collector.model.stage_folders import shared_folders
 from collector.model.steps import FieldPath, Step, Write
 
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY")
@@ -47,6 +48,7 @@ class ColumnMapping:
 class Statement:
     def __init__(self, session: Session, cursor: Cursor) -> None:
         self.session = session
+        session.stage_folders.clear()
         self.dialect = session.dialect
         self.resolver = Resolver(session, cursor)
         self.steps: list[Step] = []
@@ -156,10 +158,17 @@ class Statement:
             all_columns=not gaps,
             assumed_columns=mapping.assumed,
         )
-        self.steps.append(write)
+        self.steps.append(self._with_folders(write) if self.session.stage_folders else write)
         self.problems += filter(_is_worth_reporting, flows.problems_of_uses)
         # A file needs no names for its columns. Its edge says that it lacks some.
         self.problems += unnamed + (gaps if gaps and not write.target.is_file else [])
+
+    def _with_folders(self, write: Write) -> Write:
+        """An unload names its target before any source."""
+        read, written = self.session.stage_folders, ""
+        if read[0][0] == write.target:
+            (_, written), *read = read
+        return replace(write, source_folders=shared_folders(read), target_folder=written)
 
     def _flows(self, write: Write, mapping: ColumnMapping, gaps: list[Problem]) -> WriteFlows:
         flows, temps = WriteFlows(), self.session.state.temps
