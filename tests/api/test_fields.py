@@ -355,3 +355,19 @@ def test_a_field_is_followed_when_it_moves_within_its_column(api):
     with api.store.reading() as db:
         for view in ("lineage_edges", "lineage_evidence"):
             assert db.execute(text(f"SELECT count(*) FROM {view}")).scalar() == len(listed)
+
+
+def test_a_stop_at_a_field_goes_along_with_copies_of_its_column(api):
+    shop = events()
+    shop.ran("create table safe as select v from raw")
+    shop.ran("create table kept as select v:user as u from safe")
+    shop.ran("create table parts as select {'e': u:email, 'a': u:age} as o from kept")
+    shop.ran("create table mixed as select u from kept union all select v:user from raw")
+    shop.ran("create table mails as select u:email as e from mixed")
+    shop.sync(api.store)
+    api.http.post("tags", json={"name": "raw.v", "tag": "pii"})
+    api.http.post("tags/stops", json={"name": "safe.v.user.email", "tag": "pii"})
+
+    assert set(map(short, api.get("tagged", tag="pii")["items"])) == {
+        *("RAW.V", "SAFE.V", "KEPT.U", "PARTS.O.a", "MIXED.U", "MAILS.E")
+    }

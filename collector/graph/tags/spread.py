@@ -5,14 +5,16 @@ edge's columns are unknown the tag goes to its whole target, and from there alon
 """
 
 import heapq
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from collector.graph.permissions.transaction import Transaction
 from collector.graph.tags.places import holds
 from collector.graph.walking.values import value_links
 from collector.graph.walking.walks import WHOLE_WAY, Visit, walk_along
-from collector.model.steps import Transformation
+from collector.model.fields import MOST_PATH_PARTS, followed, is_within
+from collector.model.stage_folders import split_folder
+from collector.model.steps import FieldPath, Transformation
 from collector.store.reads.fields import EdgeField, FlowLink, edge_fields
 from collector.store.reads.filters import CURRENT_EDGES, EVERY_EDGE
 from collector.store.reads.links import (
@@ -37,6 +39,9 @@ _CHANGE = {
 # A path through unknown columns is only possible, so any other is shown first.
 _UNKNOWN_COLUMNS = 5
 
+_Stopped = frozenset[FieldPath]
+_NONE: _Stopped = frozenset()
+
 
 class Arrival(NamedTuple):
     """One way to a point. The least is shown: current, then least changed, then shortest."""
@@ -50,6 +55,8 @@ class Arrival(NamedTuple):
     number: int = 0
     edge_id: int | None = None
     previous: "Arrival | None" = None
+    # The fields of its column that are copies of stopped ones.
+    stopped: _Stopped = _NONE
 
     @property
     def how(self) -> How:
@@ -66,9 +73,9 @@ class Stops:
         own = self._by_asset.get(point[0])
         return own is not None and any(holds(stop, point) for stop in own)
 
-    def lie_in(self, point: Point) -> bool:
-        own = self._by_asset.get(point[0])
-        return own is not None and bool(point[1]) and any(holds(point, stop) for stop in own)
+    def within(self, point: Point) -> _Stopped:
+        own = self._by_asset.get(point[0]) if point[1] else None
+        return frozenset(stop[2:] for stop in own if holds(point, stop)) if own else _NONE
 
 
 class Edges(Protocol):
@@ -152,36 +159,52 @@ class Spread:
         """Every point that one tag reaches, over all the paths that avoid its stops."""
         waiting = sorted(Arrival(False, 0, 0, at, at) for at in origins if at in self._loaded)
         reached: dict[Point, Arrival] = {}
+        # A point is left again if another way brings the tag to fields that were stopped before.
+        left_with: dict[Point, list[_Stopped]] = {}
         number = 0
         while waiting:
             here = heapq.heappop(waiting)
-            if reached.setdefault(here.point, here) is not here:
+            reached.setdefault(here.point, here)
+            before = left_with.setdefault(here.point, [])
+            if before and any(stopped <= here.stopped for stopped in before):
                 continue
-            for link, how, is_superseded in self._ways_on(here, stops):
+            before.append(here.stopped)
+            for (link, how, is_superseded), stopped in self._ways_on(here, stops):
                 far, edge_id = link.far, link.edge_id
-                if far in self._loaded and far not in reached and not stops.hold(far):
+                is_done = _NONE in left_with.get(far, ())
+                if far in self._loaded and not is_done and not stops.hold(far):
                     is_old = here.superseded or is_superseded or edge_id not in self._current
                     change = max(here.change, _CHANGE[how]) if far[1] else _UNKNOWN_COLUMNS
                     number += 1
-                    way = is_old, change, here.distance + 1
-                    heapq.heappush(waiting, Arrival(*way, far, here.origin, number, edge_id, here))
+                    way = is_old, change, here.distance + 1, far, here.origin, number
+                    heapq.heappush(waiting, Arrival(*way, edge_id, here, stopped))
         return reached
 
-    def _ways_on(self, here: Arrival, stops: Stops) -> list[FlowLink]:
+    def _ways_on(self, here: Arrival, stops: Stops) -> Iterable[tuple[FlowLink, _Stopped]]:
         point = here.point
         found = self._leaving.get(point, [])
         if not found or stops.hold(point):
-            return []
+            return ()
         if not point[1] and not here.distance:
-            return self._with_unknown_columns(point)
-        if not stops.lie_in(point):
-            return found
-        # A stop at `v.email` keeps the tag of all `v` from what reads that field alone.
+            found = self._with_unknown_columns(point)
+        elif stopped := here.stopped | stops.within(point):
+            return self._around(found, stopped)
+        return [(each, _NONE) for each in found]
+
+    def _around(
+        self, found: list[FlowLink], stopped: _Stopped
+    ) -> Iterator[tuple[FlowLink, _Stopped]]:
+        """A stop at `v.email` keeps the tag of all `v` from what reads that field alone, in this
+        column or in a copy of it."""
         fields = self._edges.fields([each.link.edge_id for each in found])
-        return [
-            each
-            for each in found
-            if not all(
-                stops.hold((point[0], point[1], *f.source_path)) for f in fields[each.link.edge_id]
-            )
-        ]
+        for each in found:
+            near, far = (split_folder(end[2:])[0] for end in (each.link.near, each.link.far))
+            ways = [
+                (f.source_path, f.target_path, f.carries_fields) for f in fields[each.link.edge_id]
+            ]
+            ways = [way for way in ways if followed(near, *way) == far]
+            for read, written, carries in ways or [((), (), False)]:
+                if not any(is_within(read, path) for path in stopped):
+                    inside = (path for path in stopped if carries and is_within(path, read))
+                    moved = (written + path[len(read) :] for path in inside)
+                    yield each, frozenset(path for path in moved if len(path) <= MOST_PATH_PARTS)
