@@ -19,7 +19,7 @@ from collector.analysis.sql.resolve import (
 from collector.analysis.sql.resolve.functions import name_of
 from collector.analysis.sql.resolve.scope import Cte, Precedence, Scope
 from collector.analysis.sql.resolve.select_shape import SelectShape
-from collector.analysis.sql.resolve.values import Reads, Row, Text, Value, merged
+from collector.analysis.sql.resolve.values import Reads, Row, Text, Value
 from collector.analysis.sql.syntax.errors import Unreadable
 from collector.analysis.sql.syntax.marks import place_of
 from collector.model.problems import ProblemCode
@@ -243,8 +243,9 @@ def _after_projection(resolver: "Resolver", node: exp.Select, row: Row, scope: S
     if group := args.get("group"):
         _use_keys(resolver, group, row, scope, IndirectKind.GROUP_BY)
         if group.args.get("all"):
-            keys = [value for value in row.values if not value.is_aggregated]
-            resolver.reads.use(merged(keys), IndirectKind.GROUP_BY)
+            for value in row.values:
+                if not value.is_aggregated:
+                    resolver.reads.use(value, IndirectKind.GROUP_BY)
     for clause in ("having", "qualify"):
         if condition := args.get(clause):
             resolver.use(condition, scope, IndirectKind.FILTER)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from collector.model.names import AssetName
@@ -25,6 +26,7 @@ Transform: TypeAlias = tuple[int, Text]
 Flows: TypeAlias = dict[Origin | Problem, Transform]
 
 AS_IS: Transform = (COPIED, None)
+_STRENGTH = itemgetter(0)
 
 
 class Form(Enum):
@@ -80,11 +82,11 @@ class Value:
 
     @property
     def is_aggregated(self) -> bool:
-        return any(strength == AGGREGATED for strength, _ in self.flows.values())
+        return AGGREGATED in map(_STRENGTH, self.flows.values())
 
     @property
     def is_copy(self) -> bool:
-        return any(strength == COPIED for strength, _ in self.flows.values())
+        return COPIED in map(_STRENGTH, self.flows.values())
 
     @property
     def is_unresolved(self) -> bool:

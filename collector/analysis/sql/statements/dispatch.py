@@ -41,10 +41,11 @@ _WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 
 
 def read(statement: Statement, cursor: Cursor, *, is_last: bool) -> None:
-    chain, links = statement.dialect.statements.chain_operator, [cursor]
-    if chain and chain in cursor.tokens.words[cursor.at : cursor.end]:
-        links = cursor.split(chain)
-    *earlier, last = links
+    chain = statement.dialect.statements.chain_operator
+    if not chain or chain not in cursor.tokens.words[cursor.at : cursor.end]:
+        _read_one(statement, cursor, Scope(), is_last=is_last)
+        return
+    *earlier, last = cursor.split(chain)
     # In a chain, `$1` is the result of the statement before.
     results: list[Cte | None] = []
     for link in earlier:

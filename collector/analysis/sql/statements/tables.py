@@ -29,6 +29,7 @@ _TRAILERS = (
     *("COPY GRANTS", "WITH DATA", "WITH NO DATA", "WITH NO SCHEMA BINDING", "WITH CHECK OPTION"),
     *("WITH CASCADED CHECK OPTION", "WITH LOCAL CHECK OPTION"),
 )
+_TRAILER_ENDS = frozenset(trailer.split()[-1] for trailer in _TRAILERS)
 # What may follow a column's name where its type is left out.
 _NO_TYPE = ("", "COMMENT", "MASK", "NOT")
 
@@ -212,7 +213,7 @@ def _lacks_query(options: Cursor, creation: Creation) -> bool:
 
 def _without_trailer(query: Cursor) -> Cursor:
     """Some clauses of the CREATE come after its query."""
-    for trailer in _TRAILERS:
+    for trailer in _TRAILERS if query.tokens.words[query.end - 1] in _TRAILER_ENDS else ():
         if _ends_with(query, trailer):
             query.end -= len(trailer.split())
     return query

@@ -53,10 +53,10 @@ class Cursor:
 
     def take(self, *words: str) -> bool:
         """Steps over this sequence of words if it comes next."""
-        found = self.sees(*words)
-        if found:
+        if self.at < self.end and self.tokens.words[self.at] == words[0] and self.sees(*words):
             self.at += len(words)
-        return found
+            return True
+        return False
 
     def take_any(self, words: Collection[str]) -> str:
         word = self.peek()
@@ -169,14 +169,12 @@ class Cursor:
 
     def sees_query(self) -> bool:
         ahead = 0
-        while self.peek(ahead) == "(":
+        while (word := self.peek(ahead)) == "(":
             ahead += 1
-        word = self.peek(ahead)
-        following = self.peek(ahead + 1)
         if word == "VALUES":
-            return following in ("(", "-", "NULL", "TRUE", "FALSE", NUMBER, STRING)
+            return self.peek(ahead + 1) in ("(", "-", "NULL", "TRUE", "FALSE", NUMBER, STRING)
         if word == "TABLE":
-            return is_word(following)
+            return is_word(self.peek(ahead + 1))
         if word in ("PIVOT", "UNPIVOT"):
             return DIALECTS[self.tokens.grammar.name].queries.pivot_statements
         return word in ("SELECT", "WITH", "FROM")

@@ -92,11 +92,13 @@ class ExpressionText:
     def span(self, start: int, end: int) -> str:
         words, pieces, length = self._tokens.words, [], 0
         for at in range(start, end):
-            if at > start and words[at - 1] == NUMBER and self._ends_number(at):
+            before, word = words[at - 1], words[at]
+            if before == NUMBER and at > start and self._ends_number(at):
                 continue
-            is_fraction = self._starts_number(at)
+            # The dot of `.5` is a token of its own.
+            is_fraction = word == "." and words[at + 1 : at + 2] == [NUMBER]
             piece = "" if is_fraction else self._spelling(at)
-            if at > start and _is_spaced(words[at - 1], NUMBER if is_fraction else words[at]):
+            if at > start and _is_spaced(before, NUMBER if is_fraction else word):
                 piece = " " + piece
             length += len(piece)
             if length >= MAX_LENGTH:
@@ -104,11 +106,6 @@ class ExpressionText:
                 break
             pieces.append(piece)
         return "".join(pieces)
-
-    def _starts_number(self, at: int) -> bool:
-        """Whether this is the dot of `.5`, which is a token of its own."""
-        words = self._tokens.words
-        return words[at] == "." and words[at + 1 : at + 2] == [NUMBER]
 
     def _ends_number(self, at: int) -> bool:
         """Whether this is the `_000` of `1_000`, which must be masked with it."""

@@ -4,7 +4,8 @@ import logging
 import threading
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
+from itertools import compress, count
+from operator import attrgetter
 from typing import Any
 
 from sqlglot import exp
@@ -52,6 +53,8 @@ class Grammar:
     _tools: _Tools
     # Functions that sqlglot turns into nodes of their own, at times dropping or refusing arguments.
     rebuilt_calls: frozenset[str]
+    # The first words of keywords that have several.
+    _phrase_starts: frozenset[str]
 
     def tokenize(self, text: str) -> list[Token]:
         tokens = self._tools.tokenizer.tokenize(text)
@@ -61,8 +64,11 @@ class Grammar:
     def _rejoined(self, tokens: list[Token]) -> list[Token]:
         """A comment between the words of GROUP BY or the like hides the keyword from sqlglot."""
         keywords, absorbed = self._tools.tokenizer.KEYWORDS, set[int]()
-        for at in [at for at, token in enumerate(tokens) if token.comments]:
-            for start, size in product(range(max(at - 1, 0), at + 1), (3, 2)):
+        commented = compress(count(), map(attrgetter("comments"), tokens))
+        for start in (near for at in commented for near in range(max(at - 1, 0), at + 1)):
+            if tokens[start].text.upper().partition(" ")[0] not in self._phrase_starts:
+                continue
+            for size in (3, 2):
                 words = tokens[start : start + size]
                 phrase = " ".join(word.text for word in words).upper()
                 if len(words) == size and start not in absorbed and phrase in keywords:
@@ -104,4 +110,5 @@ def grammar_of(name: str) -> Grammar:
     if "JSON_TABLE" in (queries.row_functions or ()):
         # There, `COLUMNS (…)` is a clause.
         rebuilt -= {"COLUMNS"}
-    return Grammar(name, _Tools(dialect, type("ScriptTokenizer", (base,), settings)), rebuilt)
+    tools = _Tools(dialect, type("ScriptTokenizer", (base,), settings))
+    return Grammar(name, tools, rebuilt, frozenset(k.split()[0] for k in keywords if " " in k))

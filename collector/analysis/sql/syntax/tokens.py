@@ -4,6 +4,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from itertools import compress, count
+from operator import attrgetter
 
 from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import TokenType
@@ -43,6 +45,7 @@ _FIELDS_AFTER_COLON = frozenset(
 )
 _GENERIC_TYPES = frozenset({"STRUCT", "ARRAY", "MAP", "TABLE", "RANGE"})
 _REST_OF_A_NUMBER = re.compile(r"[_BO][\d_]+")
+_TYPE, _TEXT = attrgetter("token_type"), attrgetter("text")
 
 
 def is_word(word: str) -> bool:
@@ -68,8 +71,8 @@ class Tokens:
             self.text = before_unclosed(text, grammar.name) + " NULL"
             if not self._tokenize([]):
                 raise Unreadable(_NOT_CLOSED)
-        placeholder = _PLACEHOLDERS.get
-        self.words = [placeholder(token.token_type) or token.text.upper() for token in self.items]
+        texts = map(str.upper, map(_TEXT, self.items))
+        self.words: list[str] = list(map(_PLACEHOLDERS.get, map(_TYPE, self.items), texts))
         self.closer: dict[int, int] = {}
         self._faults: dict[int, Unreadable] = {}
         self._ends: list[int] = []
@@ -83,6 +86,8 @@ class Tokens:
             self.items = self.grammar.tokenize(self.text)
         except TokenError:
             return False
+        if not brackets:
+            return True
         found = [
             token.start for at in map(self.at_offset, brackets) for token in self.items[at : at + 1]
         ]
@@ -91,13 +96,16 @@ class Tokens:
     def _pair_brackets(self) -> None:
         words, size = self.words, len(self.words)
         opened: list[int] = []
-        for at in [at for at, word in enumerate(words) if word in _STRUCTURE]:
+        for at in self.positions(_STRUCTURE, 0, size):
             word = words[at]
-            if word in _CLOSER_OF:
+            if word == ".":
+                if at + 1 < size and words[at + 1][:1].isalpha():
+                    self.make_name(at + 1)
+            elif word in _CLOSER_OF:
                 opened.append(at)
                 if len(opened) > MAX_DEPTH:
                     self._fault(at, f"brackets nest over {MAX_DEPTH} deep", ProblemCode.TOO_DEEP)
-            elif word in ".:@":
+            elif word in ":@":
                 if at + 1 < size and self._is_member(at):
                     self.make_name(at + 1)
             elif word == ";":
@@ -109,12 +117,10 @@ class Tokens:
         self._end_statement(size, opened)
 
     def _is_member(self, at: int) -> bool:
-        """Whether the word after this dot, colon or at sign is a name, however it is spelt."""
+        """Whether the word after this colon or at sign is a name, however it is spelt."""
         following = self.words[at + 1]
         if not following[:1].isalpha():
             return False
-        if self.words[at] == ".":
-            return True
         is_field = following in _FIELDS_AFTER_COLON or self.words[at] == "@"
         is_field |= following == "CASE" and self.words[at - 1] != STRING
         return is_field and self.touches(at + 1)
@@ -166,6 +172,10 @@ class Tokens:
         """The index of the token that starts at this character."""
         return bisect_left(self.items, offset, key=lambda token: token.start)
 
+    def positions(self, wanted: Collection[str], start: int, end: int) -> Iterator[int]:
+        """The indexes of the wanted words in a range, inside its brackets too."""
+        return compress(count(start), map(wanted.__contains__, self.words[start:end]))
+
     def level(self, start: int, end: int) -> Iterator[int]:
         """The indexes in a range that are outside its brackets, with those that open one."""
         closer = self.closer.get
@@ -178,13 +188,15 @@ class Tokens:
         words, closer, cases, at = self.words, self.closer, 0, start
         while at < end:
             word = words[at]
-            if not cases and word in wanted and not self._is_operator_part(at):
+            if word in wanted and not cases and not self._is_operator_part(at):
                 return at
-            if word == "CASE":
+            if at in closer:
+                at = closer[at]
+            elif word == "CASE":
                 cases += 1
             elif cases and word == "END":
                 cases -= 1
-            at = closer.get(at, at) + 1
+            at += 1
         return end
 
     def _is_operator_part(self, at: int) -> bool:
@@ -211,19 +223,22 @@ class Tokens:
 
     def split(self, start: int, end: int, separator: str = ",") -> list[tuple[int, int]]:
         """The ranges between separators, without empty ones."""
-        words, angles = self.words, 0
+        words, closer, angles, at = self.words, self.closer, 0, start
         ranges = []
-        for at in self.level(start, end):
+        while at < end:
             word = words[at]
             if word == separator and not angles:
-                ranges.append((start, at))
+                if start < at:
+                    ranges.append((start, at))
                 start = at + 1
+            elif at in closer:
+                at = closer[at]
             elif word == "<" and words[at - 1] in _GENERIC_TYPES:
                 angles += 1
             elif word == ">" and angles:
                 angles -= 1
-        ranges.append((start, end))
-        return [(first, last) for first, last in ranges if first < last]
+            at += 1
+        return [*ranges, (start, end)] if start < end else ranges
 
     @cached_property
     def opener(self) -> dict[int, int]:
