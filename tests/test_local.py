@@ -19,6 +19,7 @@ from collector.client import ApiError, Client
 from collector.exchange import exports
 from tests.api.calling import NOW, Api, copies, share_routes
 from tests.api.fixtures import one_store  # noqa: F401
+from tests.sql.reading import finished
 
 SQL = "create table u as select a, b + 1 as c from t where b > 0; insert into v select * from w"
 # For each parameter that a question requires: a value that has an answer, and one that has none.
@@ -142,7 +143,7 @@ def test_parse_gives_what_a_batch_gives():
 
     result = local.parse(**request, tables=MappingProxyType({"db.s.t": iter("ab")}))
 
-    assert result == json.loads(answer((1, line)))
+    assert result == json.loads(finished(answer((1, line))))
     assert result["column_edges"] == [["DB.S.T.A", "DB.S.U.A"], ["DB.S.T.B", "DB.S.U.C"]]
     assert result.keys() == local.ParseResult.__annotations__.keys()
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from collector.dialects import DIALECTS, Dialect
 from collector.model.lookups import is_search, search_result
@@ -12,6 +12,9 @@ from collector.model.problems import Problem
 from collector.model.steps import Context, TableSchema, Write
 from collector.sync.cache.parse_task import analysis_of
 from collector.sync.plan.statement import NoSession, plan_statement
+
+if TYPE_CHECKING:
+    from collector.analysis.sql.syntax.tokens import Tokens
 
 _Defaults: TypeAlias = tuple[str | None, str | None]
 # Each table's column names in order, alone or with their types.
@@ -115,6 +118,7 @@ def preview(
     schema: str | None = None,
     tables: Tables | None = None,
     language: str = "sql",
+    tokens: "Tokens | None" = None,
 ) -> dict[str, Any]:
     rules = DIALECTS[dialect]
     context = Context(
@@ -123,7 +127,7 @@ def preview(
         rules.typed(schema) if schema else None,
     )
     catalog = TypedCatalog(tables or {}, context, sql if language == "sql" else _quoted_in(sql))
-    analysis = analysis_of(sql, context, catalog, language)
+    analysis = analysis_of(sql, context, catalog, language, tokens)
     plan = plan_statement(analysis, NoSession(catalog), rules, keep_assumed=True)
     return _as_json(plan.mapped.writes, plan.problems, rules)
 

@@ -19,13 +19,15 @@ import psutil
 
 from collector.model.errors import LineageError
 from collector.model.problems import Problem, ProblemCode
-from collector.workers.main import LENGTH
+from collector.workers.main import LENGTH, POSITION
 
 _TICK_SECONDS = 0.05
 # Extra time for starting up, and for a suspended process, whose own alarm cannot fire.
 _GRACE_SECONDS = 60.0
 _STARTS = 3
 _CHUNK = 1 << 20
+# All that a pipe holds.
+_PROGRESS_BYTES = 1 << 16
 _BOOTSTRAP = (
     "import sys; sys.path[:] = sys.argv[5:]; from collector.workers.main import serve; "
     "serve(*map(int, sys.argv[1:4]), float(sys.argv[4]))"
@@ -82,7 +84,7 @@ class _Process:
         with suppress(AttributeError, OSError):
             for descriptor in (self._requests, self._replies):
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _CHUNK)
-        self._started = 0
+        self._position = -1
         self._checked = self._moved = 0.0
         self.is_fresh = True
 
@@ -92,14 +94,14 @@ class _Process:
 
     def run(self, fn: Callable[[Any], object], items: Sequence[object]) -> list[bytes] | _Failure:
         request = pickle.dumps((fn, items), pickle.HIGHEST_PROTOCOL)
-        self._started = 0
+        self._position = -1
         reply = self._exchange(LENGTH.pack(len(request)) + request)
         if isinstance(reply, Problem):
             self.kill()
             self._child.wait()
-        self._count_progress()
+        self._follow_progress()
         if isinstance(reply, Problem):
-            return _Failure(self._started - 1, reply)
+            return _Failure(self._position, reply)
         self.is_fresh = False
         outcomes: list[bytes] = pickle.loads(reply)
         return outcomes
@@ -129,17 +131,20 @@ class _Process:
                     return problem
         return memoryview(reply)[LENGTH.size :]
 
-    def _count_progress(self) -> int:
+    def _follow_progress(self) -> bool:
+        """Whether the worker has moved on."""
         with suppress(BlockingIOError):
-            self._started += len(os.read(self._progress, 4096))
-        return self._started
+            if positions := os.read(self._progress, _PROGRESS_BYTES):
+                [self._position] = POSITION.unpack(positions[-POSITION.size :])
+                return True
+        return False
 
     def _overstep(self) -> Problem | None:
         now = time.monotonic()
         if now - self._checked < _TICK_SECONDS:
             return None
         self._checked = now
-        if self._started != self._count_progress():
+        if self._follow_progress():
             self._moved = now
         if now - self._moved > self._limits.seconds + _GRACE_SECONDS:
             return self._timeout()

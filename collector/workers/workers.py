@@ -3,9 +3,9 @@
 import pickle
 import pkgutil
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
 
 from collector.model.errors import LineageError
 from collector.model.problems import Problem
@@ -85,12 +85,22 @@ class Workers:
             cluster.executor, cluster.run, cluster.threads, stop=cluster.close, wait=cluster.wait
         )
 
+    @overload
+    def map(
+        self, fn: Callable[[Item], Generator[None, None, Result]], items: Iterable[Item]
+    ) -> Iterator[Result | Problem]: ...
+
+    @overload
     def map(
         self, fn: Callable[[Item], Result], items: Iterable[Item]
-    ) -> Iterator[Result | Problem]:
+    ) -> Iterator[Result | Problem]: ...
+
+    def map(self, fn: Callable[[Item], object], items: Iterable[Item]) -> Iterator[object]:
         """Starts on all items now, and gives a result or a problem for each, in order.
 
-        `fn` is importable, and may run more than once for an item.
+        `fn` is importable, and may run more than once for an item. If it is a generator, what it
+        returns is the result, and each `yield` lets other items catch up: one stage runs faster
+        over many items in a row, as its code stays in the CPU's caches.
         """
         waiting = list(items)
         even = -(-len(waiting) // (self.count * _BATCHES_A_WORKER))

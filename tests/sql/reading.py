@@ -25,6 +25,15 @@ def read(sql, dialect="bigquery", tables=None, **context):
     return analyse(sql, Context(dialect, **settings), Tables(dialect, tables or {}))
 
 
+def finished(stages):
+    """What a generator returns."""
+    while True:
+        try:
+            next(stages)
+        except StopIteration as end:
+            return end.value
+
+
 def only_step(sql, *args, **settings):
     [step] = read(sql, *args, **settings).steps
     return step

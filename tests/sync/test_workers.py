@@ -11,7 +11,7 @@ import pytest
 from collector.model.errors import LineageError
 from collector.model.problems import Problem
 from collector.workers.workers import Limits, Workers
-from tests.sync.worker_tasks import act, eventually, has_ended, pid_in
+from tests.sync.worker_tasks import act, act_in_stages, eventually, has_ended, pid_in
 
 ROOMY = Limits(seconds=120, memory_mb=500)
 
@@ -61,6 +61,26 @@ def test_only_the_guilty_item_becomes_a_problem(item, code, limits):
 def test_the_time_limit_is_for_each_item_not_for_its_batch():
     with Workers.local(1, Limits(1, 500)) as workers:
         assert list(workers.map(act, ["nap"] * 8)) == ["nap"] * 8
+
+
+def test_items_that_pause_keep_their_order_however_many_stages_they_have():
+    items = [[None] * (n % 3) + [n] for n in range(100)]
+    with Workers.local(1, ROOMY) as workers:
+        assert list(workers.map(act_in_stages, items)) == list(range(100))
+
+
+@pytest.mark.parametrize(("stage", "code"), [("crash", "worker_died"), ("raise", "internal_error")])
+def test_a_failure_in_a_later_stage_is_its_own_items(stage, code):
+    with Workers.local(1, ROOMY) as workers:
+        results = workers.map(act_in_stages, [[0, 1], [0, stage], [0, 3], [4]])
+        assert codes(results) == [1, code, 3, 4]
+
+
+@pytest.mark.slow
+def test_the_time_limit_is_for_all_of_an_items_stages_and_none_of_anothers():
+    items = [["nap", 0], ["nap"] * 10, *[["nap", 2]] * 6]
+    with Workers.local(1, Limits(1, 500)) as workers:
+        assert codes(workers.map(act_in_stages, items)) == [0, "timeout", *[2] * 6]
 
 
 def test_a_slow_leak_blames_no_item():

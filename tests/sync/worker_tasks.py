@@ -49,6 +49,13 @@ def act(item):
     return item
 
 
+def act_in_stages(stages):
+    for stage in stages:
+        result = act(stage)
+        yield
+    return result
+
+
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -1,9 +1,13 @@
 """The work that a parsing worker does. Pure, and light to import."""
 
-from typing import NamedTuple
+from collections.abc import Generator
+from typing import TYPE_CHECKING, NamedTuple
 
 from collector.model.names import AssetName
 from collector.model.steps import Analysis, Catalog, Context, TableSchema
+
+if TYPE_CHECKING:
+    from collector.analysis.sql.syntax.tokens import Tokens
 
 Lookups = tuple[tuple[AssetName, TableSchema | None], ...]
 
@@ -33,12 +37,14 @@ class _RecordedLookups:
         return answer
 
 
-def analysis_of(text: str, context: Context, catalog: Catalog, language: str) -> Analysis:
+def analysis_of(
+    text: str, context: Context, catalog: Catalog, language: str, tokens: "Tokens | None" = None
+) -> Analysis:
     # Only workers pay for loading the readers.
     if language == "sql":
         from collector.analysis.sql.analyse import analyse
 
-        return analyse(text, context, catalog, _read_python)
+        return analyse(text, context, catalog, _read_python, tokens)
     return _read_python(text, context, catalog, language)
 
 
@@ -50,7 +56,14 @@ def _read_python(
     return analyse_python(text, context, catalog, language)
 
 
-def parse(task: ParseTask) -> ParseResult:
+def parse(task: ParseTask) -> Generator[None, None, ParseResult]:
+    """It pauses between stages, as `Workers.map` allows."""
+    from collector.analysis.sql.ahead import read_ahead
+
+    tokens = None
+    if task.language == "sql":
+        tokens = yield from read_ahead(task.text, task.context.dialect)
     catalog = _RecordedLookups(task.tables)
-    analysis = analysis_of(task.text, task.context, catalog, task.language)
+    analysis = analysis_of(task.text, task.context, catalog, task.language, tokens)
+    yield
     return ParseResult(analysis, tuple(catalog.answers.items()))

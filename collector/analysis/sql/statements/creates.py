@@ -58,6 +58,12 @@ def _head(cursor: Cursor) -> tuple[set[str], str, bool]:
     return modifiers, what, cursor.take("IF", "NOT", "EXISTS")
 
 
+def takes_table_head(cursor: Cursor) -> bool:
+    """Takes all before the name. True if it makes a table, a view or a stream."""
+    modifiers, what, _ = _head(cursor)
+    return _kind_of(what, modifiers) is not None
+
+
 def create_unread(statement: Statement, cursor: Cursor) -> None:
     modifiers, what, if_absent = _head(cursor)
     if kind := _kind_of(what, modifiers):

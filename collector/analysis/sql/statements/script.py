@@ -61,12 +61,12 @@ class Script:
                 self.run(routine.text or "")
         session.queries = queries
 
-    def run(self, text: str) -> None:
+    def run(self, text: str, tokens: Tokens | None = None) -> None:
         if self.session.unread_routines:
             self._define_earlier_routines()
         whole, temps = len(self.steps), len(self._temps)
         try:
-            tokens = Tokens(text, grammar_of(self.session.dialect.name))
+            tokens = tokens or Tokens(text, grammar_of(self.session.dialect.name))
             everything = Cursor(tokens, 0, len(tokens.words))
             has_pipelines = self.session.dialect.statements.pipelines
             ordered = pipelines.in_dependency_order(everything) if has_pipelines else None

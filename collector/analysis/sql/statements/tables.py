@@ -158,7 +158,7 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
             statement.session.inside(write.target) if is_stored else nullcontext(),
             resolver.apart() if is_empty else nullcontext(),
         ):
-            row = resolver.read_query(_without_trailer(query), Scope())
+            row = resolver.read_query(without_trailer(query), Scope())
         if is_empty:
             row = Row(row.names, [NOTHING] * len(row.names), [Wildcard()] * bool(row.wildcards))
         if names and _may_match_by_name(statement, options, creation):
@@ -211,7 +211,7 @@ def _lacks_query(options: Cursor, creation: Creation) -> bool:
     return not options and creation.modifiers.isdisjoint(("STREAMING", "EVENT"))
 
 
-def _without_trailer(query: Cursor) -> Cursor:
+def without_trailer(query: Cursor) -> Cursor:
     """Some clauses of the CREATE come after its query."""
     for trailer in _TRAILERS if query.tokens.words[query.end - 1] in _TRAILER_ENDS else ():
         if _ends_with(query, trailer):

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import compress, count
 from operator import attrgetter
 
+from sqlglot import exp
 from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import TokenType
 
@@ -74,6 +75,8 @@ class Tokens:
         texts = map(str.upper, map(_TEXT, self.items))
         self.words: list[str] = list(map(_PLACEHOLDERS.get, map(_TYPE, self.items), texts))
         self.closer: dict[int, int] = {}
+        # The trees of queries that were parsed ahead, by their range.
+        self.parsed: dict[tuple[int, int], exp.Expr] = {}
         self._faults: dict[int, Unreadable] = {}
         self._ends: list[int] = []
         self._pair_brackets()

@@ -27,6 +27,8 @@ class Trees:
         self._repairs = repairs_of(self.tokens.grammar.name)
 
     def query(self, cursor: Cursor) -> exp.Expr:
+        if tree := self.tokens.parsed.pop((cursor.at, cursor.end), None):
+            return tree
         if not cursor.sees_query():
             raise cursor.error("expected a query")
         if cursor.peek() == "VALUES":
