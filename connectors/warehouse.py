@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from collector.model.plugin import (
     AssetName,
@@ -22,6 +22,7 @@ PAGE_ROWS = 10_000
 # The deadline of one request, among the many that a long query takes.
 LONGEST_REQUEST_SECONDS = 60.0
 _LONGEST_MESSAGE = 500
+_T = TypeVar("_T")
 
 
 class NotGranted(ConnectorError):
@@ -35,6 +36,16 @@ class UnknownColumn(ConnectorError):
 def concerns_one_query(error: ConnectorError) -> bool:
     """Whether other queries may still work, and asking this one again would not help."""
     return not error.transient and not isinstance(error, LoginError | InputError)
+
+
+def attempt(query: Callable[..., _T], *arguments: object) -> _T | ConnectorError:
+    """The result, or else the failure if it concerns only this query. Any other is raised."""
+    try:
+        return query(*arguments)
+    except ConnectorError as error:
+        if concerns_one_query(error):
+            return error
+        raise
 
 
 def struct(value: object) -> Struct:

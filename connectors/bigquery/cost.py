@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from collector.model.plugin import ConnectorError
-from connectors.warehouse import concerns_one_query
+from connectors.warehouse import attempt
 
 Estimate = Callable[[], int | None]
 
@@ -33,13 +33,8 @@ def describe_cost(catalog: Iterable[Estimate], day: Iterable[Estimate], cap: int
 
 def _billed(estimate: Estimate) -> int:
     """0 where there is no estimate. The relation's own check reports a refusal."""
-    try:
-        scanned = estimate()
-    except ConnectorError as error:
-        if concerns_one_query(error):
-            return 0
-        raise
-    return 0 if scanned is None else max(scanned, _LEAST_BILLED)
+    scanned = attempt(estimate)
+    return max(scanned, _LEAST_BILLED) if isinstance(scanned, int) else 0
 
 
 def _size(count: int) -> str:

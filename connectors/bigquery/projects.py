@@ -8,7 +8,7 @@ from connectors.bigquery import queries
 from connectors.bigquery.client import Client
 from connectors.bigquery.errors import Role
 from connectors.bigquery.settings import PROJECT_ID, BigQuerySettings, Region
-from connectors.warehouse import concerns_one_query
+from connectors.warehouse import attempt
 
 RELATION = "projects.list"
 _MOST_NAMED = 10
@@ -27,7 +27,7 @@ class Projects:
     def discover(self) -> list[Notice]:
         """Adds the visible projects. Any role makes one visible, so some may refuse to be read."""
         if self._notices is None:
-            others, regions = self.unconfigured(self._visible()), self._settings.regions
+            others, regions = self._others(), self._settings.regions
             history = [region for region in regions(others) if _works(self._try_history, region)]
             catalogs = regions(
                 project for project in others if _works(self._client.datasets, project)
@@ -41,7 +41,7 @@ class Projects:
     def offer(self) -> str | None:
         """For `lineage check`: what `discover_projects` would add."""
         try:
-            others = self.unconfigured(self._visible())
+            others = self._others()
         except ConnectorError:
             # Nothing that is configured depends on this listing.
             return None
@@ -49,12 +49,11 @@ class Projects:
             return None
         return f"also visible: {_some(others)}. To read them, set discover_projects: true"
 
-    def unconfigured(self, projects: list[str]) -> list[str]:
+    def _others(self) -> list[str]:
+        """Those that are visible, and not in the settings."""
         configured = {region.project for region in self._settings.catalog_regions}
-        return [project for project in projects if project not in configured]
-
-    def _visible(self) -> list[str]:
-        return [project for project in self._client.projects() if PROJECT_ID.fullmatch(project)]
+        visible = filter(PROJECT_ID.fullmatch, self._client.projects())
+        return [project for project in visible if project not in configured]
 
     def _try_history(self, region: Region) -> bool:
         """A dry run is free, and is refused as the query would be."""
@@ -69,12 +68,8 @@ class Projects:
 
 
 def _works(call: Callable[..., object], argument: Region | str) -> bool:
-    try:
-        return bool(call(argument))
-    except ConnectorError as error:
-        if concerns_one_query(error):
-            return False
-        raise
+    found = attempt(call, argument)
+    return bool(found) and not isinstance(found, ConnectorError)
 
 
 def _some(projects: list[str]) -> str:

@@ -24,7 +24,7 @@ from connectors.databricks import queries
 from connectors.databricks.listing import list_catalog, list_metastore
 from connectors.databricks.objects import HIVE, is_internal, is_user_schema, object_kind
 from connectors.databricks.session import Session
-from connectors.warehouse import Row, concerns_one_query
+from connectors.warehouse import Row, attempt, concerns_one_query
 
 _EVER = datetime(1970, 1, 1, tzinfo=UTC)
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -61,12 +61,8 @@ class Catalog:
         return self._tables
 
     def tables_if_listed(self) -> Mapping[AssetName, Table]:
-        try:
-            return self.tables()
-        except ConnectorError as error:
-            if concerns_one_query(error):
-                return {}
-            raise
+        tables = attempt(self.tables)
+        return {} if isinstance(tables, ConnectorError) else tables
 
     def read_tables(self, _since: datetime | None) -> Iterator[Record]:
         self._tables = self._failure = None

@@ -23,7 +23,7 @@ from collector.model.plugin import (
 from connectors.databricks.listing import shown_schemas
 from connectors.databricks.objects import HIVE, quoted
 from connectors.databricks.session import Session
-from connectors.warehouse import Row, concerns_one_query
+from connectors.warehouse import Row, attempt
 
 _ABSENT = re.compile("HIVE_METASTORE_DISABLED|NO_SUCH_CATALOG|CATALOG_NOT_FOUND")
 # SHOW TABLE EXTENDED prints `Key: value` lines. A view's text and a comment may span several.
@@ -44,22 +44,16 @@ class Hive:
     def read(self, last_read: datetime | None, stored: Stored | None = None) -> Iterator[Record]:
         stored = stored or Stored()
         describes = last_read is None or last_read.date() != utc_now().date()
-        try:
-            schemas = self._schemas()
-        except ConnectorError as error:
-            if not concerns_one_query(error):
-                raise
+        schemas = attempt(self._schemas)
+        if isinstance(schemas, ConnectorError):
             stored.keeps_all = True
-            yield Notice("hive_not_read", f"{HIVE} could not be listed: {error} {self._remedy()}")
+            yield Notice("hive_not_read", f"{HIVE} could not be listed: {schemas} {self._remedy()}")
             return
         for schema in schemas:
-            try:
-                rows = self._tables(schema)
-            except ConnectorError as error:
-                if not concerns_one_query(error):
-                    raise
+            rows = attempt(self._tables, schema)
+            if isinstance(rows, ConnectorError):
                 stored.keeps_all = True
-                yield self._unread(f"{HIVE}.{schema}", error)
+                yield self._unread(f"{HIVE}.{schema}", rows)
                 continue
             for row in rows:
                 yield from self._records(schema, row, describes=describes)
@@ -95,12 +89,11 @@ class Hive:
             location=None if view else _value(text, "Location"),
         )
         if asset.columns is None and describes:
-            try:
-                asset = replace(asset, columns=self._described(name))
-            except ConnectorError as error:
-                if not concerns_one_query(error):
-                    raise
-                yield self._unread(name.name, error)
+            columns = attempt(self._described, name)
+            if isinstance(columns, ConnectorError):
+                yield self._unread(name.name, columns)
+            else:
+                asset = replace(asset, columns=columns)
         yield asset
         if view:
             yield Definition(name, view[1], AssetKind.VIEW, *_defaults(text[view.end() :]))

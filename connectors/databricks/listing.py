@@ -7,7 +7,7 @@ from collector.model.plugin import ConnectorError, Problem, Unreadable, WindowTo
 from connectors.databricks import queries
 from connectors.databricks.objects import HIVE, is_user_schema, quoted
 from connectors.databricks.session import Session
-from connectors.warehouse import Row, concerns_one_query
+from connectors.warehouse import Row, attempt
 
 
 @dataclass
@@ -63,12 +63,9 @@ def shown_schemas(session: Session, catalog: str) -> list[str]:
 
 
 def _schemas(session: Session) -> dict[str, list[str]]:
-    try:
-        rows = session.query(queries.LIST_SCHEMAS, [queries.SCHEMAS])
-        pairs = [(row["catalog_name"], row["schema_name"]) for row in rows]
-    except ConnectorError as error:
-        if not concerns_one_query(error):
-            raise
+    rows = session.query(queries.LIST_SCHEMAS, [queries.SCHEMAS])
+    pairs = attempt(lambda: [(row["catalog_name"], row["schema_name"]) for row in rows])
+    if isinstance(pairs, ConnectorError):
         pairs = list(_shown_pairs(session))
     schemas: dict[str, list[str]] = {}
     for catalog, schema in sorted(pairs):

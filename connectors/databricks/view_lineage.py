@@ -1,6 +1,6 @@
 """What Unity Catalog recorded of a view when it was made or changed, however long ago."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 
 from collector.model.plugin import (
@@ -16,7 +16,7 @@ from connectors.databricks.catalog import Table
 from connectors.databricks.native import Source, surely_direct
 from connectors.databricks.objects import VIEW_TYPES, is_internal, object_name
 from connectors.databricks.session import Session
-from connectors.warehouse import Row, concerns_one_query
+from connectors.warehouse import Row, attempt
 
 _KEPT_DAYS = 395
 # The rows of one statement need not bear one time, or the time of the change that it made.
@@ -58,36 +58,32 @@ class ViewLineage:
         return columns
 
     def _read(self, relation: str, days: set[date], views: Collection[AssetName]) -> _Sightings:
-        found: _Sightings = {}
-        try:
-            for row in self._rows(relation, sorted(days & _kept_days())):
-                target, name = object_name(row["target"]), object_name(row["source"])
-                if target in views and name != target and not is_internal(name):
-                    is_view, direct = row["source_type"] in VIEW_TYPES, bool(row["direct"])
-                    source = Source(
-                        name, is_view, direct, row.get("source_column"), row.get("target_column")
-                    )
-                    found.setdefault(target, []).append((from_micros(row["event_micros"]), source))
-        except ConnectorError as error:
-            if not concerns_one_query(error):
-                raise
-            message = f"The lineage of views could not be read from {relation}: {error}"
+        rows = attempt(self._rows, relation, sorted(days & _kept_days()))
+        if isinstance(rows, ConnectorError):
+            message = f"The lineage of views could not be read from {relation}: {rows}"
             self.notices.append(Notice("view_lineage_not_read", message))
             return {}
+        found: _Sightings = {}
+        for row in rows:
+            target, name = object_name(row["target"]), object_name(row["source"])
+            if target in views and name != target and not is_internal(name):
+                is_view, direct = row["source_type"] in VIEW_TYPES, bool(row["direct"])
+                columns = row.get("source_column"), row.get("target_column")
+                source = Source(name, is_view, direct, *columns)
+                found.setdefault(target, []).append((from_micros(row["event_micros"]), source))
         return found
 
-    def _rows(self, relation: str, days: Sequence[date]) -> Iterator[Row]:
+    def _rows(self, relation: str, days: Sequence[date]) -> list[Row]:
         has = self._session.columns(relation, queries.NEWER_LINEAGE_COLUMNS) if days else None
         if has is None:
-            return
+            return []
         try:
-            rows = list(self._session.query(queries.view_sources(relation, has, days), [relation]))
+            return list(self._session.query(queries.view_sources(relation, has, days), [relation]))
         except WindowTooLarge:
             if len(days) == 1:
                 raise
             half = len(days) // 2
-            rows = [*self._rows(relation, days[:half]), *self._rows(relation, days[half:])]
-        yield from rows
+            return self._rows(relation, days[:half]) + self._rows(relation, days[half:])
 
 
 def _kept_days() -> set[date]:

@@ -29,7 +29,7 @@ from collector.model.plugin import (
 from connectors.redshift.client import Client, Query, literal
 from connectors.redshift.settings import REDSHIFT, RedshiftSettings
 from connectors.routines import create_statement
-from connectors.warehouse import NotGranted, Row, UnknownColumn, concerns_one_query
+from connectors.warehouse import NotGranted, Row, UnknownColumn, attempt, concerns_one_query
 
 COLUMNS = "SVV_ALL_COLUMNS"
 EXTERNAL_TABLES = "SVV_EXTERNAL_TABLES"
@@ -211,11 +211,7 @@ class Catalog:
             name, is_local = row["database_name"], (row["kind"] or "local").lower() == "local"
             if not is_local or name in (*_SYSTEM_DATABASES, self._settings.database):
                 continue
-            try:
-                self._view_rows(name)
-            except ConnectorError as error:
-                if not concerns_one_query(error):
-                    raise
+            if isinstance(error := attempt(self._view_rows, name), ConnectorError):
                 message = f"the views and procedures of {name} are not read: {error}"
                 self._notices.append(
                     Notice("database_not_read", f"{message}. {error.remedy or ''}")

@@ -21,7 +21,7 @@ from connectors.trino.event_format import TRINO
 from connectors.trino.session import Session, literal, quoted
 from connectors.trino.settings import TrinoSettings
 from connectors.trino.view_defaults import ViewDefaults
-from connectors.warehouse import concerns_one_query
+from connectors.warehouse import attempt
 
 CATALOGS = "system.metadata.catalogs"
 MATERIALIZED_VIEWS = "system.metadata.materialized_views"
@@ -56,13 +56,10 @@ class Catalogs:
             kinds[row["table_schema"]][row["table_name"]] = kind
         materialized = self._materialized_views(catalog)
         for schema, tables in sorted(kinds.items()):
-            columns: dict[str, tuple[Column, ...]] = {}
-            try:
-                columns = self._columns(catalog, schema)
-            except ConnectorError as error:
-                if not concerns_one_query(error):
-                    raise
-                yield Notice("columns_not_listed", f"{catalog}.{schema}: {error}")
+            columns = attempt(self._columns, catalog, schema)
+            if isinstance(columns, ConnectorError):
+                yield Notice("columns_not_listed", f"{catalog}.{schema}: {columns}")
+                columns = {}
             for table, kind in tables.items():
                 name = TRINO.table(catalog, schema, table)
                 self._listed.add(name)
