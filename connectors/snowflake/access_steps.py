@@ -49,6 +49,7 @@ class AccessRow:
 
     def __init__(self, row: Row, function_reads: FunctionReads) -> None:
         self._row = row
+        self._text: str = row.get("query_text") or ""
         self._function_reads = function_reads
         self._refusals: list[Problem] = []
 
@@ -59,7 +60,7 @@ class AccessRow:
 
     def steps(self) -> tuple[Step, ...]:
         """Raises ValueError when a column does not hold JSON."""
-        changes = list(self._objects(_json(self._row["object_modified_by_ddl"])))
+        changes = self._listed("object_modified_by_ddl")
         moves = tuple(step for change in changes if (step := self._move(change)))
         # A rename is listed as a write too, from the old name to the new.
         return moves or tuple(self._writes(changes))
@@ -67,10 +68,10 @@ class AccessRow:
     def reads(self) -> tuple[TableRead, ...]:
         """What it read, with the columns. Nothing, unless the record is whole."""
         try:
-            accessed = list(self._objects(_json(self._row["direct_objects_accessed"])))
+            accessed = self._listed("direct_objects_accessed")
             if any(is_function(found.get("objectDomain")) for found in accessed):
                 # Only the base objects have what a function read.
-                accessed += self._objects(_json(self._row.get("base_objects")))
+                accessed += self._listed("base_objects")
         except ValueError:
             return ()
         reads = []
@@ -106,7 +107,7 @@ class AccessRow:
             for change in changes
             if domain_of(change.get("operationType")) in ("CREATE", "REPLACE")
         }
-        modified = list(self._objects(_json(self._row["objects_modified"])))
+        modified = self._listed("objects_modified")
         moves_rows = modified and not self._copies_no_rows()
         by_functions = self._read_by_functions() if moves_rows else []
         read = [*self._tables_read(), *by_functions] if moves_rows else []
@@ -134,14 +135,15 @@ class AccessRow:
 
     def _feeds_every_target(self, read: list[AssetName]) -> bool:
         """INSERT ALL has one query for all its targets. A schema's clone has one for each."""
-        text = self._row["query_text"] or ""
-        if self._row["query_type"] == "MULTI_TABLE_INSERT" or _MULTI_TABLE_INSERT.search(text):
+        if self._row["query_type"] == "MULTI_TABLE_INSERT" or _MULTI_TABLE_INSERT.search(
+            self._text
+        ):
             return True
-        return len(set(read)) <= 1 and not _CLONE.search(text)
+        return len(set(read)) <= 1 and not _CLONE.search(self._text)
 
     def _origin(self, target: AssetName, read: list[AssetName]) -> list[AssetName]:
         """A clone keeps its name: A.S.T comes from B.S.T, or else from the only table T."""
-        if _CLONE.search(self._row["query_text"] or ""):
+        if _CLONE.search(self._text):
             for kept in (-2, -1):
                 ending = SNOWFLAKE.parts(target)[kept:]
                 found = {name for name in read if SNOWFLAKE.parts(name)[kept:] == ending}
@@ -152,7 +154,7 @@ class AccessRow:
 
     def _read_by_functions(self) -> list[AssetName]:
         """Only the base objects list these, mixed with the tables beneath the views."""
-        direct = list(self._objects(_json(self._row["direct_objects_accessed"])))
+        direct = self._listed("direct_objects_accessed")
         functions = [
             SNOWFLAKE.table(*self._complete(str(found.get("objectName")), found))
             for found in direct
@@ -161,7 +163,7 @@ class AccessRow:
         if not functions:
             return []
         views = self._names(o for o in direct if kind_of(o.get("objectDomain")) in SEEN_THROUGH)
-        base = set(self._names(self._objects(_json(self._row.get("base_objects")))))
+        base = set(self._names(self._listed("base_objects")))
         named = set(self._names(direct))
         # A view that was cut out, or has no usable name, may account for any base table.
         if base <= named or self._refusals:
@@ -173,11 +175,10 @@ class AccessRow:
 
     def _copies_no_rows(self) -> bool:
         """CREATE TABLE covers both CLONE and LIKE, and either may list its origin as read."""
-        text = self._row["query_text"] or ""
-        return self._row["query_type"] == "CREATE_TABLE" and not _CLONE.search(text)
+        return self._row["query_type"] == "CREATE_TABLE" and not _CLONE.search(self._text)
 
     def _tables_read(self) -> list[AssetName]:
-        return self._names(self._objects(_json(self._row["direct_objects_accessed"])))
+        return self._names(self._listed("direct_objects_accessed"))
 
     def _names(self, objects: Iterable[_Object]) -> list[AssetName]:
         return [name for found in objects if (name := self._name(found))]
@@ -203,6 +204,10 @@ class AccessRow:
     def _sources(self, column: _Object, level: str) -> list[_Object]:
         listed = column.get(f"{level}Sources") or column.get(f"{level}SourceColumns")
         return list(self._objects(listed))
+
+    def _listed(self, column: str) -> list[_Object]:
+        text = self._row.get(column)
+        return list(self._objects(orjson.loads(text) if text else None))
 
     def _objects(self, value: object) -> Iterator[_Object]:
         for item in value if isinstance(value, list) else [value]:
@@ -234,10 +239,6 @@ class AccessRow:
             last = "%" + last.removeprefix("%")
         context = (self._row["database_name"], self._row["schema_name"])
         return (*context[: max(2 - len(outer), 0)], *outer, last)
-
-
-def _json(value: str | None) -> object:
-    return orjson.loads(value) if value else None
 
 
 def _unwrapped(value: object) -> object:

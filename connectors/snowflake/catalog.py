@@ -129,13 +129,7 @@ class Catalog:
                 pipe = spelled(database, schema, row["pipe_name"])
                 yield hidden_definition(name, self.client.grant(f"MONITOR ON PIPE {pipe}"))
 
-    def functions(self, _since: datetime | None) -> Iterator[Record]:
-        return self._routines("FUNCTION")
-
-    def procedures(self, _since: datetime | None) -> Iterator[Record]:
-        return self._routines("PROCEDURE")
-
-    def _routines(self, kind: str) -> Iterator[Record]:
+    def routines(self, _since: datetime | None, kind: str) -> Iterator[Record]:
         """A new body needs CREATE OR REPLACE, so CREATED tells since when it holds."""
         sql = f"""SELECT t.{kind}_CATALOG AS IN_DATABASE, t.{kind}_SCHEMA AS IN_SCHEMA,
             t.{kind}_NAME AS NAME, t.ARGUMENT_SIGNATURE, t.DATA_TYPE, t.{kind}_LANGUAGE AS LANG,

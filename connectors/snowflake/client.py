@@ -69,6 +69,15 @@ class Client:
         role = self._settings.role or getattr(self._connection, "role", None)
         return f"GRANT {privilege} TO ROLE {spelled(role) if role else '<role>'};"
 
+    def grants_on(self, privilege: str, kind: str, parts: Sequence[str]) -> str:
+        """That of one object, with those that reach it."""
+        needed = (
+            f"{privilege} ON {kind} {spelled(*parts)}",
+            f"USAGE ON SCHEMA {spelled(*parts[:2])}",
+            f"USAGE ON DATABASE {spelled(parts[0])}",
+        )
+        return " ".join(map(self.grant, needed))
+
     def connect(self) -> Any:
         if self._connection is None:
             driver = load_driver()

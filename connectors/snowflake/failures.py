@@ -1,7 +1,7 @@
 """What the driver's errors mean for a sync."""
 
 import re
-from enum import Enum, auto
+from enum import Enum
 
 from collector.model.plugin import ConnectorError
 from connectors.warehouse import NotGranted
@@ -20,50 +20,27 @@ UNAVAILABLE = (NotGranted, Unsupported, Rejected)
 
 
 class Cause(Enum):
-    NOT_GRANTED = auto()
-    NO_WAREHOUSE = auto()
-    UNSUPPORTED = auto()
-    TIMEOUT = auto()
-    TOO_MUCH_DATA = auto()
-    SESSION_ENDED = auto()
-    TRANSPORT = auto()
-    OTHER = auto()
+    """Each with the error numbers and SQLSTATEs that mean it."""
+
+    NOT_GRANTED = (2003, 2043, 3001, "42501")
+    NO_WAREHOUSE = (606, "57P03")
+    UNSUPPORTED = ("0A000",)
+    TIMEOUT = (604, 630, "57014", "HYT00")
+    TOO_MUCH_DATA = (90030,)
+    SESSION_ENDED = (250002, 390104, 390111, 390112, 390114, 390303, 390318)
+    TRANSPORT = (603,)
+    OTHER = ()
 
 
-_BY_NUMBER = {
-    2003: Cause.NOT_GRANTED,
-    2043: Cause.NOT_GRANTED,
-    3001: Cause.NOT_GRANTED,
-    606: Cause.NO_WAREHOUSE,
-    604: Cause.TIMEOUT,
-    630: Cause.TIMEOUT,
-    603: Cause.TRANSPORT,
-    90030: Cause.TOO_MUCH_DATA,
-    250002: Cause.SESSION_ENDED,
-    390104: Cause.SESSION_ENDED,
-    390111: Cause.SESSION_ENDED,
-    390112: Cause.SESSION_ENDED,
-    390114: Cause.SESSION_ENDED,
-    390303: Cause.SESSION_ENDED,
-    390318: Cause.SESSION_ENDED,
-}
-_BY_STATE = {
-    "42501": Cause.NOT_GRANTED,
-    "57P03": Cause.NO_WAREHOUSE,
-    "0A000": Cause.UNSUPPORTED,
-    "57014": Cause.TIMEOUT,
-    "HYT00": Cause.TIMEOUT,
-}
+_BY_CODE: dict[object, Cause] = {code: cause for cause in Cause for code in cause.value}
 _SIGNED_ADDRESS = re.compile(r"\?[\w-]+=[^\s'\")]*")
 _LONGEST_MESSAGE = 500
 
 
 def cause_of(error: Exception) -> Cause:
-    known = _BY_NUMBER.get(getattr(error, "errno", 0)) or _BY_STATE.get(
-        getattr(error, "sqlstate", "")
-    )
-    if known:
-        return known
+    for kind in ("errno", "sqlstate"):
+        if known := _BY_CODE.get(getattr(error, kind, None)):
+            return known
     # Only a statement that Snowflake itself turned down is sure to fail again.
     return Cause.OTHER if type(error).__name__ == "ProgrammingError" else Cause.TRANSPORT
 

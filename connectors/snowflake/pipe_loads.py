@@ -48,14 +48,9 @@ def read_pipe_loads(client: Client, since: datetime | None) -> Iterator[Record]:
         )
         return
     for pipe in sorted(_unlisted(client, loads)):
-        needed = (
-            f"MONITOR ON PIPE {spelled(*pipe)}",
-            f"USAGE ON SCHEMA {spelled(*pipe[:2])}",
-            f"USAGE ON DATABASE {spelled(pipe[0])}",
-        )
         message = (
             f"the pipe {spelled(*pipe)} loads files but is not visible in PIPES. Unless it is "
-            f"new in the last 3 hours: {' '.join(map(client.grant, needed))}"
+            f"new in the last 3 hours: {client.grants_on('MONITOR', 'PIPE', pipe)}"
         )
         yield Unreadable(Problem("hidden_pipe", message), SNOWFLAKE.table(*pipe).name)
     yield from map(_lineage, loads)

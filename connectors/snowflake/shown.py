@@ -8,7 +8,7 @@ from collector.model.plugin import SNOWFLAKE, AssetKind, Definition, Record
 from connectors.snowflake.catalog import hidden_definition, name_parts
 from connectors.snowflake.client import OBJECT_VIEWER, Client, Query
 from connectors.snowflake.failures import Unsupported
-from connectors.snowflake.sql import ACCOUNT_USAGE, literal, quoted, spelled
+from connectors.snowflake.sql import ACCOUNT_USAGE, literal, quoted
 from connectors.warehouse import NotGranted, Row
 
 SHOW_LIMIT = 10_000
@@ -52,7 +52,9 @@ def read_definitions(
         if text := found.get(parts):
             yield Definition(name, text, shown.kind, parts[0], parts[1])
         elif expected is None or parts in expected:
-            yield hidden_definition(name, _remedy(client, shown, parts))
+            yield hidden_definition(
+                name, client.grants_on(shown.privilege, shown.object_type, parts)
+            )
 
 
 def _listed(client: Client, shown: Shown) -> set[tuple[str, str, str]] | None:
@@ -62,15 +64,6 @@ def _listed(client: Client, shown: Shown) -> set[tuple[str, str, str]] | None:
         return {name_parts(row) for row in client.rows(Query(sql, needs=OBJECT_VIEWER))}
     except NotGranted:
         return None
-
-
-def _remedy(client: Client, shown: Shown, parts: tuple[str, str, str]) -> str:
-    privileges = (
-        f"{shown.privilege} ON {shown.object_type} {spelled(*parts)}",
-        f"USAGE ON SCHEMA {spelled(*parts[:2])}",
-        f"USAGE ON DATABASE {spelled(parts[0])}",
-    )
-    return " ".join(map(client.grant, privileges))
 
 
 def shown_parts(row: Row) -> tuple[str, str, str]:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from operator import itemgetter
-from typing import NamedTuple
 
 from collector.model.plugin import (
     SNOWFLAKE,
@@ -27,7 +26,7 @@ from connectors.snowflake.client import Client, Query
 from connectors.snowflake.objects import kind_of, object_name, parts_of
 from connectors.snowflake.shown import show, shown_parts
 from connectors.snowflake.sql import ACCOUNT_USAGE
-from connectors.warehouse import NotGranted
+from connectors.warehouse import NotGranted, Row
 
 STREAMS = f"{ACCOUNT_USAGE}.STREAMS"
 SHOW_STREAMS = "SHOW STREAMS"
@@ -52,18 +51,9 @@ _WATCHED_COLUMNS = f"""SELECT t.TABLE_CATALOG, t.TABLE_SCHEMA, t.TABLE_NAME, c.C
 _stream_parts = itemgetter("stream_catalog", "stream_schema", "stream_name")
 
 
-class _Stream(NamedTuple):
-    parts: tuple[str, str, str]
-    watches: str | None
-    source_type: str | None
-
-
 def read_streams(client: Client, since: datetime | None) -> Iterator[Record]:
     try:
-        streams = [
-            _Stream(_stream_parts(row), row["table_name"], row["source_type"])
-            for row in client.rows(Query(_STREAMS))
-        ]
+        streams = list(client.rows(Query(_STREAMS)))
     except NotGranted:
         # Snowflake names no database role for this view, so least privilege may not reach it.
         yield Notice(
@@ -77,18 +67,17 @@ def read_streams(client: Client, since: datetime | None) -> Iterator[Record]:
     for row in client.rows(Query(_WATCHED_COLUMNS)) if streams else ():
         column = Column(row["column_name"], row["data_type"])
         columns[SNOWFLAKE.table(*name_parts(row))].append(column)
-    for stream in streams:
-        yield from _records(stream, columns)
+    for row in streams:
+        yield from _records(SNOWFLAKE.table(*_stream_parts(row)), row, columns)
 
 
 def read_shown_streams(client: Client, _since: datetime | None) -> Iterator[Record]:
     for row in show(client, SHOW_STREAMS):
-        yield from _records(_Stream(shown_parts(row), row["table_name"], row["source_type"]), {})
+        yield from _records(SNOWFLAKE.table(*shown_parts(row)), row, {})
 
 
-def _records(stream: _Stream, columns: dict[AssetName, list[Column]]) -> Iterator[Record]:
-    name = SNOWFLAKE.table(*stream.parts)
-    source = object_name(kind_of(stream.source_type or "TABLE"), parts_of(stream.watches or ""))
+def _records(name: AssetName, row: Row, columns: dict[AssetName, list[Column]]) -> Iterator[Record]:
+    source = object_name(kind_of(row["source_type"] or "TABLE"), parts_of(row["table_name"] or ""))
     if source is None:
         yield Unreadable(_NO_SOURCE, name.name)
         return
