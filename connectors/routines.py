@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from collector.model.plugin import Dialect
+from connectors.warehouse import quoted
 
 
 def create_statement(
@@ -18,10 +19,9 @@ def create_statement(
 
     Without a `body`, as when the catalog hides it, each call of the routine is a problem.
     """
-    quote, language = dialect.quote, (language or "SQL").upper()
+    language = (language or "SQL").upper()
     kind = "PROCEDURE" if "PROCEDURE" in kind.upper() else "FUNCTION"
-    quoted = ".".join(quote + part.replace(quote, quote * 2) + quote for part in name)
-    head = f"CREATE {kind} {quoted}{parameters or '()'}"
+    head = f"CREATE {kind} {quoted(*name, quote=dialect.quote)}{parameters or '()'}"
     head += f" RETURNS {returns}" if returns else ""
     head += f" LANGUAGE {language}"
     if not body or not body.strip() or body.strip().upper() == "<REDACTED>":

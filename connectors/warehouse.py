@@ -48,6 +48,16 @@ def attempt(query: Callable[..., _T], *arguments: object) -> _T | ConnectorError
         raise
 
 
+def quoted(*parts: str, quote: str = '"') -> str:
+    """An identifier for stored names, whatever they hold."""
+    return ".".join(quote + part.replace(quote, quote * 2) + quote for part in parts)
+
+
+def literal(text: str) -> str:
+    """A string, for a warehouse in which a backslash escapes."""
+    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
 def struct(value: object) -> Struct:
     return value if isinstance(value, Mapping) else {}
 

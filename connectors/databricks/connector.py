@@ -1,6 +1,6 @@
 """The feeds and checks of a `databricks` source."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
 from typing import ClassVar
@@ -13,6 +13,7 @@ from collector.model.plugin import (
     Feed,
     History,
     ProblemCode,
+    Record,
     Snapshot,
     SourceInfo,
     Window,
@@ -141,8 +142,8 @@ class DatabricksConnector:
     def _probes(self) -> Iterator[Probe]:
         yield Probe("login", self._try_login)
         yield Probe(queries.TABLES, self._try_tables)
-        yield Probe(queries.COLUMNS, self._try_columns)
-        yield Probe(queries.ROUTINES, self._try_routines)
+        yield Probe(queries.COLUMNS, partial(_try_first, self._catalog.read_columns(None)))
+        yield Probe(queries.ROUTINES, partial(_try_first, read_routines(self._session, None)))
         yield Probe(queries.VIEWS, self._try_views)
         # Reads need no grant of their own.
         for feed in self._histories(with_reads=False):
@@ -159,19 +160,13 @@ class DatabricksConnector:
             return f"tables and views: {count}"
         raise ConnectorError("no table is visible", remedy=self._catalog.browse_grant())
 
-    def _try_columns(self) -> None:
-        next(self._catalog.read_columns(None), None)
-
-    def _try_routines(self) -> None:
-        next(read_routines(self._session, None), None)
-
     def _try_views(self) -> str:
         texts, hidden, _ = self._views.texts()
         return f"definitions: {len(texts)}" + (f", hidden: {len(hidden)}" if hidden else "")
 
     def _try_history(self, feed: History) -> None:
         now = utc_now()
-        next(iter(feed.read(Window(now - timedelta(hours=1), now))), None)
+        _try_first(feed.read(Window(now - timedelta(hours=1), now)))
         if feed.relation == queries.HISTORY:
             self._try_text(now - timedelta(days=7))
 
@@ -183,3 +178,7 @@ class DatabricksConnector:
         hidden = [p for p in problems if p and p.code == ProblemCode.REDACTED]
         if hidden and len(hidden) == len(problems):
             raise ConnectorError("the statements' text cannot be read", remedy=hidden[0].message)
+
+
+def _try_first(records: Iterable[Record]) -> None:
+    next(iter(records), None)

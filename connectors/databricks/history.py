@@ -62,8 +62,8 @@ class QueryHistory:
 
     def _rows(self, window: Window) -> Iterator[Row]:
         sql = queries.history(
-            self._session.columns(queries.HISTORY, queries.NEWER_HISTORY_COLUMNS) or frozenset(),
-            self._session.columns(queries.TABLE_LINEAGE, queries.NEWER_LINEAGE_COLUMNS),
+            self._session.columns(queries.HISTORY) or frozenset(),
+            self._session.columns(queries.TABLE_LINEAGE),
         )
         bounds = queries.bounds(window, self._settings.longest_statement)
         with self._limit.reading(window):

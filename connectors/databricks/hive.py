@@ -99,7 +99,7 @@ class Hive:
             yield Definition(name, view[1], AssetKind.VIEW, *_defaults(text[view.end() :]))
 
     def _described(self, name: AssetName) -> tuple[Column, ...] | None:
-        command = f"DESCRIBE TABLE {'.'.join(map(quoted, DATABRICKS.parts(name)))}"
+        command = f"DESCRIBE TABLE {quoted(*DATABRICKS.parts(name))}"
         columns = []
         for row in self._session.query(command, []):
             # A heading such as `# Partition Information` ends the columns.

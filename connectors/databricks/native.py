@@ -48,7 +48,7 @@ class Lineage:
         self._limit = ScanLimit(settings.longest_statement)
 
     def read_tables(self, window: Window) -> Iterator[Record]:
-        has = self._has(queries.TABLE_LINEAGE) or frozenset()
+        has = self._session.columns(queries.TABLE_LINEAGE) or frozenset()
         named: set[AssetName] = set()
         for record in self._read(
             partial(queries.table_lineage, has), queries.TABLE_LINEAGE, window
@@ -60,25 +60,21 @@ class Lineage:
         yield from self._catalog.unlisted(named)
 
     def read_columns(self, window: Window) -> Iterator[Record]:
-        has = self._has(queries.COLUMN_LINEAGE) or frozenset()
-        query = partial(queries.column_lineage, has, tables_have=self._has(queries.TABLE_LINEAGE))
-        return self._read(query, queries.COLUMN_LINEAGE, window)
-
-    def _has(self, relation: str) -> frozenset[str] | None:
-        return self._session.columns(relation, queries.NEWER_LINEAGE_COLUMNS)
-
-    def _has_history(self) -> bool:
-        return (
-            self._settings.query_history
-            and self._session.columns(queries.HISTORY, queries.NEWER_HISTORY_COLUMNS) is not None
+        has = self._session.columns(queries.COLUMN_LINEAGE) or frozenset()
+        query = partial(
+            queries.column_lineage, has, tables_have=self._session.columns(queries.TABLE_LINEAGE)
         )
+        return self._read(query, queries.COLUMN_LINEAGE, window)
 
     def _read(
         self, query: Callable[[bool], str], relation: str, window: Window
     ) -> Iterator[NativeLineage | Ignored]:
         """The query history says which statements failed. It is joined, or else read in parts."""
         bounds = queries.bounds(window, self._settings.longest_statement)
-        has_history, statements = self._has_history(), {}
+        has_history = (
+            self._settings.query_history and self._session.columns(queries.HISTORY) is not None
+        )
+        statements = {}
         joins = has_history and not self._limit.is_lowered
         with self._limit.reading(window):
             if has_history and not joins:

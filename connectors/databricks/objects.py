@@ -1,8 +1,10 @@
 """Tables and paths as the system tables name them."""
 
 import re
+from functools import partial
 
 from collector.model.plugin import DATABRICKS, AssetKind, AssetName
+from connectors import warehouse
 
 HIVE = "hive_metastore"
 VIEW_TYPES = ("VIEW", "METRIC_VIEW")
@@ -39,5 +41,4 @@ def is_user_schema(catalog: str, schema: str) -> bool:
     return catalog not in ("system", "__databricks_internal") and schema != "information_schema"
 
 
-def quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
+quoted = partial(warehouse.quoted, quote=DATABRICKS.quote)

@@ -30,8 +30,10 @@ JOB_RUNS = "system.lakeflow.job_run_timeline"
 PIPELINES = "system.lakeflow.pipelines"
 PIPELINE_RUNS = "system.lakeflow.pipeline_update_timeline"
 
-NEWER_HISTORY_COLUMNS = ("query_tags", "client_application")
-NEWER_LINEAGE_COLUMNS = ("direct_access", "entity_metadata")
+NEWER_COLUMNS = {
+    HISTORY: ("query_tags", "client_application"),
+    **dict.fromkeys((TABLE_LINEAGE, COLUMN_LINEAGE), ("direct_access", "entity_metadata")),
+}
 
 Has = frozenset[str]
 

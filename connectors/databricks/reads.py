@@ -27,6 +27,7 @@ from connectors.databricks.session import OWN_COMMENT, Parameters, Session
 from connectors.read_groups import SESSION_REACH, from_midnight, read_group
 from connectors.warehouse import Row
 
+_LINEAGE = queries.TABLE_LINEAGE, queries.COLUMN_LINEAGE
 _REACH_MICROS = SESSION_REACH // timedelta(microseconds=1)
 _ended = itemgetter("end_micros")
 
@@ -48,8 +49,8 @@ class StatementReads(QueryHistory):
 
     def _rows(self, window: Window) -> Iterator[Row]:
         sql = read_queries.statements(
-            self._session.columns(queries.HISTORY, queries.NEWER_HISTORY_COLUMNS) or frozenset(),
-            *_lineage_columns(self._session),
+            self._session.columns(queries.HISTORY) or frozenset(),
+            *map(self._session.columns, _LINEAGE),
             # A part of a scan does not show what the session did before it.
             one_by_one=self._limit.is_lowered,
         )
@@ -71,7 +72,8 @@ class StatementReads(QueryHistory):
         one, native = self._statement(row), _tables_read(row)
         uses_hive = names_hive(row["statement_text"] or "")
         is_on_cluster = (row["compute"] or {}).get("type") not in (None, "WAREHOUSE")
-        if is_on_cluster and not (native or uses_hive) and self._has_lineage:
+        has_lineage = self._session.columns(queries.TABLE_LINEAGE) is not None
+        if is_on_cluster and not (native or uses_hive) and has_lineage:
             # Its lineage rows do not name it, so `unlisted_reads` counts it.
             return Ignored()
         if native and one == Ignored("not_sql"):
@@ -87,13 +89,9 @@ class StatementReads(QueryHistory):
             native=native if is_whole or not is_parsed else (),
         )
 
-    @property
-    def _has_lineage(self) -> bool:
-        return _lineage_columns(self._session)[0] is not None
-
 
 def unlisted_reads(session: Session, with_history: bool, window: Window) -> Iterator[Record]:
-    tables, columns = _lineage_columns(session)
+    tables, columns = map(session.columns, _LINEAGE)
     sql = read_queries.unlisted(tables or frozenset(), columns, with_history=with_history)
     for row in session.query(sql, [queries.TABLE_LINEAGE], _bounds(window)):
         dashboard = read_entity({"dashboard_id": row["dashboard"]}, None).dashboard
@@ -108,13 +106,6 @@ def unlisted_reads(session: Session, with_history: bool, window: Window) -> Iter
         native = _tables_read(row)
         key, size = row["group_key"], row["group_size"]
         yield read_group(one, key, size, native=native) if native else Ignored()
-
-
-def _lineage_columns(session: Session) -> tuple[queries.Has | None, queries.Has | None]:
-    return (
-        session.columns(queries.TABLE_LINEAGE, queries.NEWER_LINEAGE_COLUMNS),
-        session.columns(queries.COLUMN_LINEAGE, queries.NEWER_LINEAGE_COLUMNS),
-    )
 
 
 def _bounds(window: Window) -> dict[str, date]:

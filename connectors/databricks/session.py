@@ -12,6 +12,7 @@ from connectors.checks import import_driver
 from connectors.databricks.errors import TagsRefused, Unavailable, translate
 from connectors.databricks.oauth import fetch_token
 from connectors.databricks.objects import quoted
+from connectors.databricks.queries import NEWER_COLUMNS
 from connectors.databricks.settings import DatabricksSettings
 from connectors.markers import OWN_TAG
 from connectors.warehouse import (
@@ -55,9 +56,10 @@ class Session:
                 error.remedy += " -- an account admin may have to enable the system schema first"
             raise
 
-    def columns(self, relation: str, wanted: Sequence[str]) -> frozenset[str] | None:
-        """Those of the newer columns that this account has; None if it cannot read `relation`."""
+    def columns(self, relation: str) -> frozenset[str] | None:
+        """Those of its newer columns that this account has; None if it cannot read `relation`."""
         if relation not in self._columns:
+            wanted = NEWER_COLUMNS[relation]
             try:
                 has_all = self._has(relation, wanted)
                 found = (c for c in wanted if has_all or self._has(relation, [c]))

@@ -74,7 +74,7 @@ class ViewLineage:
         return found
 
     def _rows(self, relation: str, days: Sequence[date]) -> list[Row]:
-        has = self._session.columns(relation, queries.NEWER_LINEAGE_COLUMNS) if days else None
+        has = self._session.columns(relation) if days else None
         if has is None:
             return []
         try:

@@ -169,7 +169,7 @@ def _metric_view(name: AssetName, text: str) -> str:
     """The catalog holds the YAML alone."""
     if text[:7].upper() == "CREATE ":
         return text
-    full_name = ".".join(map(quoted, DATABRICKS.parts(name)))
+    full_name = quoted(*DATABRICKS.parts(name))
     return f"CREATE VIEW {full_name} WITH METRICS LANGUAGE YAML AS $$\n{text}\n$$"
 
 

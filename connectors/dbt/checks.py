@@ -12,6 +12,7 @@ from collector.model.plugin import AssetName, Code, InputError, Job
 from connectors.dbt.artifacts import Node
 from connectors.dbt.project import Project
 from connectors.files.decoding import TextFile
+from connectors.warehouse import quoted
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*")
 
@@ -77,6 +78,5 @@ def _is_the_seed(text: str, node: Node, *, is_beside_manifest: bool) -> bool:
 
 
 def _quoted(project: Project, name: str) -> str:
-    quote = project.rules.quote
     stored = project.rules.column(name, quoted=not _PLAIN_NAME.fullmatch(name))
-    return quote + stored.replace(quote, quote * 2) + quote
+    return quoted(stored, quote=project.rules.quote)

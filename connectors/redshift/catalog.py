@@ -26,10 +26,17 @@ from collector.model.plugin import (
     WindowTooLarge,
     Write,
 )
-from connectors.redshift.client import Client, Query, literal
+from connectors.redshift.client import Client, Query
 from connectors.redshift.settings import REDSHIFT, RedshiftSettings
 from connectors.routines import create_statement
-from connectors.warehouse import NotGranted, Row, UnknownColumn, attempt, concerns_one_query
+from connectors.warehouse import (
+    NotGranted,
+    Row,
+    UnknownColumn,
+    attempt,
+    concerns_one_query,
+    literal,
+)
 
 COLUMNS = "SVV_ALL_COLUMNS"
 EXTERNAL_TABLES = "SVV_EXTERNAL_TABLES"

@@ -10,7 +10,7 @@ from collector.model.plugin import ConnectorError, LoginError, Window, WindowToo
 from connectors.checks import import_driver
 from connectors.markers import OWN_TAG
 from connectors.redshift.settings import RedshiftSettings
-from connectors.warehouse import PAGE_ROWS, NotGranted, Row, UnknownColumn, first_line
+from connectors.warehouse import PAGE_ROWS, NotGranted, Row, UnknownColumn, first_line, quoted
 
 _MARK = f'/* {{"app": "{OWN_TAG}"}} */'
 # The socket waits a little longer than the server, which then cancels the query itself.
@@ -33,10 +33,6 @@ class Query(NamedTuple):
     sliced: bool = False
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
-
-
 def timestamp(at: datetime) -> str:
     return f"CAST('{at.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}' AS timestamp)"
 
@@ -57,7 +53,7 @@ class Client:
 
     @property
     def grantee(self) -> str:
-        return '"' + (self._settings.user or "<user>").replace('"', '""') + '"'
+        return quoted(self._settings.user or "<user>")
 
     def grant(self, relation: str) -> str:
         if relation.upper() == "SYS_TRANSACTION_HISTORY" or relation.startswith("pg_"):

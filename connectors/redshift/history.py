@@ -8,7 +8,7 @@ from collector.model.plugin import Ignored, Notice, Record, RunStatus, Statement
 from connectors.markers import DASHBOARD_CLUES
 from connectors.read_groups import uncounted
 from connectors.redshift.catalog import Catalog
-from connectors.redshift.client import Client, Query, literal, numbers, within
+from connectors.redshift.client import Client, Query, numbers, within
 from connectors.redshift.rows import (
     QUERY_HISTORY,
     QUERY_TEXT,
@@ -18,7 +18,7 @@ from connectors.redshift.rows import (
 )
 from connectors.redshift.text import PIECE, joined
 from connectors.redshift.touched import Touched, read_touched
-from connectors.warehouse import Dashboards, Row
+from connectors.warehouse import Dashboards, Row, literal
 
 TRANSACTIONS = "SYS_TRANSACTION_HISTORY"
 

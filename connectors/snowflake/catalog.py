@@ -32,11 +32,10 @@ from connectors.snowflake.sql import (
     creates_temporary,
     from_millis,
     millis_of,
-    quoted,
     spelled,
     to_millis,
 )
-from connectors.warehouse import NotGranted, Row
+from connectors.warehouse import NotGranted, Row, quoted
 
 # Twice the documented lag of the object views.
 _LAG = timedelta(hours=3)

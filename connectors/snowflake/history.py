@@ -11,15 +11,13 @@ from connectors.snowflake.sql import (
     ACCOUNT_USAGE,
     TIME,
     from_millis,
-    literal,
     literals,
     millis_of,
-    quoted,
     spelled,
     to_millis,
     within,
 )
-from connectors.warehouse import Dashboards, Row
+from connectors.warehouse import Dashboards, Row, literal, quoted
 
 QUERY_HISTORY = f"{ACCOUNT_USAGE}.QUERY_HISTORY"
 FUNCTION_LIMIT = 10_000

@@ -12,8 +12,8 @@ from connectors.snowflake.client import GOVERNANCE_VIEWER, Client, Query
 from connectors.snowflake.function_reads import FunctionReads
 from connectors.snowflake.history import IS_READ, QUERY_HISTORY
 from connectors.snowflake.rows import history_record
-from connectors.snowflake.sql import TIME, from_millis, literal, millis_of, to_millis, within
-from connectors.warehouse import Row
+from connectors.snowflake.sql import TIME, from_millis, millis_of, to_millis, within
+from connectors.warehouse import Row, literal
 
 _DAY_MILLIS = timedelta(days=1) // timedelta(milliseconds=1)
 _REACH_MILLIS = SESSION_REACH // timedelta(milliseconds=1)

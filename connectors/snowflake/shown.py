@@ -8,8 +8,8 @@ from collector.model.plugin import SNOWFLAKE, AssetKind, Definition, Record
 from connectors.snowflake.catalog import hidden_definition, name_parts
 from connectors.snowflake.client import OBJECT_VIEWER, Client, Query
 from connectors.snowflake.failures import Unsupported
-from connectors.snowflake.sql import ACCOUNT_USAGE, literal, quoted
-from connectors.warehouse import NotGranted, Row
+from connectors.snowflake.sql import ACCOUNT_USAGE
+from connectors.warehouse import NotGranted, Row, literal, quoted
 
 SHOW_LIMIT = 10_000
 

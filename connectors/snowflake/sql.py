@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
+from connectors.warehouse import literal, quoted
+
 ACCOUNT_USAGE = "SNOWFLAKE.ACCOUNT_USAGE"
 # A bound datetime loses its zone on the way, so times travel as epoch milliseconds.
 TIME = "TO_TIMESTAMP_LTZ(?, 3)"
@@ -31,19 +33,9 @@ def within(column: str) -> str:
     return f"{column} >= {TIME} AND {column} < {TIME}"
 
 
-def quoted(*parts: str) -> str:
-    """An identifier for stored names, whatever they hold."""
-    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
-
-
 def spelled(*parts: str) -> str:
-    """The same for a person to read or paste: quoted only where it must be."""
+    """A name for a person to read or paste: quoted only where it must be."""
     return ".".join(part if _PLAIN.fullmatch(part) else quoted(part) for part in parts)
-
-
-def literal(text: str) -> str:
-    """For constants and for SHOW, which takes no binds."""
-    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
 
 
 def literals(texts: Iterable[str]) -> str:

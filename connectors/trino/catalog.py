@@ -18,10 +18,10 @@ from collector.model.plugin import (
     Unreadable,
 )
 from connectors.trino.event_format import TRINO
-from connectors.trino.session import Session, literal, quoted
+from connectors.trino.session import Session, literal
 from connectors.trino.settings import TrinoSettings
 from connectors.trino.view_defaults import ViewDefaults
-from connectors.warehouse import attempt
+from connectors.warehouse import attempt, quoted
 
 CATALOGS = "system.metadata.catalogs"
 MATERIALIZED_VIEWS = "system.metadata.materialized_views"

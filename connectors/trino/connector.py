@@ -21,8 +21,9 @@ from connectors.trino.catalog import CATALOGS, MATERIALIZED_VIEWS, Catalogs
 from connectors.trino.event_format import TRINO
 from connectors.trino.events import EVENTS, event_records
 from connectors.trino.polling import LOSSY, QUERIES, read_queries
-from connectors.trino.session import Session, literal, quoted
+from connectors.trino.session import Session, literal
 from connectors.trino.settings import TrinoSettings
+from connectors.warehouse import quoted
 
 # Only an idle coordinator remembers a query for this long.
 _REMEMBERED = timedelta(days=7)

@@ -16,10 +16,6 @@ _PASSING_STATUSES = ("429", "500", "502", "503", "504")
 _PASSING_ERRORS = ("SERVER_STARTING_UP", "SERVER_SHUTTING_DOWN", "NO_NODES_AVAILABLE")
 
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
