@@ -10,6 +10,7 @@ from collector.model.plugin import (
     InputError,
     LoginError,
     Record,
+    Snapshot,
     Statement,
 )
 from connectors.markers import Markers
@@ -56,6 +57,13 @@ def quoted(*parts: str, quote: str = '"') -> str:
 def literal(text: str) -> str:
     """A string, for a warehouse in which a backslash escapes."""
     return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
+def read_whole(
+    relation: str, read: Callable[..., Iterable[Record]], *arguments: object
+) -> Snapshot:
+    """For a relation that has no time of last change, so that every read is of all of it."""
+    return Snapshot(relation, lambda _since: read(*arguments))
 
 
 def struct(value: object) -> Struct:

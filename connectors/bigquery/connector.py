@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import ClassVar
 
@@ -33,6 +34,7 @@ from connectors.bigquery.settings import BigQuerySettings, Region
 from connectors.bigquery.tags import Annotations, PolicyTags
 from connectors.checks import Probe, run_probes
 from connectors.read_groups import reads_relation
+from connectors.warehouse import read_whole
 
 _RETENTION = timedelta(days=180)
 _CATALOG_QUERIES = {
@@ -70,7 +72,7 @@ class BigQueryConnector:
 
     def feeds(self) -> Iterator[Feed]:
         if self._settings.discover_projects:
-            yield Snapshot(projects.RELATION, self._projects.read)
+            yield read_whole(projects.RELATION, self._projects.read)
             # That feed reports a failure, and the configured projects are read all the same.
             with suppress(ConnectorError):
                 self._projects.discover()
@@ -79,7 +81,7 @@ class BigQueryConnector:
     def _project_feeds(self) -> list[Feed]:
         catalog, regions = self._catalog, self._projects.catalog_regions
         feeds: list[Feed] = [
-            Snapshot(region.relation(view), partial(_whole, read, region))
+            read_whole(region.relation(view), read, region)
             for view, read in (
                 ("COLUMNS", catalog.read_tables),
                 ("ROUTINES", catalog.read_routines),
@@ -88,34 +90,16 @@ class BigQueryConnector:
             )
             for region in regions
         ]
-        feeds += [
-            History(
-                region.relation("JOBS"),
-                self._history(region).read,
-                retention=_RETENTION,
-                reads=False,
-            )
-            for region in self._projects.history_regions
-        ]
-        feeds += [
-            History(
-                reads_relation(region.relation("JOBS")),
-                self._reads(region).read,
-                retention=_RETENTION,
-            )
-            for region in self._read_regions
-        ]
-        # The API forgets a link after 30 days, so its silence withdraws nothing.
-        feeds += [
-            Snapshot(
-                _api(region),
-                partial(_whole, self._data_lineage.read, region),
-                partial=True,
-                sampled=False,
-            )
-            for region in regions
-            if self._settings.data_lineage
-        ]
+        for region in self._projects.history_regions:
+            jobs = self._history(region).read
+            feeds.append(History(region.relation("JOBS"), jobs, retention=_RETENTION, reads=False))
+        for region in self._read_regions:
+            relation = reads_relation(region.relation("JOBS"))
+            feeds.append(History(relation, self._reads(region).read, retention=_RETENTION))
+        for region in regions if self._settings.data_lineage else ():
+            links = read_whole(_api(region), self._data_lineage.read, region)
+            # The API forgets a link after 30 days, so its silence withdraws nothing.
+            feeds.append(replace(links, partial=True, sampled=False))
         return [*feeds, *self._annotations()]
 
     def _annotations(self) -> list[Snapshot]:
@@ -207,13 +191,6 @@ class BigQueryConnector:
 
     def _try_data_lineage(self, region: Region) -> None:
         self._data_lineage.search(region, Reference(region.project, "lineage_check", "none"))
-
-
-def _whole(
-    read: Callable[[Region], Iterator[Record]], region: Region, _since: datetime | None
-) -> Iterator[Record]:
-    """INFORMATION_SCHEMA has no time of last change, so every read is whole."""
-    return read(region)
 
 
 def _api(region: Region) -> str:

@@ -1,7 +1,6 @@
 """Which projects are read: those in the settings and, on request, all that are visible."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime
 
 from collector.model.plugin import ConnectorError, Notice, Record
 from connectors.bigquery import queries
@@ -21,7 +20,7 @@ class Projects:
         self.catalog_regions = settings.catalog_regions
         self._notices: list[Notice] | None = None
 
-    def read(self, _since: datetime | None) -> Iterator[Record]:
+    def read(self) -> Iterator[Record]:
         yield from self.discover()
 
     def discover(self) -> list[Notice]:

@@ -64,7 +64,7 @@ class Catalog:
         tables = attempt(self.tables)
         return {} if isinstance(tables, ConnectorError) else tables
 
-    def read_tables(self, _since: datetime | None) -> Iterator[Record]:
+    def read_tables(self) -> Iterator[Record]:
         self._tables = self._failure = None
         yield from (table.asset for table in self.tables().values())
         yield from self._missed

@@ -37,6 +37,7 @@ from connectors.databricks.settings import DatabricksSettings
 from connectors.databricks.tags import Annotations
 from connectors.databricks.views import Views
 from connectors.read_groups import reads_relation
+from connectors.warehouse import read_whole
 
 # No system table says when a row arrived, and none has a bound on its delay.
 _DELAY = timedelta(hours=24)
@@ -84,9 +85,9 @@ class DatabricksConnector:
     def feeds(self) -> list[Feed]:
         hive = Snapshot(HIVE, self._hive.read, update=self._hive.read)
         return [
-            Snapshot(queries.TABLES, self._catalog.read_tables),
+            read_whole(queries.TABLES, self._catalog.read_tables),
             Snapshot(queries.COLUMNS, self._catalog.read_columns, partial=True),
-            Snapshot(queries.ROUTINES, partial(read_routines, self._session)),
+            read_whole(queries.ROUTINES, read_routines, self._session),
             *([hive] if self._settings.hive_metastore else []),
             Snapshot(queries.VIEWS, self._views.read, update=self._views.read),
             *self._histories(with_reads=self._settings.reads),
@@ -143,7 +144,7 @@ class DatabricksConnector:
         yield Probe("login", self._try_login)
         yield Probe(queries.TABLES, self._try_tables)
         yield Probe(queries.COLUMNS, partial(_try_first, self._catalog.read_columns(None)))
-        yield Probe(queries.ROUTINES, partial(_try_first, read_routines(self._session, None)))
+        yield Probe(queries.ROUTINES, partial(_try_first, read_routines(self._session)))
         yield Probe(queries.VIEWS, self._try_views)
         # Reads need no grant of their own.
         for feed in self._histories(with_reads=False):

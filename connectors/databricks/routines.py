@@ -1,7 +1,6 @@
 """Functions and procedures from Unity Catalog's information schema."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 import orjson
 
@@ -13,7 +12,7 @@ from connectors.databricks.session import Session
 from connectors.routines import create_statement
 
 
-def read_routines(session: Session, _since: datetime | None) -> Iterator[Record]:
+def read_routines(session: Session) -> Iterator[Record]:
     relations = [queries.ROUTINES, queries.PARAMETERS]
     listing = list_metastore(session, queries.LIST_ROUTINES, relations, of="r.routine")
     yield from listing.missed

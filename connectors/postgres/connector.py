@@ -31,6 +31,7 @@ from connectors.postgres.log.setup import LOG_STATEMENTS, WRITE_LOGS, LogSetup
 from connectors.postgres.server import Server
 from connectors.postgres.settings import PostgresSettings
 from connectors.postgres.sql import POSTGRES
+from connectors.warehouse import read_whole
 
 # Every slice would read the files from their start, so there is only one.
 _ONE_SLICE = timedelta(days=36_500)
@@ -58,7 +59,7 @@ class PostgresConnector:
 
     def feeds(self) -> Iterator[Feed]:
         for relation, read in self._snapshots().items():
-            yield _snapshot(relation, read)
+            yield read_whole(relation, read)
         if logs := self._settings.logs:
             read_log = partial(self._read_log, logs)
             yield History(history.RELATION, read_log, history.DELAY, _retention(logs), _ONE_SLICE)
@@ -124,10 +125,6 @@ class PostgresConnector:
     def _try_login(self) -> str:
         [(_, login), *_] = self._server.each_database(queries.LOGIN)
         return f"as {login['role']}, to PostgreSQL {login['version']}"
-
-
-def _snapshot(relation: str, read: Callable[[], Iterable[Record]]) -> Snapshot:
-    return Snapshot(relation, lambda _: read())
 
 
 def _count(read: Callable[[], Iterable[Record]]) -> str:

@@ -131,7 +131,7 @@ class Catalog:
         while self._notices:
             yield self._notices.pop(0)
 
-    def tables(self, _since: datetime | None) -> Iterator[Record]:
+    def tables(self) -> Iterator[Record]:
         if not self._settings.databases:
             self.databases = list(dict.fromkeys([*self.databases, *self._local_databases()]))
         listed = self._client.rows(Query(COLUMNS, _COLUMNS))
@@ -167,7 +167,7 @@ class Catalog:
         stored.keeps_all = EXTERNAL_TABLES in self._unreadable
         yield from self.notices()
 
-    def views(self, database: str, _since: datetime | None) -> Iterator[Record]:
+    def views(self, database: str) -> Iterator[Record]:
         for row in self._view_rows(database):
             name = REDSHIFT.table(database, row["schema_name"], row["view_name"])
             self.view_names.add(row["view_name"])
@@ -176,7 +176,7 @@ class Catalog:
             else:
                 yield Definition(name, row["definition"], _kind(row), database, row["path"] or None)
 
-    def routines(self, database: str, _since: datetime | None) -> Iterator[Record]:
+    def routines(self, database: str) -> Iterator[Record]:
         """Only PG_PROC_INFO tells a procedure's output parameters from its inputs."""
         modes = "array_to_string(p.proargmodes, ',')"
         try:

@@ -26,7 +26,7 @@ from connectors.redshift.reads import read_groups
 from connectors.redshift.rows import QUERY_HISTORY, QUERY_TEXT
 from connectors.redshift.settings import RedshiftSettings
 from connectors.redshift.touched import LOAD_HISTORY, QUERY_DETAIL, UNLOAD_HISTORY, read_loads
-from connectors.warehouse import NotGranted
+from connectors.warehouse import NotGranted, read_whole
 
 _RETENTION = timedelta(days=7)
 _DELAY = timedelta(hours=1)
@@ -51,11 +51,11 @@ class RedshiftConnector:
     def feeds(self) -> Iterator[Snapshot | History]:
         catalog = Catalog(self._client, self._settings)
         history = QueryHistory(self._client, catalog)
-        yield Snapshot(COLUMNS, catalog.tables)
+        yield read_whole(COLUMNS, catalog.tables)
         for database in catalog.databases:
-            yield Snapshot(f"{database}.pg_proc", partial(catalog.routines, database))
+            yield read_whole(f"{database}.pg_proc", catalog.routines, database)
         for database in catalog.databases:
-            yield Snapshot(f"{database}.pg_views", partial(catalog.views, database))
+            yield read_whole(f"{database}.pg_views", catalog.views, database)
         whole = partial(catalog.external_tables, stored=Stored())
         yield Snapshot(EXTERNAL_TABLES, whole, update=catalog.external_tables)
         yield History(QUERY_HISTORY, history.read, _DELAY, _RETENTION, reads=False)

@@ -45,7 +45,7 @@ from connectors.snowflake.shown import (
 from connectors.snowflake.streams import SHOW_STREAMS, STREAMS, read_shown_streams, read_streams
 from connectors.snowflake.tags import comment_feed, tag_feed
 from connectors.snowflake.tasks import TASK_HISTORY, TASKS, Tasks
-from connectors.warehouse import NotGranted
+from connectors.warehouse import NotGranted, read_whole
 
 _Feed = Snapshot | History
 _Bound = TypeVar("_Bound")
@@ -255,7 +255,7 @@ class _Round:
 
     def _dependencies(self) -> Iterator[_Feed]:
         if self._settings.account_usage:
-            yield Snapshot(OBJECT_DEPENDENCIES, partial(read_dependencies, self._account))
+            yield read_whole(OBJECT_DEPENDENCIES, read_dependencies, self._account)
 
     def _tags(self) -> Iterator[_Feed]:
         if self._settings.account_usage:

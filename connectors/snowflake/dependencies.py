@@ -1,7 +1,6 @@
 """OBJECT_DEPENDENCIES: which views, dynamic tables, streams and external tables rest on what."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from collector.model.plugin import AssetName, Ignored, NativeLineage, Record, Write, is_scratch
 from connectors.snowflake.catalog import Catalog
@@ -22,7 +21,7 @@ _COLUMNS = ", ".join(
 DEPENDENCIES = Query(f"SELECT {_COLUMNS} FROM {OBJECT_DEPENDENCIES}", needs=OBJECT_VIEWER)
 
 
-def read_dependencies(catalog: Catalog, _since: datetime | None) -> Iterator[Record]:
+def read_dependencies(catalog: Catalog) -> Iterator[Record]:
     for row in catalog.client.rows(DEPENDENCIES):
         source, target = (_name(row, end) for end in _ENDS)
         if source is None or target is None or source == target:

@@ -1,6 +1,6 @@
 """The `trino` source."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from functools import partial
 from typing import ClassVar
@@ -13,7 +13,6 @@ from collector.model.plugin import (
     History,
     LinkedDatabase,
     Record,
-    Snapshot,
     SourceInfo,
 )
 from connectors.checks import Probe, run_probes
@@ -23,7 +22,7 @@ from connectors.trino.events import EVENTS, event_records
 from connectors.trino.polling import LOSSY, QUERIES, read_queries
 from connectors.trino.session import Session, literal
 from connectors.trino.settings import TrinoSettings
-from connectors.warehouse import quoted
+from connectors.warehouse import quoted, read_whole
 
 # Only an idle coordinator remembers a query for this long.
 _REMEMBERED = timedelta(days=7)
@@ -59,7 +58,7 @@ class TrinoConnector:
         names = catalogs.names()
         for relation, read in (("columns", catalogs.tables), ("views", catalogs.views)):
             for name in names:
-                yield _snapshot(f"{name}.information_schema.{relation}", partial(read, name))
+                yield read_whole(f"{name}.information_schema.{relation}", read, name)
         if self._settings.poll:
             yield History(
                 QUERIES,
@@ -108,7 +107,3 @@ class TrinoConnector:
 
     def close(self) -> None:
         self._session.close()
-
-
-def _snapshot(relation: str, read: Callable[[], Iterable[Record]]) -> Snapshot:
-    return Snapshot(relation, lambda _: read())
