@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from collector.model.plugin import (
@@ -79,7 +80,10 @@ class Catalog:
             yield table.asset
         yield from remarks
         if region.location == self._settings.location[0]:
-            yield from self._other_locations(region.project)
+            # Only a warning depends on this listing, so it must not cost the catalog.
+            with suppress(ConnectorError):
+                if warning := self.unread_locations(region.project):
+                    yield Notice("unread_location", warning)
 
     def read_views(self, region: Region) -> Iterator[Record]:
         rows, remarks = self.newest_rows(queries.views, region)
@@ -104,9 +108,12 @@ class Catalog:
                 yield self._remembered(_definition(row, row["ddl"], kind))
         yield from remarks
 
-    def unread_locations(self, project: str) -> list[str]:
+    def unread_locations(self, project: str) -> str | None:
+        """A warning, if the project has datasets that the settings leave out."""
         found = set(self._client.datasets(project).values())
-        return sorted(found - {"", *self._settings.location})
+        missed = ", ".join(sorted(found - {"", *self._settings.location}))
+        warning = f"{project} also has datasets in {missed}. To read them, add to `location`."
+        return warning if missed else None
 
     def newest_rows(
         self, query: Callable[[str], str], region: Region
@@ -166,15 +173,6 @@ class Catalog:
             if location == region.location and re.fullmatch(r"\w+", dataset)
         ]
 
-    def _other_locations(self, project: str) -> Iterator[Notice]:
-        try:
-            missed = self.unread_locations(project)
-        except ConnectorError:
-            # Only a warning depends on this listing, so it must not cost the catalog.
-            return
-        if missed:
-            yield Notice("unread_location", unread_locations_message(project, missed))
-
     def _copy(self, row: Row) -> NativeLineage:
         """A clone, snapshot or replica holds the columns that it still shares with its base."""
         target = _reference(row).name
@@ -193,10 +191,6 @@ class Catalog:
     def _columns(self, name: AssetName) -> list[str]:
         table = self._tables.get(name)
         return [column.name for column in table.asset.columns or ()] if table else []
-
-
-def unread_locations_message(project: str, missed: Sequence[str]) -> str:
-    return f"{project} also has datasets in {', '.join(missed)}. To read them, add to `location`."
 
 
 def _reference(row: Row) -> Reference:

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from collector.model.plugin import InputError, LoginError
 from connectors.bigquery.credentials import load_credentials
-from connectors.bigquery.errors import Remedies, Role, translated
+from connectors.bigquery.errors import Role, translated
 from connectors.bigquery.settings import BigQuerySettings, Region
 from connectors.checks import import_driver
 from connectors.markers import OWN_TAG
@@ -45,9 +45,8 @@ class Client:
 
     def needing(self, role: Role) -> AbstractContextManager[None]:
         """Translates errors, and names the grant of `role` when access is denied."""
-        return translated(
-            Remedies(self.grant(role), self.grant(Role("bigquery.jobUser", self._settings.project)))
-        )
+        run_jobs = Role("bigquery.jobUser", self._settings.project)
+        return translated(self.grant(role), self.grant(run_jobs))
 
     def grant(self, role: Role) -> str:
         account = getattr(self.credentials, "service_account_email", None)

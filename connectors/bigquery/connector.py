@@ -22,7 +22,7 @@ from collector.model.plugin import (
 )
 from connectors.annotations import first_notice
 from connectors.bigquery import projects, queries
-from connectors.bigquery.catalog import Catalog, unread_locations_message
+from connectors.bigquery.catalog import Catalog
 from connectors.bigquery.client import Client
 from connectors.bigquery.cost import describe_cost
 from connectors.bigquery.data_lineage import DataLineage
@@ -135,7 +135,7 @@ class BigQueryConnector:
             for view, query in _CATALOG_QUERIES.items():
                 yield Probe(region.relation(view), partial(self._try_catalog, query, region))
         for project in dict.fromkeys(region.project for region in regions):
-            yield Probe(f"locations of {project}", partial(self._try_locations, project))
+            yield Probe(f"locations of {project}", partial(self._catalog.unread_locations, project))
         for region in self._projects.history_regions:
             yield Probe(region.relation("JOBS"), partial(self._try_history, region))
         for region in regions if self._settings.data_lineage else ():
@@ -162,10 +162,6 @@ class BigQueryConnector:
         remarks: list[Record] = []
         list(self._catalog.rows(lambda schema: f"{query(schema)}\nLIMIT 1", region, remarks))
         return getattr(remarks[-1], "message", None) if remarks else None
-
-    def _try_locations(self, project: str) -> str | None:
-        missed = self._catalog.unread_locations(project)
-        return unread_locations_message(project, missed) if missed else None
 
     def _try_history(self, region: Region) -> str | None:
         now = utc_now()

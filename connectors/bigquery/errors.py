@@ -34,13 +34,6 @@ class Role(NamedTuple):
         )
 
 
-class Remedies(NamedTuple):
-    """The grants that a call needs: its own, and the right to run a query at all."""
-
-    access: str
-    run_jobs: str
-
-
 class Refused(NotGranted):
     """Access is `denied`, or else the thing is not there."""
 
@@ -50,7 +43,8 @@ class Refused(NotGranted):
 
 
 @contextmanager
-def translated(remedies: Remedies) -> Iterator[None]:
+def translated(access: str, run_jobs: str) -> Iterator[None]:
+    """Takes the grants that a call needs: its own, and the right to run a query at all."""
     api = import_driver("google.api_core.exceptions", "bigquery")
     auth = import_driver("google.auth.exceptions", "bigquery")
     requests = import_driver("requests.exceptions", "bigquery")
@@ -61,7 +55,7 @@ def translated(remedies: Remedies) -> Iterator[None]:
     except api.GoogleAPICallError as error:
         first = error.errors[0] if error.errors and isinstance(error.errors[0], dict) else {}
         message = first_line(first.get("message") or error.message)
-        raise _by_reason(first.get("reason"), error.code or 0, message, remedies) from None
+        raise _by_reason(first.get("reason"), error.code or 0, message, access, run_jobs) from None
     except auth.TransportError:
         raise LoginError("Google's token service cannot be reached", transient=True) from None
     except auth.GoogleAuthError as error:
@@ -81,7 +75,9 @@ def translated(remedies: Remedies) -> Iterator[None]:
         raise ConnectorError("the connection to BigQuery was lost", transient=True) from None
 
 
-def _by_reason(reason: str | None, status: int, message: str, remedies: Remedies) -> ConnectorError:
+def _by_reason(
+    reason: str | None, status: int, message: str, access: str, run_jobs: str
+) -> ConnectorError:
     if status == 401:
         return LoginError("BigQuery refused the credential", remedy=_REFUSED_LOGIN)
     if reason in _TRANSIENT or (reason is None and (status == 429 or status >= 500)):
@@ -93,9 +89,9 @@ def _by_reason(reason: str | None, status: int, message: str, remedies: Remedies
     if reason == "quotaExceeded":
         return ConnectorError(message, remedy="raise the quota, or wait for a later sync")
     if "bigquery.jobs.create" in message:
-        return LoginError(message, remedy=remedies.run_jobs)
+        return LoginError(message, remedy=run_jobs)
     if reason == "accessDenied" or (reason is None and status == 403):
-        return Refused(message, remedy=remedies.access, denied=True)
+        return Refused(message, remedy=access, denied=True)
     # jobs.get may call the id of a query that ran without a job invalid.
     if reason in ("notFound", "invalid") or status == 404:
         return Refused(message, remedy="check the project id and the location", denied=False)

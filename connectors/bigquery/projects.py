@@ -16,8 +16,10 @@ _MOST_NAMED = 10
 class Projects:
     def __init__(self, client: Client, settings: BigQuerySettings) -> None:
         self._client, self._settings = client, settings
-        self.history_regions = settings.history_regions
-        self.catalog_regions = settings.catalog_regions
+        with_history = settings.projects or (settings.project,)
+        self._configured = with_history + settings.catalog_projects
+        self.history_regions = settings.regions(with_history)
+        self.catalog_regions = settings.regions(self._configured)
         self._notices: list[Notice] | None = None
 
     def read(self) -> Iterator[Record]:
@@ -50,9 +52,8 @@ class Projects:
 
     def _others(self) -> list[str]:
         """Those that are visible, and not in the settings."""
-        configured = {region.project for region in self._settings.catalog_regions}
         visible = filter(PROJECT_ID.fullmatch, self._client.projects())
-        return [project for project in visible if project not in configured]
+        return [project for project in visible if project not in self._configured]
 
     def _try_history(self, region: Region) -> bool:
         """A dry run is free, and is refused as the query would be."""

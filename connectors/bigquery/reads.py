@@ -8,7 +8,7 @@ from collector.model.plugin import Record, Statement, TableRead, Window
 from connectors.bigquery import queries
 from connectors.bigquery.client import Parameters
 from connectors.bigquery.history import BATCH, JobHistory
-from connectors.bigquery.references import references
+from connectors.bigquery.references import read_by
 from connectors.read_groups import from_midnight, read_group
 from connectors.warehouse import Row
 
@@ -23,19 +23,12 @@ class JobReads(JobHistory):
 
     def _group(self, row: Row) -> Record:
         one = self._record(row)
-        is_unreadable = isinstance(one, Statement) and one.problem
-        read = references(row["referenced_tables"]) + references(
-            row.get("referenced_logical_views")
-        )
         # BigQuery records no columns, so its own list serves only where the text cannot.
-        native = (TableRead(ref.name, unknown_columns=True) for ref in read if not ref.is_hidden)
-        return read_group(
-            one,
-            row["group_key"],
-            row["group_size"],
-            in_session=True,
-            native=tuple(native) if is_unreadable else (),
+        read = read_by(row) if isinstance(one, Statement) and one.problem else ()
+        native = tuple(
+            TableRead(ref.name, unknown_columns=True) for ref in read if not ref.is_hidden
         )
+        return read_group(one, row["group_key"], row["group_size"], in_session=True, native=native)
 
     def _sql(self, *, with_views: bool) -> str:
         return queries.reads(self._region.schema, with_views=with_views)

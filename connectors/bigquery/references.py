@@ -55,3 +55,10 @@ def reference(struct: object) -> Reference | None:
 def references(structs: object) -> tuple[Reference, ...]:
     found = map(reference, structs) if isinstance(structs, list | tuple) else ()
     return tuple(dict.fromkeys(filter(None, found)))
+
+
+def read_by(job: Mapping[str, object]) -> tuple[Reference, ...]:
+    """The tables of a row of JOBS, and its views where it lists them."""
+    return references(job.get("referenced_tables")) + references(
+        job.get("referenced_logical_views")
+    )

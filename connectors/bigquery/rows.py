@@ -13,7 +13,7 @@ from collector.model.plugin import (
     Statement,
     Write,
 )
-from connectors.bigquery.references import Reference, reference, references
+from connectors.bigquery.references import Reference, read_by, reference
 from connectors.bigquery.scope import Scope, find_scope
 from connectors.bigquery.transfers import TRANSFERS, read_transfer
 from connectors.markers import Markers, read_markers
@@ -120,9 +120,7 @@ def _query(row: Struct, statement: Statement, markers: Markers) -> Statement:
         destination = None
     if kind in ("SELECT", ""):
         statement = _with_target(statement, destination, config, markers)
-    read = references(row.get("referenced_tables")) + references(
-        row.get("referenced_logical_views")
-    )
+    read = read_by(row)
     scope = find_scope(
         statement.text, kind, statement.database, _default(config), destination, read
     )

@@ -115,13 +115,5 @@ class BigQuerySettings(ConnectorSettings):
             raise ValueError("data_lineage with api_endpoint needs data_lineage_endpoint too")
         return self
 
-    @property
-    def history_regions(self) -> list[Region]:
-        return self.regions(self.projects or (self.project,))
-
-    @property
-    def catalog_regions(self) -> list[Region]:
-        return self.regions((self.projects or (self.project,)) + self.catalog_projects)
-
     def regions(self, projects: Iterable[str]) -> list[Region]:
         return list(dict.fromkeys(Region(p, place) for p in projects for place in self.location))
