@@ -8,7 +8,7 @@ from collector.model.plugin import ConnectorError, Problem, Record, Unreadable
 from connectors.catalogs.connector import CatalogConnector, Reader
 from connectors.catalogs.http import Headers, paged
 from connectors.catalogs.links import Links
-from connectors.catalogs.names import WHOLE_NAME, Connection, End, Unnamed, path, temporary
+from connectors.catalogs.names import WHOLE_NAME, Connection, End, Unnamed, path
 from connectors.catalogs.replies import UNEXPECTED, Shape, page_of, record_of
 from connectors.catalogs.settings import CatalogSettings, Token
 
@@ -69,10 +69,6 @@ class AtlanConnector(CatalogConnector[AtlanSettings]):
     Settings = AtlanSettings
     provider = "atlan"
 
-    def __init__(self, settings: AtlanSettings) -> None:
-        super().__init__(settings)
-        self._temporary: set[str] = set()
-
     def log_in(self) -> Headers:
         return {"Authorization": f"Bearer {self.settings.token.get_secret_value()}"}
 
@@ -127,7 +123,7 @@ class AtlanConnector(CatalogConnector[AtlanSettings]):
         return links.record()
 
     def _live(self, related: list[_Related]) -> list[_Reference]:
-        self._temporary.update(each.name for each in related if each.attributes.is_temporary)
+        self.names.temporary.update(each.name for each in related if each.attributes.is_temporary)
         return [
             _Reference(each.type_name, each.name)
             for each in related
@@ -147,8 +143,7 @@ class AtlanConnector(CatalogConnector[AtlanSettings]):
             # A column's name may hold a slash.
             cut = WHOLE_NAME if len(parts) > WHOLE_NAME else -1
             parts, column = parts[:cut], "/".join(parts[cut:])
-        if "/".join(own + parts) in self._temporary:
-            raise temporary(".".join(parts))
+        self.names.refuse_temporary("/".join(own + parts), ".".join(parts))
         end = self.names.table(connection, parts, column)
         if reference.type == "SnowflakeStage":
             return End(end.asset._replace(name=f"@{end.asset.name}"))

@@ -39,10 +39,6 @@ class Unnamed(Exception):
         self.problem = Problem(code, message)
 
 
-def temporary(name: str) -> Unnamed:
-    return Unnamed(f"{name} is temporary", ProblemCode.UNKNOWN_TEMP)
-
-
 def path(uri: str, column: str | None = None) -> End:
     return End(AssetName(uri).within(""), column)
 
@@ -58,6 +54,12 @@ class Names:
         self._accounts: dict[str, dict[str, bool]] = {}
         # Connections that are not known to be a warehouse, and that the settings do not place.
         self.foreign: set[str] = set()
+        # The catalog's own names of the tables that it has shown to be temporary.
+        self.temporary: set[str] = set()
+
+    def refuse_temporary(self, own_name: str, shown: str) -> None:
+        if own_name in self.temporary:
+            raise Unnamed(f"{shown} is temporary", ProblemCode.UNKNOWN_TEMP)
 
     def given(self, connection: Connection) -> str | None:
         """The namespace that the settings give it. A warehouse's name is its default one."""

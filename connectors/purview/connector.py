@@ -11,7 +11,7 @@ from collector.model.plugin import Ignored, Problem, ProblemCode, Record, Unread
 from connectors.catalogs.connector import CatalogConnector, Reader
 from connectors.catalogs.http import Headers, Refused, paged
 from connectors.catalogs.links import Links
-from connectors.catalogs.names import End, temporary
+from connectors.catalogs.names import End
 from connectors.catalogs.replies import UNEXPECTED, Shape, page_of, unreadable
 from connectors.catalogs.settings import Address, CatalogSettings, Token
 from connectors.purview.qualified_names import Reference, end_of
@@ -106,10 +106,6 @@ _PAIRS, _MAPPINGS = TypeAdapter(list[_Pair]), TypeAdapter(list[_Mapping])
 class PurviewConnector(CatalogConnector[PurviewSettings]):
     Settings = PurviewSettings
     provider = "purview"
-
-    def __init__(self, settings: PurviewSettings) -> None:
-        super().__init__(settings)
-        self._temporary: set[str] = set()
 
     def log_in(self) -> Headers:
         settings = self.settings
@@ -222,12 +218,11 @@ class PurviewConnector(CatalogConnector[PurviewSettings]):
 
     def _reference(self, entity: _Entity) -> Reference:
         if entity.attributes.temporary:
-            self._temporary.add(entity.attributes.qualified_name)
+            self.names.temporary.add(entity.attributes.qualified_name)
         return Reference(entity.type_name, entity.attributes.qualified_name)
 
     def _end_of(self, reference: Reference) -> End:
-        if reference.name in self._temporary:
-            raise temporary(reference.name)
+        self.names.refuse_temporary(reference.name, reference.name)
         return end_of(reference, self.names)
 
 
