@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 from queue import SimpleQueue
@@ -100,24 +100,18 @@ class PostedEvents:
         self._workers, self._inlets = None, {}
 
 
+@dataclass
 class _Inlet:
     """One source's events. Those that arrive during a commit share the next one."""
 
-    def __init__(
-        self,
-        store: Store,
-        settings: Settings,
-        clock: Clock,
-        workers: Workers,
-        source: Source,
-        reader: EventReader,
-    ) -> None:
-        self._store = store
-        self._settings = settings
-        self._clock = clock
-        self._workers = workers
-        self.source = source
-        self.reader = reader
+    _store: Store
+    _settings: Settings
+    _clock: Clock
+    _workers: Workers
+    source: Source
+    reader: EventReader
+
+    def __post_init__(self) -> None:
         self._waiting: SimpleQueue[tuple[Sequence[Record], Future[None]]] = SimpleQueue()
         self._committing = Lock()
 

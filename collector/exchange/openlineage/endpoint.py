@@ -4,7 +4,7 @@ import gzip
 import ssl
 from functools import cache
 from threading import Event
-from typing import Any, Self
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -92,11 +92,18 @@ class Endpoint:
             reply = self._client.post(self._url, content=body)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise _Busy(f"cannot reach {self.label}: {_cause(error)}") from None
-        if reply.status_code in _BUSY:
+        status = reply.status_code
+        if status in _BUSY:
             asked = reply.headers.get("retry-after", "")
-            message = f"cannot reach {self.label}: it answers {reply.status_code}"
+            message = f"cannot reach {self.label}: it answers {status}"
             raise _Busy(message, float(asked) if asked.isdecimal() else 0)
-        return self._outcome(reply)
+        if reply.is_success:
+            return None
+        if status in _ABOUT_THE_EVENT:
+            return status
+        # A redirect is not followed: it would take the token and the lineage elsewhere.
+        remedy = "give the url that it leads to" if reply.is_redirect else _REMEDIES.get(status)
+        raise Unreachable(f"{self.label} answers {status}" + (f"; {remedy}" if remedy else ""))
 
     def _pause(self, state: RetryCallState) -> float:
         error = state.outcome.exception() if state.outcome else None
@@ -108,20 +115,7 @@ class Endpoint:
         if self._stop.wait(seconds):
             raise Unreachable(f"cannot reach {self.label}: stopped before the next attempt")
 
-    def _outcome(self, reply: httpx.Response) -> int | None:
-        status = reply.status_code
-        if reply.is_success:
-            return None
-        if status in _ABOUT_THE_EVENT:
-            return status
-        # A redirect is not followed: it would take the token and the lineage elsewhere.
-        remedy = "give the url that it leads to" if reply.is_redirect else _REMEDIES.get(status)
-        raise Unreachable(f"{self.label} answers {status}" + (f"; {remedy}" if remedy else ""))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._client.close()
 
 

@@ -5,6 +5,7 @@ changed. That record grows as events are taken, and the cursor moves only at the
 """
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import timedelta
 from threading import Event
@@ -16,7 +17,7 @@ from collector.exchange.openlineage.renaming import Renaming
 from collector.exchange.openlineage.writing import Json, digest_of, event_of
 from collector.graph.questions.sources import DECLARED
 from collector.model.keys import key_of
-from collector.model.times import Clock, to_micros, utc_now
+from collector.model.times import to_micros, utc_now
 from collector.settings.schema import ForwardTarget
 from collector.store.reads.edge_lists import EdgeChoice, edge_ids
 from collector.store.reads.edges import load_edges
@@ -56,7 +57,6 @@ def forward(
     *,
     everything: bool = False,
     stop: Event | None = None,
-    clock: Clock = utc_now,
 ) -> Forwarded:
     """Holds the target by a lease of `term`, and raises SourceBusy if another process does."""
     held_as, stop = f"(forward {name})", stop or Event()
@@ -64,11 +64,11 @@ def forward(
         source_id = register_source(db, held_as, DECLARED, None)
     result = Forwarded(name)
     with (
-        Endpoint(target, stop) as endpoint,
+        closing(Endpoint(target, stop)) as endpoint,
         hold_source(store, source_id, held_as, term) as lease,
     ):
         try:
-            _Pass(lease, target, endpoint, result, stop, clock).run(everything)
+            _Pass(lease, target, endpoint, result, stop).run(everything)
         except Unreachable as error:
             result.status, result.error = "failed", str(error)
     return result
@@ -96,7 +96,6 @@ class _Pass:
     endpoint: Endpoint
     result: Forwarded
     stop: Event
-    clock: Clock
     server_errors: int = 0
 
     @property
@@ -153,12 +152,9 @@ class _Pass:
                 id_, kind = assets.get(due.name, (None, None))
                 ids = edge_ids(db, EdgeChoice(CURRENT_EDGES, target=(id_, 0))) if id_ else []
                 edges = load_edges(db, ids)
-                at = max((edge.last_seen for edge in edges), default=to_micros(self.clock()))
-                yield (
-                    due,
-                    marks.get(id_ or 0, 0),
-                    event_of(due.name, kind, edges, at, self.renaming),
-                )
+                at = max((edge.last_seen for edge in edges), default=to_micros(utc_now()))
+                event = event_of(due.name, kind, edges, at, self.renaming)
+                yield due, marks.get(id_ or 0, 0), event
 
     def _post(self, due: Due, event: Json) -> bool:
         status, result = self.endpoint.post(event), self.result

@@ -19,6 +19,7 @@ from collector.settings.schema import Settings
 from collector.store.db import Db
 from collector.store.naming.directory import Directory
 from collector.store.state import events
+from collector.store.state.progress import save_report
 from collector.store.store import Store
 from collector.sync.report import Report
 from collector.sync.sources import configured_namespaces
@@ -149,7 +150,7 @@ class Receiver:
         report = storing.report_so_far(writer.sync_id, self._source, saved)
         report.skipped["already_seen"] += batch.duplicates
         storing.store_runs(db, writer, directory, [*batch.updated.values()], report)
-        storing.finish(db, writer, report)
+        save_report(db, writer.sync_id, report.as_json(), report.status, writer.now)
         self.report = report
 
     def close(self) -> None:

@@ -19,7 +19,7 @@ from collector.store.merge.flows import Writer
 from collector.store.merge.interning import job_ids
 from collector.store.naming.directory import Directory
 from collector.store.state import events
-from collector.store.state.progress import ProblemRow, save_report
+from collector.store.state.progress import ProblemRow
 from collector.sync.report import Report
 
 RELATION = "OpenLineage"
@@ -180,7 +180,3 @@ def report_so_far(sync_id: int, source: str, saved: dict[str, Any]) -> Report:
             row = {name: problem.get(name) for name in ProblemRow._fields}
             report.note_problem(ProblemRow(**row))
     return report
-
-
-def finish(db: Db, writer: Writer, report: Report) -> None:
-    save_report(db, writer.sync_id, report.as_json(), report.status, writer.now)
