@@ -103,7 +103,12 @@ POSTGRES = Dialect(
             "ACLEXPLODE": ("grantor", "grantee", "privilege_type", "is_grantable"),
         },
     ),
-    interop=Interop(quotes_like=("postgresql",), many_servers=True, default_port=5432),
+    interop=Interop(
+        history_format="server log",
+        quotes_like=("postgresql",),
+        many_servers=True,
+        default_port=5432,
+    ),
     fields=Fields(
         getters=taking(
             PathSyntax.KEYS,

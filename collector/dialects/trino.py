@@ -41,7 +41,7 @@ TRINO = Dialect(
         rename_keeps_schema=True,
     ),
     tables=Tables(body_defaults="session"),
-    interop=Interop(quotes_like=("presto",), many_servers=True),
+    interop=Interop(history_format="query events", quotes_like=("presto",), many_servers=True),
     queries=Queries(
         value_keywords=STANDARD_KEYWORDS
         | words(

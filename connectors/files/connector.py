@@ -32,15 +32,13 @@ from connectors.files.settings import FilesSettings
 from connectors.files.spelling import Spelling
 from connectors.files.tables import Kind, Table
 from connectors.files.versions import version_of
-from connectors.postgres.log import history as server_log
-from connectors.postgres.log.export import read_export
-from connectors.trino.events import EVENTS
+from connectors.files.warehouses import layout_of
 
 _RELATIONS = {
     Kind.COLUMNS: "INFORMATION_SCHEMA.COLUMNS",
     Kind.ROUTINES: "INFORMATION_SCHEMA.ROUTINES",
     Kind.VIEWS: "INFORMATION_SCHEMA.VIEWS",
-    Kind.EVENTS: EVENTS,
+    Kind.EVENTS: "query events",
 }
 _CATALOGS: dict[Kind, Callable[[list[Table], Spelling], Iterable[Record]]] = {
     Kind.COLUMNS: read_columns,
@@ -49,6 +47,7 @@ _CATALOGS: dict[Kind, Callable[[list[Table], Spelling], Iterable[Record]]] = {
 }
 _SCHEMAS = "schema files"
 _CODE = "code files"
+_LOGS = "server log"
 
 
 class FilesConnector:
@@ -128,16 +127,15 @@ class FilesConnector:
             files = files_of(Kind.HISTORY, History(history, settings).records)
             feeds.append(export(relations[Kind.HISTORY], files))
         if found.exports[Kind.EVENTS]:
-            feeds.append(
-                export(EVENTS, files_of(Kind.EVENTS, partial(read_events, settings=settings)))
-            )
-        if logs := found.server_logs:
+            files = files_of(Kind.EVENTS, partial(read_events, settings.rules))
+            feeds.append(export(relations[Kind.EVENTS], files))
+        if (logs := found.server_logs) and (log_format := layout_of(settings.rules).logs):
             # A statement may span two logs, so they count as one file.
             versions = [version(path) for path in logs]
             joined = str([*zip(map(id_of, logs), versions, strict=True)]) if all(versions) else None
-            read = partial(read_export, logs, settings.defaults[1], self._parents)
-            files = Files({server_log.RELATION: joined}, lambda _: read(), notices)
-            feeds.append(export(server_log.RELATION, files))
+            read = partial(log_format.read, logs, settings.defaults[1], self._parents)
+            files = Files({_LOGS: joined}, lambda _: read(), notices)
+            feeds.append(export(_LOGS, files))
         return feeds
 
     def recall_files(self, relation_of: Callable[[str, str | None], str | None]) -> None:
@@ -155,7 +153,7 @@ class FilesConnector:
             return
         for kind, tables in found.exports.items():
             yield from (Check(str(table.file.path), True, kind.value) for table in tables)
-        logs = server_log.RELATION, found.server_logs
+        logs = _LOGS, found.server_logs
         for what, files in ((_SCHEMAS, found.schemas), (_CODE, found.code_paths), logs):
             if files:
                 yield Check(what, True, f"{len(files)} found")

@@ -18,7 +18,7 @@ from connectors.files.rows import NoTable
 from connectors.files.settings import FilesSettings
 from connectors.files.tables import Kind, Table, lacks, open_export
 from connectors.files.versions import KindOf, Unopened
-from connectors.postgres.log.export import is_export
+from connectors.files.warehouses import layout_of
 
 Language: TypeAlias = Literal["sql", "python", "notebook"]
 
@@ -61,7 +61,7 @@ class Found:
     closed_folders: list[str] = field(default_factory=list)
     # The tables that schema files describe.
     schemas: dict[Path, Asset] = field(default_factory=dict)
-    # PostgreSQL's jsonlog and csvlog files.
+    # Such as PostgreSQL's jsonlog and csvlog files.
     server_logs: list[Path] = field(default_factory=list)
     kind_of: KindOf = lambda _path: None
 
@@ -176,7 +176,8 @@ def _add_folder(found: Found, folder: Path, settings: FilesSettings) -> None:
 
 def _add_server_log(found: Found, path: Path, settings: FilesSettings) -> bool:
     """Whether it is one. A log may have any name, so its start tells."""
-    if not is_export(path, settings.rules):
+    logs = layout_of(settings.rules).logs
+    if not (logs and logs.matches(path)):
         return False
     found.server_logs.append(path)
     return True

@@ -1,27 +1,29 @@
-"""Trino's query events, saved as JSON."""
+"""A warehouse's query events, saved as JSON."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
-from collector.model.plugin import InputError, Record
+from collector.model.plugin import Dialect, InputError, Record
 from connectors.files.rows import BadRow, Fields
-from connectors.files.settings import FilesSettings
-from connectors.files.tables import Table, read_rows
-from connectors.trino.events import are_events_in, event_records
+from connectors.files.tables import Kind, Table, read_rows
+from connectors.files.warehouses import EventFormat, dialect_of_events, layout_of
 from connectors.warehouse import Row
 
-_KEYS = ("metadata", "context", "ioMetadata", "failureInfo", "createTime", "endTime")
-_FIELDS = Fields(dict.fromkeys(_KEYS, ()))
 
-
-def read_events(tables: Sequence[Table], settings: FilesSettings) -> Iterator[Record]:
+def read_events(dialect: Dialect, tables: Sequence[Table]) -> Iterator[Record]:
+    events = layout_of(dialect).events
     for table in tables:
-        if not are_events_in(settings.rules):
-            raise InputError(f"{table.file.path} holds Trino's query events: give --dialect trino.")
-        yield from read_rows(table, table.rows(_FIELDS), _records)
+        if events is None:
+            own = dialect_of_events(table.header) or dialect
+            raise InputError(
+                f"{table.file.path} holds {Kind.EVENTS.value}: give --dialect {own.name}."
+            )
+        rows = table.rows(Fields(dict.fromkeys(events.keys, ())))
+        yield from read_rows(table, rows, partial(_records, events))
 
 
-def _records(_line: int, row: Row) -> Iterable[Record]:
+def _records(events: EventFormat, _line: int, row: Row) -> Iterable[Record]:
     try:
-        return event_records(row)
+        return events.records(row)
     except InputError as error:
         raise BadRow(str(error)) from None

@@ -241,7 +241,7 @@ class _HistoryFile:
         known = {
             dialect: len(other.fields.places(self._table.header))
             for dialect, rules in DIALECTS.items()
-            if (other := layout_of(rules)) is not PLAIN_LAYOUT
+            if (other := layout_of(rules)).fields is not PLAIN_LAYOUT.fields
             and {squash(other.id), squash(other.text)} <= headings
         }
         if known:

@@ -10,7 +10,7 @@ from connectors.files.delimited import DelimitedTable
 from connectors.files.headings import ANY_EXPORT, TEXT_HEADINGS
 from connectors.files.json_rows import JsonTable, json_start
 from connectors.files.rows import BadRow, Fields, NoTable, Numbered
-from connectors.trino.events import looks_like_event
+from connectors.files.warehouses import dialect_of_events
 from connectors.warehouse import Row
 
 _HEAD = 1 << 18
@@ -42,7 +42,7 @@ def open_export(file: TextFile, expected: Kind = Kind.HISTORY) -> tuple[Kind, Ta
     if not head.strip():
         raise NoTable(f"{file.path} is empty.")
     table = _open_table(file, unix_lines(head))
-    if looks_like_event(table.header):
+    if dialect_of_events(table.header):
         return Kind.EVENTS, table
     present = ANY_EXPORT.places(table.header)
     if {"table_name", "column_name"} <= present.keys():

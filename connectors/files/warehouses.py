@@ -1,22 +1,35 @@
 """Cleans an exported row into what each warehouse's connector would have fetched."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import orjson
 
-from collector.model.plugin import AssetKind, Dialect, Ignored, NativeLineage, RunStatus, Statement
+from collector.model.plugin import (
+    DIALECTS,
+    AssetKind,
+    AssetName,
+    Dialect,
+    Ignored,
+    NativeLineage,
+    Record,
+    RunStatus,
+    Statement,
+)
 from connectors.bigquery import rows as bigquery
 from connectors.databricks import rows as databricks
 from connectors.files import headings
 from connectors.files.rows import BadRow, Fields, squash, whole_number, word
 from connectors.files.structs import labels, nested, table_struct
 from connectors.markers import Markers, read_markers
+from connectors.postgres.log import export as postgres
 from connectors.redshift import rows as redshift
 from connectors.snowflake import rows as snowflake
+from connectors.trino import events as trino
 from connectors.warehouse import Row
 
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
@@ -146,6 +159,21 @@ def _plain_markers(row: Row) -> Markers:
     return read_markers(row.get("query_text") or "", row.get("query_tag"))
 
 
+class EventFormat(NamedTuple):
+    """A JSON object for each query. `matches` is given the keys that a file's objects have."""
+
+    keys: tuple[str, ...]
+    matches: Callable[[Collection[str]], bool]
+    records: Callable[[Row], Iterable[Record]]
+
+
+class LogFormat(NamedTuple):
+    """A server's own files. `read` takes the default schema, and notes each partition's parent."""
+
+    matches: Callable[[Path], bool]
+    read: Callable[[Sequence[Path], str | None, dict[AssetName, AssetName]], Iterable[Record]]
+
+
 @dataclass(frozen=True)
 class Layout:
     """How one relation spells query history. `id`, `text` and `database` name its fields."""
@@ -158,6 +186,9 @@ class Layout:
     markers: Callable[[Row], Markers]
     # A script is a job with a child job for each statement, and is a session of its own.
     has_child_jobs: bool = False
+    # What the warehouse writes in place of such a relation.
+    events: EventFormat | None = None
+    logs: LogFormat | None = None
 
 
 PLAIN_LAYOUT = Layout(
@@ -192,8 +223,19 @@ _LAYOUTS = {
         lambda row: redshift.history_record(_with_status(row)),
         redshift.statement_markers,
     ),
+    "server log": replace(PLAIN_LAYOUT, logs=LogFormat(postgres.is_export, postgres.read_export)),
+    "query events": replace(
+        PLAIN_LAYOUT, events=EventFormat(trino.KEYS, trino.looks_like_event, trino.event_records)
+    ),
 }
 
 
 def layout_of(dialect: Dialect) -> Layout:
-    return _LAYOUTS.get(dialect.interop.history_relation, PLAIN_LAYOUT)
+    interop = dialect.interop
+    return _LAYOUTS.get(interop.history_format or interop.history_relation, PLAIN_LAYOUT)
+
+
+def dialect_of_events(keys: Collection[str]) -> Dialect | None:
+    """That of the warehouse whose events have these keys."""
+    formats = ((dialect, layout_of(dialect).events) for dialect in DIALECTS.values())
+    return next((dialect for dialect, events in formats if events and events.matches(keys)), None)

@@ -8,7 +8,6 @@ from collector.model.plugin import (
     AssetKind,
     AssetName,
     ColumnFlow,
-    Dialect,
     Ignored,
     NativeLineage,
     Record,
@@ -22,6 +21,7 @@ from connectors.trino.event_format import TRINO, Event, Output, OutputColumn, ch
 from connectors.trino.statements import markers_of, status_of, with_markers
 
 EVENTS = "query events"
+KEYS = ("metadata", "context", "ioMetadata", "failureInfo", "createTime", "endTime")
 
 _TOUCH_NO_ROWS = ("DESCRIBE", "EXPLAIN", "ANALYZE")
 _KINDS = {"CREATE VIEW": AssetKind.VIEW, "CREATE MATERIALIZED VIEW": AssetKind.MATERIALIZED_VIEW}
@@ -37,10 +37,6 @@ _IF_NOT_EXISTS = re.compile(r"\bIF\s+NOT\s+EXISTS\b", re.IGNORECASE)
 
 def looks_like_event(keys: Collection[str]) -> bool:
     return "metadata" in keys and ("context" in keys or "ioMetadata" in keys)
-
-
-def are_events_in(dialect: Dialect) -> bool:
-    return dialect is TRINO
 
 
 def event_records(value: object) -> list[Record]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 class Interop:
     # The relation that history is exported from. It selects the files source's column layout.
     history_relation: str = "query history"
+    # It selects the layout instead, for a warehouse that records its queries in no relation.
+    history_format: str | None = None
     # dbt adapters, besides the one with the dialect's name.
     dbt_adapters: tuple[str, ...] = ()
     # Engines without a dialect of their own that quote names and strings as this one does.

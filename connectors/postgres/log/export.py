@@ -5,17 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from collector.model.plugin import AssetName, ConnectorError, Dialect, Record
+from collector.model.plugin import AssetName, ConnectorError, Record
 from connectors.postgres.log.files import find_logs
 from connectors.postgres.log.history import LogHistory
 from connectors.postgres.search_path import DatabasePaths
-from connectors.postgres.sql import POSTGRES
 
 
-def is_export(path: Path, dialect: Dialect) -> bool:
+def is_export(path: Path) -> bool:
     """A file that cannot be read is left to the `files` source, which says why."""
     with suppress(ConnectorError):
-        return dialect is POSTGRES and path.is_file() and bool(find_logs(path))
+        return path.is_file() and bool(find_logs(path))
     return False
 
 
