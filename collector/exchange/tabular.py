@@ -1,9 +1,9 @@
 """Edges as JSON Lines and CSV."""
 
 import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from types import SimpleNamespace
 
 import orjson
 
@@ -56,15 +56,8 @@ def _one_line(value: object) -> str:
 
 
 def as_csv(selection: Selection) -> Iterator[str]:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-
-    def line(cells: Iterable[object]) -> str:
-        buffer.seek(0)
-        buffer.truncate()
-        writer.writerow(cells)
-        return buffer.getvalue()
-
+    # `writerow` returns what the file's `write` does.
+    line = csv.writer(SimpleNamespace(write=str)).writerow
     yield line(_HEADER)
     for edge in selection.edges():
         yield line(map(safe_cell, _values(selection, edge)))
