@@ -75,3 +75,16 @@ def test_job_with_any_line_missing_does_not_break_the_reader():
         for at in range(len(lines)):
             result = read("\n".join(lines[:at] + lines[at + 1 :]), dialect)
             assert "internal_error" not in str(result) and "zzunknown" not in str(result).lower()
+
+
+@pytest.mark.slow
+def test_structs_that_double_their_fields_end_as_whole_columns():
+    code = """
+d = spark.table("o").withColumn("s", F.struct("a", "b"))
+for _ in range(40):
+    d = d.withColumn("s", F.struct(F.col("s").alias("l"), F.col("s").alias("r")))
+d.select("s").write.saveAsTable("t")
+"""
+    edges = read(code, "databricks")["column_edges"]
+
+    assert [source.rpartition(".")[2] for source, _ in edges] == ["a", "b"]

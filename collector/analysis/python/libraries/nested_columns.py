@@ -21,6 +21,7 @@ from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import Call, External, Value, is_text, words
 from collector.analysis.python.warehouse.binding import as_operand, name_parts
 from collector.analysis.sql.json_paths import UNKNOWN_STEPS, Steps, is_known, steps_of
+from collector.analysis.sql.resolve.values import MAX_PLACES
 from collector.dialects.traits.fields import PathSyntax
 from collector.model.steps import Transformation
 
@@ -220,6 +221,8 @@ def _with_fields(named: Sequence[tuple[str | None, Expr]], plain: Expr, node: as
         else:
             inputs |= value.inputs if name == "*" else fields.under((name,), value.inputs)
         listed += [str(name), *(f"{name}.{path}" for path in value.fields)]
-    are_all = all(name and name != "*" and "." not in name for name, _ in named)
+    are_all = len(listed) <= MAX_PLACES and all(
+        name and name != "*" and "." not in name for name, _ in named
+    )
     made = _made(plain, frozenset(inputs), _MOVED, node)
     return replace(made, fields=tuple(listed) if are_all else ())

@@ -1,6 +1,6 @@
 """Takes fields out of a column's inputs and puts them in, as the SQL reader's `nesting` does."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from collector.analysis.python.state.columns import Input, Inputs, flat, keeping_fields
 from collector.analysis.sql.resolve.values import MAX_PLACES, Form
@@ -29,10 +29,13 @@ def field(inputs: Iterable[Input], path: FieldPath) -> Inputs:
 
 def under(path: FieldPath, inputs: Iterable[Input]) -> Inputs:
     """A struct that holds the value at this path."""
-    moved = frozenset(each._replace(into=path + each.into) for each in inputs)
-    # Structs that nest each other double their fields each time.
-    is_small = len(moved) <= MAX_PLACES and all(len(e.into) <= MOST_PATH_PARTS for e in moved)
-    return moved if is_small else frozenset(e._replace(into=path[:1]) for e in flat(moved))
+    return limited([each._replace(into=path + each.into) for each in inputs])
+
+
+def limited(inputs: Collection[Input]) -> Inputs:
+    """Structs that nest each other double their fields each time. Past a limit, they are whole."""
+    fits = len(inputs) <= MAX_PLACES and all(len(e.into) <= MOST_PATH_PARTS for e in inputs)
+    return frozenset(inputs) if fits else flat(inputs)
 
 
 def without(inputs: Iterable[Input], path: FieldPath) -> Inputs:

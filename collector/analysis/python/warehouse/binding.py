@@ -23,7 +23,7 @@ from collector.analysis.python.state.job import JobState
 from collector.analysis.python.state.values import External, Value, is_constant, is_text
 from collector.analysis.python.warehouse import queries
 from collector.analysis.sql.resolve.structs import PASSED_ON
-from collector.analysis.sql.resolve.values import Form
+from collector.analysis.sql.resolve.values import MAX_PLACES, Form
 from collector.model.names import AssetName, search_key
 from collector.model.problems import Problem, ProblemCode
 from collector.model.steps import FieldPath, TableSchema, Transformation, Write
@@ -90,7 +90,8 @@ def bind(job: JobState, frame: Frame, expr: Expr) -> Expr:
             whole = replace(whole, name=found.name, is_many=is_many, is_opened=is_opened)
         if found.fields and each.form is Form.KEPT and not each.omitted:
             whole = replace(whole, fields=_with_inner(whole.fields, each, found.fields))
-    return replace(whole, inputs=frozenset(inputs), uses=frozenset(uses))
+    job.spend((len(inputs) + len(whole.fields)) // 20)
+    return replace(whole, inputs=fields.limited(inputs), uses=frozenset(uses))
 
 
 def _with_inner(listed: tuple[str, ...], each: Input, found: tuple[str, ...]) -> tuple[str, ...]:
@@ -98,7 +99,9 @@ def _with_inner(listed: tuple[str, ...], each: Input, found: tuple[str, ...]) ->
     prefix = "".join(f"{name}." for name in each.into)
     if fields.names_below(listed, each.into) or (each.into and prefix[:-1] not in listed):
         return listed
-    return (*listed, *(prefix + path for path in fields.names_below(found, each.path)))
+    inner = fields.names_below(found, each.path)
+    fits = len(listed) + len(inner) <= MAX_PLACES
+    return (*listed, *(prefix + path for path in inner)) if fits else listed
 
 
 def _found(job: JobState, frame: Frame, each: Input) -> Expr:
