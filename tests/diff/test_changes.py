@@ -246,3 +246,13 @@ def test_other_dialects(diff, dialect, query):
     answer = diff(files, {"m": files["m"].replace("5", "6")}, "--dialect", dialect)
 
     assert (answer.changes, answer.blind) == ({"changed m x"}, "")
+
+
+def test_a_recursive_cte_with_pipes_is_compared(diff):
+    step = "(from r |> join u using (id) |> select k, a + 1)"
+    query = f"with recursive r as (select id, a from t union all {step}) from r"
+    edits = models(m=query.replace("+ 1", "+ 2"))
+
+    answer = diff({"raw": RAW, **models(m=query)}, edits, "--dialect", "bigquery")
+
+    assert "changed m a" in answer.changes

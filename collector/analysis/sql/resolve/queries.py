@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 # For a column whose name we cannot know: `SELECT a + 1` is named after a literal that is masked.
 UNNAMED = ""
 _ROUNDS_FOR_PATHS = 3
+_SPARE_ROUNDS = 100
 
 
 def resolve(resolver: "Resolver", node: exp.Expr, outer: Scope) -> Row:
@@ -106,7 +107,8 @@ def _recursive(
     if not any(not t.db and t.name.lower() == key.lower() for t in first.find_all(exp.Table)):
         scope.ctes[key] = itself
     spare_rounds = _ROUNDS_FOR_PATHS
-    while True:
+    # An origin moves on by a column or field each round. Only the digests of `diff` may never end.
+    for _ in range(_SPARE_ROUNDS + len(anchor.values)):
         row = set_operations.combine(resolver, anchor, operations, scope).renamed(names)
         if not itself.used:
             return _sorted(resolver, row, body, scope)
@@ -121,6 +123,7 @@ def _recursive(
                 return _sorted(resolver, row.with_values(values), body, scope)
             spare_rounds -= 1
         itself.row = row
+    return _sorted(resolver, itself.row, body, scope)
 
 
 def _origin_count(row: Row) -> int:
