@@ -13,7 +13,7 @@ from collector.model.problems import ProblemCode
 from collector.settings.load import connector_settings, load_settings
 from collector.settings.schema import Settings, SourceSettings
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
@@ -37,15 +37,37 @@ def test_every_setting_and_problem_code_is_documented():
     assert [name for name in names if not re.search(rf"[`.]{name}[`.]", MANUAL)] == []
 
 
-def test_links_lead_somewhere():
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+
+
+def links(page):
+    """Each link within the project, as a file and an anchor, which may be empty."""
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    """As GitHub makes them: "## 2. Fill in `a.yaml`" gives 2-fill-in-ayaml."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_and_their_anchors_lead_somewhere():
     broken = [
-        f"{page.name}: {target}"
+        f"{page.name}: {file.name}#{anchor}"
         for page in PAGES
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-        if not (page.parent / target).exists()
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
     ]
 
     assert broken == []
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+
+    assert set(PAGES) - {file for file, _ in links(index)} == {ROOT / "README.md", index}
 
 
 @pytest.mark.parametrize("example", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
