@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import translate
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from collector.dialects import Dialect
@@ -58,8 +58,9 @@ def _moved(uses: tuple[_Use, ...], places: Mapping[AssetName, AssetName]) -> tup
     """Flows or uses of one type with their sources' stored names, less those that have none."""
     if not uses:
         return ()
-    make: Callable[[Iterable[object]], Any] = type(uses[0])._make
-    return tuple([make((places[use[0]], *use[1:])) for use in uses if use[0] in places])
+    # `_make` would double the cost, and this runs for each column of each new statement.
+    make: Callable[..., Any] = partial(tuple.__new__, type(uses[0]))
+    return tuple([make((place, *use[1:])) for use in uses if (place := places.get(use[0]))])
 
 
 class NameMapper:

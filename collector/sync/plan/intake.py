@@ -189,12 +189,8 @@ class Intake:
         return sorted(rows.values(), key=attrgetter("order"))
 
     def _row(self, at: int, execution: int, part: int, record: Statement, gaps: int | None) -> Row:
-        id_, text, session, job = (
-            storable(record.id),
-            storable(record.text),
-            record.session,
-            record.job,
-        )
+        id_, text = storable(record.id), storable(record.text)
+        session, job = record.session, record.job
         row = Row(
             id_,
             at,

@@ -166,9 +166,11 @@ class Bridge:
             return write
         inner = [found.write for found in held.values()]
         problems_before = len(self.problems)
-        finest = FieldsOf(write)
+        finest, has_fields = FieldsOf(write), any(map(_has_fields, (write, *inner)))
         flows = [
-            pair for flow in write.columns for pair in self._through(flow, finest.flows(flow), held)
+            pair
+            for flow in write.columns
+            for pair in self._through(flow, finest.flows(flow) if has_fields else [], held)
         ]
         uses = [
             FieldUse(*used, use.kind)
@@ -195,7 +197,7 @@ class Bridge:
             and all(w.all_columns for w in inner)
             and len(self.problems) == problems_before,
         )
-        if not any(map(_has_fields, (write, *inner))):
+        if not has_fields:
             return bridged
         return with_fields(bridged, (field for _, fields in flows for field in fields), uses)
 
@@ -223,13 +225,16 @@ class Bridge:
     def _through(
         self, outer: ColumnFlow, fields: list[FieldFlow], held: dict[AssetName, _Held]
     ) -> Iterator[tuple[ColumnFlow, list[FieldFlow]]]:
-        """The flows from real tables that take the place of `outer`, each with its fields."""
+        """The flows from real tables that take the place of `outer`, each with its fields.
+
+        `fields` is empty where neither side has any, and none are then followed.
+        """
         if outer.source not in held:
             yield outer, fields
             return
         copies = outer.transformation in (Transformation.IDENTITY, Transformation.UNKNOWN)
         for inner in self._sources_of(held[outer.source], outer.source_column):
-            filling = held[outer.source].fields.flows(inner)
+            filling = held[outer.source].fields.flows(inner) if fields else []
             finest = [both for a in filling for b in fields if (both := chained(a, b))]
             flow = ColumnFlow(
                 inner.source,
@@ -238,7 +243,7 @@ class Bridge:
                 inner.transformation.combined(outer.transformation),
                 inner.expression if copies else outer.expression,
             )
-            if finest:
+            if finest or not fields:
                 yield flow, finest
 
     def _beneath(
