@@ -118,9 +118,9 @@ def test_what_leaves_the_warehouse_is_in_use(api, store, warehouse):
 
     assert unused(api) == {"IDLE"}
     assert [item["usage"] for item in api.get("impact", asset="unloaded.id")["assets"]] == [
-        "possible"
+        "column"
     ]
-    notes = {f"{name}.NOTE" for name in ("SHOWN", "DEFINED", "SENT", "IDLE")}
+    notes = {f"{name}.NOTE" for name in ("UNLOADED", "SHOWN", "DEFINED", "SENT", "IDLE")}
     assert unused(api, level="column") == notes | {"IDLE.ID"}
 
 
