@@ -152,4 +152,4 @@ def test_path_of_a_listed_table_is_that_table(store):
     lake.ran("create table two as select id from delta.`s3a://lake/orders_old`")
     lake.sync(store)
 
-    assert pairs(store) == {"orders>one", "s3://lake/orders_old>two"}
+    assert pairs(store) == {"orders>one", "orders.id>one.id", "s3://lake/orders_old>two"}
