@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import text
 
 from collector.model.plugin import Asset, AssetKind, AssetName, Definition, Write
+from collector.store.reads.sources import count_statements
 from collector.sync.preview import preview
 from tests.harness import at, edges, facts, pairs
 from tests.store.dump import row_counts
@@ -81,6 +82,14 @@ def test_a_load_before_the_url_changed_is_not_joined_to_the_new_one(warehouse, s
     warehouse.sync(store)
 
     assert pairs(store) == LOADED | {f"{STAGE}>OLD", f"{STAGE}>INSIDE"}
+
+
+def test_creating_a_stage_if_it_is_absent_is_fully_understood(warehouse, store):
+    warehouse.ran(CREATE.replace("stage", "stage if not exists"))
+    warehouse.sync(store)
+
+    with store.reading() as db:
+        assert count_statements(db) == (1, 0)
 
 
 def test_temporary_stage_belongs_to_its_session(warehouse, store):

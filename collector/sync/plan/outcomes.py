@@ -125,7 +125,8 @@ def outcome_of(
         gaps=lacks_reads
         + sum(1 if p.code in COLUMN_PROBLEMS else _MISSING_TABLE for p in plan.problems)
         + sum((not write.all_columns) + (not write.all_sources) for write in plan.filled)
-        + sum(is_unanswered(*lookup) for lookup in lookups)
+        # CREATE STAGE IF NOT EXISTS looks up its own stage, and then gives the answer itself.
+        + sum(is_unanswered(*lookup) for lookup in lookups if lookup[0] not in stitched.schemas)
         + mapped.excluded_edges * _MISSING_TABLE,
         temps=tuple(
             (table_named(name), as_content(temp) if temp else None)
