@@ -1,11 +1,13 @@
 """`parse --batch`: JSON Lines in and out, in order, as they come."""
 
 import codecs
+import fcntl
 import json
 import os
 import queue
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import BinaryIO
@@ -21,6 +23,9 @@ _CHUNKS_AHEAD = 2
 
 def _chunks(descriptor: int) -> Iterator[bytes]:
     """What is there to be read, as UTF-8. PowerShell writes UTF-16."""
+    # A small pipe holds few lines, and workers are quicker when they get many at once.
+    with suppress(AttributeError, OSError):
+        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, _CHUNK)
     chunks = iter(partial(os.read, descriptor, _CHUNK), b"")
     first = next(chunks, b"")
     encoding = json.detect_encoding(first)

@@ -127,10 +127,12 @@ class Scope:
 
     def named(self, path: Sequence[str]) -> Source | None:
         """The source that this qualifier means: as spelt if any level has it, else in any case."""
-        wanted, size, last = tuple(map(str.lower, path)), len(path), path[-1]
+        size, last = len(path), path[-1]
+        wanted = (last.lower(),) if size == 1 else tuple(map(str.lower, path))
         for source in self.sources:
-            is_match = source.lower_path[-size:] == wanted and size >= source.shortest
-            if is_match and (source.path[-1] == last or not self._spells(last)):
+            if source.lower_path[-size:] != wanted or size < source.shortest:
+                continue
+            if source.path[-1] == last or not self._spells(last):
                 return source
         return None
 

@@ -72,7 +72,7 @@ def inserted(
         )
     known = statement.resolver.columns_of(target)
     if not known.wildcards:
-        names = known.without(list(fixed)).names
+        names = known.without(list(fixed)).names if fixed else known.names
         if statement.dialect.statements.short_inserts:
             # The row's width is its own, so a column after an unknown `*` has no known place.
             row = Row(row.names, row.values, row.wildcards, row.placed)

@@ -49,14 +49,14 @@ class Repairs:
         self._items = cursor.tokens.items
         self._start, self._end = cursor.at, cursor.end
         self._pipes = pipes
-        present = set(self._words[cursor.at : cursor.end])
+        present = self._words[cursor.at : cursor.end]
         self._has_pipes, self._has_match = "|>" in present, "MATCH_RECOGNIZE" in present
         self._out: list[Token] = []
         self._done = cursor.at
 
     def apply(self) -> list[Token]:
         words, rules = self._words, self.rules
-        for at in [at for at in range(self._start, self._end) if words[at] in rules]:
+        for at in self._tokens.positions(rules, self._start, self._end):
             if at >= self._done and (rule := rules.get(words[at])):
                 rule(self, at)
         return self._out + self._items[self._done : self._end]

@@ -32,8 +32,9 @@ class TableRepairs(Repairs):
 
     def empty_schema(self, at: int) -> None:
         """`db..t.a` names a column of a table in the dialect's omitted schema."""
-        schema = DIALECTS[self._tokens.grammar.name].tables.omitted_schema
-        if schema and self._word(at + 1) == ".":
+        if self._word(at + 1) != ".":
+            return
+        if schema := DIALECTS[self._tokens.grammar.name].tables.omitted_schema:
             self.replace_tokens(at + 1, at + 1, made(schema))
 
     def refresh_boundary(self, at: int) -> None:
