@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from collector.model.per_run import UUID, without_partitions
@@ -139,6 +140,8 @@ _SCRATCH = re.compile(
 )
 
 
+# Each step of planning asks about the same few names.
+@lru_cache(maxsize=4096)
 def is_scratch(name: AssetName) -> bool:
     """Whether a tool uses this ordinary table as a temporary one, across sessions."""
     return _SCRATCH.search(name.name) is not None
