@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import lru_cache
-from functools import lru_cache
 from typing import NamedTuple
 
 from collector.model.per_run import UUID, without_partitions
