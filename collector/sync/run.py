@@ -85,6 +85,7 @@ def sync_source(
             report.error = described(error, source)
             raise
         finally:
+            planner.close()
             report.next_steps = next_steps(report, source)
             report.seconds = time.monotonic() - began
             # When the store itself failed, the next sync marks this one as interrupted.

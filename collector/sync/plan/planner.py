@@ -60,6 +60,10 @@ class Planner:
         calls = self._other_calls.get(feed.relation)
         return bool(calls and calls & self._routine_words())
 
+    def close(self) -> None:
+        """Frees its cache at once, which the garbage collector would first have to scan."""
+        self._cache = None
+
     def accept(self, plan: Plan) -> None:
         """Call it once the plan is stored, so that the next batch builds on it."""
         if self._cache:
