@@ -1,7 +1,7 @@
 """The answer of `lineage diff`, for a terminal."""
 
 from collector.cli.terminal import say, say_wrapped
-from collector.diff.answer import Dependant, Diff
+from collector.diff.answer import Dependant, Diff, shown
 from collector.diff.markdown import finest, place, reached, summarised
 from collector.graph.words import listed
 
@@ -45,7 +45,7 @@ def _named(dependant: Dependant, where: str = "") -> str:
         "outside the repository" if dependant["outside"] else "",
         f"owner {owner}" if owner and owner != dependant["name"] else "",
     ]
-    return dependant["name"] + (f" ({', '.join(filter(None, facts))})" if any(facts) else "")
+    return shown(dependant) + (f" ({', '.join(filter(None, facts))})" if any(facts) else "")
 
 
 def _section(title: str, lines: list[str], most: int | None = None) -> None:

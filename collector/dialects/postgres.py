@@ -122,6 +122,7 @@ POSTGRES = Dialect(
         setters=taking(PathSyntax.TEXT_ARRAY, "JSONB_SET JSONB_INSERT"),
         builders=words("JSON_BUILD_OBJECT JSONB_BUILD_OBJECT JSON_OBJECT"),
         arrows=taking(PathSyntax.KEY, "-> ->>") | taking(PathSyntax.TEXT_ARRAY, "#> #>>"),
+        minus_removes=True,
         numbered=True,
     ),
     python=PythonJobs(

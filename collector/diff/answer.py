@@ -1,6 +1,6 @@
 """The JSON of `lineage diff`."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -28,6 +28,8 @@ class Dependant(TypedDict):
     """`via` names the tables through which the change reaches it."""
 
     name: str
+    # A dashboard's title.
+    label: NotRequired[str]
     # An asset's kind, or job, test, query, user or tool.
     kind: str
     owner: str | None
@@ -58,6 +60,7 @@ class NewlyTagged(TypedDict):
     """A place that a tag reaches only after the change. `column` is null where it is unknown."""
 
     name: str
+    label: NotRequired[str]
     column: str | None
     kind: str
     tag: str
@@ -78,6 +81,10 @@ class Diff(TypedDict):
     blocked: list[Dependant]
     affected: list[Affected]
     newly_tagged: list[NewlyTagged]
+
+
+def shown(named: Dependant | NewlyTagged) -> str:
+    return named.get("label", named["name"])
 
 
 def unread(message: str) -> BlindSpot:

@@ -75,7 +75,11 @@ class VersionEdges:
                     ids.column(target, flow.target_column),
                 )
                 way = EdgeField(
-                    flow.source_path, flow.target_path, flow.transformation, flow.carries_fields
+                    flow.source_path,
+                    flow.target_path,
+                    flow.transformation,
+                    flow.carries_fields,
+                    omitted=flow.omitted,
                 )
                 self._fields[self._edge(near, far)].append(way)
         by_name = {

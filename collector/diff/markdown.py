@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from collector.diff.answer import Affected, Dependant, Diff, NewlyTagged
+from collector.diff.answer import Affected, Dependant, Diff, NewlyTagged, shown
 from collector.exchange.diagrams import mermaid_node
 
 # Bitbucket allows 32,768 characters in a comment, and GitHub 65,536.
@@ -38,7 +38,7 @@ def _lines(diff: Diff, most: int) -> Iterator[str]:
     yield from _table("Blind spots", ["What could not be checked"], spots, most)
     broken = [
         [
-            _text(b["name"]),
+            _text(shown(b)),
             _text(b["message"]),
             _text(place(b["file"], b["line"])),
             _text(b["owner"]),
@@ -54,12 +54,12 @@ def _lines(diff: Diff, most: int) -> Iterator[str]:
     ]
     yield from _table("Tagged data in new places", ["Place", "Tag", "From", "How"], tagged, most)
     blocked = [
-        [_text(b["name"]), _text(", ".join(b["via"])), _text(b["owner"])] for b in diff["blocked"]
+        [_text(shown(b)), _text(", ".join(b["via"])), _text(b["owner"])] for b in diff["blocked"]
     ]
     yield from _table("Held up by what breaks", ["Name", "Reads", "Owner"], blocked, most)
     affected = [
         [
-            _text(a["name"]),
+            _text(shown(a)),
             "any, as rows change" if a["rows"] else _text(", ".join(finest(a))),
             _text(a["owner"]),
         ]
@@ -76,7 +76,7 @@ def place(file: str | None, line: int | None) -> str:
 
 
 def reached(tagged: NewlyTagged) -> str:
-    return ".".join(filter(None, (tagged["name"], tagged["column"])))
+    return ".".join(filter(None, (shown(tagged), tagged["column"])))
 
 
 def finest(affected: Affected) -> list[str]:
@@ -145,6 +145,7 @@ def _diagram(diff: Diff, most: int) -> Iterator[str]:
     dependants: list[Dependant] = [*diff["broken"], *diff["affected"]]
     styles |= {a["name"]: "affected" for a in diff["affected"] if a["name"] not in changed}
     styles |= {b["name"]: "broken" for b in diff["broken"]}
+    labels = {dependant["name"]: shown(dependant) for dependant in dependants}
     ids: dict[str, str] = {}
     links: dict[tuple[str, str], None] = {}
     for _ in range(most):
@@ -160,7 +161,8 @@ def _diagram(diff: Diff, most: int) -> Iterator[str]:
         return
     yield from ("", "```mermaid", "flowchart LR")
     for name, id_ in ids.items():
-        yield f"  {mermaid_node(id_, _cut(name, 80))}:::{styles.get(name, 'changed')}"
+        label = _cut(labels.get(name, name), 80)
+        yield f"  {mermaid_node(id_, label)}:::{styles.get(name, 'changed')}"
     yield from (f"  {ids[source]} --> {ids[target]}" for source, target in links)
     yield from (f"  classDef {name} {style}" for name, style in _STYLES.items())
     yield from ("```", "", "Blue is changed, red is broken, and yellow gets other values.")

@@ -17,7 +17,7 @@ from collector.graph.questions.readers import readers_of, reads_not_collected
 from collector.graph.questions.sources import start_of_last_week
 from collector.graph.walking.walks import MOST_NODES
 from collector.graph.words import listed
-from collector.model.fields import MOST_PATH_PARTS, is_within
+from collector.model.fields import MOST_PATH_PARTS, is_omitted, is_within
 from collector.model.fingerprints import Origin
 from collector.model.names import AssetName, last_part
 from collector.model.steps import FieldPath
@@ -181,6 +181,8 @@ class Outside:
         for edge_id, near, far in links:
             for point, flow in product(within[near], fields[edge_id]):
                 path, (read, written, *_) = point[2:], flow
+                if is_omitted(path, read, flow.omitted):
+                    continue
                 if is_within(read, path):
                     naming.append(Link(edge_id, point, _at(far, written)))
                 elif flow.carries_fields and is_within(path, read):
@@ -254,7 +256,7 @@ class Outside:
     def _assets(self, reach: _Reach) -> dict[int, Dependant]:
         by_asset = reach.by_asset()
         rows, owned = self._tx.assets(by_asset), owners(self._tx, by_asset)
-        return {
+        found: dict[int, Dependant] = {
             id_: {
                 "name": rows[id_].name.label,
                 "kind": rows[id_].kind,
@@ -264,6 +266,10 @@ class Outside:
             }
             for id_ in sorted(by_asset, key=lambda id_: rows[id_].name)
         }
+        for id_, dependant in found.items():
+            if title := rows[id_].title:
+                dependant["label"] = title
+        return found
 
     def _broken(self, reach: _Reach, removed: Collection[Point]) -> list[Broken]:
         tx, by_asset, found = self._tx, reach.by_asset(), list[Broken]()
@@ -314,7 +320,10 @@ class Outside:
             if needed and reader["name"] not in listed_names:
                 owner = reader["name"] if reader["kind"] == "user" else reader["user"]
                 last = f"; last read on {reader['last_read'][:10]}"
-                add(named(reader["name"], reader["kind"], owner, needed), needed, last)
+                dependant = named(reader["name"], reader["kind"], owner, needed)
+                if reader["label"] != reader["name"]:
+                    dependant["label"] = reader["label"]
+                add(dependant, needed, last)
         return found
 
     def _affected(self, reach: _Reach, taken: Collection[int]) -> list[Affected]:

@@ -117,11 +117,13 @@ def _described(
         id_: head.kinds.get(name, name.implied_kind) for id_, name in names.items()
     }
     columns: dict[int, ColumnRow] = ids.columns
+    titles: dict[str, str | None] = {}
     if tx:
         outside = {p[0] for _, way in found for p in (way.point, way.origin)} - names.keys()
         columns = columns | {column.id: column for column in columns_of_all(tx.db, outside)}
         for id_, row in tx.assets(outside).items():
             names[id_], kinds[id_] = row.name, row.kind
+            titles[row.name.label] = row.title
 
     def column(point: Point) -> str | None:
         return ".".join((columns[point[1]].name, *point[2:])) if point[1] > 0 else None
@@ -138,6 +140,9 @@ def _described(
         }
         for tag, way in found
     ]
+    for each in described:
+        if title := titles.get(each["name"]):
+            each["label"] = title
     # A tag on a column says more than one on a whole table, such as `nightly`, so it comes first.
     on_columns = {row.tag for row in rows if row.column and not row.stops}
     return sorted(

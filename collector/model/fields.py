@@ -73,6 +73,15 @@ def followed(path: FieldPath, near: FieldPath, far: FieldPath, carries: bool) ->
     return far if is_within(near, path) else None
 
 
+def is_omitted(path: FieldPath, near: FieldPath, omitted: Iterable[FieldPath]) -> bool:
+    """Whether a flow from `near` leaves out the field at `path`.
+
+    Case counts here, since removing the key `EMAIL` leaves `email` in place.
+    """
+    below = path[len(near) :]
+    return any(below and below[: len(left)] == left and is_within(path, near) for left in omitted)
+
+
 def chained(first: FieldFlow, second: FieldFlow) -> FieldFlow | None:
     """The two as one flow, or None if the second reads no field that the first writes."""
     read, written = second.source_path, first.target_path
@@ -80,9 +89,25 @@ def chained(first: FieldFlow, second: FieldFlow) -> FieldFlow | None:
     target = followed(written, read, second.target_path, second.carries_fields)
     if source is None or target is None:
         return None
+    if is_omitted(read, written, first.omitted) or (
+        first.carries_fields and is_omitted(written, read, second.omitted)
+    ):
+        return None
     how = first.transformation.combined(second.transformation)
     carries = first.carries_fields and second.carries_fields
-    return FieldFlow(*first[:2], source, second.target_column, target, how, carries)
+    omitted = _omitted_by_both(first, second)
+    return FieldFlow(*first[:2], source, second.target_column, target, how, carries, omitted)
+
+
+def _omitted_by_both(first: FieldFlow, second: FieldFlow) -> tuple[FieldPath, ...]:
+    if not first.carries_fields:
+        return first.omitted
+    read, written = second.source_path, first.target_path
+    if not second.carries_fields:
+        return second.omitted if is_within(read, written) else ()
+    shared = max(read, written, key=len)
+    paths = {written + left for left in first.omitted} | {read + left for left in second.omitted}
+    return tuple(sorted(path[len(shared) :] for path in paths if is_within(path, shared)))
 
 
 def whole_flow(flow: ColumnFlow) -> FieldFlow:

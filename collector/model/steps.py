@@ -80,6 +80,9 @@ class FieldFlow(NamedTuple):
     # Each field below the source arrives under its own name below the target. That is so for a
     # copy, and also for `COALESCE(s, t)` and `ARRAY_AGG(s)`.
     carries_fields: bool = False
+    # The fields below the source that give nothing, as after `OBJECT_DELETE(v, 'email')`. The
+    # empty path stands for all of them: an element's position tells nothing of its fields.
+    omitted: tuple[FieldPath, ...] = ()
 
 
 class FieldUse(NamedTuple):
@@ -109,6 +112,8 @@ class TableSchema(NamedTuple):
     complete: bool = True
     # (column, type) for the columns whose type is known, in a spelling that `parse_type` reads.
     types: tuple[tuple[str, str], ...] = ()
+    # The URL of its files, where its CREATE gave one. Sync sets it.
+    location: str = ""
 
 
 class Catalog(Protocol):
@@ -158,6 +163,8 @@ class Write:
     target_folder: str = ""
     # The columns of the target that it renames, as (old, new). Sync sets it.
     renamed: tuple[tuple[str, str], ...] = ()
+    # The URL at which the table that it creates keeps its files.
+    location: str = ""
 
     @property
     def fills_alone(self) -> bool:
@@ -200,6 +207,8 @@ class AlterColumns:
     result: TableSchema | None = None
     # (column, type) for the columns that it adds or gives another type. "" is an unknown type.
     types: tuple[tuple[str, str], ...] = ()
+    # (column, old path, new path) for the fields of structs that it renames.
+    renamed_fields: tuple[tuple[str, FieldPath, FieldPath], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -315,5 +324,6 @@ def altered(schema: TableSchema, change: AlterColumns, *, exact_case: bool) -> T
     added = [column for column in change.added if key(column) not in present]
     after = change.result or TableSchema(tuple(dict.fromkeys(columns + added)), schema.complete)
     return after._replace(
-        types=tuple((c, types[key(c)]) for c in after.columns if types.get(key(c)))
+        types=tuple((c, types[key(c)]) for c in after.columns if types.get(key(c))),
+        location=schema.location,
     )

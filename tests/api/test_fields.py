@@ -1,5 +1,7 @@
 """Fields are stored within column edges, and every question takes and gives them."""
 
+from datetime import timedelta
+
 import pytest
 from sqlalchemy import text
 
@@ -371,3 +373,147 @@ def test_a_stop_at_a_field_goes_along_with_copies_of_its_column(api):
     assert set(map(short, api.get("tagged", tag="pii")["items"])) == {
         *("RAW.V", "SAFE.V", "KEPT.U", "PARTS.O.a", "MIXED.U", "MAILS.E")
     }
+
+
+def plain(names):
+    return {name.lower().removeprefix("db.s.") for name in names}
+
+
+def tagged(api, name):
+    api.post("tags", 201, name=name, tag="pii")
+    return plain(map(short, api.get("tagged", tag="pii")["items"]))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "scrubbed", "read"),
+    [
+        ("snowflake", "object_delete(v, 'email')", "o:{}"),
+        ("snowflake", "object_insert(v, 'email', 'x', true)", "o:{}"),
+        ("bigquery", "json_remove(v, '$.email')", "json_value(o, '$.{}')"),
+        ("bigquery", "json_set(v, '$.email', null)", "json_value(o, '$.{}')"),
+        ("postgres", "v - 'phone' - 'email'", "o ->> '{}'"),
+        ("postgres", "v #- '{email}'", "o ->> '{}'"),
+        ("postgres", "jsonb_set(v, '{email}', 'null')", "o ->> '{}'"),
+    ],
+)
+def test_a_removed_or_replaced_key_is_not_carried(api, dialect, scrubbed, read):
+    shop = Warehouse(dialect)
+    shop.table("raw", "id v")
+    shop.ran(f"create table s.a as select {scrubbed} as o from s.raw")
+    shop.ran(f"create table s.b as select {read.format('email')} as e from s.a")
+    shop.ran(f"create table s.c as select {read.format('plan')} as p from s.a")
+    shop.sync(api.store)
+
+    assert tagged(api, "raw.v.email") == {"raw.v.email"}
+    assert plain(places(api, "raw.v.plan")) == {"raw.v.plan", "a.o.plan", "c.p"}
+    assert not any("raw" in edge.lower() for edge in api.drawn(asset="b.e", upstream=5))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "value"),
+    [
+        ("snowflake", "coalesce(object_delete(v, 'email'), v)"),
+        ("snowflake", "object_delete(v, 'EMAIL')"),
+        ("postgres", "v #- '{0,email}'"),
+    ],
+)
+def test_a_key_that_may_remain_is_still_carried(api, dialect, value):
+    shop = Warehouse(dialect)
+    shop.table("raw", "id v")
+    shop.ran(f"create table a as select {value} as o from raw")
+    shop.sync(api.store)
+
+    assert tagged(api, "raw.v.email") == {"raw.v.email", "a.o.email"}
+
+
+def test_a_removed_key_stays_removed_through_temporary_tables(api):
+    shop = events()
+    shop.ran("create temp table t as select object_delete(v, 'email') as o from raw")
+    shop.ran("create table a as select object_delete(o, 'phone') as o, o:email as e from t")
+    shop.sync(api.store)
+
+    assert tagged(api, "raw.v.email") == {"raw.v.email"}
+    assert places(api, "raw.v.phone").keys() == {"RAW.V.phone"}
+    assert places(api, "raw.v.plan").keys() == {"RAW.V.plan", "A.O.plan"}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "query"),
+    [
+        (
+            "snowflake",
+            "f.index i, f.seq n, f.value:email e from raw, lateral flatten(v) f",
+        ),
+        ("databricks", "i, x.email as e from raw lateral view posexplode(v) f as i, x"),
+        ("bigquery", "i, x.email as e from s.raw, unnest(v) x with offset i"),
+        (
+            "postgres",
+            "i, x->>'email' e from raw, json_array_elements(v) with ordinality f(x, i)",
+        ),
+    ],
+)
+def test_a_position_takes_nothing_from_an_elements_field(api, dialect, query):
+    shop = Warehouse(dialect)
+    shop.table("raw", "id v")
+    shop.ran(f"create table s.a as select {query}")
+    shop.sync(api.store)
+
+    assert tagged(api, "raw.v.email") == {"raw.v.email", "a.e"}
+    assert "a.i" in plain(places(api, "raw.v"))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "built"),
+    [
+        ("databricks", "map('k', x, 'j', y, 'n', 1)"),
+        ("databricks", "map_from_arrays(array('k', 'j'), array(x, y))"),
+        ("trino", "map(array['k', 'j'], array[x, y])"),
+        ("duckdb", "map(['k', 'j'], [x, y])"),
+        ("duckdb", "map {'k': x, 'j': y}"),
+    ],
+)
+def test_the_constant_keys_of_a_map_are_fields(api, dialect, built):
+    shop = Warehouse(dialect)
+    shop.table("raw", "x y")
+    shop.ran(f"create table a as select {built} as m from raw")
+    shop.ran("create table b as select m['k'] as k, m['j'] as j from a")
+    shop.sync(api.store)
+
+    assert tagged(api, "raw.x") == {"raw.x", "a.m.k", "b.k"}
+
+
+def test_a_renamed_field_is_followed_under_its_new_name(api):
+    lake = Warehouse("databricks")
+    lake.table("raw", "email plan")
+    lake.ran("create table a as select named_struct('m', email, 'p', plan) as s from raw")
+    lake.ran("alter table a rename column s.m to mail")
+    lake.ran("create table b as select s.mail as e, s.p as p from a")
+    lake.sync(api.store)
+
+    assert tagged(api, "raw.email") == {"raw.email", "a.s.m", "a.s.mail", "b.e"}
+
+
+@pytest.mark.parametrize(
+    "filling",
+    [
+        ["create table a location 's3://lake/files' as select email, id from raw"],
+        [
+            "create table a (email string, id int) using delta location 's3://lake/files/'",
+            "alter table a add column n int",
+            "insert into a select email, id, 1 from raw",
+        ],
+    ],
+)
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_a_table_is_followed_to_the_readers_of_its_location(api, filling, is_listed):
+    lake = Warehouse("databricks")
+    lake.table("raw", "email id")
+    if is_listed:
+        lake.table("a", location="s3://lake/files")
+    for sql in (*filling, "create table b as select email as e, id from delta.`s3://lake/files`"):
+        lake.ran(sql)
+        lake.sync(api.store, now=lake.history[-1].at + timedelta(seconds=1))
+
+    found = tagged(api, "raw.email")
+    assert {"a.email", "b.e"} < found
+    assert len(found) == (3 if is_listed else 4)

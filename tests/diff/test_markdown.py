@@ -80,3 +80,11 @@ def test_a_huge_answer_fits_in_a_comment():
 
     assert len(text.encode()) <= MOST_BYTES
     assert "more. `lineage diff --format json` lists them all." in text
+
+
+def test_a_dashboard_is_shown_by_its_title():
+    answer = answer_with(["exposure.shop.overview"])
+    for section in ("broken", "blocked", "affected", "newly_tagged"):
+        answer[section][0]["label"] = "Revenue overview"
+
+    assert as_markdown(answer).count("Revenue overview") == 5

@@ -125,6 +125,10 @@ def test_objects_that_double_at_each_step_are_read_quickly():
         ("duckdb", "select list_transform(a, x -> 'secret'), list_apply(a, (x, i) -> 'secret')"),
         ("duckdb", "select a.list_filter(x -> 'secret' = x), list_filter(v -> 'key', f)"),
         ("trino", "select json_object(key 'key' value 'secret'), transform(a, x -> 'secret')"),
+        ("trino", "select map(array['key'], array[x]), map(array['secret'], array[1])"),
+        ("duckdb", "select map(['key'], [x]), map {'key': x}, map(['secret'], ['secret'])"),
+        ("databricks", "select map('key', x, 'secret', 1), map_from_arrays(array('secret'), a)"),
+        ("postgres", "select v - 'key', v #- '{key}', v - 'secret@a.example', t - '1 secret'"),
     ],
 )
 def test_keys_stay_and_values_go(dialect, sql):

@@ -54,6 +54,11 @@ def without_values(text: str) -> str:
     return text if steps.is_whole else text[: root.end() + end] + "?"
 
 
+def is_plain_key(text: str) -> bool:
+    """Tells the key in `v - 'email'` from the values in `at - '1 day'` and `v - 'a@b.example'`."""
+    return text.isidentifier()
+
+
 def is_known(key: str) -> bool:
     """False for a masked literal, and for one with a part that is filled in as a job runs."""
     is_filled_in = UNKNOWN_TEXT in key or has_unknown_name(key) or "{" in key

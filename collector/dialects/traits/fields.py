@@ -43,6 +43,8 @@ class Fields:
     builders: frozenset[str] = frozenset()
     # `v -> path` gives the field.
     arrows: Mapping[str, PathSyntax] = field(default_factory=dict)
+    # `v - 'a'` and `v #- '{a,b}'` give v without that field.
+    minus_removes: bool = False
     # `FLATTEN(input => v, path => 'a.b')`.
     flatten_has_path: bool = False
     # `{'a': x}` is an object or a struct.

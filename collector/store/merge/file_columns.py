@@ -117,7 +117,7 @@ def _written_folders(db: Db, stages: Collection[int]) -> defaultdict[int, set[st
     rows = select(_e.target_column, _held.fields).where(db.among(_e.target_asset, stages), _LIVE)
     found: defaultdict[int, set[str]] = defaultdict(set)
     for column_id, fields in db.rows(rows.where(_held.edge_id == _e.id).distinct()):
-        found[column_id].update("".join(flow[5:]) for flow in orjson.loads(fields or "[[]]"))
+        found[column_id].update("".join(flow[5:6]) for flow in orjson.loads(fields or "[[]]"))
     return found
 
 

@@ -25,7 +25,7 @@ from collector.store.tables.lineage import (
 # The tables that hold these rows, each under a `flow_id`.
 LINK_TABLES = (flow_edges, indirect_uses, supersessions, written_columns)
 
-_StoredField = tuple[FieldPath, FieldPath, str, bool, *tuple[str, ...]]
+_StoredField = tuple[FieldPath, FieldPath, str, bool, *tuple[object, ...]]
 # An edge and the id of a flow that holds it.
 _Link = tuple[EdgeEnds, int]
 _NO_PATHS, _WHOLE = frozenset[FieldPath](), frozenset[FieldPath]({()})
@@ -158,7 +158,8 @@ class _Rows:
 
 def _stored_field(flow: FieldFlow, folders: tuple[str, ...]) -> _StoredField:
     how = str(flow.transformation)
-    return flow.source_path, flow.target_path, how, flow.carries_fields, *folders
+    rest = (*(folders or ("", "")), flow.omitted) if flow.omitted else folders
+    return flow.source_path, flow.target_path, how, flow.carries_fields, *rest
 
 
 def stored_paths(paths: Collection[FieldPath]) -> str | None:

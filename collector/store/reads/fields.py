@@ -15,6 +15,7 @@ from collector.model.fields import (
     are_twins,
     case_twins,
     followed,
+    is_omitted,
     is_within,
     paths_overlap,
 )
@@ -42,6 +43,7 @@ class EdgeField(NamedTuple):
     # At an end that is a stage without a URL.
     source_folder: str = ""
     target_folder: str = ""
+    omitted: tuple[FieldPath, ...] = ()
 
 
 class FlowLink(NamedTuple):
@@ -159,11 +161,13 @@ def along_fields(
     for point, path in starts[link.near]:
         found: dict[FieldPath, FlowLink] = {}
         folder = split_folder(point[2:])[1]
-        for source, target, how, carries, superseded, *folders in fields:
+        for source, target, how, carries, superseded, *folders, omitted in fields:
             near, far = (source, target) if direction is Direction.DOWNSTREAM else (target, source)
             near_folder, far_folder = folders[:: direction.value]
             reached = followed(path, near, far, carries)
             if reached is None or (folder and not folders_overlap(folder, near_folder)):
+                continue
+            if omitted and is_omitted(path, near, omitted):
                 continue
             if (reached := with_folder(reached, far_folder)) not in found:
                 # A copy of one field is no copy of all that holds it.
@@ -214,7 +218,7 @@ def edge_fields(
             is_covered = is_vague and not each.fields and (is_refined or ways)
             if not (is_covered or (is_superseded and wanted.superseded is False)):
                 for field in _fields(*each[:2]):
-                    way = *field[:2], field.carries_fields, field.source_folder, field.target_folder
+                    way = field._replace(how=Transformation.UNKNOWN)
                     ways.setdefault(way, field._replace(superseded=is_superseded))
         found[id_] += ways.values()
     return found
@@ -252,6 +256,8 @@ def _fields(transformation: str | None, stored: str | None) -> tuple[EdgeField, 
         how = Transformation(transformation or Transformation.UNKNOWN)
         return (EdgeField((), (), how, how is Transformation.IDENTITY),)
     return tuple(
-        EdgeField(tuple(source), tuple(target), Transformation(how), carries, False, *folders)
-        for source, target, how, carries, *folders in orjson.loads(stored)
+        EdgeField(
+            tuple(source), tuple(target), Transformation(how), carries, False, *rest[:2]
+        )._replace(omitted=tuple(map(tuple, rest[2])) if rest[2:] else ())
+        for source, target, how, carries, *rest in orjson.loads(stored)
     )

@@ -23,6 +23,8 @@ _AT = attrgetter("at")
 _FEW_NAMESAKES = 8
 
 _Types = tuple[tuple[str, str], ...]
+# A DDL version keeps the table's location among its types, under this name that no column has.
+_LOCATION = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -97,7 +99,9 @@ def _schema(columns: tuple[str, ...] | None, types: _Types) -> TableSchema | Non
     if not columns:
         return None
     complete = columns[-1] != "*"
-    return TableSchema(columns if complete else columns[:-1], complete, nested_types(types))
+    url = next((text for column, text in types if column == _LOCATION), "")
+    typed = nested_types(each for each in types if each[0] != _LOCATION)
+    return TableSchema(columns if complete else columns[:-1], complete, typed, url)
 
 
 def _fields(schema: TableSchema | None) -> list[tuple[str, ColumnType]]:
@@ -223,8 +227,11 @@ class CatalogDraft:
         if listed and listed.columns == columns and not nested_types(types):
             # CREATE TABLE AS states no types, and the catalog knows them.
             types = listed.types
+        url = schema.location if schema and columns else ""
+        types += ((_LOCATION, url),) if url else ()
         after = _schema(columns, types) or listed
-        if (after and after[:2], _fields(after)) != (before and before[:2], _fields(before)):
+        is_same = (after and after[:2], _fields(after)) == (before and before[:2], _fields(before))
+        if not is_same or url != (before.location if before else ""):
             self._add(table, DdlVersion(at, columns, types=types))
 
     def _add(self, table: Table, version: DdlVersion) -> None:

@@ -87,6 +87,7 @@ def outcome_of(
         recorder,
         names.dialect,
         names.map,
+        fill_locations=True,
         reported=key.steps,
         native=native,
         is_scratch=view.is_scratch,

@@ -61,6 +61,7 @@ def plan_statement(
     reported: Iterable[Step] = (),
     native: bool = False,
     keep_assumed: bool = False,
+    fill_locations: bool = False,
     is_scratch: Callable[[AssetName], bool] = is_scratch,
 ) -> StatementPlan:
     """Bridges temporary tables, then turns the names into stored ones with `map_names`.
@@ -71,7 +72,13 @@ def plan_statement(
 
     def plan_steps(steps: Iterable[Step], *, native: bool) -> StatementPlan:
         stitched = stitch(
-            steps, tables, dialect, keep_assumed=keep_assumed, native=native, is_scratch=is_scratch
+            steps,
+            tables,
+            dialect,
+            keep_assumed=keep_assumed,
+            fill_locations=fill_locations,
+            native=native,
+            is_scratch=is_scratch,
         )
         mapped = map_names(stitched.writes, stitched.dropped)
         problems = dict.fromkeys((*analysis.problems, *stitched.problems, *mapped.problems))

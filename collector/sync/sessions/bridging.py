@@ -19,6 +19,7 @@ from collector.model.steps import (
     Branches,
     ColumnFlow,
     Drop,
+    FieldFlow,
     Locate,
     Read,
     Rename,
@@ -80,11 +81,14 @@ def stitch(
     dialect: Dialect,
     *,
     keep_assumed: bool = False,
+    fill_locations: bool = False,
     native: bool = False,
     is_scratch: Callable[[AssetName], bool] = is_scratch,
 ) -> Stitched:
     """`native` steps come from a warehouse, which does not say what is temporary."""
-    stitcher = _Stitcher(tables, dialect, keep_assumed, native, is_scratch, Stitched())
+    stitcher = _Stitcher(
+        tables, dialect, keep_assumed, fill_locations, native, is_scratch, Stitched()
+    )
     try:
         stitcher.play(steps)
     except RecursionError:
@@ -93,11 +97,16 @@ def stitch(
     return stitcher.result
 
 
+def _located(write: Write) -> TableSchema | None:
+    return write.schema and write.schema._replace(location=write.location)
+
+
 @dataclass(slots=True)
 class _Stitcher:
     before: TableLookup
     dialect: Dialect
     keep_assumed: bool
+    fill_locations: bool
     native: bool
     is_scratch: Callable[[AssetName], bool]
     result: Stitched
@@ -190,7 +199,7 @@ class _Stitcher:
         if write.replaces or is_new:
             complete = write.schema is not None and write.schema.complete
             if not self.native:
-                self.result.schemas[target] = write.schema if complete else None
+                self.result.schemas[target] = _located(write) if complete else None
         flows = (
             flow
             for flow in write.columns
@@ -208,6 +217,19 @@ class _Stitcher:
                 replaces=write.replaces and not reads_itself,
             )
         )
+        if self.fill_locations and write.sources and not self.native and not target.is_file:
+            self._fill_location(write)
+
+    def _fill_location(self, write: Write) -> None:
+        """What is written to a table can also be read by its path. If a catalog tells that the
+        path is the table's, the two get one name later, and this adds no edge."""
+        table, schema = write.target, _located(write) or self.schema(write.target)
+        # A table that is only declared over files adds nothing to them.
+        if not (schema and schema.location) or write.sources == (AssetName(schema.location),):
+            return
+        copies = tuple(ColumnFlow(table, c, c, Transformation.IDENTITY) for c in schema.columns)
+        path = AssetName(schema.location)
+        self._write(Write(path, (table,), copies, all_columns=schema.complete))
 
     def _fill_temp(self, write: Write) -> None:
         held = self.temp(write.target)
@@ -291,8 +313,12 @@ class _Stitcher:
             self.result.temps[name] = altered_temp(temp, change, dialect)
             return
         self.result.dropped += [Dropped(name, dialect.column_key(c)) for c in change.dropped]
-        if change.renamed:
-            self.result.writes.append(Write(name, renamed=change.renamed))
+        fields = tuple(
+            FieldFlow(name, column, old, column, new, Transformation.IDENTITY, carries_fields=True)
+            for column, old, new in change.renamed_fields
+        )
+        if change.renamed or fields:
+            self.result.writes.append(Write(name, fields=fields, renamed=change.renamed))
         if schema := self.schema(name) or change.result:
             self.result.schemas[name] = altered(schema, change, exact_case=dialect.quotes_keep_case)
             self.result.alterations.append(change)
@@ -304,9 +330,7 @@ class _Stitcher:
             self.result.alterations.append(AlterColumns(step.stage, result=answer))
 
     def _fork(self) -> "_Stitcher":
-        return _Stitcher(
-            self, self.dialect, self.keep_assumed, self.native, self.is_scratch, Stitched()
-        )
+        return replace(self, before=self, result=Stitched())
 
     def _absorb(self, other: Stitched) -> None:
         self.result.crossed += other.crossed

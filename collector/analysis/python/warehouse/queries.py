@@ -285,11 +285,11 @@ def inputs_by_column(result: Write) -> dict[str, list[Input]]:
     found: dict[str, list[Input]] = {}
     finest = FieldsOf(result)
     for flow in result.columns:
-        for source, column, path, target, into, kind, carries in finest.flows(flow):
+        for source, column, path, target, into, kind, carries, omitted in finest.flows(flow):
             is_copy = kind is Transformation.IDENTITY
             form = (Form.KEPT if is_copy else Form.NESTED) if carries else Form.LOST
             each = Input(TableColumn(source, column), kind, flow.expression, path, into, form)
-            found.setdefault(target, []).append(each)
+            found.setdefault(target, []).append(each._replace(omitted=frozenset(omitted)))
     for source, column, path, target, use in result.windows:
         key = Input(TableColumn(source, column), path=path)
         found.setdefault(target, []).extend(ordering(frozenset({(use, key)})))

@@ -43,7 +43,7 @@ def of_flows(flows: Flows) -> str:
 def has_fields(value: Value) -> bool:
     """Whether the statement puts fields into the value, or takes some out."""
     places = value.placed() if value.fields or value.places else ()
-    return any(place.into or place.omitted for place in places)
+    return any(place.into or any(place.omitted) for place in places)
 
 
 def of_value(value: Value) -> str:
@@ -84,7 +84,7 @@ def fingerprint(value: Value, fold: Callable[[str], str]) -> Fingerprint:
         elif origin[0] == _DIGESTS:
             digests.add((into, origin[1]))
         else:
-            inputs.add(Input(_folded(origin, fold), into, form is not Form.LOST, omitted))
+            inputs.add(Input(_folded(origin, fold), into, form is not Form.LOST, omitted - {()}))
     return Fingerprint(frozenset(inputs), frozenset(digests))
 
 

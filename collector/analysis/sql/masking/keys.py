@@ -21,8 +21,10 @@ _ENDS_ARGUMENT = frozenset(
     | {"NULL", "ERROR", "TRUE", "FALSE", "UNKNOWN"}
 )
 _FLATTEN_PATH = re.compile(r"(?:PATH\s*+=>|,)\s*+'")
+_AFTER_MINUS = re.compile(r"-\s*+'")
+_MAPS = ("MAP", "MAP_FROM_ARRAYS")
 _TRIGGER_WORDS = {
-    name: dialect.fields.builders.union(dialect.fields.with_paths, ["JSON_TABLE"])
+    name: dialect.fields.builders.union(dialect.fields.with_paths, ["JSON_TABLE"], _MAPS)
     for name, dialect in DIALECTS.items()
 }
 
@@ -35,6 +37,7 @@ def may_have_keys(outline: str, words: set[str], dialect: str) -> bool:
         or (traits.flatten_has_path and "FLATTEN" in words and _FLATTEN_PATH.search(outline))
         or ("[" in outline and _SUBSCRIPT.search(outline))
         or (traits.arrows and _AFTER_ARROW.search(outline))
+        or (traits.minus_removes and _AFTER_MINUS.search(outline))
         or (traits.brace_literals and "{" in outline)
     )
 
@@ -58,12 +61,17 @@ class Keys:
                 argument > 0 or self._is_method(function, index)
             )
             return not (is_lambda and self._sign(index) == "->")
+        if traits.minus_removes and self._sign(index) == "#-":
+            return True
         if function == "JSON_TABLE":
             return argument == 1 and before == ","
         if function == "COLUMNS" and before in ("PATH", "NESTED"):
             return True
         if function == "{":
             return traits.brace_literals and before in ("{", ",") and after == ":"
+        if function == "MAP":
+            is_first = after == ":" or (after == "," and argument % 2 == 0)
+            return is_first and before in ("(", "{", ",") and not self._is_literal(index + 2)
         if function in traits.builders or function == "NAMED_STRUCT":
             if after in (":", "VALUE"):
                 return before in ("(", ",", "KEY")
@@ -78,12 +86,32 @@ class Keys:
         syntax = traits.with_paths.get(function)
         return syntax is not None and (argument == 1 or is_list or syntax is PathSyntax.KEYS)
 
-    def opens_path(self, bracket: int) -> bool:
-        """Whether it is that of `v #> ARRAY['a', 'b']`."""
+    def is_subtracted(self, index: int) -> bool:
+        return self._traits.minus_removes and self._sign(index) == "-"
+
+    def lists_keys(self, bracket: int) -> bool:
+        """Whether it is that of `v #> ARRAY['a', 'b']`, or the first of `MAP(ARRAY['a'], …)`."""
+        start = bracket - (self._key(bracket - 1) == "ARRAY")
+        if self._key(start - 1) == "(" and self._key(start - 2) in _MAPS:
+            return (start < bracket or self._key(bracket) == "[") and self._has_named_values(
+                bracket
+            )
         is_array = self._key(bracket) == "[" and self._key(bracket - 1) == "ARRAY"
         return (
             is_array and self._traits.arrows.get(self._sign(bracket - 1)) is PathSyntax.TEXT_ARRAY
         )
+
+    def _has_named_values(self, bracket: int) -> bool:
+        """Whether the array that follows these keys starts with no literal."""
+        at = bracket + 1
+        while self._is_literal(at) or self._key(at) == ",":
+            at += 1
+        at += 2 + (self._key(at + 2) == "ARRAY")
+        return self._key(at) in ("[", "(") and not self._is_literal(at + 1)
+
+    def _is_literal(self, index: int) -> bool:
+        """A map to literals is a lookup table, whose keys are values too."""
+        return index < len(self._tokens) and self._tokens[index].kind in (Kind.STRING, Kind.NUMBER)
 
     def _is_subscript(self, bracket: int) -> bool:
         owner = self._tokens[bracket - 1]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from collector.analysis.sql import metric_yaml
 from collector.analysis.sql.file_formats import WITH_NAMES, known_format
-from collector.analysis.sql.json_paths import without_values
+from collector.analysis.sql.json_paths import is_plain_key, without_values
 from collector.analysis.sql.lexer import (
     Kind,
     Token,
@@ -96,6 +96,8 @@ def kept(literal: str, role: Role, dialect: str, style: Style) -> str:
         is_position = literal.isdecimal() and len(literal) < 5
         stays = {Role.NAME: True, Role.COLUMN: style.is_shape, Role.ORDINAL: is_position}
         return literal if stays.get(role) else style.number
+    if role is Role.PLAIN_KEY:
+        return literal if is_plain_key(value_of(literal, dialect)) else style.string
     if role not in (Role.NAME, Role.KEY) and not style.is_shape:
         return style.string
     value = value_of(literal, dialect)

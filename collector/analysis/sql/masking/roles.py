@@ -19,6 +19,8 @@ class Role(Enum):
     ORDINAL = "ordinal"
     # A field's name, or a path of them.
     KEY = "key"
+    # A field's name if it is one word, and otherwise a value.
+    PLAIN_KEY = "plain key"
     # The format of files, which says whether their columns have names.
     FORMAT = "format"
 
@@ -156,9 +158,9 @@ class _Walk:
         is_round = self.key(index) == "("
         frame = _Frame(before if is_round else "", role=outer.role)
         frame.keys = outer.keys and is_round and before in _GROUPING
-        if self.key(index) == "{" and before != "MAP":
-            frame.opener = "{"
-        frame.is_path = not is_round and self._keys.opens_path(index)
+        if self.key(index) == "{":
+            frame.opener = "MAP" if before == "MAP" else "{"
+        frame.is_path = self._keys.lists_keys(index)
         if (self._queries.column_patterns and before == "COLUMNS") or (
             before == "IN" and outer.pivoting
         ):
@@ -175,6 +177,8 @@ class _Walk:
         before = self.key(index - 1)
         if frame.is_path or self._keys.is_key(index, frame.opener, frame.argument, frame.option):
             return Role.KEY
+        if self._keys.is_subtracted(index):
+            return Role.PLAIN_KEY
         if self._follows_table_word(index, frame) or before == ".":
             return Role.NAME
         if frame.tables and before == "," and frame.opener not in _FROM_A_VALUE:

@@ -30,7 +30,7 @@ def unnest(resolver: "Resolver", node: exp.Unnest, scope: Scope) -> None:
     _add_elements(resolver, node, array, element, names[0] if names else _implied(node), scope)
     if offset := node.args.get("offset"):
         name = resolver.name(offset) if isinstance(offset, exp.Expr) else "offset"
-        scope.visible.append(Row([name], [element.flat()]))
+        scope.visible.append(Row([name], [nesting.position_in(element)]))
 
 
 def _array(resolver: "Resolver", node: exp.Expr, scope: Scope, text: Text) -> Value:

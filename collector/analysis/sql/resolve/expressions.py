@@ -283,6 +283,17 @@ class Evaluation:
     def _concatenated(self, node: exp.DPipe) -> Value:
         return self._json.concatenated(node)
 
+    def _subtracted(self, node: exp.Sub) -> Value | None:
+        return self._json.subtracted(node) if self._resolver.dialect.fields.minus_removes else None
+
+    def _brace_map(self, node: exp.ToMap) -> Value | None:
+        """DuckDB's `MAP {'a': x}`."""
+        pairs = node.this.expressions
+        if not all(type(pair) is exp.PropertyEQ for pair in pairs):
+            return None
+        sides = [side for pair in pairs for side in (pair.this, pair.expression)]
+        return Lambdas(self._resolver, self._scope, self._text).call("MAP", sides)
+
     def _distinct(self, node: exp.Distinct) -> Value | None:
         return self.value(node.expressions[0]) if len(node.expressions) == 1 else None
 
@@ -440,7 +451,7 @@ OPERATORS: dict[type[exp.Expr], tuple[str, ...]] = {
 }
 # Calls that keep fields, and that sqlglot gives nodes of their own.
 _PARSED_CALLS = (
-    *(exp.Transform, exp.ArrayFilter, exp.First, exp.Last, exp.VarMap),
+    *(exp.Transform, exp.ArrayFilter, exp.First, exp.Last, exp.VarMap, exp.Map),
     *(exp.Explode, exp.ArrayAgg, exp.JSONArrayAgg),
 )
 # Not every origin of their arguments is an origin of these calls.
@@ -469,6 +480,8 @@ _EVALUATORS: dict[type[exp.Expr], Callable[[Evaluation, Any], Value | None]] = {
     exp.HavingMax: Evaluation._having_max,
     **dict.fromkeys(_PARSED_CALLS, Evaluation._rearranged),
     exp.DPipe: Evaluation._concatenated,
+    exp.Sub: Evaluation._subtracted,
+    exp.ToMap: Evaluation._brace_map,
     exp.Distinct: Evaluation._distinct,
     exp.Filter: Evaluation._filtered,
     exp.Struct: Evaluation._struct,

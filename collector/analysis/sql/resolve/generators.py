@@ -91,6 +91,8 @@ def columns(
     if name in _FIXED_COLUMNS:
         keeps_fields = name in ("FLATTEN", "VARIANT_EXPLODE") and _walks_an_array(resolver, call)
         own = {"SEQ": NOTHING, "THIS": element, **({"VALUE": element} if keeps_fields else {})}
+        if name in ("FLATTEN", "VARIANT_EXPLODE"):
+            own["INDEX"] = own["POS"] = nesting.position_in(element)
         names = _FIXED_COLUMNS[name]
         return Row(names, [own.get(column.upper()) or element.flat() for column in names])
     if name == "INLINE":
@@ -102,11 +104,11 @@ def columns(
     mentions = resolver.trees.mentions
     has_keys = not mentions["col"] and bool(mentions["key"] or mentions["value"])
     of_map = not count and has_keys and not element.is_stored_struct
-    flat = element.flat()
+    flat, positions = element.flat(), [nesting.position_in(element) for _ in leading]
     if of_map or count - len(leading) == 2:
         held = element if structs.is_from_map(element) else flat
-        return Row([*leading, "key", "value"], [*[flat] * (len(leading) + 1), held])
-    return Row([*leading, "col"], [*(flat for _ in leading), element.as_element()])
+        return Row([*leading, "key", "value"], [*positions, flat, held])
+    return Row([*leading, "col"], [*positions, element.as_element()])
 
 
 def _walks_an_array(resolver: "Resolver", call: exp.Expr) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.json_paths import UNKNOWN_STEPS, Steps, is_known, steps_of
+from collector.analysis.sql.json_paths import UNKNOWN_STEPS, Steps, is_known, is_plain_key, steps_of
 from collector.analysis.sql.resolve import nesting, stars, structs
 from collector.analysis.sql.resolve.positions import either
 from collector.analysis.sql.resolve.scope import Scope
@@ -131,12 +131,24 @@ class JsonValues:
                 value = self.follow(value, Steps(is_whole=is_index))
         return value
 
+    def subtracted(self, node: exp.Sub) -> Value | None:
+        """`v - 'a'`. None for arithmetic."""
+        key = node.expression
+        if not (key.is_string and is_plain_key(key.name)):
+            return None
+        rest = self._without_fields(self._value(node.this), [key], PathSyntax.KEY)
+        return rest.transformed((COMPUTED, self._text))
+
     def concatenated(self, node: exp.DPipe) -> Value:
         """`a || b` also joins arrays of structs, and objects. `a -> 'b'` is parsed as one."""
         operands = iter(node.flatten(unnest=False))
         values: list[Value] = []
         for operand in operands:
-            if operand.is_string and operand.name.startswith(ARROW_PREFIX) and values:
+            if operand.is_string and operand.name == f"{ARROW_PREFIX}#-" and values:
+                path = [next(operands)]
+                rest = self._without_fields(self._joined(values), path, PathSyntax.TEXT_ARRAY)
+                values = [rest.transformed((COMPUTED, self._text))]
+            elif operand.is_string and operand.name.startswith(ARROW_PREFIX) and values:
                 syntax = self._traits.arrows.get(operand.name[1:], PathSyntax.KEY)
                 values = [self.get(self._joined(values), [next(operands)], syntax)]
             else:
@@ -164,9 +176,10 @@ class JsonValues:
             name = self._resolver.name(column.this)
             if path := column.args.get("path"):
                 held = self.get(element, [path], PathSyntax.JSON_PATH)
+            elif column.args.get("ordinality"):
+                held = nesting.position_in(element)
             else:
-                is_number = column.args.get("ordinality")
-                held = element.flat() if is_number else self.follow(element, Steps((name,)))
+                held = self.follow(element, Steps((name,)))
             rows.append(Row([name], [held]))
         return Row.joined(rows)
 
@@ -195,7 +208,10 @@ class JsonValues:
     def _without_fields(self, value: Value, paths: Sequence[exp.Expr], syntax: PathSyntax) -> Value:
         for path in paths:
             steps = steps_in(path, syntax)
-            if steps.keys and steps.is_whole and "[" not in path.name:
+            has_position = "[" in path.name or (
+                syntax is PathSyntax.TEXT_ARRAY and any(map(str.isdigit, path.sql()))
+            )
+            if steps.keys and steps.is_whole and not has_position:
                 value = nesting.without(value, steps.keys)
                 self._resolver.after_removed_key(path)
         return self._decided(nesting.as_json(value), paths)

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from collector.analysis.sql.resolve import structs
+from collector.analysis.sql.json_paths import is_known
+from collector.analysis.sql.resolve import nesting, structs
+from collector.analysis.sql.resolve.functions import arguments_of, name_of
 from collector.analysis.sql.resolve.positions import either
 from collector.analysis.sql.resolve.scope import Scope
-from collector.analysis.sql.resolve.values import COMPUTED, NOTHING, Text, Value
+from collector.analysis.sql.resolve.values import COMPUTED, NOTHING, Text, Value, merged
 
 if TYPE_CHECKING:
     from collector.analysis.sql.resolve.resolver import Resolver
@@ -84,11 +86,29 @@ class Lambdas:
     def _of_map(
         self, name: str, plain: Sequence[exp.Expr], functions: Sequence[exp.Lambda]
     ) -> Value:
+        if entries := _constant_entries(name, plain):
+            held = [self._resolver.field_value(v, k, self._scope, self._value) for k, v in entries]
+            if any(value.fields and not value.is_stored_struct for value in held):
+                return structs.map_of(held)
+            keys = (key.name for key, _ in entries)
+            pairs = zip(keys, held, strict=True)
+            return merged([nesting.under((k,), v) if is_known(k) else v.flat() for k, v in pairs])
         parts = [self._value(node) for node in plain]
         if name == "MAP_FROM_ENTRIES" and parts and parts[0].fields:
             entry = structs.fields_of(parts[0])
             parts = [parts[0].flat(), *entry.values]
         return structs.map_of([*parts, *map(self.applied, functions)])
+
+
+def _constant_entries(name: str, given: Sequence[exp.Expr]) -> list[tuple[exp.Expr, exp.Expr]]:
+    """Those of `map('k', x)` and `map(ARRAY['k'], ARRAY[x])`. Empty if any key is no string."""
+    if name not in ("MAP", "VAR_MAP", "MAP_FROM_ARRAYS"):
+        return []
+    keys, values = given[::2], given[1::2]
+    if len(given) == 2 and all(name_of(side) == "ARRAY" for side in given):
+        keys, values = map(arguments_of, given)
+    is_constant = len(keys) == len(values) and all(key.is_string for key in keys)
+    return list(zip(keys, values, strict=True)) if is_constant else []
 
 
 def _restore_columns(function: exp.Lambda, parameters: list[str]) -> None:

@@ -101,6 +101,15 @@ def as_rows(array: Value) -> Value:
     )
 
 
+def position_in(array: Value) -> Value:
+    """The position of an element, which comes from the array and from none of its fields."""
+    found: Places = {}
+    for (origin, into, form, _), how in array.placed().items():
+        omitted: list[FieldPath] = [] if into or form in (Form.LOST, Form.SCALARS) else [()]
+        add_flows(found, {Place(origin, (), Form.LOST, frozenset(omitted)): how})
+    return with_places(found)
+
+
 def narrowed(origin: Origin, named: Iterable[Origin]) -> Sequence[Origin]:
     """An unnested array counts as those of its fields that the statement names, if any."""
     if origin[-1] != ELEMENTS:

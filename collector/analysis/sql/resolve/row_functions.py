@@ -77,7 +77,10 @@ def _called(resolver: "Resolver", node: exp.Expr, calls: list[exp.Expr], scope: 
     is_scalar = len(row.names) == 1 and resolver.dialect.fields.numbered and not ordinality
     scalar = row.values[0] if is_scalar else None
     if ordinality:
-        row = Row.joined([row, Row(["ordinality"], [row.whole().flat()])])
+        position = merged(
+            [*map(nesting.position_in, row.values), *(w.whole().flat() for w in row.wildcards)]
+        )
+        row = Row.joined([row, Row(["ordinality"], [position])])
     return Source((resolver.dialect.column_key(own),), row.renamed(names), element, scalar=scalar)
 
 
@@ -222,7 +225,9 @@ def _path_into_value(resolver: "Resolver", node: exp.Expr, scope: Scope) -> Sour
     element = element.flat() if is_object else element
     resolver.reads.use(nesting.as_rows(element), IndirectKind.JOIN)
     columns = [resolver.name(name) if name else path.name, *([index.name] if index else [])]
-    row = Row(columns, [element, element.flat()][: len(columns)])
+    row = Row(
+        columns, [element, element if is_object else nesting.position_in(element)][: len(columns)]
+    )
     return Source((columns[0],), row, element)
 
 

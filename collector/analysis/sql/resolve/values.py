@@ -48,7 +48,7 @@ class Place(NamedTuple):
     origin: Origin | Problem
     into: FieldPath
     form: Form
-    # The origin's fields that were removed or replaced.
+    # The origin's fields that were removed or replaced. The empty path stands for all.
     omitted: frozenset[FieldPath] = frozenset()
 
 

@@ -147,18 +147,28 @@ def alter(statement: Statement, cursor: Cursor, scope: Scope) -> None:
         _apply(statement, AlterColumns(name, dropped=gone, result=TableSchema(new), types=types))
     elif all(item.sees("RENAME", "COLUMN") for item in cursor.split()) and cursor:
         # They happen at once, so two columns may trade names.
-        renamed = tuple(_old_and_new(statement, item) for item in cursor.split())
-        _apply(statement, AlterColumns(name, renamed=tuple(filter(None, renamed))))
+        _apply(statement, _renaming(statement, name, cursor.split()))
     else:
         _alter_columns(statement, name, cursor)
 
 
-def _old_and_new(statement: Statement, item: Cursor) -> tuple[str, str] | None:
-    """None for a field of a struct."""
-    item.expect("RENAME", "COLUMN")
-    item.take("IF", "EXISTS")
-    old = statement.column(item)
-    return (old, statement.column(item)) if item.take("TO") else None
+def _renaming(statement: Statement, name: AssetName, items: list[Cursor]) -> AlterColumns:
+    """`RENAME COLUMN s.a TO b` renames a field of a struct, to `s.b`."""
+    columns, fields = [], []
+    for item in items:
+        item.expect("RENAME", "COLUMN")
+        item.take("IF", "EXISTS")
+        old, *path = (statement.session.column(*part) for part in item.path())
+        if not item.take("TO"):
+            continue
+        new = statement.column(item)
+        if path:
+            old = mapping.catalog_spelling(statement, name, old)
+            fields.append((old, tuple(path), (*path[:-1], new)))
+        else:
+            columns.append((old, new))
+    types = tuple((column, "") for column, _, _ in fields)
+    return AlterColumns(name, renamed=tuple(columns), types=types, renamed_fields=tuple(fields))
 
 
 def _alter_other(statement: Statement, cursor: Cursor) -> None:

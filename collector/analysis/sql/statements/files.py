@@ -222,6 +222,15 @@ def insert_directory(cursor: Cursor) -> AssetName:
     return location(next((text for text in paths if "/" in text), ""))
 
 
+def table_location(options: Cursor) -> str:
+    """Empty without one, and for a path that is relative to the schema's."""
+    found = options.after("LOCATION")
+    with suppress(Unreadable):
+        if found and found.peek() == STRING:
+            return location(found.string()).name
+    return ""
+
+
 def _behind_table(statement: Statement, options: Cursor) -> list[AssetName]:
     """The files behind an external table, from its LOCATION or OPTIONS."""
     if found := options.after("LOCATION"):

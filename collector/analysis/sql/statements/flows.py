@@ -135,7 +135,7 @@ class WriteFlows:
 
     def _fields(self, target: str) -> list[FieldFlow]:
         sources = self._columns[target]
-        found: dict[tuple[Origin, FieldPath], tuple[int, bool]] = {}
+        found: dict[tuple[Origin, FieldPath], tuple[int, bool, frozenset[FieldPath]]] = {}
         detailed: set[_Column] = set()
         for value in self._values[target]:
             for place, (strength, _) in value.placed().items():
@@ -148,19 +148,23 @@ class WriteFlows:
                 is_field = len(origin) > 2 or bool(place.into)
                 if strength == MOVED and is_kept and is_field:
                     strength = COPIED
-                before = found.get((origin, place.into), (COPIED, True))
-                found[origin, place.into] = max(strength, before[0]), is_kept and before[1]
+                before = found.get((origin, place.into), (COPIED, True, place.omitted))
+                omitted = place.omitted & before[2]
+                found[origin, place.into] = max(strength, before[0]), is_kept and before[1], omitted
         return [
-            FieldFlow(origin[0], origin[1], origin[2:], target, into, _OF_COLUMN[strength], is_kept)
-            for (origin, into), (strength, is_kept) in found.items()
+            FieldFlow(
+                *origin[:2], origin[2:], target, into, _OF_COLUMN[how], is_kept, (*sorted(omitted),)
+            )
+            for (origin, into), (how, is_kept, omitted) in found.items()
             if origin[:2] in detailed
         ]
 
 
 def _says_more(place: Place, of_column: Transform) -> bool:
-    """Whether the column's own flow would hide that this one names or carries fields."""
+    """Whether the column's own flow would hide that this one names, omits or carries fields."""
     is_field = not isinstance(place.origin, Problem) and len(place.origin) > 2
-    return is_field or bool(place.into) or (place.form is Form.NESTED and of_column[0] != COPIED)
+    is_reshaped = bool(place.into or place.omitted)
+    return is_field or is_reshaped or (place.form is Form.NESTED and of_column[0] != COPIED)
 
 
 def needed(flows: Flows, every: list[Flows]) -> Iterable[Origin]:

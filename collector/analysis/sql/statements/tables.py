@@ -143,6 +143,8 @@ def _fill(statement: Statement, cursor: Cursor, write: Write, creation: Creation
     definitions = _column_definitions(statement, options)
     types = statement.declared_types(definitions)
     names = _declared_columns(statement, options)
+    if url := files.table_location(options):
+        write = replace(write, location=url)
     if creation.kind is AssetKind.STREAM:
         _stream(statement, options, write)
     elif "SEMANTIC" in creation.modifiers and semantic_views.is_defined_in(cursor):

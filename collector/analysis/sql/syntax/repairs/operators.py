@@ -27,7 +27,11 @@ class OperatorRepairs(Repairs):
         end = at + 1
         while self._is_sign(end) and self._tokens.touches(end):
             end += 1
-        while end > at + 1 and self._words[end - 1] in ("+", "-", "%", "?"):
+        while (
+            end > at + 1
+            and self._words[end - 1] in ("+", "-", "%", "?")
+            and "".join(self._words[at:end]) not in self._arrows
+        ):
             end -= 1
         if self._word(at - 1) == "." or (end == at + 1 and self._words[at] in _READ_WELL):
             return
@@ -42,7 +46,8 @@ class OperatorRepairs(Repairs):
 
     @property
     def _arrows(self) -> Collection[str]:
-        return DIALECTS[self._tokens.grammar.name].fields.arrows
+        traits = DIALECTS[self._tokens.grammar.name].fields
+        return (*traits.arrows, "#-") if traits.minus_removes else traits.arrows
 
     def _is_sign(self, at: int) -> bool:
         word = self._word(at)
