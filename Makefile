@@ -12,7 +12,9 @@ demo: .venv/installed
 	@PATH="$(CURDIR)/$(BIN):$$PATH" lineage demo
 	@echo "To use the lineage command in this shell: source $(BIN)/activate"
 
+# Tests start hundreds of processes, and where Python may not save bytecode each would compile anew.
 test: .venv/installed-dev
+	@$(BIN)/python -m compileall -q collector connectors
 	$(PYTEST) -m 'not slow'
 
 test-all: test $(TOOLS)
