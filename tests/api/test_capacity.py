@@ -139,6 +139,7 @@ def test_the_client_asks_a_busy_server_again_within_its_timeout(monkeypatch):
 
 
 @pytest.mark.parametrize(("method", "path"), [("POST", "edges"), ("GET", "export")])
+@pytest.mark.slow
 def test_a_client_that_falls_silent_loses_its_turn(api, monkeypatch, method, path):
     monkeypatch.setattr(gate, "_SILENCE_SECONDS", 0.01)
     scope = {"type": "http", "method": method, "path": f"/api/v1/{path}", "query_string": b""}

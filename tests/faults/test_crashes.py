@@ -22,6 +22,7 @@ def test_kill_9_at_random_points_and_a_rerun_give_a_clean_run(site):
     assert site.statuses() == ["interrupted"] * 4 + ["succeeded"]
 
 
+@pytest.mark.slow
 def test_a_killed_sync_leaves_no_worker_and_no_hold(site):
     warehouse = site.source()
     expected = site.clean_run(warehouse)
