@@ -94,6 +94,9 @@ class Trees:
             raise _without_sql(error, cursor) from None
         except ValueError:
             raise cursor.error("a clause is empty") from None
+        except TypeError:
+            # Compiled sqlglot refuses to build some operators around nothing, as in `j ? |`.
+            raise cursor.error("an operand is missing") from None
         if not isinstance(tree, exp.Query | exp.Values | exp.Pivot):
             raise cursor.error("expected a query")
         return tree
