@@ -59,7 +59,6 @@ class Bench:
             [sys.executable, "-m", "collector", "sync", *files, "--store", url],
             preexec_fn=lambda: os.sched_setaffinity(0, self.cores[-cores:]),
             stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
         )
 
     def sync(self, folder, cores=1, url=None):
