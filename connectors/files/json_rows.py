@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 import json_stream
 import orjson
+from json_stream.base import StreamingJSONList
 
 from collector.model.plugin import InputError
 from connectors.files.decoding import TextFile
@@ -131,7 +132,7 @@ def _in_sequence(file: TextFile) -> Iterator[tuple[int, Any]]:
     pieces = without_remarks()
     try:
         for value in json_stream.load_many(pieces, buffering=_PIECE, correct_cursor=False):
-            for row in value if isinstance(value, Sequence) else [value]:
+            for row in value if isinstance(value, StreamingJSONList) else [value]:
                 row_line = line
                 yield row_line, json_stream.to_standard_types(row)
                 row_line = None

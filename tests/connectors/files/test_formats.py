@@ -213,6 +213,7 @@ def test_half_an_emoji_does_not_spoil_the_row(tmp_path):
         (CSV + "q3,,SHOP,RAW,7,ETL,,SUCCESS\n", 6, "no SQL text"),
         ('{"query_text": "select \'secret\n' + JSONL, 1, "invalid JSON"),
         (JSONL + "[1]\n", 3, "no JSON object"),
+        (PRETTY + '\n"secret"\n', 23, "no JSON object"),
         (JSONL + '{"query_text": 5}\n', 3, "query_text is not text"),
         (JSONL + '{"query_text": "select 1", "user_name": []}\n', 3, "user_name is a list"),
         (JSONL + '{"total": 2}\n', 3, "no SQL text"),
