@@ -7,9 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-import json_stream
 import orjson
-from json_stream.base import StreamingJSONList
 
 from collector.model.plugin import InputError
 from connectors.files.decoding import TextFile
@@ -27,8 +25,10 @@ _IS_REMARK = re.compile(_REMARK)
 _OBJECT_ON_A_LINE = re.compile(r"^\{.*\}[ \t,]*$", re.MULTILINE)
 _ARRAY_OF_LINES = re.compile(r"\[ *\n\s*\{.*\} *,\n\s*\{")
 _LAST_COMMA = re.compile(r",\s*\}$")
-# Left by a text that was cut short. It could not be stored.
-_HALF_EMOJI = re.compile(r"\\u[dD][89abAB]\w\w(?=[^\\]|\\[^u])(?<!\\.{6})")
+_HIGH_SURROGATE, _LOW_SURROGATE = r"\\u[dD][89abAB]\w\w", r"\\u[dD][c-fC-F]\w\w"
+_SURROGATES = re.compile(
+    rf"(?P<whole>\\\\|{_HIGH_SURROGATE}{_LOW_SURROGATE})|{_HIGH_SURROGATE}|{_LOW_SURROGATE}"
+)
 
 
 def json_start(head: str, *, below_other_text: bool = False) -> int | None:
@@ -107,7 +107,7 @@ def _by_line(file: TextFile) -> Iterator[tuple[int, Any]]:
 def _lenient(text: str) -> Any:
     """Takes NaN, a last comma and half an emoji, which orjson refuses."""
     try:
-        return json.loads(_HALF_EMOJI.sub("\ufffd", _LAST_COMMA.sub("}", text)), strict=False)
+        return json.loads(_whole_characters(_LAST_COMMA.sub("}", text)), strict=False)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
         return BadRow(f"invalid JSON ({cause})")
@@ -115,26 +115,50 @@ def _lenient(text: str) -> Any:
         return BadRow("the JSON is nested too deeply, or has a number that is too long")
 
 
+def _whole_characters(text: str) -> str:
+    """A text that was cut in the middle of an emoji has half of it, which could not be stored."""
+    return _SURROGATES.sub(lambda found: found["whole"] or "\ufffd", text)
+
+
+def _pieces(file: TextFile) -> Iterator[str]:
+    """Lines, with long ones in pieces. None ends within an escape, or within an emoji's two."""
+    pieces = file.lines(longest=_PIECE)
+    for piece in pieces:
+        while "\\" in piece[-6:] and piece[-1] not in "\r\n" and (more := next(pieces, "")):
+            piece += more
+        yield piece
+
+
 def _in_sequence(file: TextFile) -> Iterator[tuple[int, Any]]:
-    """The items of arrays, and objects that follow one another."""
+    """Objects, passing over the brackets and commas between them."""
+    # Most exports have a row to a line, and need not wait for this library to load.
+    from json_stream import to_standard_types
+    from json_stream.base import StreamingJSONBase, TokenType
+    from json_stream.iterators import ensure_file
+    from json_stream.select_tokenizer import default_tokenizer
+
     line, piece, row_line = 1, "", None
 
     def without_remarks() -> Iterator[str]:
         nonlocal line, piece
         starts_line = True
-        for piece in file.lines(longest=_PIECE):
+        for piece in _pieces(file):
             if not (starts_line and _IS_REMARK.fullmatch(piece.strip())):
-                yield _HALF_EMOJI.sub("\ufffd", piece)
+                yield _whole_characters(piece)
             starts_line = piece.endswith(("\n", "\r"))
             line += starts_line
         piece = ""
 
     pieces = without_remarks()
+    tokens = default_tokenizer(ensure_file(pieces), buffering=_PIECE, correct_cursor=False)
     try:
-        for value in json_stream.load_many(pieces, buffering=_PIECE, correct_cursor=False):
-            for row in value if isinstance(value, StreamingJSONList) else [value]:
+        for kind, token in tokens:
+            if kind != TokenType.OPERATOR:
+                yield line, token
+            elif token not in "[],":
                 row_line = line
-                yield row_line, json_stream.to_standard_types(row)
+                row = StreamingJSONBase.factory(token, tokens, persistent=False)
+                yield row_line, to_standard_types(row)
                 row_line = None
     except ValueError:
         if any("{" in rest for rest in chain([piece], pieces)):

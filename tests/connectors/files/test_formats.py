@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+import sys
 import tracemalloc
 from datetime import UTC, datetime
 
@@ -55,6 +56,10 @@ SAVED = {
     "indented array, a last comma": PRETTY.replace("}\n]", "},\n]"),
     "arrays in a row": "\n".join(json.dumps([row]) for row in ROWS),
     "objects in a row": "".join(json.dumps(row, indent=1) for row in ROWS),
+    "indented objects with commas": ",\n".join(json.dumps(row, indent=1) for row in ROWS),
+    "indented array, not opened": PRETTY.removeprefix("["),
+    "arrays with commas": ",\n".join(json.dumps([row], indent=1) for row in ROWS),
+    "an array of arrays": json.dumps([[row] for row in ROWS]),
     "rows under a key": json.dumps({"count": 2, "data": ROWS}),
     "pages of rows": as_jsonl({"more": [{}], "res": [row]} for row in ROWS),
     "Snowflake's SQL API": json.dumps({"resultSetMetaData": {"rowType": NAMES}, "data": CELLS}),
@@ -190,10 +195,30 @@ def test_a_stray_byte_in_utf_8_is_reported_and_spoils_nothing_else(tmp_path):
     assert list(notices(records)) == ["lost_characters"]
 
 
-def test_half_an_emoji_does_not_spoil_the_row(tmp_path):
-    for write in (as_jsonl, json.dumps):
-        [statement] = read(save(tmp_path, write([{"query_text": "select 1 -- \ud83d"}])))
-        assert statement.text == "select 1 -- \ufffd"
+@pytest.mark.parametrize("write", [as_jsonl, json.dumps])
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("\ud83d", "\ufffd"),
+        ("\ude00", "\ufffd"),
+        ("\ude00\ud83dé", "\ufffd\ufffdé"),
+        ("\ud83d😀\ude00", "\ufffd😀\ufffd"),
+        ("\\\ud83d", "\\\ufffd"),
+        ("\\ud83d\ude00", "\\ud83d\ufffd"),
+    ],
+    ids=ascii,
+)
+def test_half_an_emoji_does_not_spoil_the_row(tmp_path, monkeypatch, write, written, kept):
+    path = save(tmp_path, write([{"query_text": f"select 1 -- {written}"}]))
+    for size in range(24, 56):
+        monkeypatch.setattr(json_rows, "_PIECE", size)
+        assert [statement.text for statement in read(path)] == [f"select 1 -- {kept}"]
+
+
+def test_json_lines_are_read_without_loading_the_reader_of_arrays(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "json_stream", None)
+    assert "json_stream" not in vars(json_rows)
+    assert read(save(tmp_path, JSONL)) == EXPECTED
 
 
 @pytest.mark.parametrize(
