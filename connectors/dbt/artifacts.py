@@ -20,6 +20,8 @@ from collector.model.plugin import InputError
 from connectors.files.decoding import TextFile
 
 _Time = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
+# "Unit test" is `unit_test`.
+_Keyword = Annotated[str, AfterValidator(lambda word: re.sub(r"[ -]", "_", word.strip().lower()))]
 
 
 class _Part(BaseModel):
@@ -97,7 +99,7 @@ class DependsOn(_Part):
 class Node(_Part):
     """A model, seed, snapshot, source, test, exposure or group."""
 
-    resource_type: str = ""
+    resource_type: _Keyword = ""
     name: str = ""
     database: str | None = None
     schema_name: str | None = Field(default=None, alias="schema")

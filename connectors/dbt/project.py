@@ -9,6 +9,7 @@ from connectors.dbt.artifacts import Manifest, Node
 # Of exposures, metrics and semantic models.
 NAMESPACE = "dbt"
 _BUILT = ("model", "snapshot", "seed")
+_NOT_BUILT = ("test", "unit_test", "analysis", "operation", "sql_operation", "rpc")
 _KINDS = {"view": AssetKind.VIEW, "materialized_view": AssetKind.MATERIALIZED_VIEW}
 
 
@@ -17,6 +18,11 @@ class Project:
         self.manifest = manifest
         self.rules = rules
         self.folds_quoted = fold_quoted
+        self.of_unknown_type = {
+            node_id: node
+            for node_id, node in manifest.nodes.items()
+            if node.resource_type not in _BUILT + _NOT_BUILT
+        }
         self._nodes = manifest.nodes | manifest.metrics | manifest.semantic_models
         self._group_owners = {group.name: self.owner(group) for group in manifest.groups.values()}
         # The SQL of the nodes that read each node.
@@ -65,7 +71,7 @@ class Project:
             seen.add(parent)
             if parent in self.tables:
                 sources[self.tables[parent]] = None
-            elif parent in self._nodes and parent not in self.built:
+            elif parent in self._nodes and not self._may_have_table(parent):
                 waiting += self._nodes[parent].depends_on.nodes[::-1]
             else:
                 unknown.append(parent)
@@ -86,6 +92,9 @@ class Project:
 
     def column(self, listed: str) -> str:
         return self.rules.column(listed, quoted=not self.folds_quoted)
+
+    def _may_have_table(self, node_id: str) -> bool:
+        return node_id in self.built or node_id in self.of_unknown_type
 
     def _name(self, node_id: str, node: Node) -> AssetName:
         """`relation_name` is what dbt writes into SQL, so it shows which parts are quoted."""

@@ -89,6 +89,10 @@ def _query(node: Node) -> str:
 
 
 def models(project: Project) -> Iterator[Record]:
+    for node_id, node in project.of_unknown_type.items():
+        if node.compiled_code or node.raw_code or node.relation_name:
+            cause = f"its resource_type, {node.resource_type!r}, is unknown, so it gives no lineage"
+            yield Unreadable(Problem(ProblemCode.BAD_INPUT, cause), node_id)
     uncompiled = []
     databases = {node.database for node in project.built.values()}
     for node_id, node in project.parents_first():

@@ -90,6 +90,34 @@ def test_a_python_model_gives_what_it_declares(tmp_path):
     assert ([s.name for s in write.sources], write.target.name) == (["DB.S.A"], "DB.S.B")
 
 
+@pytest.mark.parametrize("spelling", ["Model", "MODEL", " model "])
+def test_a_resource_type_is_read_in_any_letter_case(tmp_path, spelling):
+    nodes = {"m": model("t", resource_type=spelling, compiled_code="select 1")}
+    [code] = read(tmp_path, {"nodes": nodes}, kind=Code | Unreadable)
+    assert code.target.name == "DB.S.T"
+
+
+@pytest.mark.parametrize("sql", ["compiled_code", "raw_code"])
+@pytest.mark.parametrize("spelling", ["modle", None])
+def test_a_node_of_an_unknown_type_is_reported_and_not_bridged(tmp_path, spelling, sql):
+    nodes = {
+        "a": model("a", resource_type="seed"),
+        "b": model("b", "a", resource_type=spelling, **{sql: "select 1"}),
+        "c": model("c", "b"),
+    }
+    bad, _, child = read(tmp_path, {"nodes": nodes}, kind=Unreadable | NativeLineage)
+    assert (bad.where, bad.problem.code) == ("b", ProblemCode.BAD_INPUT)
+    assert f"resource_type, '{spelling or ''}', is unknown" in bad.problem.message
+    assert child.steps[0].sources == ()
+    assert child.problems[0].message == "the manifest names no table for b"
+
+
+@pytest.mark.parametrize("known", ["Test", "Unit test", "analysis", "operation", "sql operation"])
+def test_a_node_that_builds_nothing_is_no_problem(tmp_path, known):
+    nodes = {"n": model("n", resource_type=known, compiled_code="select 1")}
+    assert read(tmp_path, {"nodes": nodes}) == []
+
+
 def test_a_model_with_no_whole_name_is_reported(tmp_path):
     [bad] = read(tmp_path, {"nodes": {"model.p.t": model("t", database=None)}})
     assert isinstance(bad, Unreadable)
