@@ -16,7 +16,7 @@ from collector.graph.words import listed
 from collector.model.fingerprints import NO_TARGET
 from collector.model.names import AssetName, last_part
 from collector.model.problems import ProblemCode
-from collector.model.text import encoding_of
+from collector.model.text import text_of
 
 # Code that may move data, in languages that are not read.
 _OTHER_CODE = frozenset(
@@ -117,7 +117,7 @@ def _stale_models(head: Side, root: Path) -> Iterator[str]:
     for file in head.version.files if (root / "dbt_project.yml").is_file() else ():
         if file.code and file.written and file.code.id.startswith("model."):
             data = _bytes(root / file.name)
-            text = data and data.decode(encoding_of([data]) or "utf-8", "replace")
+            text = data and text_of(data, "replace")
             if text and text.split() != file.written.split():
                 stale.append(file.name)
     if stale:

@@ -22,6 +22,11 @@ def unzipped(stream: io.BufferedReader) -> io.BufferedReader | gzip.GzipFile:
     return gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream
 
 
+def text_of(data: bytes, errors: str = "strict") -> str:
+    """The text of a whole file. `errors` is as for `bytes.decode`."""
+    return data.decode(encoding_of([data]) or "utf-8", errors)
+
+
 def encoding_of(chunks: Iterable[bytes]) -> str | None:
     """The name of the codec that reads these bytes, or None if they are not text."""
     sample = _sample(chunks)
@@ -35,7 +40,11 @@ def encoding_of(chunks: Iterable[bytes]) -> str | None:
 
 
 def _sample(chunks: Iterable[bytes]) -> bytes:
-    """The words that are not plain ASCII. The detector reads only the start of what it is given."""
+    """The distinct words that are not plain ASCII.
+
+    No option of chardet does this. It scores only the first 16 KB, whatever `max_bytes` is, and
+    rules out Shift-JIS where a few characters repeat, as a table's name does in a history.
+    """
     rest = iter(chunks)
     first = next(rest, b"")
     if b"\0" in first[:2048]:

@@ -11,7 +11,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from collector.model.errors import UsageError
-from collector.model.text import encoding_of
+from collector.model.text import text_of
 from collector.settings.explanations import Explanations
 from collector.settings.mistakes import explained
 from collector.settings.schema import ForwardTarget, Settings, SourceSettings
@@ -107,8 +107,7 @@ class _Loader(yaml.SafeLoader):
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        data = path.read_bytes()
-        values = yaml.load(data.decode(encoding_of([data]) or "utf-8"), _Loader)
+        values = yaml.load(text_of(path.read_bytes()), _Loader)
     except OSError as error:
         raise UsageError(f"cannot read the settings {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from collector.dialects import DIALECTS
 from collector.model.errors import UsageError
-from collector.model.text import encoding_of
+from collector.model.text import text_of
 from collector.settings.schema import NAME_PATTERN, Settings, SourceSettings
 from collector.sync.sources import Source, configured_namespaces, source_of
 
@@ -94,13 +94,9 @@ def _dbt_manifest(path: Path) -> tuple[Path, dict[str, Any]] | None:
     return None if metadata is None else (manifest, metadata)
 
 
-def _text(data: bytes) -> str:
-    return data.decode(encoding_of([data]) or "utf-8", "replace")
-
-
 def _target_path(project: Path) -> str:
     with suppress(OSError, yaml.YAMLError, AttributeError):
-        stated = yaml.safe_load(_text(project.read_bytes())).get("target-path")
+        stated = yaml.safe_load(text_of(project.read_bytes(), "replace")).get("target-path")
         if isinstance(stated, str) and "{{" not in stated:
             return stated
     return "target"
@@ -110,8 +106,8 @@ def _metadata(path: Path) -> dict[str, Any] | None:
     """None for other JSON. An export of history may be huge, so only its start is read."""
     with suppress(OSError, orjson.JSONDecodeError, AttributeError), path.open("rb") as file:
         start = file.read(4096)
-        if path.name == _MANIFEST or "dbt_schema_version" in _text(start):
-            data = orjson.loads(_text(start + file.read()))
+        if path.name == _MANIFEST or "dbt_schema_version" in text_of(start, "replace"):
+            data = orjson.loads(text_of(start + file.read(), "replace"))
             metadata = data.get("metadata")
             if metadata.get("dbt_schema_version") or "nodes" in data:
                 return dict(metadata)
