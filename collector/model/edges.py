@@ -33,7 +33,8 @@ class End(NamedTuple):
         return end if self.column is None else {**end, "column": self.column}
 
 
-@dataclass(frozen=True, slots=True)
+# Neither this nor `Edge` is frozen, which would make each five times as slow to build.
+@dataclass(slots=True)
 class Evidence:
     flow_id: int
     source: str
@@ -82,7 +83,7 @@ class Indirect(NamedTuple):
     kind: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Edge:
     id: int
     source: End
