@@ -89,7 +89,7 @@ class Gate:
         if self._granted:
             return self._granted
         scheme, _, secret = headers.get("authorization", "").partition(" ")
-        with self._store.asking() as db:
+        with self._store.autocommitting() as db:
             self._has_tokens = self._has_tokens or any_token(db)
             if not self._has_tokens:
                 self._check_local(scope, headers)

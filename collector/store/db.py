@@ -13,6 +13,7 @@ from sqlalchemy import (
     Connection,
     CursorResult,
     Executable,
+    Integer,
     Table,
     Text,
     any_,
@@ -21,6 +22,7 @@ from sqlalchemy import (
     literal_column,
     select,
 )
+from sqlalchemy.types import UserDefinedType
 
 from collector.model.keys import storable, storable_json
 from collector.store.tables.base import counters
@@ -29,6 +31,18 @@ Values = Sequence[Any]
 _ROWS_A_STATEMENT = 500
 # A reused plan expects a short list, and may compare every row with each of its values.
 _LONGEST_LIST_FOR_ANY_PLAN = 1000
+_BEGIN_REUSING_PLANS = (
+    "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL plan_cache_mode = force_generic_plan"
+)
+
+
+class _Inferred(UserDefinedType[str]):
+    """A parameter that is sent as text with no cast, so that PostgreSQL infers its type."""
+
+    cache_ok = True
+
+
+_INFERRED = _Inferred()
 
 
 class Db:
@@ -39,15 +53,13 @@ class Db:
         self.is_postgres = connection.dialect.name == "postgresql"
         self._reuses_plans = False
 
-    def reuse_plans(self, reuse: bool = True) -> None:
-        """For the rest of the transaction, PostgreSQL plans a prepared query once for all values.
+    def begin_asking(self) -> None:
+        """Begins a snapshot, in which PostgreSQL plans a prepared query once for all values.
 
         Planning a question's queries takes it longer than running them.
         """
-        if self.is_postgres and reuse != self._reuses_plans:
-            mode = "force_generic_plan" if reuse else "force_custom_plan"
-            self.connection.exec_driver_sql(f"SET LOCAL plan_cache_mode = {mode}")
-            self._reuses_plans = reuse
+        self.connection.exec_driver_sql(_BEGIN_REUSING_PLANS if self.is_postgres else "BEGIN")
+        self._reuses_plans = self.is_postgres
 
     def execute(
         self, statement: Executable, parameters: Any = None
@@ -62,8 +74,12 @@ class Db:
     def among(self, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
         """`column IN values` as one parameter, so that the list may be of any length."""
         listed = [storable(v) for v in values] if isinstance(column.type, Text) else list(values)
-        if len(listed) > _LONGEST_LIST_FOR_ANY_PLAN:
-            self.reuse_plans(False)
+        if self._reuses_plans and len(listed) > _LONGEST_LIST_FOR_ANY_PLAN:
+            self.connection.exec_driver_sql("SET LOCAL plan_cache_mode = force_custom_plan")
+            self._reuses_plans = False
+        if self.is_postgres and isinstance(column.type, Integer):
+            # The driver adapts a list one value at a time, and prepares anew for each width of int.
+            return column == any_(bindparam(None, f"{{{storable_json(listed)[1:-1]}}}", _INFERRED))
         if self.is_postgres:
             return column == any_(bindparam(None, listed, ARRAY(column.type)))
         each = func.json_each(bindparam(None, storable_json(listed), Text))

@@ -160,11 +160,20 @@ class Store:
     @contextmanager
     def asking(self) -> Iterator[Db]:
         """As `reading`, for the short queries that a server makes again and again."""
-        with self.reading() as db:
-            db.reuse_plans()
+        with self.autocommitting() as db:
+            db.begin_asking()
             yield db
             # The PostgreSQL driver drops its prepared statements at a rollback.
             db.connection.commit()
+
+    @contextmanager
+    def autocommitting(self) -> Iterator[Db]:
+        """For a look-up that needs no consistent view, and so no round trips to begin and end."""
+        self._migrate()
+        with self._connected() as db:
+            if db.is_postgres:
+                db.connection.execution_options(isolation_level="AUTOCOMMIT")
+            yield db
 
     def writing(self, *, repeatable: bool = False) -> AbstractContextManager[Db]:
         """All or nothing, and one writer at a time across all processes.
