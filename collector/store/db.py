@@ -1,7 +1,6 @@
 """One open transaction, with the bulk operations that both databases need done differently."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from importlib import import_module
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -21,11 +20,11 @@ from sqlalchemy import (
     func,
     literal_column,
     select,
+    text,
 )
 from sqlalchemy.types import UserDefinedType
 
 from collector.model.keys import storable, storable_json
-from collector.store.tables.base import counters
 
 Values = Sequence[Any]
 _ROWS_A_STATEMENT = 500
@@ -33,6 +32,10 @@ _ROWS_A_STATEMENT = 500
 _LONGEST_LIST_FOR_ANY_PLAN = 1000
 _BEGIN_REUSING_PLANS = (
     "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL plan_cache_mode = force_generic_plan"
+)
+_RAISE_COUNTER = text(
+    "INSERT INTO counters (name, value) VALUES (:name, :by) "
+    "ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value RETURNING value"
 )
 
 
@@ -89,11 +92,7 @@ class Db:
         """Only one writer runs at a time, so ids also rise in commit order."""
         if not number:
             return range(0)
-        statement = self._insert(counters).values(name=counter, value=number)
-        statement = statement.on_conflict_do_update(
-            index_elements=["name"], set_={"value": counters.c.value + number}
-        )
-        last: int = self.execute(statement.returning(counters.c.value)).scalar_one()
+        last: int = self.execute(_RAISE_COUNTER, {"name": counter, "by": number}).scalar_one()
         return range(last - number + 1, last + 1)
 
     def insert(self, table: Table, rows: Collection[Values]) -> None:
@@ -169,10 +168,6 @@ class Db:
             statement = table.delete().where(*(table.c[n] == bindparam(f"_{n}") for n in names))
             keys = [f"_{name}" for name in names]
             self.execute(statement, [dict(zip(keys, row, strict=True)) for row in rows])
-
-    def _insert(self, table: Table) -> Any:
-        # Looked up here, so that a store of one kind never imports the other's dialect.
-        return import_module(f"sqlalchemy.dialects.{self.connection.dialect.name}").insert(table)
 
 
 def _names(columns: Iterable[Column[Any]]) -> str:
