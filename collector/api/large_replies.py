@@ -11,6 +11,7 @@ import orjson
 from starlette.responses import Response, StreamingResponse
 
 _CHUNK_BYTES = 1 << 20
+_ITEMS_A_CALL = 32
 _MEDIA_TYPE = "application/json"
 
 
@@ -31,11 +32,12 @@ def _chunks(answer: Mapping[str, object]) -> Iterator[bytes]:
             chunk += orjson.dumps(value)
             continue
         chunk += b"["
-        for place, item in enumerate(value):
-            chunk += b"," if place else b""
-            chunk += orjson.dumps(item)
+        for start in range(0, len(value), _ITEMS_A_CALL):
+            chunk += b"," if start else b""
+            chunk += memoryview(orjson.dumps(value[start : start + _ITEMS_A_CALL]))[1:-1]
             if len(chunk) >= _CHUNK_BYTES:
                 yield bytes(chunk)
                 chunk.clear()
         chunk += b"]"
-    yield bytes(chunk + b"}")
+    chunk += b"}"
+    yield bytes(chunk)

@@ -108,7 +108,7 @@ class Edge:
     @property
     def renamed(self) -> bool:
         """False with a withheld end, whose name a true answer would give away."""
-        if self.source.withheld or self.target.withheld:
+        if self.source.column == self.target.column or self.source.withheld or self.target.withheld:
             return False
         return search_key(self.source.column or "") != search_key(self.target.column or "")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from collector.dialects import dialect_of
@@ -188,10 +188,13 @@ def external_id(row: AssetRow) -> str:
 
 
 def _source_type(row: AssetRow) -> str:
-    if row.dialect:
-        return row.dialect
-    dialect = dialect_of(row.name.namespace)
-    return dialect.name if dialect else row.name.namespace.partition(":")[0]
+    return row.dialect or _type_by_scheme(row.name.namespace)
+
+
+@lru_cache(maxsize=256)
+def _type_by_scheme(namespace: str) -> str:
+    dialect = dialect_of(namespace)
+    return dialect.name if dialect else namespace.partition(":")[0]
 
 
 def web_address(url: str | None) -> str | None:

@@ -17,10 +17,10 @@ from collector.store.reads.links import (
     Direction,
     Link,
     Point,
-    first_table_links,
     links_from,
     outgoing_counts,
     passing,
+    table_neighbours,
 )
 
 USUAL_NODES = 250
@@ -92,12 +92,13 @@ def neighbourhood(tx: Transaction, view: View) -> Neighbourhood:
 
 def _count_left_out(found: Neighbourhood, cut: list[Link]) -> None:
     cut = [link for link in cut if link.far not in found.depths]
-    shown = {point[0] for point in found.depths}
-    beyond = {id_: far for id_, far in found.unwalked.items() if far not in shown}
+    beyond, tables = found.unwalked, set(found.unwalked.values())
+    if shown := tables.intersection(point[0] for point in found.depths):
+        beyond = {id_: far for id_, far in beyond.items() if far not in shown}
     points = {link.far for link in cut}
-    tables = set(beyond.values()) - {point[0] for point in points}
+    tables.difference_update(shown, (point[0] for point in points))
     found.points_left_out += len(points) + len(tables)
-    found.edges_left_out = len(beyond.keys() | {link.edge_id for link in cut})
+    found.edges_left_out = len(beyond) + len({id_ for id_, _, _ in cut if id_ not in beyond})
 
 
 def _centre(
@@ -151,9 +152,15 @@ def _both_ways(
             return walk(tx, starts, direction, view.wanted, depth, limit)
 
         def links_at(points: list[Point]) -> list[Link]:
-            links, others = first_table_links(tx.db, points, direction, view.wanted, room + 1)
-            found.unwalked |= others
-            return links
+            links = []
+            for point, ends in table_neighbours(tx.db, points, direction, view.wanted).items():
+                if direction is Direction.DOWNSTREAM:
+                    found.outgoing[point] = len(ends)
+                if ends:
+                    first = sorted(ends)[: room + 1]
+                    links += [Link(id_, point, (ends.pop(id_), 0)) for id_ in first]
+                    found.unwalked |= ends
+            return sorted(links)
 
         return walk_along(links_at, starts, depth, limit)
 
@@ -190,7 +197,8 @@ def _table_links(tx: Transaction, view: View, found: Neighbourhood) -> list[Link
     # Found from their targets, as few tables have many sources and some have thousands of readers.
     incoming = links_from(tx.db, found.depths, Direction.UPSTREAM, view.wanted)
     found.incoming.update(link.near for link in incoming)
-    found.outgoing.update(outgoing_counts(tx.db, found.depths, view.wanted))
+    if unwalked := found.depths.keys() - found.outgoing.keys():
+        found.outgoing.update(outgoing_counts(tx.db, unwalked, view.wanted))
     return [Link(id_, far, near) for id_, near, far in incoming if far in found.depths]
 
 

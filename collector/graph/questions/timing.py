@@ -1,9 +1,9 @@
 """When a job last ran, how often it runs, and whether it is late."""
 
-from collections.abc import Collection, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
-from statistics import median_low
 
 from collector.graph.permissions.transaction import Transaction
 from collector.model.records import RunStatus
@@ -13,6 +13,7 @@ from collector.store.reads.runs import (
     FlowTimes,
     Outcome,
     RunRow,
+    last_runs,
     recent_outcomes,
     recent_sightings,
     runs_by_id,
@@ -48,74 +49,88 @@ def timings(tx: Transaction, jobs: Collection[JobRow], wanted: EdgeFilter) -> di
     ids = [job.id for job in jobs]
     past = EdgeFilter(as_of=wanted.as_of, run=wanted.run)
     now = tx.now if past.as_of is None else min(tx.now, past.as_of)
-    outcomes, flows = recent_outcomes(tx.db, ids, past), recent_sightings(tx.db, ids, past)
-    needed = [o.id for run in outcomes.values() for o in (run[-1], *_streak(run)[-1:])]
-    runs = runs_by_id(tx.db, needed) if needed else {}
+    last, flows = last_runs(tx.db, ids, past), recent_sightings(tx.db, ids, past)
+    gaps = {id_: _gaps([flow.times for flow in own]) for id_, own in flows.items()}
+    # After a success, earlier runs matter only for a schedule that the statements do not show.
+    unsettled = [id_ for id_, run in last.items() if run.status != _SUCCEEDED or not gaps.get(id_)]
+    outcomes = recent_outcomes(tx.db, unsettled, past) if unsettled else {}
+    failed = [failure.id for failure in map(_open_failure, outcomes.values()) if failure]
+    failures = {run.job_id: run for run in runs_by_id(tx.db, failed)} if failed else {}
     read_to = {id_: end for id_, (_, end) in history_spans(tx.db).items()}
     found = {}
     for job in jobs:
-        own_outcomes, own_flows = outcomes.get(job.id, []), flows.get(job.id, [])
-        timing = found[job.id] = _from_runs(job, own_outcomes, own_flows, runs)
-        reporters = {flow.source_id for flow in own_flows}
-        reporters |= {timing.last_run.source_id} if timing.last_run else set()
+        run, own_flows = last.get(job.id), flows.get(job.id, [])
+        timing = found[job.id] = _from_runs(job, run, failures.get(job.id), own_flows)
+        if past.run is not None:
+            continue
+        if job.id in outcomes:
+            successes = [o.ended_at for o in outcomes[job.id] if o.status == _SUCCEEDED]
+        else:
+            successes = [run.ended_at] if run else []
+        reporters = [flow.source_id for flow in own_flows]
+        reporters += [timing.last_run.source_id] if timing.last_run else []
         # Nothing is known of the time after the history that was read.
-        horizon = max((read_to.get(id_, tx.now) for id_ in reporters), default=0)
-        if past.run is None:
-            _add_schedule(timing, own_outcomes, own_flows, min(horizon, now))
+        horizon = max([read_to.get(id_, tx.now) for id_ in reporters], default=0)
+        _add_schedule(timing, gaps.get(job.id), successes, own_flows, min(horizon, now))
     statements = {job.id: found[job.id] for job in jobs if job.kind == STATEMENT}
     _clear_rewritten(tx, statements, past.as_of)
     return found
 
 
-def _streak(outcomes: Sequence[Outcome], since: int = -1) -> list[Outcome]:
-    """The failures after the last success."""
-    if not (failed := [o for o in outcomes if o.status == _FAILED]):
-        return []
-    since = max([since, *(o.ended_at for o in outcomes if o.status == _SUCCEEDED)])
-    return [o for o in failed if o.ended_at > since]
+def _open_failure(outcomes: Sequence[Outcome]) -> Outcome | None:
+    """The latest failure, unless a success has followed."""
+    since = max((o.ended_at for o in outcomes if o.status == _SUCCEEDED), default=-1)
+    return next((o for o in reversed(outcomes) if o.status == _FAILED and o.ended_at > since), None)
 
 
 def _from_runs(
-    job: JobRow, outcomes: list[Outcome], flows: list[FlowTimes], runs: dict[int, RunRow]
+    job: JobRow, run: RunRow | None, failure: RunRow | None, flows: list[FlowTimes]
 ) -> Timing:
-    timing = Timing(runs[outcomes[-1].id] if outcomes else None)
-    succeeded_at = -1
+    timing = Timing(run, failure)
     if flows:
-        at, statement_id, _, source_id, _ = flows[0]
-        timing.user = next((flow.user for flow in flows if flow.user), None)
+        at, statement_id, user, source_id, _ = flows[0]
+        timing.user = user or next((flow.user for flow in flows if flow.user), None)
         # A tool's run may fail after one of its statements succeeded, so the run's status wins.
-        if job.kind == STATEMENT or not outcomes:
-            succeeded_at = timing.sighted_at = at
-            if not outcomes or at > outcomes[-1].ended_at:
-                status = RunStatus.SUCCEEDED.value
-                timing.last_run = RunRow(job.id, statement_id, status, at, at, None, source_id)
-    if streak := _streak(outcomes, succeeded_at):
-        timing.failure = runs[streak[-1].id]
+        if job.kind == STATEMENT or not run:
+            timing.sighted_at = at
+            if not run or at > run.ended_at:
+                timing.last_run = RunRow(job.id, statement_id, _SUCCEEDED, at, at, None, source_id)
+            if failure and at >= failure.ended_at:
+                timing.failure = None
     return timing
 
 
-def _add_schedule(
-    timing: Timing, outcomes: list[Outcome], flows: list[FlowTimes], horizon: int
-) -> None:
-    successes = [o.ended_at for o in outcomes if o.status == _SUCCEEDED]
-    # One statement recurs once a run, whereas run ids may be one for each statement.
-    series = [*(flow.times for flow in flows), successes]
-    series.append(sorted(chain(*series)))
+def _gaps(series: Iterable[list[int]]) -> list[int] | None:
+    """Between the times of the first series that has enough for a schedule, shortest first."""
     for times in series:
-        gaps = sorted([b - a for a, b in pairwise(times) if b - a >= _SHORTEST_INTERVAL])
+        gaps = [b - a for a, b in pairwise(times) if b - a >= _SHORTEST_INTERVAL]
         if len(gaps) >= _FEWEST_GAPS:
-            last = max([series[-1][-1], *(flow.last_seen for flow in flows)])
-            timing.interval = median_low(gaps)
-            timing.expected = last + timing.interval
-            # A long gap that has come twice, such as a weekend, is part of the schedule.
-            due = last + max(timing.interval, gaps[-2]) + timing.interval // 2
-            timing.overdue = horizon > due and _is_regular(gaps, timing.interval)
-            return
+            return sorted(gaps)
+    return None
+
+
+def _add_schedule(
+    timing: Timing,
+    gaps: list[int] | None,
+    successes: list[int],
+    flows: list[FlowTimes],
+    horizon: int,
+) -> None:
+    """`gaps` are those of a statement, which recurs once a run. Run ids may be one a statement."""
+    gaps = gaps or _gaps([successes, sorted(chain(successes, *(flow.times for flow in flows)))])
+    if gaps:
+        last = max(successes[-1:] + [max(flow.last_seen, flow.times[-1]) for flow in flows])
+        timing.interval = interval = gaps[(len(gaps) - 1) // 2]
+        timing.expected = last + interval
+        # A long gap that has come twice, such as a weekend, is part of the schedule.
+        due = last + max(interval, gaps[-2]) + interval // 2
+        timing.overdue = horizon > due and _is_regular(gaps, interval)
 
 
 def _is_regular(gaps: Sequence[int], interval: int) -> bool:
     """A person who runs a statement a few times has no schedule to fall behind."""
-    on_time = sum(abs(gap - interval) <= interval / 3 for gap in gaps)
+    slack = interval // 3
+    on_time = bisect_right(gaps, interval + slack) - bisect_left(gaps, interval - slack)
     fewest = _FEWEST_GAPS if interval >= _BY_HAND else 2 * _FEWEST_GAPS
     return on_time >= max(fewest, len(gaps) / 2)
 

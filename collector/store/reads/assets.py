@@ -92,8 +92,8 @@ _COLUMN_HAS_LINEAGE = or_(
 
 
 def _rows(db: Db, query: Select[*tuple[Any, ...]]) -> list[AssetRow]:
-    found = db.execute(query).all()
-    return [AssetRow(r[0], r[1], AssetName(r[2], r[3]), *r[4:]) for r in found]
+    found = db.rows(query)
+    return [AssetRow(r[0], r[1], AssetName(r[2], r[3]), r[4], bool(r[5]), *r[6:]) for r in found]
 
 
 def assets_by_id(db: Db, ids: Collection[int]) -> list[AssetRow]:
@@ -233,7 +233,7 @@ def columns_of(db: Db, asset_id: int) -> list[ColumnRow]:
 
 
 def column_names(db: Db, ids: Collection[int]) -> dict[int, str]:
-    return dict(db.execute(select(_c.id, _c.name).where(db.among(_c.id, ids))).all())
+    return dict(db.rows(select(_c.id, _c.name).where(db.among(_c.id, ids)))) if ids else {}
 
 
 def column_uses(db: Db, asset_id: int) -> dict[str, tuple[int, int, int]]:

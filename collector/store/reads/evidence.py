@@ -26,6 +26,7 @@ _COLUMNS = {
 }
 _FIELDS = [field.name for field in fields(Evidence)]
 _VIA = _FIELDS.index("via")
+_OF_ONE = [func.min(column) for column in (_f.id, _held.transformation, _held.expression)]
 # What a piece of evidence takes in a reply, besides its SQL.
 _PIECE_CHARACTERS = 400
 
@@ -47,14 +48,28 @@ USUAL_PAGE = EvidencePage()
 
 
 class Totals(NamedTuple):
-    """Over an edge's evidence of one origin, observed or not."""
+    """Over an edge's evidence. Static lineage may be dated by our own clock, so the times are
+    those of real runs where there are any."""
 
-    origin: str
+    origins: list[str]
     observed: bool
     pieces: int
     first_seen: int
     last_seen: int
-    lowest_flow_id: int
+    # These three are of use only with one piece, as most edges have, which needs no ranking.
+    flow_id: int
+    transformation: str | None
+    expression: str | None
+
+    def combined(self, other: "Totals") -> "Totals":
+        dated = [each for each in (self, other) if each.observed] or [self, other]
+        return self._replace(
+            origins=sorted({*self.origins, *other.origins}),
+            observed=dated[0].observed,
+            pieces=self.pieces + other.pieces,
+            first_seen=min(each.first_seen for each in dated),
+            last_seen=max(each.last_seen for each in dated),
+        )
 
 
 def _seen_by(as_of: int | None) -> tuple[list[ColumnElement[bool]], ColumnElement[int]]:
@@ -65,26 +80,22 @@ def _seen_by(as_of: int | None) -> tuple[list[ColumnElement[bool]], ColumnElemen
     return [holds, _f.first_seen <= as_of], last_seen_by(as_of)
 
 
-def evidence_totals(db: Db, ids: Collection[int], as_of: int | None) -> dict[int, list[Totals]]:
+def evidence_totals(db: Db, ids: Collection[int], as_of: int | None) -> dict[int, Totals]:
     held, last_seen = _seen_by(as_of)
     groups = _held.edge_id, _f.origin, _f.observed
-    rows = select(*groups, func.count(), func.min(_f.first_seen), func.max(last_seen))
-    rows = rows.add_columns(func.min(_f.id)).where(db.among(_held.edge_id, ids), *held)
-    found: dict[int, list[Totals]] = {}
-    for edge_id, *values in db.execute(rows.group_by(*groups)).all():
-        found.setdefault(edge_id, []).append(Totals(*values))
+    rows = select(*groups, func.count(), func.min(_f.first_seen), func.max(last_seen), *_OF_ONE)
+    rows = rows.where(db.among(_held.edge_id, ids), *held).group_by(*groups)
+    found: dict[int, Totals] = {}
+    for id_, origin, observed, *rest in db.rows(rows):
+        totals = Totals([origin], bool(observed), *rest)
+        found[id_] = found[id_].combined(totals) if id_ in found else totals
     return found
 
 
 def evidence_pages(
-    db: Db, totals: Mapping[int, list[Totals]], page: EvidencePage, as_of: int | None
+    db: Db, totals: Mapping[int, Totals], page: EvidencePage, as_of: int | None
 ) -> dict[int, tuple[Evidence, ...]]:
-    # Most edges have one piece, which needs no ranking.
-    chosen = {
-        id_: [first.lowest_flow_id][page.offset :]
-        for id_, (first, *others) in totals.items()
-        if first.pieces == 1 and not others
-    }
+    chosen = {id_: [own.flow_id][page.offset :] for id_, own in totals.items() if own.pieces == 1}
     if several := totals.keys() - chosen.keys():
         chosen |= _latest_flows(db, several, page, as_of)
     pieces = _pieces(db, {id_ for flow_ids in chosen.values() for id_ in flow_ids}, as_of)
@@ -133,8 +144,8 @@ def _pieces(db: Db, flow_ids: Collection[int], as_of: int | None) -> dict[int, E
         .where(db.among(_f.id, flow_ids))
     )
     found = {}
-    for row in db.execute(rows).all():
-        values = list(row)
-        values[_VIA] = tuple(Passed(*passed) for passed in orjson.loads(row[_VIA] or "[]"))
-        found[row[0]] = Evidence(*values)
+    for row in db.rows(rows):
+        piece = found[row[0]] = Evidence(*row)
+        piece.observed, piece.fallback = bool(piece.observed), bool(piece.fallback)
+        piece.via = tuple(map(Passed._make, orjson.loads(row[_VIA]))) if row[_VIA] else ()
     return found

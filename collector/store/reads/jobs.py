@@ -60,7 +60,7 @@ class ParseStatus(NamedTuple):
 
 
 def _rows(db: Db, query: Select[*tuple[Any, ...]]) -> list[JobRow]:
-    return [JobRow(*row) for row in db.execute(query).all()]
+    return list(map(JobRow._make, db.rows(query)))
 
 
 _ROWS = select(*(_j[name] for name in JobRow._fields))
@@ -108,7 +108,7 @@ def jobs_on_edges(db: Db, edge_ids: Collection[int], wanted: EdgeFilter) -> dict
         replaced = was_replaced(_e.target_asset, ("columns", "sources"))
         rows = rows.where((_j.kind != STATEMENT) | ~replaced, ~WITHDRAWN)
     found: dict[int, dict[int, None]] = {}
-    for edge_id, job_id, _ in sorted(db.execute(rows).all(), key=lambda row: (-row[2], row[1])):
+    for edge_id, job_id, _ in sorted(db.rows(rows), key=lambda row: (-row[2], row[1])):
         found.setdefault(edge_id, {})[job_id] = None
     return {edge_id: list(job_ids) for edge_id, job_ids in found.items()}
 

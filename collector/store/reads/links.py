@@ -87,28 +87,28 @@ def links_from(
     return _links(db, _from_points(db, rows, points, direction))
 
 
-def first_table_links(
-    db: Db, points: Collection[Point], direction: Direction, wanted: EdgeFilter, most: int
-) -> tuple[list[Link], dict[int, int]]:
-    """The first links of each asset; and for the others, by edge, only the asset at the far end.
+def table_neighbours(
+    db: Db, points: Collection[Point], direction: Direction, wanted: EdgeFilter
+) -> dict[Point, dict[int, int]]:
+    """For each asset, by edge, the asset at the far end.
 
     A table may have thousands of readers, whose ids cost far less as one text than as rows.
     """
     near, _, far, _ = _ends(direction)
-    lists = (func.aggregate_strings(cast(column, Text), ",") for column in (_e.id, far))
+    # SQLite is quicker to join numbers as they are.
+    ids = (cast(column, Text) if db.is_postgres else column for column in (_e.id, far))
+    lists = (func.aggregate_strings(column, ",") for column in ids)
     rows = select(near, *lists).where(*edge_conditions(wanted)).group_by(near)
-    links, others = list[Link](), dict[int, int]()
+    found: dict[Point, dict[int, int]] = {point: {} for point in points}
     for asset_id, *listed in db.rows(_from_points(db, rows, points, direction)):
-        ends = dict(zip(*(orjson.loads(f"[{ids}]") for ids in listed), strict=True))
-        links += [Link(id_, (asset_id, 0), (ends.pop(id_), 0)) for id_ in sorted(ends)[:most]]
-        others |= ends
-    return sorted(links), others
+        found[asset_id, 0] = dict(zip(*(orjson.loads(f"[{ids}]") for ids in listed), strict=True))
+    return found
 
 
 def outgoing_counts(db: Db, points: Collection[Point], wanted: EdgeFilter) -> dict[Point, int]:
     near = _e.source_asset, _e.source_column
     rows = select(*near, func.count()).where(*edge_conditions(wanted)).group_by(*near)
-    found = db.execute(_from_points(db, rows, points, Direction.DOWNSTREAM))
+    found = db.rows(_from_points(db, rows, points, Direction.DOWNSTREAM))
     return {(asset, column): count for asset, column, count in found}
 
 
@@ -248,4 +248,4 @@ def passing(db: Db, edge_ids: Collection[int], wanted: EdgeFilter) -> set[int]:
 def column_edge_counts(db: Db, edge_ids: Collection[int], wanted: EdgeFilter) -> dict[int, int]:
     rows = select(_e.table_edge_id, func.count()).group_by(_e.table_edge_id)
     rows = rows.where(db.among(_e.table_edge_id, edge_ids), _e.source_column != 0)
-    return dict(db.execute(rows.where(*edge_conditions(wanted))).all())
+    return dict(db.rows(rows.where(*edge_conditions(wanted))))

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Text, and_, cast, func, select
+import orjson
+from sqlalchemy import ColumnElement, Text, and_, any_, cast, func, select
 
 from collector.model.keys import storable
 from collector.model.records import RunStatus
@@ -20,6 +21,7 @@ from collector.store.tables.history import runs, sightings
 from collector.store.tables.lineage import flows, jobs
 
 _r, _s, _f, _j = runs.c, sightings.c, flows.c, jobs.c
+_other = runs.alias().c
 # Two weekends of a job that runs on weekdays.
 _RECENT = 13
 _FLOWS_A_JOB = 4
@@ -59,13 +61,23 @@ def _latest(value: Any, owned: ColumnElement[bool], time: Any, outer: Any) -> Co
     return select(func.aggregate_strings(listed.c.value, ",")).scalar_subquery()
 
 
+def _ended_in(past: EdgeFilter, run: Any = _r) -> list[ColumnElement[bool]]:
+    conditions = [] if past.as_of is None else [run.ended_at <= past.as_of]
+    if past.run is not None:
+        conditions.append(run.run_id == storable(past.run))
+    return conditions
+
+
+def last_runs(db: Db, job_ids: Collection[int], past: EdgeFilter) -> dict[int, RunRow]:
+    own = select(_other.id).where(_other.job_id == _j.id, *_ended_in(past, _other))
+    last = own.order_by(_other.ended_at.desc(), _other.id.desc()).limit(1).scalar_subquery()
+    rows = db.rows(_ROWS.join_from(jobs, runs, _r.id == last).where(db.among(_j.id, job_ids)))
+    return {row[0]: RunRow._make(row) for row in rows}
+
+
 def recent_outcomes(db: Db, job_ids: Collection[int], past: EdgeFilter) -> dict[int, list[Outcome]]:
     """Oldest first."""
-    owned = _r.job_id == _j.id
-    if past.as_of is not None:
-        owned &= _r.ended_at <= past.as_of
-    if past.run is not None:
-        owned &= _r.run_id == storable(past.run)
+    owned = and_(_r.job_id == _j.id, *_ended_in(past))
     packed = cast(_r.ended_at, Text) + " " + cast(_r.id, Text) + " " + _r.status
     rows = select(_j.id, _latest(packed, owned, _r.ended_at, jobs))
     return {
@@ -73,7 +85,7 @@ def recent_outcomes(db: Db, job_ids: Collection[int], past: EdgeFilter) -> dict[
             Outcome(int(at), int(id_), status)
             for at, id_, status in map(str.split, listed.split(","))
         )
-        for job_id, listed in db.execute(rows.where(db.among(_j.id, job_ids))).all()
+        for job_id, listed in db.rows(rows.where(db.among(_j.id, job_ids)))
         if listed
     }
 
@@ -90,18 +102,20 @@ def recent_sightings(
         # Retention may have removed the sighting.
         seen_at = func.coalesce(last.scalar_subquery(), _f.first_seen)
         statement = last.with_only_columns(_s.statement_id).scalar_subquery()
-    rank = func.row_number().over(partition_by=_f.job_id, order_by=(seen_at.desc(), _f.id))
-    ranked = (
-        select(_f.id, _f.job_id, seen_at.label("last_seen"), statement.label("statement_id"))
-        .add_columns(RAN_BY.label("user"), _f.source_id, rank.label("rank"))
-        .where(db.among(_f.job_id, job_ids), _f.observed, *flow_conditions(past))
-        .subquery()
-    )
-    times = _latest(cast(_s.at, Text), and_(_s.flow_id == ranked.c.id, *by_then), _s.at, ranked)
-    rows = select(ranked, times).where(ranked.c.rank <= _FLOWS_A_JOB).order_by(ranked.c.rank)
+    of_job = _f.observed, *flow_conditions(past)
+    latest = select(_f.id).where(_f.job_id == _j.id, *of_job).correlate(jobs)
+    latest = latest.order_by(seen_at.desc(), _f.id).limit(_FLOWS_A_JOB)
+    times = _latest(cast(_s.at, Text), and_(_s.flow_id == _f.id, *by_then), _s.at, flows)
+    rows = select(seen_at, _f.id, _j.id, statement, RAN_BY, _f.source_id, times)
+    # With IN, PostgreSQL would run the subquery for every flow, not for every job.
+    listed_ids = any_(func.array(latest.scalar_subquery()))
+    is_latest = _f.id == listed_ids if db.is_postgres else _f.id.in_(latest)
+    rows = rows.join_from(jobs, flows, is_latest).where(db.among(_j.id, job_ids))
     found: dict[int, list[FlowTimes]] = {}
-    for _, job_id, last_seen, statement_id, user, source_id, _, listed in db.execute(rows).all():
-        seen = sorted(map(int, listed.split(","))) if listed else [last_seen]
+    for last_seen, _, job_id, statement_id, user, source_id, listed in sorted(
+        db.rows(rows), key=lambda row: (-row[0], row[1])
+    ):
+        seen = sorted(orjson.loads(f"[{listed}]")) if listed else [last_seen]
         found.setdefault(job_id, []).append(
             FlowTimes(last_seen, statement_id, user, source_id, seen)
         )
@@ -123,9 +137,8 @@ def failures_after(db: Db, job_id: int, moment: int) -> tuple[int, int]:
     return first, count
 
 
-def runs_by_id(db: Db, ids: Collection[int]) -> dict[int, RunRow]:
-    rows = db.execute(_ROWS.add_columns(_r.id).where(db.among(_r.id, ids))).all()
-    return {row[-1]: RunRow(*row[:-1]) for row in rows}
+def runs_by_id(db: Db, ids: Collection[int]) -> list[RunRow]:
+    return list(map(RunRow._make, db.rows(_ROWS.where(db.among(_r.id, ids)))))
 
 
 def latest_runs(
