@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import (
     ARRAY,
+    BindParameter,
     Column,
     ColumnElement,
     Connection,
@@ -45,7 +46,17 @@ class _Inferred(UserDefinedType[str]):
     cache_ok = True
 
 
-_INFERRED = _Inferred()
+class _JsonList(UserDefinedType[str]):
+    """For SQLite: a JSON array as rows. Its subquery is built only when a query is compiled."""
+
+    cache_ok = True
+
+    def bind_expression(self, bindvalue: BindParameter[str]) -> ColumnElement[str]:
+        each = func.json_each(bindvalue)
+        return select(literal_column("value")).select_from(each).scalar_subquery()
+
+
+_INFERRED, _JSON_LIST = _Inferred(), _JsonList()
 
 
 class Db:
@@ -85,8 +96,7 @@ class Db:
             return column == any_(bindparam(None, f"{{{storable_json(listed)[1:-1]}}}", _INFERRED))
         if self.is_postgres:
             return column == any_(bindparam(None, listed, ARRAY(column.type)))
-        each = func.json_each(bindparam(None, storable_json(listed), Text))
-        return column.in_(select(literal_column("value")).select_from(each))
+        return column.bool_op("IN")(bindparam(None, storable_json(listed), _JSON_LIST))
 
     def new_ids(self, counter: str, number: int) -> range:
         """Only one writer runs at a time, so ids also rise in commit order."""
