@@ -9,7 +9,18 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Row, Table, exists, func, literal_column, select, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Row,
+    Table,
+    bindparam,
+    exists,
+    func,
+    literal_column,
+    or_,
+    select,
+    tuple_,
+)
 
 from collector.store.db import Db
 from collector.store.maintenance.reads import join_periods, remove_idle_readers, remove_unread_sets
@@ -37,6 +48,13 @@ _REPORTS_FROM = "reports_from_sync"
 # The horizon at the last look for syncs to remove.
 _SYNCS_FROM = "syncs_from_sync"
 
+# These keep only the details of a sync, and lose them with its sightings.
+_DETAILS = (pending_statements, analyses, cursor_marks, event_runs, job_uses)
+_EXPIRING = (sightings, *_DETAILS, temp_versions, texts, runs, problems)
+_AGES = (syncs.c.id, read_totals.c.last_sync, *(table.c.sync_id for table in _EXPIRING))
+# In a young store nothing has aged, and one query tells that sooner than one for each table.
+_HAS_OLDER_ROWS = select(or_(*(exists().where(age < bindparam("horizon")) for age in _AGES)))
+
 Condition = ColumnElement[bool]
 Removed = Iterator[tuple[str, int]]
 
@@ -55,6 +73,8 @@ class Cutoffs(NamedTuple):
 def expire(store: Store, cutoffs: Cutoffs) -> Removed:
     """Yields a table's name and a count after each transaction. The caller may stop there."""
     with store.reading() as db:
+        if not db.execute(_HAS_OLDER_ROWS, {"horizon": _horizon(db, max(cutoffs[:5]))}).scalar():
+            return
         detail, run, problem, read, sync = (_horizon(db, cutoff) for cutoff in cutoffs[:5])
         closed_temps = _closed_temps(db, detail, cutoffs.temp_lifetime)
         is_new_horizon = detail > _counter(db, _SIGHTINGS_FROM)
@@ -63,7 +83,7 @@ def expire(store: Store, cutoffs: Cutoffs) -> Removed:
         with store.writing() as db:
             _raise_counter(db, _SIGHTINGS_FROM, detail)
     yield from _delete(store, sightings, [sightings.c.sync_id < detail], _fold)
-    for table in (pending_statements, analyses, cursor_marks, event_runs, job_uses):
+    for table in _DETAILS:
         yield from _delete(store, table, [table.c.sync_id < detail])
     for closed in closed_temps:
         yield from _delete(store, temp_versions, closed)
