@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import sqlite3
+import sys
 from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
@@ -24,7 +25,9 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out of `make test`; see tests/slow.py")
     # Libraries and collected tests are millions of objects, which each full collection walks.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
+    # Otherwise pytest rewrites the assertions of every test module on each run.
+    sys.dont_write_bytecode = False
 
 
 def pytest_collection_finish():
@@ -36,6 +39,21 @@ def pytest_collection_modifyitems(items):
     """First, so that `-m` sees the marks."""
     for item in filter(is_slow, items):
         item.add_marker(pytest.mark.slow)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """A hook, not a fixture, so that it also covers the fixtures that tests share."""
+    from tests.shortcuts import take_shortcuts
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("slow"):
+            take_shortcuts(patch, item)
+        result = yield
+    # The server collects after each large request, and would walk all that earlier tests left.
+    gc.collect()
+    gc.freeze()
+    return result
 
 
 def missing(what):
@@ -154,6 +172,18 @@ def lineage(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Like `lineage`, but in this process and on the shared workers, which costs far less."""
+    from collector.workers.workers import Workers
+    from tests.commands import run_here
+    from tests.harness import workers
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Workers, "configured", lambda *_, **__: workers())
+    return run_here
 
 
 @pytest.fixture

@@ -31,10 +31,15 @@ def at(minutes=0, *, hours=0, days=0):
     return START + timedelta(minutes=minutes, hours=hours, days=days)
 
 
+class _LastingWorkers(Workers):
+    def close(self):
+        """Their process ends with ours."""
+
+
 @cache
 def workers():
-    """One pool for the whole run. Its process ends with ours."""
-    return Workers.local(1, Limits(60, 2048))
+    """One pool for the whole run."""
+    return _LastingWorkers.local(1, Limits(60, 2048))
 
 
 class Warehouse:

@@ -1,7 +1,10 @@
 """The API, called in the test's own process."""
 
+import atexit
+from contextlib import ExitStack
 from functools import cache
 
+from anyio.from_thread import start_blocking_portal
 from fastapi.testclient import TestClient
 
 from collector.api.app import create_app
@@ -18,6 +21,14 @@ def _plain_app():
     return create_app(None)
 
 
+@cache
+def _event_loop():
+    """Left to itself, a test client starts a loop and its threads for each request."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(start_blocking_portal())
+
+
 def share_routes(app):
     """Preparing the routes takes longer than most tests, and they hold no state."""
     app.router, app.openapi = _plain_app().router, _plain_app().openapi
@@ -31,6 +42,7 @@ class Api:
         if "routers" not in options:
             share_routes(self.app)
         self.http = TestClient(self.app, "http://localhost/api/v1", client=(client, 1))
+        self.http.portal = _event_loop()
 
     def sign_in(self, role, *patterns):
         with Caller(self.store, Access("test")).changing() as tx:

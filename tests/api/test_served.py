@@ -62,8 +62,8 @@ def test_why_shows_the_evidence_on_the_whole_path(shop, command):
     assert "flows the other way" in command("why", "mart", "raw", status=2).stderr
 
 
-def test_impact_is_a_gate(shop, command, lineage):
-    assert "DB.S.TOTAL" in lineage("impact", "raw", "--fail-on-impact", status=1).stdout
+def test_impact_is_a_gate(shop, command):
+    assert "DB.S.TOTAL" in command("impact", "raw", "--fail-on-impact", status=1).stdout
     assert "5 statements" in command("impact", "total", "--fail-on-impact").stdout
 
 

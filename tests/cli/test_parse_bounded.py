@@ -50,6 +50,7 @@ def test_huge_statements_are_exact(lineage):
         assert results[name]["table_edges"] == ([[T, U]] if edges else []), name
 
 
+@pytest.mark.slow
 def test_a_statement_past_a_limit_is_a_named_problem_and_the_next_is_served(lineage):
     deep = "insert into u select " + "(" * 50_000 + "a" + ")" * 50_000 + ", b from t"
     large = "insert into u select a, b from t where a = '" + "x" * 17_000_000 + "'"

@@ -1,9 +1,6 @@
 import pytest
 
-from tests.cli.conftest import here
 from tests.diff.repositories import Differ
-
-__all__ = ["here"]
 
 
 @pytest.fixture

@@ -82,6 +82,7 @@ def test_a_folder_stands_for_its_event_files(tmp_path):
     assert [path.name for path in find_files([tmp_path])] == ["a.json", "b.jsonl.gz"]
 
 
+@pytest.mark.slow
 def test_the_command_reads_standard_input_and_says_how_it_went(lineage, command, one_store):
     done = lineage("import", "-", "--format", "json", stdin=LINES + "[\n", status=3)
 

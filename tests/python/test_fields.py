@@ -4,10 +4,7 @@ import json
 
 import pytest
 
-from tests.cli.conftest import here
 from tests.diff.repositories import write
-
-__all__ = ["here"]
 
 JOBS = {
     "export.py": """

@@ -54,8 +54,8 @@ def test_sql_notebook_is_read_cell_by_cell(store, tmp_path):
     assert pairs(store) == {"orders>a", "orders.id>a.id", "a>b", "a.id>b.id"}
 
 
-def test_parse_goes_by_the_suffix(lineage, tmp_path):
+def test_parse_goes_by_the_suffix(here, tmp_path):
     (tmp_path / "job.py").write_text(JOB)
-    done = lineage("parse", "job.py", "--dialect", "databricks", "--format", "json")
+    done = here("parse", "job.py", "--dialect", "databricks", "--format", "json")
 
     assert json.loads(done.stdout)["table_edges"] == [["orders", "t"]]

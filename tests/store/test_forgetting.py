@@ -154,13 +154,13 @@ def local(tmp_path):
         yield opened
 
 
-def test_the_command_shows_first_needs_a_yes_and_spares_a_persons_edge(local, lineage):
-    lineage("edge", "add", "DB.S.A", "DB.S.B")
-    refused = lineage("forget", "--source", "prod", status=2)
+def test_the_command_shows_first_needs_a_yes_and_spares_a_persons_edge(local, here):
+    here("edge", "add", "DB.S.A", "DB.S.B")
+    refused = here("forget", "--source", "prod", status=2)
     assert "DB.S.A -> DB.S.W" in refused.stdout and "add --yes" in refused.stderr
     assert "A>W" in pairs(local)
 
-    done = json.loads(lineage("forget", "--source", "prod", "--yes", "--format", "json").stdout)
+    done = json.loads(here("forget", "--source", "prod", "--yes", "--format", "json").stdout)
 
     assert (done["done"], done["removed"]["table_edges"], done["kept_edges"]) == (True, 1, 1)
     assert edges(local)["DB.S.A", "DB.S.B"]["origins"] == ["manual"]
@@ -182,8 +182,8 @@ def test_on_a_terminal_it_asks(local, tmp_path, answer, status):
     assert (done.returncode, bool(pairs(local))) == (status, answer == "n")
 
 
-def test_it_names_a_wrong_target_and_waits_for_a_running_sync(local, lineage):
-    assert "it has: prod" in lineage("forget", "--source", "prd", status=2).stderr
-    assert "there is no sync 9" in lineage("forget", "--sync", "9", status=2).stderr
+def test_it_names_a_wrong_target_and_waits_for_a_running_sync(local, here):
+    assert "it has: prod" in here("forget", "--source", "prd", status=2).stderr
+    assert "there is no sync 9" in here("forget", "--sync", "9", status=2).stderr
     with hold_source(local, 1, "prod", timedelta(minutes=1)):
-        assert "already being synced" in lineage("forget", "--sync", "1", "-y", status=1).stderr
+        assert "already being synced" in here("forget", "--sync", "1", "-y", status=1).stderr

@@ -96,11 +96,11 @@ def test_a_script_gives_edges_that_history_then_confirms(store, collect):
     assert all(edge["observed"] for edge in edges(store).values())
 
 
-def test_the_command_refuses_an_ambiguous_date_until_it_is_told_the_order(lineage, tmp_path):
+def test_the_command_refuses_an_ambiguous_date_until_it_is_told_the_order(here, tmp_path):
     rows = [{"query_text": "insert into d.s.t select 1 from d.s.u", "end_time": "01/02/2026 10:00"}]
     sync = ("sync", "--from", save(tmp_path, as_csv(rows)), "--dialect", "snowflake")
-    assert "history.csv, line 2: 01/02/2026" in lineage(*sync, status=2).stderr
-    done = lineage(*sync, "--date-order", "day-first", "--format", "json")
+    assert "history.csv, line 2: 01/02/2026" in here(*sync, status=2).stderr
+    done = here(*sync, "--date-order", "day-first", "--format", "json")
     assert json.loads(done.stdout)["syncs"][0]["edges"]["new"] == 1
 
 

@@ -1,0 +1,60 @@
+"""Work that would give the same result in every test, and that the quick tests do only once.
+
+The slow tests take none of these shortcuts.
+"""
+
+import sys
+from functools import cache
+from importlib import metadata
+
+from collector.store import migrations
+from collector.sync import sources
+from collector.workers.workers import Workers
+from tests.harness import workers
+
+_entry_points = metadata.entry_points
+# The statements that make an empty SQLite file a store, as the real migrations first left one.
+_dump = []
+
+
+def take_shortcuts(patch, test):
+    for module in (metadata, sources):
+        patch.setattr(module, "entry_points", _known_entry_points)
+    patch.setattr(Workers, "configured", _sharing_workers(Workers.configured))
+    if test.path.parent.name != "store":
+        patch.setattr(migrations, "upgrade", _copying_tables(migrations.upgrade))
+
+
+def _known_entry_points(**selection):
+    """Finding them reads a file of every installed package."""
+    return _entry_points_on(tuple(sys.path), **selection)
+
+
+@cache
+def _entry_points_on(_path, **selection):
+    return _entry_points(**selection)
+
+
+def _sharing_workers(configured):
+    """A test that has its own `parsing` settings gets its own workers."""
+
+    def shared(parsing, **options):
+        return configured(parsing, **options) if parsing.model_fields_set else workers()
+
+    return shared
+
+
+def _copying_tables(upgrade):
+    def copy(db):
+        driver = db.connection.connection.driver_connection
+        if db.is_postgres or driver.execute("SELECT 1 FROM sqlite_master").fetchone():
+            upgrade(db)
+        elif _dump:
+            for statement in _dump:
+                driver.execute(statement)
+        else:
+            upgrade(db)
+            # Without its BEGIN and COMMIT.
+            _dump.extend(list(driver.iterdump())[1:-1])
+
+    return copy
