@@ -117,6 +117,7 @@ class Edge:
         return self.evidence_count - len(self.evidence)
 
     def as_json(self) -> dict[str, Any]:
+        left_out = self.evidence_left_out
         edge: dict[str, Any] = {
             "id": self.id,
             "source": self.source.as_json(),
@@ -132,8 +133,8 @@ class Edge:
             "count": self.count,
             "note": self.note,
             "evidence": [evidence.as_json() for evidence in self.evidence],
-            "evidence_left_out": self.evidence_left_out,
-            "evidence_next": str(len(self.evidence)) if self.evidence_left_out else None,
+            "evidence_left_out": left_out,
+            "evidence_next": str(len(self.evidence)) if left_out else None,
         }
         if self.note_withheld:
             edge["note_withheld"] = True

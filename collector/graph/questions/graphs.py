@@ -1,5 +1,6 @@
 """A neighbourhood as a reply: nodes, edges with evidence, the jobs between, and a summary."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import cast
 
@@ -32,19 +33,20 @@ def graph(tx: Transaction, view: View) -> Graph:
     job_ids.update(filter(None, (found.job_id, *(job_id for _, job_id in found.written_by))))
     jobs = describe_jobs(tx, sorted({*job_ids, *writers}), view.wanted)
     writer = max((jobs[id_] for id_ in writers), key=_last_start, default=None)
-    external = {node["id"] for node in nodes.values() if node["external"]}
-
-    def is_external(edge: GraphEdge) -> bool:
-        return edge["source_node_id"] in external or edge["target_node_id"] in external
-
+    external = {node["id"]: node for node in nodes.values() if node["external"]}
+    inner: list[GraphEdge] = []
+    outer: list[GraphEdge] = []
+    for edge in edges:
+        is_external = edge["source_node_id"] in external or edge["target_node_id"] in external
+        (outer if is_external else inner).append(edge)
     return {
         "root": nodes[found.place.asset.id]["id"] if found.place else None,
         "column": found.place.column_name if found.place else None,
         "job": found.job_id,
         "nodes": [node for node in nodes.values() if not node["external"]],
-        "edges": [edge for edge in edges if not is_external(edge)],
-        "external_nodes": [node for node in nodes.values() if node["external"]],
-        "external_edges": [edge for edge in edges if is_external(edge)],
+        "edges": inner,
+        "external_nodes": list(external.values()),
+        "external_edges": outer,
         "jobs": _jobs_between([jobs[id_] for id_ in sorted(job_ids)], edges, found, nodes),
         "windows": windows_into(tx, found.depths, view.wanted),
         "truncated": bool(found.points_left_out or found.edges_left_out),
@@ -58,37 +60,34 @@ def _last_start(job: Job) -> str:
 
 
 def _nodes(tx: Transaction, found: Neighbourhood) -> dict[int, GraphNode]:
-    points = sorted(found.depths, key=lambda p: (p in found.siblings, abs(found.depths[p])))
-    plain = tx.nodes(point[0] for point in points)
-    columns = column_labels(tx, [*points, *found.fields])
+    depths, siblings = found.depths, found.siblings
+    points = sorted(depths, key=lambda point: (point in siblings, abs(depths[point])))
+    plain = tx.nodes([point[0] for point in points])
+    # Around a column, one edge may be several links.
+    shown_in = Counter([end[0] for _, end in {(id_, far) for id_, _, far in found.links}])
+    shown_out = Counter([end[0] for _, end in {(id_, near) for id_, near, _ in found.links}])
     nodes: dict[int, GraphNode] = {}
     for point in points:
-        if point[0] not in nodes:
-            nodes[point[0]] = {
-                **plain[point[0]],
-                "depth": found.depths[point],
-                "sibling": point in found.siblings,
-                "upstream_count": 0,
-                "downstream_count": 0,
-                "more_upstream": 0,
-                "more_downstream": 0,
+        if (id_ := point[0]) not in nodes:
+            incoming, outgoing = found.incoming.get(id_, 0), found.outgoing.get(id_, 0)
+            nodes[id_] = {
+                **plain[id_],
+                "depth": depths[point],
+                "sibling": point in siblings,
+                "upstream_count": incoming,
+                "downstream_count": outgoing,
+                "more_upstream": incoming - shown_in.get(id_, 0),
+                "more_downstream": outgoing - shown_out.get(id_, 0),
                 "columns": [],
                 "fields": [],
             }
-        node = nodes[point[0]]
-        node["upstream_count"] += found.incoming[point]
-        node["downstream_count"] += found.outgoing[point]
-        node["more_upstream"] += found.incoming[point]
-        node["more_downstream"] += found.outgoing[point]
-        if point in columns and columns[point] not in node["columns"]:
-            node["columns"].append(columns[point])
+    columns = column_labels(tx, [*points, *found.fields])
+    for point in filter(columns.__contains__, points):
+        if columns[point] not in nodes[point[0]]["columns"]:
+            nodes[point[0]]["columns"].append(columns[point])
     for point in found.fields:
         if not nodes[point[0]]["restricted"]:
             nodes[point[0]]["fields"].append(columns[point])
-    for _, point in {(link.edge_id, link.far) for link in found.links}:
-        nodes[point[0]]["more_upstream"] -= 1
-    for _, point in {(link.edge_id, link.near) for link in found.links}:
-        nodes[point[0]]["more_downstream"] -= 1
     return nodes
 
 

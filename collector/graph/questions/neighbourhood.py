@@ -58,9 +58,9 @@ class Neighbourhood:
     # Each with a job that reads or writes it, though no edge among the points shows that.
     read_by: list[tuple[int, int]] = field(default_factory=list)
     written_by: list[tuple[int, int]] = field(default_factory=list)
-    # How many edges each point has, among the points or not.
-    incoming: Counter[Point] = field(default_factory=Counter)
-    outgoing: Counter[Point] = field(default_factory=Counter)
+    # By asset: how many edges its points have, among the points or not.
+    incoming: Counter[int] = field(default_factory=Counter)
+    outgoing: Counter[int] = field(default_factory=Counter)
     # The table edges that a walk had no room to take, each with the asset at its far end.
     unwalked: dict[int, int] = field(default_factory=dict)
     points_left_out: int = 0
@@ -155,7 +155,7 @@ def _both_ways(
             links = []
             for point, ends in table_neighbours(tx.db, points, direction, view.wanted).items():
                 if direction is Direction.DOWNSTREAM:
-                    found.outgoing[point] = len(ends)
+                    found.outgoing[point[0]] = len(ends)
                 if ends:
                     first = sorted(ends)[: room + 1]
                     links += [Link(id_, point, (ends.pop(id_), 0)) for id_ in first]
@@ -196,9 +196,9 @@ def _table_links(tx: Transaction, view: View, found: Neighbourhood) -> list[Link
     """The links among the points, which also get their counts."""
     # Found from their targets, as few tables have many sources and some have thousands of readers.
     incoming = links_from(tx.db, found.depths, Direction.UPSTREAM, view.wanted)
-    found.incoming.update(link.near for link in incoming)
-    if unwalked := found.depths.keys() - found.outgoing.keys():
-        found.outgoing.update(outgoing_counts(tx.db, unwalked, view.wanted))
+    found.incoming.update([link.near[0] for link in incoming])
+    if uncounted := [point for point in found.depths if point[0] not in found.outgoing]:
+        found.outgoing.update(outgoing_counts(tx.db, uncounted, view.wanted))
     return [Link(id_, far, near) for id_, near, far in incoming if far in found.depths]
 
 
@@ -215,7 +215,7 @@ def _column_links(tx: Transaction, view: View, found: Neighbourhood) -> list[Lin
         return point if keeps_fields else point[:2]
 
     for counts, links in ((found.incoming, incoming), (found.outgoing, outgoing)):
-        counts.update(point for _, point in {(id_, shown(near)) for id_, near, _ in links})
+        counts.update(point[0] for _, point in {(id_, shown(near)) for id_, near, _ in links})
     farthest_first = sorted(found.depths, key=lambda point: -abs(found.depths[point]))
     depths = {shown(point): found.depths[point] for point in farthest_first}
     found.depths = {shown(point): depths[shown(point)] for point in found.depths}

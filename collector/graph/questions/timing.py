@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from operator import attrgetter
 
 from collector.graph.permissions.transaction import Transaction
 from collector.model.records import RunStatus
@@ -24,6 +25,7 @@ SECOND = 1_000_000
 # Statements closer together than this belong to one run.
 _SHORTEST_INTERVAL = 30 * SECOND
 _FEWEST_GAPS = 2
+_TIMES = attrgetter("times")
 _FAILED, _SUCCEEDED = RunStatus.FAILED.value, RunStatus.SUCCEEDED.value
 # Shorter intervals than this come about by chance, as someone tries a statement out.
 _BY_HAND = 1800 * SECOND
@@ -50,28 +52,34 @@ def timings(tx: Transaction, jobs: Collection[JobRow], wanted: EdgeFilter) -> di
     past = EdgeFilter(as_of=wanted.as_of, run=wanted.run)
     now = tx.now if past.as_of is None else min(tx.now, past.as_of)
     last, flows = last_runs(tx.db, ids, past), recent_sightings(tx.db, ids, past)
-    gaps = {id_: _gaps([flow.times for flow in own]) for id_, own in flows.items()}
+    gaps = {id_: _gaps(map(_TIMES, own)) for id_, own in flows.items()}
     # After a success, earlier runs matter only for a schedule that the statements do not show.
     unsettled = [id_ for id_, run in last.items() if run.status != _SUCCEEDED or not gaps.get(id_)]
     outcomes = recent_outcomes(tx.db, unsettled, past) if unsettled else {}
     failed = [failure.id for failure in map(_open_failure, outcomes.values()) if failure]
     failures = {run.job_id: run for run in runs_by_id(tx.db, failed)} if failed else {}
-    read_to = {id_: end for id_, (_, end) in history_spans(tx.db).items()}
+    # Nothing is known of the time after the history that was read.
+    read_to = {id_: min(end, now) for id_, (_, end) in history_spans(tx.db).items()}
     found = {}
     for job in jobs:
-        run, own_flows = last.get(job.id), flows.get(job.id, [])
-        timing = found[job.id] = _from_runs(job, run, failures.get(job.id), own_flows)
-        if past.run is not None:
+        id_ = job.id
+        run, own_flows = last.get(id_), flows.get(id_, ())
+        timing = found[id_] = _from_runs(job, run, failures.get(id_), own_flows)
+        if past.run is not None or not timing.last_run:
             continue
-        if job.id in outcomes:
-            successes = [o.ended_at for o in outcomes[job.id] if o.status == _SUCCEEDED]
-        else:
-            successes = [run.ended_at] if run else []
-        reporters = [flow.source_id for flow in own_flows]
-        reporters += [timing.last_run.source_id] if timing.last_run else []
-        # Nothing is known of the time after the history that was read.
-        horizon = max([read_to.get(id_, tx.now) for id_ in reporters], default=0)
-        _add_schedule(timing, gaps.get(job.id), successes, own_flows, min(horizon, now))
+        successes = [run.ended_at] if run else []
+        if id_ in outcomes:
+            successes = [o.ended_at for o in outcomes[id_] if o.status == _SUCCEEDED]
+        latest = successes[-1] if successes else 0
+        horizon = read_to.get(timing.last_run.source_id, now)
+        for seen_at, _, _, source_id, times in own_flows:
+            latest = max(latest, seen_at, times[-1])
+            horizon = max(horizon, read_to.get(source_id, now))
+        # One statement recurs once a run, whereas run ids may be one for each statement.
+        if own_gaps := gaps.get(id_) or _gaps(
+            [successes, sorted(chain(successes, *map(_TIMES, own_flows)))]
+        ):
+            _add_schedule(timing, own_gaps, latest, horizon)
     statements = {job.id: found[job.id] for job in jobs if job.kind == STATEMENT}
     _clear_rewritten(tx, statements, past.as_of)
     return found
@@ -84,7 +92,7 @@ def _open_failure(outcomes: Sequence[Outcome]) -> Outcome | None:
 
 
 def _from_runs(
-    job: JobRow, run: RunRow | None, failure: RunRow | None, flows: list[FlowTimes]
+    job: JobRow, run: RunRow | None, failure: RunRow | None, flows: Sequence[FlowTimes]
 ) -> Timing:
     timing = Timing(run, failure)
     if flows:
@@ -109,22 +117,12 @@ def _gaps(series: Iterable[list[int]]) -> list[int] | None:
     return None
 
 
-def _add_schedule(
-    timing: Timing,
-    gaps: list[int] | None,
-    successes: list[int],
-    flows: list[FlowTimes],
-    horizon: int,
-) -> None:
-    """`gaps` are those of a statement, which recurs once a run. Run ids may be one a statement."""
-    gaps = gaps or _gaps([successes, sorted(chain(successes, *(flow.times for flow in flows)))])
-    if gaps:
-        last = max(successes[-1:] + [max(flow.last_seen, flow.times[-1]) for flow in flows])
-        timing.interval = interval = gaps[(len(gaps) - 1) // 2]
-        timing.expected = last + interval
-        # A long gap that has come twice, such as a weekend, is part of the schedule.
-        due = last + max(interval, gaps[-2]) + interval // 2
-        timing.overdue = horizon > due and _is_regular(gaps, interval)
+def _add_schedule(timing: Timing, gaps: list[int], latest: int, horizon: int) -> None:
+    timing.interval = interval = gaps[(len(gaps) - 1) // 2]
+    timing.expected = latest + interval
+    # A long gap that has come twice, such as a weekend, is part of the schedule.
+    due = latest + max(interval, gaps[-2]) + interval // 2
+    timing.overdue = horizon > due and _is_regular(gaps, interval)
 
 
 def _is_regular(gaps: Sequence[int], interval: int) -> bool:

@@ -95,11 +95,12 @@ def evidence_totals(db: Db, ids: Collection[int], as_of: int | None) -> dict[int
 def evidence_pages(
     db: Db, totals: Mapping[int, Totals], page: EvidencePage, as_of: int | None
 ) -> dict[int, tuple[Evidence, ...]]:
-    chosen = {id_: [own.flow_id][page.offset :] for id_, own in totals.items() if own.pieces == 1}
-    if several := totals.keys() - chosen.keys():
-        chosen |= _latest_flows(db, several, page, as_of)
-    pieces = _pieces(db, {id_ for flow_ids in chosen.values() for id_ in flow_ids}, as_of)
-    return {id_: tuple([pieces[flow_id] for flow_id in own]) for id_, own in chosen.items()}
+    only = {id_: own.flow_id for id_, own in totals.items() if own.pieces == 1}
+    several = totals.keys() - only.keys()
+    latest = _latest_flows(db, several, page, as_of) if several else {}
+    pieces = _pieces(db, set(only.values()).union(*latest.values()), as_of)
+    found = {id_: (pieces[flow_id],)[page.offset :] for id_, flow_id in only.items()}
+    return found | {id_: tuple(map(pieces.__getitem__, own)) for id_, own in latest.items()}
 
 
 def _latest_flows(

@@ -105,11 +105,11 @@ def table_neighbours(
     return found
 
 
-def outgoing_counts(db: Db, points: Collection[Point], wanted: EdgeFilter) -> dict[Point, int]:
-    near = _e.source_asset, _e.source_column
-    rows = select(*near, func.count()).where(*edge_conditions(wanted)).group_by(*near)
-    found = db.rows(_from_points(db, rows, points, Direction.DOWNSTREAM))
-    return {(asset, column): count for asset, column, count in found}
+def outgoing_counts(db: Db, points: Collection[Point], wanted: EdgeFilter) -> dict[int, int]:
+    """By asset."""
+    rows = select(_e.source_asset, func.count()).where(*edge_conditions(wanted))
+    rows = _from_points(db, rows.group_by(_e.source_asset), points, Direction.DOWNSTREAM)
+    return dict(db.rows(rows))
 
 
 def links_with_unknown_columns(
