@@ -51,8 +51,9 @@ def pytest_runtest_protocol(item):
             take_shortcuts(patch, item)
         result = yield
     # The server collects after each large request, and would walk all that earlier tests left.
-    gc.collect()
-    gc.freeze()
+    if gc.get_count()[0] > 5_000:
+        gc.collect()
+        gc.freeze()
     return result
 
 
@@ -66,7 +67,35 @@ def missing(what):
 def copy_over(source, target):
     """Replaces the contents of a SQLite file, which may be open."""
     with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+        copy.execute("PRAGMA synchronous = OFF")
         original.backup(copy)
+
+
+class Emptier:
+    """Empties a SQLite store. Its tables stay, so that open connections keep their statements."""
+
+    def __init__(self, file, migrated_file):
+        self._file, self._migrated_file = file, migrated_file
+        self._db = sqlite3.connect(file)
+        self._db.execute("PRAGMA synchronous = OFF")
+        named = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'alembic_version'"
+        self._tables = [name for (name,) in self._db.execute(named)]
+        self._clean_format = self._format()
+
+    def _format(self):
+        return self._db.execute("SELECT * FROM pragma_schema_version, alembic_version").fetchall()
+
+    def empty(self):
+        if self._format() != self._clean_format:
+            copy_over(self._migrated_file, self._file)
+            self._clean_format = self._format()
+        with self._db:
+            for table in self._tables:
+                # Without a condition, SQLite would rewrite the pages of empty tables too.
+                self._db.execute(f'DELETE FROM "{table}" WHERE true')
+
+    def close(self):
+        self._db.close()
 
 
 @pytest.fixture(scope="session")
@@ -112,10 +141,14 @@ def empty_store(request, migrated_file, tmp_path_factory):
         file = shutil.copy(migrated_file, tmp_path_factory.mktemp(name))
         return stack.enter_context(Store(f"sqlite:///{file}"))
 
+    @cache
+    def emptier_of(file):
+        return stack.enter_context(closing(Emptier(file, migrated_file)))
+
     def emptied(name):
         store = opened(name)
         if store.file:
-            copy_over(migrated_file, store.file)
+            emptier_of(store.file).empty()
         else:
             with store.writing() as db:
                 db.connection.exec_driver_sql(

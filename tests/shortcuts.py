@@ -4,10 +4,11 @@ The slow tests take none of these shortcuts.
 """
 
 import sys
-from functools import cache
+from functools import cache, partialmethod
 from importlib import metadata
 
 from collector.store import migrations
+from collector.store.store import Store
 from collector.sync import sources
 from collector.workers.workers import Workers
 from tests.harness import workers
@@ -23,6 +24,8 @@ def take_shortcuts(patch, test):
     patch.setattr(Workers, "configured", _sharing_workers(Workers.configured))
     if test.path.parent.name != "store":
         patch.setattr(migrations, "upgrade", _copying_tables(migrations.upgrade))
+        # No test cuts the power, so none need wait for the disk.
+        patch.setattr(Store, "writing", partialmethod(Store.writing, repeatable=True))
 
 
 def _known_entry_points(**selection):
@@ -36,10 +39,11 @@ def _entry_points_on(_path, **selection):
 
 
 def _sharing_workers(configured):
-    """A test that has its own `parsing` settings gets its own workers."""
+    """A test that sets its own limits gets its own workers."""
 
     def shared(parsing, **options):
-        return configured(parsing, **options) if parsing.model_fields_set else workers()
+        has_limits = parsing.model_fields_set - {"workers"}
+        return configured(parsing, **options) if has_limits else workers()
 
     return shared
 

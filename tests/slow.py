@@ -13,10 +13,10 @@ def is_slow(item):
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     is_on_postgres = "postgres" in map(parameters.get, _STORE_FIXTURES)
     warehouse = parameters.get("warehouse_type", item.path.parent.name)
-    # Of the tests that serve a warehouse, only the contract's graph is quick, and not on the
-    # stand-ins that run on fakesnow or PostgreSQL.
+    # Of the tests that serve a warehouse, only the contract's graph on Trino is quick. The other
+    # stand-ins and their drivers take a second or more to start.
     has_slow_stand_in = "start_stand_in" in item.fixturenames and (
-        item.path.name != "test_graph.py" or warehouse in ("snowflake", "redshift", "postgres")
+        item.path.name != "test_graph.py" or warehouse != "trino"
     )
     is_a_further_seed = parameters.get("seed", 0) != 0
     return (

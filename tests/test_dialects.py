@@ -51,6 +51,7 @@ def name_tests(source):
     return sorted({node.lineno for node in ast.walk(ast.parse(source)) if is_name_test(node)})
 
 
+@pytest.mark.slow
 def test_no_code_asks_for_a_dialect_by_name():
     allowed = [ROOT / "collector/dialects", *(ROOT / "connectors" / name for name in DIALECTS)]
     found = [
@@ -129,6 +130,7 @@ def with_minnow(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_one_new_module_parses(with_minnow):
     script = f"CREATE TABLE Shop.Mart.Daily AS {QUERY}; UNDROP TABLE shop.raw.old"
     command = ("parse", "job.sql", "--dialect", "minnow", "--format", "json")
@@ -147,6 +149,7 @@ def test_one_new_module_masks(with_minnow):
     assert with_minnow("-c", code).strip() == masked
 
 
+@pytest.mark.slow
 def test_one_new_module_syncs(with_minnow):
     rows = [
         {"sql": f"CREATE TEMP TABLE shop.mart.work AS {QUERY}"},
@@ -167,6 +170,7 @@ def test_one_new_module_syncs(with_minnow):
     assert "secret" not in exported
 
 
+@pytest.mark.slow
 def test_one_new_module_reads_python_jobs(with_minnow):
     job = 'spark.sql("CREATE TABLE shop.mart.daily AS SELECT id FROM shop.raw.orders")'
     command = ("parse", "job.py", "--dialect", "minnow", "--format", "json")

@@ -85,6 +85,7 @@ def outcome(client, question, choice):
         return error.status, error.problem
 
 
+@pytest.mark.slow
 def test_every_question_has_the_same_reply_and_error_as_over_http(served, opened):
     assert {"assets", "impact", "why"} < set(QUESTIONS)
     for question in QUESTIONS:

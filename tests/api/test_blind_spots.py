@@ -125,6 +125,7 @@ def test_a_limited_token_learns_no_name_from_a_blind_spot(api, store, warehouse)
     assert "secret" not in str(spots).lower()
 
 
+@pytest.mark.slow
 def test_why_finds_a_long_path_or_says_that_it_stopped(one_store, warehouse, monkeypatch):
     warehouse.ran(";".join(f"create table t{n + 1} clone t{n}" for n in range(210)))
     warehouse.sync(one_store)

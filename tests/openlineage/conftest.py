@@ -15,7 +15,7 @@ def api(one_store):  # noqa: F811
 
 @pytest.fixture(scope="session")
 def parser():
-    shared = Parser(Parsing(workers=1, timeout=60))
+    shared = Parser(Parsing(workers=1))
     yield shared
     shared.close()
 

@@ -183,6 +183,7 @@ def places(value, path=()):
             yield from places(value[key], (*path, key))
 
 
+@pytest.mark.slow
 def test_any_value_in_any_field_is_stored_or_refused(store, parser):
     receiver, numbers = Receiver(store, Settings(), parser=parser), iter(range(10**6))
 

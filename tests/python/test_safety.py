@@ -68,6 +68,7 @@ def test_text_that_python_refuses_is_one_problem(code):
     assert problem["code"] in ("parse_error", "too_deep")
 
 
+@pytest.mark.slow
 def test_job_with_any_line_missing_does_not_break_the_reader():
     for case in cases():
         code, dialect, *_ = case.values

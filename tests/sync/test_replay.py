@@ -68,6 +68,7 @@ def clean_run(shop, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_any_split_and_overlap_in_time_order_gives_the_same_store(seed, store, tmp_path):
     rng = random.Random(seed)
     shop = made_up(rng, altering=True)

@@ -9,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+# Each builds the package.
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 PAGE = "collector/api/built/index.html"
 WORKING_NPM = """

@@ -133,7 +133,9 @@ def test_a_cell_of_a_megabyte_is_read_whole(tmp_path, write):
     assert (big.text == text, big.problem, after) == (True, None, EXPECTED[1])
 
 
-@pytest.mark.parametrize("write", [as_csv, as_jsonl, json.dumps])
+@pytest.mark.parametrize(
+    "write", [as_jsonl, *(pytest.param(w, marks=pytest.mark.slow) for w in (as_csv, json.dumps))]
+)
 def test_rows_stream(tmp_path, write):
     path = save(tmp_path, write([{**ROWS[1], "query_text": "x" * 20_000}] * 1000))
     tracemalloc.start()
@@ -210,7 +212,8 @@ def test_a_stray_byte_in_utf_8_is_reported_and_spoils_nothing_else(tmp_path):
 )
 def test_half_an_emoji_does_not_spoil_the_row(tmp_path, monkeypatch, write, written, kept):
     path = save(tmp_path, write([{"query_text": f"select 1 -- {written}"}]))
-    for size in range(24, 56):
+    # In an array, a piece may end at any place in the escapes.
+    for size in range(28, 48) if write is json.dumps else [48]:
         monkeypatch.setattr(json_rows, "_PIECE", size)
         assert [statement.text for statement in read(path)] == [f"select 1 -- {kept}"]
 

@@ -112,6 +112,7 @@ def read_in_every_way(text, dialect):
     return shape, masked
 
 
+@pytest.mark.slow
 def test_broken_text_never_crashes_and_quick_paths_never_differ():
     rng = random.Random(3)
     for _ in range(ROUNDS * 3):
