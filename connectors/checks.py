@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
+from urllib.parse import SplitResult
 
 from collector.model.plugin import Check, ConnectorError, InputError, LoginError
 
@@ -45,3 +46,8 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return False
+
+
+def require_tls(url: SplitResult) -> None:
+    if url.scheme == "http" and not is_loopback(url.hostname):
+        raise ValueError("must use https, unless it is on this machine")

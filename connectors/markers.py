@@ -14,6 +14,7 @@ from connectors.bi_tools import TOOL_CLUES, first, is_check, sender
 
 # Our own queries carry this as their tag, or as the key of a label.
 OWN_TAG = "lineage-collector"
+OWN_COMMENT = f'/* {{"app": "{OWN_TAG}"}} */'
 
 # A read that names a dashboard has one of these in its text, its tag or a label's key.
 DASHBOARD_CLUES = (

@@ -75,10 +75,10 @@ class StoreOptions:
             with caller.changing() if changing else caller.asking() as tx:
                 yield tx
 
-    def as_arguments(self) -> list[str]:
-        """For a command that is suggested. A server's URL may hold a password."""
+    def as_arguments(self, *, to_run: bool = False) -> list[str]:
+        """For another command. One that is only shown hides a server's URL, and so its password."""
         store, config = self.store, self.config
-        shown = store if not store or store.startswith("sqlite:") else "URL"
+        shown = store if to_run or not store or store.startswith("sqlite:") else "URL"
         return [
             *(("--store", shown) if shown else ()),
             *(("--config", str(config)) if config else ()),

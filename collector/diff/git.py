@@ -20,28 +20,20 @@ _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMIN
 @contextmanager
 def at_ref(path: Path, ref: str) -> Iterator[Path]:
     """The copy of `path`, which does not exist if the ref has no such path."""
-    if not path.exists():
-        raise UsageError(f"{path} does not exist")
     path = path.resolve()
-    top = Path(
-        os.fsdecode(
-            _git(path if path.is_dir() else path.parent, "rev-parse", "--show-toplevel").rstrip(
-                b"\n"
-            )
-        )
-    )
+    folder = path if path.is_dir() else path.parent
+    top = Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").rstrip(b"\n")))
     try:
         tree = _git(top, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{tree}}")
     except UsageError:
         raise UsageError(
             f"--git: {top} has no ref {ref}. In CI, fetch it first, as with `git fetch origin main`"
         ) from None
-    with TemporaryDirectory(prefix="lineage-") as folder:
+    with TemporaryDirectory(prefix="lineage-") as scratch:
         # The same name, since a rule for targets may take it for a database's.
-        copy = Path(folder, top.name or "repository")
-        inner = path.relative_to(top)
-        _copy(top, tree.decode().strip(), inner if path.is_dir() else inner.parent, copy)
-        yield copy / inner
+        copy = Path(scratch, top.name or "repository")
+        _copy(top, tree.decode().strip(), folder.relative_to(top), copy)
+        yield copy / path.relative_to(top)
 
 
 def _copy(top: Path, tree: str, inner: Path, copy: Path) -> None:

@@ -4,17 +4,18 @@ They hold SQL with its literals, so they are never queued: each is planned and s
 sender gets a reply.
 """
 
-import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import partial
 from queue import SimpleQueue
 from threading import Event, Lock
 from typing import Self
 
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+from collector.exchange.openlineage.receiving import POSTS_A_SYNC
 from collector.exchange.openlineage.storing import report_so_far
 from collector.graph.errors import Conflict, NotFound
 from collector.model.connector import EventReader, Export, InputError
@@ -46,7 +47,6 @@ from collector.sync.report import RelationReport, Report
 from collector.sync.sources import Source, open_source
 from collector.workers.workers import Workers
 
-_POSTS_A_SYNC = timedelta(hours=1)
 _PATIENCE_SECONDS = 20
 
 
@@ -141,17 +141,16 @@ class _Inlet:
         source, term = self.source, self._settings.daemon.lease
         with self._store.writing() as db:
             id_ = register_source(db, source.name, source.settings.type, source.namespace)
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        attempts = Retrying(
+            retry=retry_if_exception_type(SourceBusy),
+            stop=stop_after_delay(_PATIENCE_SECONDS),
+            wait=wait_fixed(0.02),
+            reraise=True,
+        )
         with ExitStack() as stack:
-            while True:
-                try:
-                    lease = stack.enter_context(hold_source(self._store, id_, source.name, term))
-                    break
-                except SourceBusy:
-                    if time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.02)
-            yield lease
+            yield attempts(
+                lambda: stack.enter_context(hold_source(self._store, id_, source.name, term))
+            )
 
     def _sync(self, lease: Lease, records: Sequence[Record]) -> None:
         source, relation = self.source, self.reader.event_relation
@@ -177,7 +176,7 @@ class _Inlet:
     def _this_hours_sync(self, db: Db, source_id: int) -> tuple[Writer, Report]:
         source, now = self.source, to_micros(self._clock())
         for last in recent_syncs(db, source=source.name, limit=1):
-            if last.status == "succeeded" and last.started_at > now - span_micros(_POSTS_A_SYNC):
+            if last.status == "succeeded" and last.started_at > now - span_micros(POSTS_A_SYNC):
                 report = report_so_far(last.id, source.name, last.report)
                 report.reads = last.report["reads"]
                 report.disagreements = last.report["disagreements"]["executions"]

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from collector.model.plugin import ConnectorSettings, SettingsPath, Span
-from connectors.checks import is_loopback
+from connectors.checks import is_loopback, require_tls
 
 PROJECT_ID = re.compile(r"(?:[a-z0-9][a-z0-9.-]*:)?[a-z][a-z0-9-]*")
 _CREDENTIALS = ("credentials_file", "credentials_json", "access_token", "use_default_credentials")
@@ -38,8 +38,7 @@ def _endpoint(text: str) -> str:
     url = urlsplit(text)
     if url.scheme not in ("http", "https") or not url.hostname or url.username or url.port == 0:
         raise ValueError("must be an address such as https://bigquery.googleapis.com")
-    if url.scheme == "http" and not is_loopback(url.hostname):
-        raise ValueError("must use https, unless it is on this machine")
+    require_tls(url)
     return text.rstrip("/")
 
 

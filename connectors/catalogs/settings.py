@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, SecretStr
 
 from collector.model.plugin import ConnectorSettings, SettingsPath, Span
-from connectors.checks import is_loopback
+from connectors.checks import require_tls
 
 HEADER_VALUE = r"[!-~]+"
 
@@ -19,8 +19,7 @@ def _address(text: str) -> str:
     is_plain = re.fullmatch(HEADER_VALUE, text) and not (url.query or url.fragment)
     if url.scheme not in ("http", "https") or not is_host or not is_plain or "@" in url.netloc:
         raise ValueError("must be an address such as https://host, without a login or a query")
-    if url.scheme == "http" and not is_loopback(url.hostname):
-        raise ValueError("must use https, unless it is on this machine")
+    require_tls(url)
     return f"{url.scheme}://{url.netloc.lower()}{url.path.rstrip('/')}"
 
 

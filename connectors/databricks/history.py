@@ -22,8 +22,9 @@ from connectors.databricks import queries
 from connectors.databricks.objects import HIVE, object_name
 from connectors.databricks.rows import history_record, statement_markers
 from connectors.databricks.scans import ScanLimit
-from connectors.databricks.session import OWN_COMMENT, Parameters, Session
+from connectors.databricks.session import Parameters, Session
 from connectors.databricks.settings import DatabricksSettings
+from connectors.markers import OWN_COMMENT
 from connectors.mentions import paths_in
 from connectors.read_groups import uncounted
 from connectors.warehouse import Dashboards, Row
@@ -65,10 +66,13 @@ class QueryHistory:
             self._session.columns(queries.HISTORY) or frozenset(),
             self._session.columns(queries.TABLE_LINEAGE),
         )
-        bounds = queries.bounds(window, self._settings.longest_statement)
+        return self._scan(sql, window, queries.bounds(window, self._settings.longest_statement))
+
+    def _scan(self, sql: str, window: Window, parameters: Parameters) -> Iterator[Row]:
+        """The rows of statements that ran in `window`, in as many scans as the limit needs."""
         with self._limit.reading(window):
             for started in self._limit.start_times(window, window.end):
-                given: Parameters = {**bounds, **started, "own_comment": OWN_COMMENT}
+                given: Parameters = {**parameters, **started, "own_comment": OWN_COMMENT}
                 yield from self._session.query(sql, [queries.HISTORY], given)
 
     def _placed(self, statement: Statement, row: Row, hints: tuple[AssetName, ...]) -> Statement:

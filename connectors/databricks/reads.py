@@ -23,7 +23,7 @@ from connectors.databricks.entities import read_entity
 from connectors.databricks.history import QueryHistory, decoded, names_hive
 from connectors.databricks.objects import is_internal, object_name
 from connectors.databricks.rows import history_record
-from connectors.databricks.session import OWN_COMMENT, Parameters, Session
+from connectors.databricks.session import Parameters, Session
 from connectors.read_groups import SESSION_REACH, from_midnight, read_group
 from connectors.warehouse import Row
 
@@ -56,11 +56,8 @@ class StatementReads(QueryHistory):
         )
         days = from_midnight(window)
         scanned = days._replace(start=days.start - SESSION_REACH)
-        constants = {"own_comment": OWN_COMMENT, "compared_value": read_queries.COMPARED_VALUE}
-        with self._limit.reading(scanned):
-            for started in self._limit.start_times(scanned, window.end):
-                given: Parameters = {**_bounds(window), **started, **constants}
-                yield from self._session.query(sql, [queries.HISTORY], given)
+        given: Parameters = {**_bounds(window), "compared_value": read_queries.COMPARED_VALUE}
+        return self._scan(sql, scanned, given)
 
     def _statement(self, row: Row) -> Record:
         record = history_record(decoded(row))

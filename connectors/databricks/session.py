@@ -14,7 +14,7 @@ from connectors.databricks.oauth import fetch_token
 from connectors.databricks.objects import quoted
 from connectors.databricks.queries import NEWER_COLUMNS
 from connectors.databricks.settings import DatabricksSettings
-from connectors.markers import OWN_TAG
+from connectors.markers import OWN_COMMENT, OWN_TAG
 from connectors.warehouse import (
     LONGEST_REQUEST_SECONDS,
     PAGE_ROWS,
@@ -27,8 +27,6 @@ from connectors.warehouse import (
 Parameters = Mapping[str, str | date]
 _T = TypeVar("_T")
 
-# Workspaces without query tags still keep a comment.
-OWN_COMMENT = f'/* {{"app": "{OWN_TAG}"}} */'
 # Sync retries instead. The driver would wait a minute between attempts, and when it asks again
 # for a first page that was lost, it takes the second page in its place without noticing.
 _NO_RETRIES = {"_enable_v3_retries": False, "_retry_stop_after_attempts_count": 1}
@@ -129,6 +127,7 @@ class Session:
         named = set(re.findall(r":(\w+)", sql))
         used = {name: value for name, value in parameters.items() if name in named}
         with self._translated():
+            # Workspaces without query tags still keep a comment.
             cursor.execute_async(f"{OWN_COMMENT} {sql}", used or None, query_tags=self._tags)
 
     def _wait(self, cursor: Any) -> None:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from collector.model.plugin import DATABRICKS, ConnectorSettings, SettingsPath, Span
-from connectors.checks import is_loopback
+from connectors.checks import require_tls
 
 
 def _address(text: str) -> str:
@@ -17,8 +17,7 @@ def _address(text: str) -> str:
     is_host = re.fullmatch(r"[a-z0-9.:_-]+", url.hostname or "") and url.port != 0
     if url.scheme not in ("http", "https") or not is_host or "@" in url.netloc or url.path[1:]:
         raise ValueError("must be a workspace's host, such as dbc-a1b2.cloud.databricks.com")
-    if url.scheme == "http" and not is_loopback(url.hostname):
-        raise ValueError("must use https, unless it is on this machine")
+    require_tls(url)
     return f"{url.scheme}://{url.netloc.lower()}"
 
 

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 from collector.model.plugin import ConnectorError, LoginError, Window, WindowTooLarge
 from connectors.checks import import_driver
-from connectors.markers import OWN_TAG
+from connectors.markers import OWN_COMMENT, OWN_TAG
 from connectors.redshift.settings import RedshiftSettings
 from connectors.warehouse import PAGE_ROWS, NotGranted, Row, UnknownColumn, first_line, quoted
 
-_MARK = f'/* {{"app": "{OWN_TAG}"}} */'
 # The socket waits a little longer than the server, which then cancels the query itself.
 _GRACE_SECONDS = 5
 
@@ -104,7 +103,7 @@ class Client:
             self._connections[database] = self._connect(database)
         try:
             cursor = self._connections[database].cursor()
-            cursor.execute(f"{_MARK} {sql}")
+            cursor.execute(f"{OWN_COMMENT} {sql}")
             names = [column[0].lower() for column in cursor.description]
             return [dict(zip(names, map(_value, row), strict=True)) for row in cursor.fetchall()]
         # A broken connection surfaces as whatever the driver's parser then trips on.
@@ -131,7 +130,7 @@ class Client:
         try:
             connection = driver.connect(database=database, **connect_arguments(self._settings))
             connection.autocommit = True
-            connection.cursor().execute(f"{_MARK} SET statement_timeout TO {deadline}")
+            connection.cursor().execute(f"{OWN_COMMENT} SET statement_timeout TO {deadline}")
         # With IAM, the errors of boto3 come through as they are.
         except Exception as error:
             code, message = _described(error)

@@ -70,21 +70,17 @@ def command(
         common.store = _STORE_APART
         settings = common.settings()
     reports = [report.as_json() for report in _collect(settings)]
-    options = [
-        *(("--store", common.store) if common.store else ()),
-        *(("--config", str(common.config)) if common.config else ()),
-    ]
     if common.wants_json:
         print_json({"syncs": reports})
     else:
         if apart:
             say("Your own store is in use, so the sample goes into lineage-demo.db.")
-        _show(context, reports, options)
-        _suggest(options)
+        _show(context, reports, common.as_arguments(to_run=True))
+        _suggest(common.as_arguments())
         if not serve:
             say()
             say("To open the viewer, run this and follow the address that it prints:")
-            say(f"  {_command_line('demo --serve', options)}")
+            say(f"  {_command_line('demo --serve', common.as_arguments())}")
     if serve:
         _serve(settings.listening_at(host, port), announce=not common.wants_json)
 
@@ -190,9 +186,7 @@ def _first_collected(store: "Store") -> datetime:
 
 
 def _command_line(words: str, options: list[str]) -> str:
-    # A PostgreSQL address may hold a password.
-    safe = ["URL" if "://" in o and not o.startswith("sqlite:") else o for o in options]
-    return f"lineage {words} {shlex.join(safe)}".strip()
+    return f"lineage {words} {shlex.join(options)}".strip()
 
 
 def _suggest(options: list[str]) -> None:

@@ -29,7 +29,7 @@ POSTED, IMPORTED = "(events)", "(imports)"
 EVENTS_A_TRANSACTION = 250
 # The memory that storing takes, measured on events that are all column edges or all columns.
 _BYTES_A_FACT, _BYTES_A_VALUE = 950, 380
-_POSTS_A_SYNC = timedelta(hours=1)
+POSTS_A_SYNC = timedelta(hours=1)
 
 
 @dataclass(slots=True)
@@ -143,7 +143,7 @@ class Receiver:
             return
         now = to_micros(self._clock())
         if self._source == POSTED:
-            writer, saved = events.sync_since(db, POSTED, now - span_micros(_POSTS_A_SYNC), now)
+            writer, saved = events.sync_since(db, POSTED, now - span_micros(POSTS_A_SYNC), now)
         else:
             own = self.report.sync_id if self.report else None
             writer, saved = events.sync_numbered(db, self._source, own, now)

@@ -102,7 +102,7 @@ def function(job: JobState, call: Call) -> Value:
     if name == "count" and (first == "*" or first == named("*")):
         return Expr()
     args = job.memory.flat(*call.args) if name in _ALL_COLUMNS else list(call.args)
-    positions = range(len(args))[_column_positions(job, name, len(args))]
+    positions = range(len(args))[_column_positions(name, len(args))]
     parts = [
         as_column(job, arg) if at in positions else _other_argument(job, name, arg)
         for at, arg in enumerate(args)
@@ -131,7 +131,7 @@ def _with_lambda(job: JobState, call: Call) -> Expr:
     return nested_columns.function(job, call, parts, Transformation.TRANSFORMATION)
 
 
-def _column_positions(job: JobState, name: str, count: int) -> slice:
+def _column_positions(name: str, count: int) -> slice:
     if name in ("datediff", "dateadd") and count == 3:
         return slice(1, None)
     if name in _ALL_COLUMNS:

@@ -193,7 +193,7 @@ def _write(job: JobState, builder: ReadWriter, frame: Frame, name: str, call: Ca
         by_position = (
             job.dialect.python.appends_by_position and options.get("columnmapping") != "name"
         )
-        mode = _mode(job, builder, target, by_position=by_position)
+        mode = _mode(builder, target, by_position=by_position)
         is_file = isinstance(target, AssetName) and target.is_file
         writes.save(job, frame, target, mode, has_names=not is_file or _has_names(builder, name))
     return UNKNOWN
@@ -208,15 +208,13 @@ def _save_table(job: JobState, builder: ReadWriter, frame: Frame, call: Call) ->
         builder = builder.having({"mode": call.args[2]})
     target = queries.table_named(job, name, builder.conn)
     by_position = job.dialect.python.appends_by_position and options.get("columnorder") != "name"
-    mode = _mode(job, builder, target, by_position=by_position)
+    mode = _mode(builder, target, by_position=by_position)
     is_stream = call.name in ("totable", "table")
     mode = "insert" if call.name == "insertinto" else "append" if is_stream else mode
     writes.save(job, frame, target, mode)
 
 
-def _mode(
-    job: JobState, builder: ReadWriter, target: AssetName | Problem, *, by_position: bool
-) -> writes.Mode:
+def _mode(builder: ReadWriter, target: AssetName | Problem, *, by_position: bool) -> writes.Mode:
     mode = builder.options.get("mode", "error")
     mode = mode.lower() if is_text(mode) else None
     if isinstance(target, Problem) or target.is_location or target.is_stage or _is_kafka(builder):
