@@ -7,8 +7,9 @@ import sys
 from functools import cache, partialmethod
 from importlib import metadata
 
-from collector.store import migrations
-from collector.store.store import Store
+from sqlalchemy import create_engine
+
+from collector.store import migrations, store
 from collector.sync import sources
 from collector.workers.workers import Workers
 from tests.harness import workers
@@ -16,6 +17,7 @@ from tests.harness import workers
 _entry_points = metadata.entry_points
 # The statements that make an empty SQLite file a store, as the real migrations first left one.
 _dump = []
+_dialects, _compiled_queries = {}, {}
 
 
 def take_shortcuts(patch, test):
@@ -25,7 +27,8 @@ def take_shortcuts(patch, test):
     if test.path.parent.name != "store":
         patch.setattr(migrations, "upgrade", _copying_tables(migrations.upgrade))
         # No test cuts the power, so none need wait for the disk.
-        patch.setattr(Store, "writing", partialmethod(Store.writing, repeatable=True))
+        patch.setattr(store.Store, "writing", partialmethod(store.Store.writing, repeatable=True))
+        patch.setattr(store, "create_engine", _engine_with_known_queries)
 
 
 def _known_entry_points(**selection):
@@ -46,6 +49,19 @@ def _sharing_workers(configured):
         return configured(parsing, **options) if has_limits else workers()
 
     return shared
+
+
+def _engine_with_known_queries(url, **options):
+    """Each command opens the store anew, and would compile and prepare every query again."""
+    if not str(url).startswith("sqlite"):
+        return create_engine(url, **options)
+    if "connect_args" in options:
+        options["connect_args"] |= {"cached_statements": 2000}
+        options["pool_use_lifo"] = True
+    engine = create_engine(url, execution_options={"compiled_cache": _compiled_queries}, **options)
+    # A compiled query is found only by the dialect object that compiled it.
+    engine.dialect = _dialects.setdefault(engine.name, engine.dialect)
+    return engine
 
 
 def _copying_tables(upgrade):

@@ -160,6 +160,7 @@ def test_the_sample_can_be_taken_out_again(shown, folder):
     assert stored(folder / "lineage.db") == {}
 
 
+@pytest.mark.slow
 def test_the_sample_stays_out_of_a_store_with_real_lineage(folder):
     (folder / "load.sql").write_text("create table d.s.t as select 1 as a from d.s.u")
     run("sync", "--from", "load.sql", "--dialect", "snowflake")

@@ -56,6 +56,7 @@ def test_a_long_in_list_hides_no_subquery(last, sources):
 
 
 @pytest.mark.parametrize("dialect", ["snowflake", "bigquery", "databricks"])
+@pytest.mark.slow
 def test_five_megabytes_of_values_hide_no_subquery(dialect):
     rows = "(1, 'it\\'s), (SELECT'), (-2.5e3, CAST(NULL AS STRING)),\n" * 90_000
 

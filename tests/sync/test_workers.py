@@ -42,7 +42,7 @@ def test_work_starts_before_the_caller_asks_for_results(tmp_path):
 @pytest.mark.parametrize(
     ("item", "code", "limits"),
     [
-        ("hang", "timeout", Limits(1, 500)),
+        pytest.param("hang", "timeout", Limits(1, 500), marks=pytest.mark.slow),
         ("crash", "worker_died", ROOMY),
         ("exit", "worker_died", ROOMY),
         ("grow", "out_of_memory", Limits(120, 100)),
