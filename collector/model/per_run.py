@@ -1,7 +1,8 @@
 """The parts of names and paths that a job makes anew on each run: dates, ids and partitions."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
+from string import digits, hexdigits
 
 _YEAR, _MONTH, _DAY = r"(?:19|20)\d\d", r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _TIME = r"(?:[-_t ]?\d\d(?:(?:[-_:]|%3a)?\d\d){0,2}(?:\.?\d{3,9})?z?)?"
@@ -41,6 +42,15 @@ _RUN_ID = re.compile(
 _PATH_IN_SQL = re.compile(r"""(?:@[\w$.%~"]++|://[^/\s'"`]*+|dbfs:|(?<=['"`]))(/[^\s'"`;,()]*+)""")
 
 
+def _may_have(characters: str, length: int) -> Callable[[str], bool]:
+    """A test for so many of these characters in a row, which is far quicker than a search."""
+    marks, run = bytes(chr(code) in characters for code in range(256)), b"\1" * length
+    return lambda text: not text.isascii() or run in text.encode().translate(marks)
+
+
+may_have_serial, _may_have_id = _may_have(digits, 6), _may_have(hexdigits + "-_.", 8)
+
+
 def without_partitions(path: str) -> str:
     """The dataset that a path belongs to.
 
@@ -52,11 +62,12 @@ def without_partitions(path: str) -> str:
 
 
 def without_serials(text: str) -> str:
-    return _SERIAL.sub("#", text)
+    return _SERIAL.sub("#", text) if may_have_serial(text) else text
 
 
 def _may_be_generated(text: str) -> bool:
-    return _DIGITS_OR_HEX.search(text) is not None or "snowpark_temp_" in text.lower()
+    has_id = _may_have_id(text) and _DIGITS_OR_HEX.search(text) is not None
+    return has_id or "snowpark_temp_" in text.lower()
 
 
 def generated_parts(text: str) -> list[str]:
@@ -65,7 +76,7 @@ def generated_parts(text: str) -> list[str]:
 
 
 def looks_generated(name: str) -> bool:
-    return bool(_SERIAL.search(name) or _GENERATED.search(name))
+    return bool(_SERIAL.search(name) or generated_parts(name))
 
 
 def without_generated(sql: str, kept: Container[str] = ()) -> str:

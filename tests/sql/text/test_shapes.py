@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
 from collector.analysis.sql.analyse import analyse
-from collector.analysis.sql.masking import mask, mentioned_names, shape_of
+from collector.analysis.sql.lexer import Kind, tokens
+from collector.analysis.sql.masking import mask, mentioned_names, shape_of, shapes
 from collector.analysis.sql.masking.masker import SHAPE, Masker
 from collector.dialects import DIALECTS
 from collector.model.lookups import is_search
@@ -51,8 +54,81 @@ def test_a_shape_reads_to_the_same_steps_as_its_text_and_mentions_its_tables(sha
 def test_the_quick_paths_agree_with_reading_every_token(share):
     for case in share(EVERY):
         sql, dialect = case["sql"], case["dialect"]
-        slow = "".join(Masker.of(sql, dialect, SHAPE).chunks()).strip()
+        slow = by_tokens(sql, dialect)
         assert shape_of(sql, dialect) == shape_of(sql, dialect) == slow, case["id"]
+
+
+def by_tokens(sql, dialect):
+    return "".join(Masker.of(sql, dialect, SHAPE).chunks()).strip()
+
+
+def learn(sql, dialect):
+    """One reading makes the template, and two more note where the literals are."""
+    for _ in range(3):
+        shape_of(sql, dialect)
+
+
+def forget():
+    shapes._templates.clear()
+    shapes._reruns.clear()
+
+
+def test_a_shape_does_not_depend_on_the_strings_of_an_earlier_statement(share):
+    for case in share(EVERY):
+        sql, dialect = case["sql"], case["dialect"]
+        for token in tokens(sql, dialect):
+            if token.kind is Kind.STRING and token.text[0] == "'":
+                other = f"{sql[: token.start]}'other'{sql[token.end :]}"
+                for earlier, later in (sql, other), (other, sql):
+                    forget()
+                    shape_of(earlier, dialect)
+                    assert shape_of(later, dialect) == by_tokens(later, dialect), case["id"]
+
+
+def test_the_value_of_another_setting_than_the_search_path_is_masked():
+    forget()
+    shape_of("select set_config('search_path', 'shop', false)", "postgres")
+    assert "hunter" not in shape_of("select set_config('app.key', 'hunter', false)", "postgres")
+
+
+def test_other_hex_digits_anywhere_give_the_shape_that_they_give_alone(share):
+    rng, digits = random.Random(0), "0123456789abcdef"
+    for case in share(EVERY):
+        sql, dialect = case["sql"], case["dialect"]
+        places = [at for at, character in enumerate(sql) if character in digits]
+        numerals = [at for at in places if sql[at].isdigit()]
+        for at in rng.sample(places, min(2, len(places))) + numerals[:3]:
+            other = sql[:at] + rng.choice(digits) + sql[at + 1 :]
+            learn(sql, dialect)
+            found = shape_of(other, dialect)
+            forget()
+            assert found == shape_of(other, dialect), (case["id"], at)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "first", "second"),
+    [
+        ("snowflake", "select 12 from t", "select ab from t"),
+        ("snowflake", "select ab from t", "select 12 from t"),
+        ("snowflake", "select x from t1", "select x from t2"),
+        ("snowflake", "select x, y from t group by 1", "select x, y from t group by 2"),
+        ("snowflake", "select x from identifier('t1')", "select x from identifier('t2')"),
+        ("snowflake", "select 1x1 from t", "select 0x1 from t"),
+        ("snowflake", "select 'é', 12 from t", "select 'é', 1a from t"),
+        ("postgres", "select $a$ 1 $a$ from t", "select $a$ 1 $b$ from t"),
+    ],
+)
+def test_digits_that_matter_make_another_shape(dialect, first, second):
+    learn(first, dialect)
+    assert shape_of(second, dialect) == by_tokens(second, dialect) != shape_of(first, dialect)
+
+
+def test_a_rerun_with_new_digits_in_its_literals_is_not_lexed(monkeypatch):
+    text = "insert into t select x from u where day = '2026-{}' and n > {} /* run {} */"
+    first = text.format("01-31", 10, "1a2b")
+    learn(first, "snowflake")
+    monkeypatch.setattr(shapes, "cut", None)
+    assert shape_of(text.format("02-01", 99, "ff00"), "snowflake") == by_tokens(first, "snowflake")
 
 
 @pytest.mark.parametrize(("dialect", "sql"), SAMPLES)

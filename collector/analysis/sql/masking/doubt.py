@@ -16,7 +16,7 @@ _AFTER_A_STRING = frozenset(
 _AFTER_AN_ALIAS = frozenset({",", ")", ";", "FROM", "="})
 _BEFORE_A_STAGE = frozenset({"FROM", "INTO", "JOIN", "LIST", "LS", "REMOVE", "RM", "GET"})
 _ADDRESS = re.compile(r"(?<![\w.+%/@-])([\w.+%-]++)@[\w-]++\.[^\W\d]")
-_SIGNS_IN_OUTLINE = re.compile(r"'\?'\w|\w@[\w-]++\.")
+_SIGNS_IN_OUTLINE = re.compile(r"'\?'\w|@(?<=\w@)[\w-]++\.")
 _BEFORE_A_TABLE = re.compile(r"\b(?:from|join|into|using|update|table)\s", re.IGNORECASE)
 _LOOKAHEAD = 200
 

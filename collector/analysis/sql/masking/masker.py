@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from collector.analysis.sql import metric_yaml
@@ -90,6 +91,16 @@ def is_plain(outline: str, dialect: str) -> bool:
     return not may_have_roles(upper, words, dialect)
 
 
+def _has_deciding_literal(code: list[Token]) -> bool:
+    """Whether one literal's value may decide what is kept of another, as the setting's name does
+    in `set_config('search_path', 'shop', false)`."""
+    return any(
+        token.key in (*FORMATS, "SET_CONFIG")
+        or (token.key, after.kind) == ("LANGUAGE", Kind.STRING)
+        for token, after in pairwise(code)
+    )
+
+
 def kept(literal: str, role: Role, dialect: str, style: Style) -> str:
     """What is stored of a literal with a role: itself without credentials, or a mask."""
     if literal[-1] not in "'\"$":
@@ -145,9 +156,8 @@ class Masker:
             script = DynamicSql(code, self._strings, shared.dialect)
             self._follow(script)
             is_built = any(len(name) > 1 for name in script.names)
-            self.is_reusable &= not (
-                script.runs or script.external or is_built
-            ) and keys.isdisjoint(FORMATS)
+            self.is_reusable &= not (script.runs or script.external or is_built)
+            self.is_reusable &= not _has_deciding_literal(code)
         if "VIEW" in keys:
             self._mask_metric_views()
         first, roles = self._strings.first, find_roles(code, shared.dialect)

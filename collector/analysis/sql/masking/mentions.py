@@ -8,6 +8,7 @@ from collector.analysis.sql.masking.masker import SHAPE, Masker
 from collector.dialects import DIALECTS
 from collector.dialects.dialect import fold_shard
 from collector.model.names import last_part, search_key
+from collector.model.per_run import may_have_serial
 
 _MAX_NAME = 1100
 _WORDS = Words("$")
@@ -36,7 +37,8 @@ def _names_in(text: str) -> set[str]:
         folded += " " + text.upper().casefold()
     names = _WORDS.of(folded)
     has_signs = "-" in folded or "%" in folded or "~" in folded or "$" in folded
-    if has_signs or _WILDCARD.search(folded):
+    may_be_dated = has_signs or _WILDCARD.search(folded) is not None
+    if may_be_dated:
         names |= _JOINED_WORDS.of(folded)
     elif "*" in folded:
         names.add("*")
@@ -48,6 +50,8 @@ def _names_in(text: str) -> set[str]:
             # Both sides of each quote are taken, because the dialect decides which is inside.
             stretches = {*folded.split(quote), *folded.replace(quote * 2, "").split(quote)}
             names.update(last_part(s) for s in stretches if len(s) < _MAX_NAME)
-    dated = [n for n in names if len(n) > 3 and (n[-8:].isdigit() or "*" in n or "$" in n)]
-    names.update(search_key(fold_shard(name)) for name in dated)
+            may_be_dated = True
+    if may_be_dated or may_have_serial(folded):
+        dated = [n for n in names if len(n) > 3 and (n[-8:].isdigit() or "*" in n or "$" in n)]
+        names.update(search_key(fold_shard(name)) for name in dated)
     return names

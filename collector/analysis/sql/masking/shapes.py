@@ -4,12 +4,14 @@ An outline is a text without its literals and comments. Texts with the same outl
 template, so a repeated statement is not tokenised again.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from collector.analysis.sql.lexer import Kind, Piece, cut
 from collector.analysis.sql.masking.doubt import may_be_in_doubt
 from collector.analysis.sql.masking.lists import collapsed
 from collector.analysis.sql.masking.masker import MASK, SHAPE, Masker, is_plain, kept
+from collector.analysis.sql.masking.reruns import Reruns
 from collector.analysis.sql.masking.roles import Role
 
 _MAX_REMEMBERED_CHARACTERS = 8_000_000
@@ -43,10 +45,14 @@ class _Templates(dict[tuple[str, str], _Template]):
 
 
 _templates = _Templates()
+_reruns = defaultdict[str, Reruns](Reruns)
 
 
 def shape_of(text: str, dialect: str) -> str:
     """SQL with the same lineage as `text`, and with no literal but those that name things."""
+    reruns = _reruns[dialect]
+    if (shape := reruns.shape_of(text)) is not None:
+        return shape
     pieces = cut(text, dialect)
     if not pieces or pieces[-1][4] or "\0" in text:
         return _by_tokens(text, dialect)
@@ -54,8 +60,12 @@ def shape_of(text: str, dialect: str) -> str:
     template = _templates.get((dialect, outline))
     if template is None:
         return _learn(text, dialect, pieces, outline)
-    if not template.slots:
-        return template.start
+    shape = _filled(template, pieces, dialect) if template.slots else template.start
+    reruns.remember(text, pieces, {index for index, _, _ in template.slots}, shape)
+    return shape
+
+
+def _filled(template: _Template, pieces: list[Piece], dialect: str) -> str:
     parts = [template.start]
     for index, role, rest in template.slots:
         _, string, number, _, _ = pieces[index]
