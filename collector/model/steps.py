@@ -5,7 +5,8 @@ The SQL reader, the Python reader and the warehouses' own lineage all speak in t
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, Protocol, TypeAlias
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from collector.model.names import AssetKind, AssetName
 from collector.model.problems import Problem
@@ -170,6 +171,23 @@ class Write:
     def fills_alone(self) -> bool:
         """It puts constants into a table that exists, as `INSERT … VALUES` does."""
         return bool(self.sourceless) and not self.sources and self.schema is None
+
+
+_WRITE_FIELDS = attrgetter(*Write.__match_args__)
+_WRITE_PLACES = {name: place for place, name in enumerate(Write.__match_args__)}
+
+if TYPE_CHECKING:
+    from dataclasses import replace
+
+    amended = replace
+else:
+
+    def amended(write: Write, /, **changes: object) -> Write:
+        """`dataclasses.replace` in half the time, for the writes of every new statement."""
+        values = list(_WRITE_FIELDS(write))
+        for name, value in changes.items():
+            values[_WRITE_PLACES[name]] = value
+        return Write(*values)
 
 
 @dataclass(frozen=True, slots=True)

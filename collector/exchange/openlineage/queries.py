@@ -42,7 +42,7 @@ class Parser:
             cache = self._caches[dialect]
             if cache.is_full:
                 cache.keep_only(())
-            shape = cache.get(key)
+            shape = cache.of([key])[0]
             if not all(parse.lasting for parse in shape.parses):
                 # A server runs for long, so a worker's failure is tried again in the next batch.
                 shape = cache.add(key)

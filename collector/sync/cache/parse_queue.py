@@ -5,12 +5,13 @@ from itertools import chain
 
 from collector.model.problems import Problem
 from collector.model.steps import Analysis, Write
+from collector.sync.cache.codec import decode
 from collector.sync.cache.parse_task import ParseResult, ParseTask, parse
 from collector.sync.cache.shapes import CachedParse, Shape
 from collector.workers.workers import Workers
 
 Wanted = list[tuple[Shape, ParseTask]]
-_Started = Iterator[tuple[Shape, ParseResult | Problem]]
+_Started = Iterator[tuple[Shape, str | Problem]]
 
 _HEAD = 300
 # Workers take tasks first come, first served. Only this share of the next batch is queued early,
@@ -69,7 +70,7 @@ class ParseQueue:
         [result] = self.workers.map(
             parse, [ParseTask(shape.parse_key.text[:_HEAD], shape.context, {})]
         )
-        steps = () if isinstance(result, Problem) else result.analysis.steps
+        steps = () if isinstance(result, Problem) else ParseResult(*decode(result)).analysis.steps
         return tuple(
             Write(step.target, replaces=True, temporary=True, all_sources=False, all_columns=False)
             for step in steps

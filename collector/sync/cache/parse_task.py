@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from collector.model.names import AssetName
 from collector.model.steps import Analysis, Catalog, Context, TableSchema
+from collector.sync.cache.codec import encode
 
 if TYPE_CHECKING:
     from collector.analysis.sql.syntax.tokens import Tokens
@@ -56,8 +57,8 @@ def _read_python(
     return analyse_python(text, context, catalog, language)
 
 
-def parse(task: ParseTask) -> Generator[None, None, ParseResult]:
-    """It pauses between stages, as `Workers.map` allows."""
+def parse(task: ParseTask) -> Generator[None, None, str]:
+    """Gives a `ParseResult` as the store keeps it. It pauses as `Workers.map` allows."""
     from collector.analysis.sql.ahead import read_ahead
 
     tokens = None
@@ -66,4 +67,4 @@ def parse(task: ParseTask) -> Generator[None, None, ParseResult]:
     catalog = _RecordedLookups(task.tables)
     analysis = analysis_of(task.text, task.context, catalog, task.language, tokens)
     yield
-    return ParseResult(analysis, tuple(catalog.answers.items()))
+    return encode((analysis, tuple(catalog.answers.items())))

@@ -6,7 +6,7 @@ from collector.model.per_run import UUID
 
 # Not a letter and a date, such as a20261221, which BigQuery folds into a date shard's name.
 _ID = re.compile(
-    rf"(?<=_)(?:{UUID}|(?=[a-f]*+\d)[0-9a-f]{{8,}}+)(?![a-z0-9])(?<!\D(?:19|2[01])\d{{6}})",
+    rf"_({UUID}|(?=[a-f]*+\d)[0-9a-f]{{8,}}+)(?![a-z0-9])(?<!\D(?:19|2[01])\d{{6}})",
     re.IGNORECASE,
 )
 _MOST_IDS = 20
@@ -27,7 +27,7 @@ class RunIds:
 
     @classmethod
     def of(cls, text: str) -> "RunIds | None":
-        ids = list(dict.fromkeys(id_.lower() for id_ in _ID.findall(text)))
+        ids = list(dict.fromkeys(map(str.lower, _ID.findall(text))))
         return cls(ids) if 0 < len(ids) <= _MOST_IDS and "\ue000" not in text else None
 
     def marked(self, text: str) -> str:

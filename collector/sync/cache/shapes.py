@@ -6,6 +6,7 @@ from functools import cache, lru_cache, partial
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
+from sys import intern
 from typing import Any, NamedTuple
 
 from collector.analysis.sql.masking import mentioned_names
@@ -16,7 +17,7 @@ from collector.model.problems import Problem
 from collector.model.routines import Earlier
 from collector.model.steps import Analysis, Connection, Context, FileReference, Step, TableSchema
 from collector.store.state.reader import StateReader
-from collector.sync.cache.codec import decode, encode
+from collector.sync.cache.codec import decode
 from collector.sync.cache.parse_task import ParseResult
 from collector.sync.cache.run_ids import RunIds
 from collector.sync.cache.uses import Uses, uses_of
@@ -74,6 +75,8 @@ class CachedParse:
     whole: "CachedParse | None" = None
     # Its JSON with marks for the shape's ids, if it is stored for all shapes of its `shared_key`.
     shared: str | None = None
+    # Its own JSON, if a worker has just made it.
+    text: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -98,10 +101,11 @@ class Shape:
     def words(self) -> set[str]:
         """The last parts of all names that it could ask the catalog for."""
         if self._words is None:
-            named = (*self.parse_key.hints, *filter(None, [self.parse_key.target]))
-            self._words = set(mentioned_names(self.parse_key.text, self.context.dialect))
-            self._words |= {last_part(name.name) for name in named}
-            if earlier := self.parse_key.earlier:
+            key = self.parse_key
+            self._words = set(map(intern, mentioned_names(key.text, self.context.dialect)))
+            for name in (*key.hints, key.target) if key.target else key.hints:
+                self._words.add(last_part(name.name))
+            if earlier := key.earlier:
                 texts = [r.text for r in earlier.routines] + [q.text for q in earlier.queries]
                 values = (value for _, value in earlier.variables)
                 for text in filter(None, (*texts, *values)):
@@ -121,7 +125,10 @@ class Shape:
     def parse_for(self, columns: Callable[[AssetName], TableSchema | None]) -> CachedParse | None:
         """The parse whose catalog lookups all got the answers that `columns` gives."""
         for parse in self.parses:
-            if all(columns(name) == seen for name, seen in parse.result.lookups):
+            for name, seen in parse.result.lookups:
+                if columns(name) != seen:
+                    break
+            else:
                 return parse
         for text in self.shared:
             if self.ids and all(parse.shared != text for parse in self.parses):
@@ -130,11 +137,11 @@ class Shape:
                 return self.parse_for(columns)
         return None
 
-    def add_parse(self, result: ParseResult) -> None:
-        parse = CachedParse(result)
+    def add_parse(self, text: str) -> None:
+        parse = CachedParse(ParseResult(*decode(text)), text=text)
         self.parses.append(parse)
         if self.ids and len(self.shared) < _MOST_SHARED_PARSES:
-            parse.shared = self.ids.marked(encode(tuple(result)))
+            parse.shared = self.ids.marked(text)
             if parse.shared not in self.shared:
                 self.shared.append(parse.shared)
 
@@ -198,8 +205,9 @@ class ShapeCache:
         self._characters = sum(len(key.text) for key in self._shapes)
         self._shared = {shape.shared_key: shape.shared for shape in self._shapes.values()}
 
-    def get(self, key: ParseKey) -> Shape:
-        return self._shapes.get(key) or self.add(key)
+    def of(self, keys: Iterable[ParseKey]) -> list[Shape]:
+        known = self._shapes.get
+        return [known(key) or self.add(key) for key in keys]
 
     def add(self, key: ParseKey) -> Shape:
         """A new shape, in the place of any that the cache has for this key."""
@@ -247,7 +255,7 @@ class ShapeCache:
             if parse.key is not None and parse.from_store:
                 kept.add(parse.key)
             else:
-                value = parse.shared or encode(tuple(parse.result))
+                value = parse.shared or parse.text
                 owner = shape.shared_key if parse.shared else shape.key
                 parse.key = key_of(str(owner), value)
                 new[parse.key] = owner, value

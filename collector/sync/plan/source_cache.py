@@ -1,6 +1,7 @@
 """What planning has read, parsed and computed for one source, kept from batch to batch."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 from collector.dialects import DIALECTS, STRICTEST
 from collector.model.routines import RoutineDefinition
@@ -82,8 +83,8 @@ class SourceCache:
 
     def shapes_of(self, keys: Iterable[ParseKey]) -> list[Shape]:
         """With their stored parses, and with the tables that they may name loaded."""
-        shapes = list(map(self.shapes.get, keys))
-        self.tables.load(word for shape in self.shapes.load() for word in shape.words)
+        shapes = self.shapes.of(keys)
+        self.tables.load(chain.from_iterable([shape.words for shape in self.shapes.load()]))
         return shapes
 
     def without_secrets(self, routine: RoutineDefinition) -> RoutineDefinition:
