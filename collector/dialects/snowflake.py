@@ -33,7 +33,7 @@ SNOWFLAKE = Dialect(
             **dict.fromkeys(("FIRST", "LAST"), "counting_from"),
             "CHANGES": "changes",
             "PRIOR": "prior",
-            ".": "empty_schema",
+            "..": "empty_schema",
             "INTO": "into",
             "*": "spread",
             "RESAMPLE": "resample",

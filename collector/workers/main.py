@@ -22,7 +22,7 @@ from collector.model.problems import Problem, ProblemCode
 
 LENGTH = POSITION = struct.Struct("!Q")
 # How many items go through their stages side by side.
-_GROUP = 32
+_GROUP = 64
 # Syntax trees are many small objects that live briefly; collecting as they grow is wasted.
 _COLLECT_AFTER_OBJECTS = 200_000
 

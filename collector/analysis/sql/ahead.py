@@ -49,8 +49,9 @@ def _main_query(tokens: Tokens) -> Cursor | None:
         query = tables.query_in(cursor) if creates.takes_table_head(cursor) else None
         query = query and tables.without_trailer(query)
     elif cursor.peek() == "INSERT":
-        while cursor and (cursor.peek() == "TABLE" or not cursor.sees_query()):
+        while cursor and not cursor.sees_query():
             cursor.skip()
+            cursor.until("FROM", "VALUES", *_QUERY_STARTS)
     if not query or query.peek() not in _QUERY_STARTS:
         return None
     while query.is_one_bracket():

@@ -13,6 +13,7 @@ class Grammar:
     # The opening and closing of raw strings that sqlglot does not know.
     raw_strings: tuple[tuple[str, str], ...] = ()
     # The token repair to try at each word: a method's name in `analysis.sql.syntax.repairs`.
+    # That of ".." is tried at each dot of a text that has two in a row.
     repairs: Mapping[str, str] = field(default_factory=dict)
     # t VERSION AS OF 3 alias
     alias_after_time_travel: bool = False

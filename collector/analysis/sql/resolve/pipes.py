@@ -156,7 +156,7 @@ class _Pipe:
         rows = [self._listed(measures)] if measures else []
         if cursor.take("GROUP BY") or cursor.take("GROUP", "AND", "ORDER BY"):
             keys = self._grouping(cursor)
-            self.resolver.reads.use_all(keys, IndirectKind.GROUP_BY)
+            self.resolver.reads.use_all(keys.values, IndirectKind.GROUP_BY)
             rows.insert(0, keys)
         self.start_again(Row.joined(rows))
 
@@ -195,7 +195,7 @@ class _Pipe:
         self.start_again(row, table.alias)
 
     def distinct(self, cursor: Cursor) -> None:
-        self.resolver.reads.use_all(self.scope.star(), IndirectKind.GROUP_BY)
+        self.resolver.reads.use_all(self.scope.star().values, IndirectKind.GROUP_BY)
 
     def check(self, cursor: Cursor) -> None:
         """ASSERT and its like change neither rows nor columns."""

@@ -197,7 +197,7 @@ def project(resolver: "Resolver", node: exp.Select, scope: Scope) -> Row:
     for position, item in enumerate(items):
         if copied := resolver.plain_column(item, scope):
             values.append(copied)
-            names.append(resolver.name(item.this))
+            names.append(resolver.name(item.args["this"]))
             continue
         aliased = type(item) in (exp.Alias, exp.Aliases)
         text = partial(text_of, place, position, len(items), aliased)
@@ -246,9 +246,8 @@ def _after_projection(resolver: "Resolver", node: exp.Select, row: Row, scope: S
     if group := args.get("group"):
         _use_keys(resolver, group, row, scope, IndirectKind.GROUP_BY)
         if group.args.get("all"):
-            for value in row.values:
-                if not value.is_aggregated:
-                    resolver.reads.use(value, IndirectKind.GROUP_BY)
+            grouped = [value for value in row.values if not value.is_aggregated]
+            resolver.reads.use_all(grouped, IndirectKind.GROUP_BY)
     for clause in ("having", "qualify"):
         if condition := args.get(clause):
             resolver.use(condition, scope, IndirectKind.FILTER)
@@ -257,7 +256,7 @@ def _after_projection(resolver: "Resolver", node: exp.Select, row: Row, scope: S
         if keys := distinct.args.get("on"):
             _use_keys(resolver, keys, row, scope, IndirectKind.GROUP_BY)
         else:
-            resolver.reads.use_all(row, IndirectKind.GROUP_BY)
+            resolver.reads.use_all(row.values, IndirectKind.GROUP_BY)
     scope.precedence = Precedence.ALIASES
     sort(resolver, node, row, scope)
     resolver.use_subqueries((args.get("limit"), args.get("offset")), scope)

@@ -77,7 +77,7 @@ def grouped_by(resolver: "Resolver", pivot: exp.Expr, scope: Scope, used: list[e
     else:
         columns = (column for node in used for column in node.find_all(exp.Column))
         kept = scope.star().without([_column_of(resolver, column, scope) for column in columns])
-    resolver.reads.use_all(kept, IndirectKind.GROUP_BY)
+    resolver.reads.use_all(kept.values, IndirectKind.GROUP_BY)
     return kept
 
 

@@ -51,10 +51,8 @@ class Resolver:
         self.lookup = Lookup(session)
         # Where the query being resolved records what it reads.
         self.reads = Reads()
-        self._names = (
-            _column_names(self.dialect.name, False),
-            _column_names(self.dialect.name, not session.context.fold_quoted),
-        )
+        self._unquoted = _column_names(self.dialect.name, False)
+        self._quoted = _column_names(self.dialect.name, not session.context.fold_quoted)
         # The tables that each name as written means, the qualifiers that reach it, and its row.
         self.found: dict[tuple[Part, ...], tuple[list[AssetName], tuple[str, ...], Row]] = {}
         self._rows: dict[AssetName, Row] = {}
@@ -115,16 +113,20 @@ class Resolver:
         if type(node) is not exp.Column or scope.precedence is _ALIASES_FIRST:
             return None
         args = node.args
-        this, table = args["this"], args.get("table")
+        this = args["this"]
         if type(this) is not exp.Identifier:
             return None
-        key, owner = this.args["this"].lower(), None
-        if table is not None:
-            source = None if args.get("db") else scope.named((self.name(table),))
-            if source is None or source.element or not source.row.has_unique_names:
-                return None
-            at = source.row.index.get(key)
-            return None if at is None else source.row.values[at]
+        key = this.args["this"].lower()
+        if (table := args.get("table")) is not None:
+            qualifier = None if args.get("db") else self.qualifier(table)
+            for source in scope.sources:
+                if source.name == qualifier and source.shortest == 1:
+                    row = source.row
+                    if key in row.index and row.has_unique_names and not source.element:
+                        return row.values[row.index[key]]
+                    break
+            return None
+        owner = None
         for row in scope.visible:
             if key in row.index:
                 if owner is not None:
@@ -255,11 +257,13 @@ class Resolver:
         """A column's or an alias's name as the warehouse stores it."""
         args = identifier.args
         text = args["this"] if type(identifier) is exp.Identifier else identifier.name
-        return self._names[args.get("quoted") is True](text)
+        return (self._quoted if args.get("quoted") else self._unquoted)(text)[0]
 
     def qualifier(self, identifier: exp.Expr) -> str:
         """A table alias, in the letter case of `Source.path`."""
-        return self.dialect.column_key(self.name(identifier))
+        args = identifier.args
+        text = args["this"] if type(identifier) is exp.Identifier else identifier.name
+        return (self._quoted if args.get("quoted") else self._unquoted)(text)[1]
 
     def alias(self, node: exp.Expr) -> str:
         if alias := node.args.get("alias"):
@@ -312,12 +316,13 @@ def _stored_row(table: AssetName, schema: TableSchema, has_structs: bool) -> Row
 
 
 @cache
-def _column_names(dialect: str, quoted: bool) -> Callable[[str], str]:
-    """From a name's text to the name as stored."""
+def _column_names(dialect: str, quoted: bool) -> Callable[[str], tuple[str, str]]:
+    """From a name's text to the name as stored, and its `column_key`."""
 
     @lru_cache(maxsize=8192)
-    def stored(text: str) -> str:
-        return DIALECTS[dialect].column(text.removesuffix(CALL_SUFFIX), quoted=quoted)
+    def stored(text: str) -> tuple[str, str]:
+        name = DIALECTS[dialect].column(text.removesuffix(CALL_SUFFIX), quoted=quoted)
+        return name, DIALECTS[dialect].column_key(name)
 
     return stored
 

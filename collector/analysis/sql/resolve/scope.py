@@ -43,9 +43,12 @@ class Source:
     shortest: int = 1
     # The value of the alias itself, where it names a function that gives one column.
     scalar: Value | None = None
+    # The last part of its path.
+    name: str = field(init=False)
     lower_path: tuple[str, ...] = field(init=False)
 
     def __post_init__(self) -> None:
+        self.name = self.path[-1] if self.path else ""
         self.lower_path = tuple(map(str.lower, self.path))
 
 
@@ -132,12 +135,12 @@ class Scope:
         for source in self.sources:
             if source.lower_path[-size:] != wanted or size < source.shortest:
                 continue
-            if source.path[-1] == last or not self._spells(last):
+            if source.name == last or not self._spells(last):
                 return source
         return None
 
     def _spells(self, name: str) -> bool:
-        return any(name in source.path[-1:] for level in self.levels for source in level.sources)
+        return any(name == source.name for level in self.levels for source in level.sources)
 
 
 def body_scope(

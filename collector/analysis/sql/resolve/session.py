@@ -266,7 +266,9 @@ class Session:
     def stored(self, parts: Sequence[Part]) -> list[str]:
         if self.dialect.folds_shards:
             return list(self.dialect.parts(AssetName(".".join(part.text for part in parts))))
-        stored = [self.fold(part) or self.dialect.tables.omitted_schema or "" for part in parts]
+        fold, omitted = self.dialect.fold, self.dialect.tables.omitted_schema or ""
+        keeps_case = not self.context.fold_quoted
+        stored = [fold(text, quoted=quoted and keeps_case) or omitted for text, quoted in parts]
         if not all(stored):
             raise Unreadable("a part of a name is empty")
         return stored

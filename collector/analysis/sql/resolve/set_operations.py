@@ -42,13 +42,13 @@ def combine(
         )
         if not isinstance(operation, exp.Union):
             for row in (*rows[compared:], right):
-                resolver.reads.use_all(row, IndirectKind.FILTER)
+                resolver.reads.use_all(row.values, IndirectKind.FILTER)
         if removing:
             continue
         rows.append(right)
         if operation.args.get("distinct") and isinstance(operation, exp.Union):
             for row in rows[compared:]:
-                resolver.reads.use_all(row, IndirectKind.GROUP_BY)
+                resolver.reads.use_all(row.values, IndirectKind.GROUP_BY)
             compared = len(rows)
         if operation.args.get("by_name"):
             rows, compared = [_by_name(resolver, by_position(rows[:-1]), right, operation)], 0

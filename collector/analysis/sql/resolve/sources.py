@@ -227,7 +227,7 @@ def _table(resolver: "Resolver", node: exp.Table, scope: Scope) -> tuple[tuple[s
     if isinstance(this, exp.Parameter) and "$" + this.name in scope.ctes:
         return _by_name(resolver, (Part("$" + this.name),), scope)
     parts = _table_parts(node)
-    if parts is None or any(TEMPLATE_FIELD.search(part.text) for part in parts):
+    if parts is None or TEMPLATE_FIELD.search(".".join([text for text, _ in parts])):
         return (), table_functions.unknown(resolver, _NAMED_BY_VARIABLE)
     if path := path_table(parts, resolver.dialect.name):
         return (), resolver.files([path], has_names=parts[0].text.upper() not in WITHOUT_NAMES)

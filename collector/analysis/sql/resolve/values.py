@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import count
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -364,7 +365,7 @@ class Row:
         self.placed = placed if wildcards else len(names)
         self.tail = tail if wildcards else len(names)
         # Positions by lower-case name. Of two that differ only in case, it has the last.
-        self.index = {name.lower(): at for at, name in enumerate(names)}
+        self.index = dict(zip(map(str.lower, names), count()))
         self.has_unique_names = len(self.index) == len(names)
 
     @classmethod
@@ -479,9 +480,11 @@ class Reads:
         if value.flows:
             self.uses.setdefault(kind, {}).update(value.flows)
 
-    def use_all(self, row: Row, kind: IndirectKind) -> None:
-        for value in row.values:
-            self.use(value, kind)
+    def use_all(self, values: Iterable[Value], kind: IndirectKind) -> None:
+        flows: Flows = {}
+        for value in values:
+            flows |= value.flows
+        self.use(Value(flows), kind)
 
     def closure(self) -> list["Reads"]:
         """This and all that it links to, directly or not."""

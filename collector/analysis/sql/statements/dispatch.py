@@ -76,15 +76,9 @@ def _after(results: list[Cte | None]) -> Scope:
 
 
 def _read_one(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: bool) -> None:
-    if cursor.peek() == "WITH" and cursor.peek(2) == "AS" and cursor.peek(3) == "PROCEDURE":
-        routines.anonymous_procedure(statement, cursor)
     traits = statement.dialect.statements
-    if cursor.peek() == "WITH" and traits.returning and upserts.has_writing_ctes(cursor):
-        scope = upserts.writing_ctes(
-            statement, cursor, scope, partial(_read_one, statement, is_last=False)
-        )
-    elif cursor.peek() == "WITH" and _is_write_after_ctes(cursor):
-        scope = leading_ctes(statement.resolver, cursor, scope)
+    if cursor.peek() == "WITH":
+        scope = _before_the_verb(statement, cursor, scope)
     word = cursor.peek()
     if traits.returning and word in _WRITES:
         upserts.cut_returning(statement, cursor)
@@ -110,6 +104,19 @@ def _read_one(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: bo
         reader(statement, cursor, scope)
     elif word not in _MOVE_NO_DATA and word not in statement.dialect.statements.no_data:
         raise cursor.error("no statement starts like the text")
+
+
+def _before_the_verb(statement: Statement, cursor: Cursor, scope: Scope) -> Scope:
+    """Takes a WITH clause, unless it is that of a bare query."""
+    if cursor.peek(2) == "AS" and cursor.peek(3) == "PROCEDURE":
+        routines.anonymous_procedure(statement, cursor)
+    if cursor.peek() != "WITH":
+        return scope
+    if statement.dialect.statements.returning and upserts.has_writing_ctes(cursor):
+        read = partial(_read_one, statement, is_last=False)
+        return upserts.writing_ctes(statement, cursor, scope, read)
+    is_write = _is_write_after_ctes(cursor)
+    return leading_ctes(statement.resolver, cursor, scope) if is_write else scope
 
 
 def _query(statement: Statement, cursor: Cursor, scope: Scope, *, is_last: bool) -> None:

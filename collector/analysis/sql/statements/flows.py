@@ -1,12 +1,13 @@
 """Turns the resolver's values into a write's flows, between columns and between fields."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 from collector.analysis.sql.resolve import nesting
 from collector.analysis.sql.resolve.values import (
     AGGREGATED,
+    AS_IS,
     COMPUTED,
     COPIED,
     MOVED,
@@ -32,7 +33,9 @@ from collector.model.steps import (
     Transformation,
     WindowUse,
     Write,
+    amended,
 )
+from collector.model.tuples import all_as
 
 # What each strength is to a column. To a field that is only moved, it is an identity.
 _OF_COLUMN = {
@@ -51,19 +54,22 @@ class WriteFlows:
         self.problems: list[Problem] = []
         self.problems_of_uses: list[Problem] = []
         self._columns: dict[str, dict[_Column, Transform]] = {}
-        self._values: dict[str, list[Value]] = {}
+        self._values: list[tuple[str, Value]] = []
         # The targets that a field is on the way to.
         self._nested: dict[str, None] = {}
         self._windows: dict[WindowUse, None] = {}
 
     def add(self, target: str, value: Value) -> None:
         sources = self._columns.setdefault(target, {})
-        self._values.setdefault(target, []).append(value)
+        self._values.append((target, value))
         if value.fields or value.places:
             self._nested[target] = None
         for origin, how in value.flows.items():
             if isinstance(origin, Problem):
                 self.problems.append(origin)
+                continue
+            if how is AS_IS and len(origin) == 2:
+                sources.setdefault(origin, how)
                 continue
             is_field = len(origin) > 2
             if is_field and is_ordering(origin):
@@ -79,7 +85,7 @@ class WriteFlows:
                 sources[column] = how
 
     def sources(self) -> set[_Column]:
-        return {column for sources in self._columns.values() for column in sources}
+        return set[_Column]().union(*self._columns.values())
 
     def leave_out(self, columns: set[_Column]) -> None:
         for sources in self._columns.values():
@@ -92,24 +98,24 @@ class WriteFlows:
         """`texts` keeps the expressions that were already made, and `more` is set as it is."""
         columns = []
         for target, sources in self._columns.items():
-            for source, (strength, text) in sources.items():
+            for (table, column), (strength, text) in sources.items():
                 if text is not None and text not in texts:
                     texts[text] = text()
-                columns.append(ColumnFlow(*source, target, _OF_COLUMN[strength], texts.get(text)))
+                columns.append((table, column, target, _OF_COLUMN[strength], text and texts[text]))
         indirect, field_uses = self._uses(closure)
-        return replace(
+        return amended(
             write,
-            columns=tuple(columns),
+            columns=all_as(ColumnFlow, columns),
             indirect=indirect,
-            fields=tuple(flow for target in self._nested for flow in self._fields(target)),
+            fields=self._all_fields() if self._nested else (),
             field_uses=field_uses,
-            sourceless=tuple(target for target, sources in self._columns.items() if not sources),
+            sourceless=tuple(filterfalse(self._columns.get, self._columns)),
             windows=tuple(self._windows),
             **more,
         )
 
     def _uses(self, closure: list[Reads]) -> tuple[tuple[IndirectUse, ...], tuple[FieldUse, ...]]:
-        uses: dict[IndirectUse, None] = {}
+        uses: dict[tuple[object, ...], None] = {}
         has_fields = False
         used = [(kind, flows) for reads in closure for kind, flows in reads.uses.items()]
         for kind, flows in used:
@@ -117,13 +123,14 @@ class WriteFlows:
                 if isinstance(origin, Problem):
                     self.problems_of_uses.append(origin)
                 elif len(origin) == 2:
-                    uses[IndirectUse(*origin, kind)] = None
+                    uses[origin[0], origin[1], kind] = None
                 elif not is_ordering(origin):
-                    uses[IndirectUse(origin[0], origin[1], kind)] = None
+                    uses[origin[0], origin[1], kind] = None
                     has_fields = True
+        indirect = all_as(IndirectUse, uses)
         if not has_fields:
-            return tuple(uses), ()
-        every = [value.flows for values in self._values.values() for value in values]
+            return indirect, ()
+        every = [value.flows for _, value in self._values]
         every += (flows for _, flows in used)
         found = dict.fromkeys(
             FieldUse(origin[0], origin[1], origin[2:], kind)
@@ -131,13 +138,19 @@ class WriteFlows:
             for origin in needed(flows, every)
         )
         named = {(use.source, use.column, use.kind) for use in found if use.path}
-        return tuple(uses), tuple(u for u in found if (u.source, u.column, u.kind) in named)
+        return indirect, tuple(u for u in found if (u.source, u.column, u.kind) in named)
 
-    def _fields(self, target: str) -> list[FieldFlow]:
+    def _all_fields(self) -> tuple[FieldFlow, ...]:
+        values: dict[str, list[Value]] = {target: [] for target in self._nested}
+        for target, value in self._values:
+            values.get(target, []).append(value)
+        return tuple(flow for each in values.items() for flow in self._fields(*each))
+
+    def _fields(self, target: str, values: list[Value]) -> list[FieldFlow]:
         sources = self._columns[target]
         found: dict[tuple[Origin, FieldPath], tuple[int, bool, frozenset[FieldPath]]] = {}
         detailed: set[_Column] = set()
-        for value in self._values[target]:
+        for value in values:
             for place, (strength, _) in value.placed().items():
                 origin = place.origin
                 if isinstance(origin, Problem) or is_ordering(origin) or origin[:2] not in sources:

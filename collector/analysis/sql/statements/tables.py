@@ -21,7 +21,7 @@ from collector.analysis.sql.syntax.repairs.operators import INTO_MODIFIERS
 from collector.analysis.sql.syntax.tokens import is_word
 from collector.model.names import AssetKind, AssetName, is_scratch
 from collector.model.problems import Problem
-from collector.model.steps import AlterColumns, TableSchema, Write
+from collector.model.steps import AlterColumns, TableSchema, Write, amended
 
 _STREAM_COLUMNS = ("METADATA$ACTION", "METADATA$ISUPDATE", "METADATA$ROW_ID")
 _REFRESHED = ("MATERIALIZED", "STREAMING", "LIVE")
@@ -127,6 +127,8 @@ def _target(statement: Statement, cursor: Cursor, creation: Creation) -> AssetNa
 def query_in(cursor: Cursor) -> Cursor | None:
     """The query that ends a CREATE, after options of any kind."""
     for at in cursor.tokens.level(cursor.at, cursor.end):
+        if cursor.tokens.words[at] not in ("AS", "SELECT", "(", "WITH"):
+            continue
         found = Cursor(cursor.tokens, at, cursor.end)
         if found.take("AS") and found.sees_query():
             return found
@@ -336,7 +338,7 @@ def fill_new(
     built = column_types.built(statement.session, zip(named, row.values, strict=True))
     schema = TableSchema(named, not row.wildcards, tuple(built))
     filled.passthrough = mapping.copied_files(row) if len(row.wildcards) == 1 else ()
-    _define(statement, replace(write, schema=schema, passthrough=copied), filled)
+    _define(statement, amended(write, schema=schema, passthrough=copied), filled)
 
 
 def _as_defined(statement: Statement, write: Write, row: Row) -> Row:

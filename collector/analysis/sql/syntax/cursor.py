@@ -53,7 +53,8 @@ class Cursor:
 
     def take(self, *words: str) -> bool:
         """Steps over this sequence of words if it comes next."""
-        if self.at < self.end and self.tokens.words[self.at] == words[0] and self.sees(*words):
+        is_next = self.at < self.end and self.tokens.words[self.at] == words[0]
+        if is_next and (len(words) == 1 or self.sees(*words)):
             self.at += len(words)
             return True
         return False
@@ -95,6 +96,8 @@ class Cursor:
 
     def after(self, *words: str) -> "Cursor | None":
         """What follows this sequence of words, wherever it stands outside brackets."""
+        if words[0] not in self.tokens.words[self.at : self.end]:
+            return None
         for at in self.tokens.level(self.at, self.end):
             if self.tokens.words[at] == words[0]:
                 found = Cursor(self.tokens, at, self.end)
@@ -171,10 +174,11 @@ class Cursor:
         ahead = 0
         while (word := self.peek(ahead)) == "(":
             ahead += 1
+        if word in ("SELECT", "WITH", "FROM"):
+            return True
         if word == "VALUES":
             return self.peek(ahead + 1) in ("(", "-", "NULL", "TRUE", "FALSE", NUMBER, STRING)
         if word == "TABLE":
             return is_word(self.peek(ahead + 1))
-        if word in ("PIVOT", "UNPIVOT"):
-            return DIALECTS[self.tokens.grammar.name].queries.pivot_statements
-        return word in ("SELECT", "WITH", "FROM")
+        is_pivot = word in ("PIVOT", "UNPIVOT")
+        return is_pivot and DIALECTS[self.tokens.grammar.name].queries.pivot_statements

@@ -38,7 +38,7 @@ _PLACEHOLDERS = {
     TokenType.IDENTIFIER: NAME,
 }
 _CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
-_STRUCTURE = frozenset("()[]{};.:@")
+_STRUCTURE = frozenset("()[]{};:@")
 # After a colon that they touch, these are a variant's field: none can start a value or a block.
 _FIELDS_AFTER_COLON = frozenset(
     {"FROM", "END", "WHEN", "THEN", "ELSE", "SET", "WHERE", "ON", "USING", "INTO", "KEYS"}
@@ -47,6 +47,8 @@ _FIELDS_AFTER_COLON = frozenset(
 _GENERIC_TYPES = frozenset({"STRUCT", "ARRAY", "MAP", "TABLE", "RANGE"})
 _REST_OF_A_NUMBER = re.compile(r"[_BO][\d_]+")
 _TYPE, _TEXT = attrgetter("token_type"), attrgetter("text")
+_IS_DOT, _VAR = {"."}.__contains__, TokenType.VAR
+_NESTING = frozenset({*_CLOSER_OF, "CASE", "END"})
 
 
 def is_word(word: str) -> bool:
@@ -79,6 +81,9 @@ class Tokens:
         self.parsed: dict[tuple[int, int], exp.Expr] = {}
         self._faults: dict[int, Unreadable] = {}
         self._ends: list[int] = []
+        # Whether some name lacks a part, as `db..t` does.
+        self.has_two_dots = False
+        self._name_members()
         self._pair_brackets()
         if not is_closed:
             self._faults[len(self._ends) - 1] = self.error(len(self.items), _NOT_CLOSED)
@@ -96,15 +101,23 @@ class Tokens:
         ]
         return found == brackets
 
+    def _name_members(self) -> None:
+        """Any word after a dot is a name."""
+        words, items = self.words, self.items
+        for at in compress(range(1, len(words)), map(_IS_DOT, words)):
+            if items[at].token_type is _VAR and words[at][:1].isalpha():
+                words[at] = NAME
+            elif words[at][:1].isalpha():
+                self.make_name(at)
+            elif words[at] == ".":
+                self.has_two_dots = True
+
     def _pair_brackets(self) -> None:
         words, size = self.words, len(self.words)
         opened: list[int] = []
         for at in self.positions(_STRUCTURE, 0, size):
             word = words[at]
-            if word == ".":
-                if at + 1 < size and words[at + 1][:1].isalpha():
-                    self.make_name(at + 1)
-            elif word in _CLOSER_OF:
+            if word in _CLOSER_OF:
                 opened.append(at)
                 if len(opened) > MAX_DEPTH:
                     self._fault(at, f"brackets nest over {MAX_DEPTH} deep", ProblemCode.TOO_DEEP)
@@ -193,12 +206,9 @@ class Tokens:
             word = words[at]
             if word in wanted and not cases and not self._is_operator_part(at):
                 return at
-            if at in closer:
-                at = closer[at]
-            elif word == "CASE":
-                cases += 1
-            elif cases and word == "END":
-                cases -= 1
+            if word in _NESTING:
+                at = closer.get(at, at)
+                cases = max(cases + (word == "CASE") - (word == "END"), 0)
             at += 1
         return end
 
@@ -226,21 +236,22 @@ class Tokens:
 
     def split(self, start: int, end: int, separator: str = ",") -> list[tuple[int, int]]:
         """The ranges between separators, without empty ones."""
-        words, closer, angles, at = self.words, self.closer, 0, start
+        words, closer, angles, closes_at = self.words, self.closer, 0, -1
         ranges = []
-        while at < end:
+        for at in self.positions({separator, "(", "[", "{", "<", ">"}, start, end):
+            if at < closes_at:
+                continue
             word = words[at]
             if word == separator and not angles:
                 if start < at:
                     ranges.append((start, at))
                 start = at + 1
             elif at in closer:
-                at = closer[at]
+                closes_at = closer[at]
             elif word == "<" and words[at - 1] in _GENERIC_TYPES:
                 angles += 1
             elif word == ">" and angles:
                 angles -= 1
-            at += 1
         return [*ranges, (start, end)] if start < end else ranges
 
     @cached_property

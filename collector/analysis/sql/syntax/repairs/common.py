@@ -56,6 +56,9 @@ class Repairs:
 
     def apply(self) -> list[Token]:
         words, rules = self._words, self.rules
+        if self._tokens.has_two_dots and ".." in rules:
+            # Dots are too many to stop at each of them in every statement.
+            rules = rules | {".": rules[".."]}
         for at in self._tokens.positions(rules, self._start, self._end):
             if at >= self._done and (rule := rules.get(words[at])):
                 rule(self, at)
