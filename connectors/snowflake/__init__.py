@@ -1,5 +1,11 @@
 """Snowflake: query history, definitions, catalogs and the warehouse's own lineage."""
 
-from connectors.snowflake.connector import SnowflakeConnector
+from typing import TYPE_CHECKING
+
+from connectors.lazily import connector_of
+
+if TYPE_CHECKING:
+    from connectors.snowflake.connector import SnowflakeConnector
 
 __all__ = ["SnowflakeConnector"]
+__getattr__ = connector_of(__name__, *__all__)

@@ -45,3 +45,18 @@ def test_a_question_imports_only_what_it_needs(empty_store, warehouse, tmp_path)
     assert done.returncode == 0, done.stderr
     imported = set(done.stderr.split())
     assert "sqlalchemy" in imported and imported.isdisjoint(NOT_NEEDED), imported & {*NOT_NEEDED}
+
+
+@pytest.mark.slow
+def test_a_sync_of_exported_history_loads_no_warehouse_client(tmp_path):
+    (tmp_path / "history.csv").write_text("query_text\ninsert into d.s.b select x from d.s.a\n")
+    command = "sync --from history.csv --dialect snowflake --store sqlite:///lineage.db"
+
+    done = subprocess.run(
+        [sys.executable, "-c", RUN, command], cwd=tmp_path, capture_output=True, text=True
+    )
+
+    assert done.returncode == 0, done.stderr
+    imported = set(done.stderr.split())
+    assert "connectors.files" in imported
+    assert imported.isdisjoint(("httpx", "jinja2", "sqlglot", "connectors.snowflake.connector"))

@@ -9,7 +9,6 @@ from collector.analysis.python.cells import language_of
 from collector.analysis.sql.masking import shape_of
 from collector.analysis.sql.procedure_calls import Calls
 from collector.analysis.sql.splitting import split
-from collector.analysis.templates.sql_file import SqlFile, plain_sql
 from collector.analysis.templates.unset import Unset
 from collector.dialects import Dialect
 from collector.model.keys import storable
@@ -56,6 +55,11 @@ class CodeFiles:
         return self._files.get(code.id, code)
 
     def _render(self, workers: Workers) -> None:
+        if not self._files:
+            return
+        # A sync of history alone is spared loading Jinja.
+        from collector.analysis.templates.sql_file import SqlFile, plain_sql
+
         wanted = {
             code.id: SqlFile(code.text, self._dialect.name, code.vars, code.template)
             for code in self._files.values()
