@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import case, select
+from sqlalchemy import select
 
 from collector.model.edges import Edge, End, Indirect
 from collector.model.names import AssetName
@@ -28,17 +28,17 @@ def load_edges(
     evidence = evidence_pages(db, totals, page, as_of)
     e = edge_states.c
     # Each derived column costs a subquery for each edge.
-    has_several = db.among(e.id, [id_ for id_, own in totals.items() if own.pieces > 1])
-    ranked = (case((has_several, column)) for column in (e.transformation, e.expression))
-    states = select(*(e[name] for name in _ENDS), e.superseded, e.executions, e.note, *ranked)
-    rows = db.rows(states.where(db.among(e.id, totals)).order_by(e.id))
+    states = select(*(e[name] for name in _ENDS), e.superseded, e.executions, e.note)
+    rows = sorted(db.rows(states.where(db.among(e.id, totals))))
+    ranked = select(e.id, e.transformation, e.expression)
+    several = [id_ for id_, own in totals.items() if own.pieces > 1]
+    told = {r[0]: r[1:] for r in db.rows(ranked.where(db.among(e.id, several)))} if several else {}
     ends = _named(db, rows)
     indirect = _indirect(db, [id_ for id_, (source, _) in ends.items() if not source.column_id])
     found = []
-    for id_, _, _, _, _, superseded, count, note, transformation, expression in rows:
+    for id_, _, _, _, _, superseded, count, note in rows:
         own = totals[id_]
-        if own.pieces == 1:
-            transformation, expression = own.transformation, own.expression
+        transformation, expression = told.get(id_) or (own.transformation, own.expression)
         found.append(
             Edge(
                 id_,

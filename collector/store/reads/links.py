@@ -27,6 +27,8 @@ _COLUMN_EDGES = (
 )
 _HAS_COLUMNS = _COLUMN_EDGES.where(edges.c.deleted_at.is_(None))
 _LOST_COLUMNS = _COLUMN_EDGES.where(edges.c.deleted_at.is_not(None))
+_deleted = edges.alias().c
+_DELETED = select(_deleted.id).where(_deleted.deleted_at.is_not(None))
 HAS_FILE_END = (
     exists()
     .where(assets.c.id.in_([_e.source_asset, _e.target_asset]))
@@ -58,8 +60,8 @@ class IndirectLink(NamedTuple):
     flow_id: int
 
 
-def _ends(direction: Direction) -> tuple[Any, ...]:
-    source, target = (_e.source_asset, _e.source_column), (_e.target_asset, _e.target_column)
+def _ends(direction: Direction, e: Any = _e) -> tuple[Any, ...]:
+    source, target = (e.source_asset, e.source_column), (e.target_asset, e.target_column)
     return source + target if direction is Direction.DOWNSTREAM else target + source
 
 
@@ -94,13 +96,17 @@ def table_neighbours(
 
     A table may have thousands of readers, whose ids cost far less as one text than as rows.
     """
-    near, _, far, _ = _ends(direction)
+    conditions, e = edge_conditions(wanted), _e
+    if not (conditions or db.is_postgres):
+        # The view reads each row to see whether it was deleted. This needs only indexes.
+        e, conditions = edges.c, [edges.c.id.not_in(_DELETED)]
+    near, near_column, far, _ = _ends(direction, e)
     # SQLite is quicker to join numbers as they are.
-    ids = (cast(column, Text) if db.is_postgres else column for column in (_e.id, far))
+    ids = (cast(column, Text) if db.is_postgres else column for column in (e.id, far))
     lists = (func.aggregate_strings(column, ",") for column in ids)
-    rows = select(near, *lists).where(*edge_conditions(wanted)).group_by(near)
+    rows = select(near, *lists).where(*conditions, near_column == 0).group_by(near)
     found: dict[Point, dict[int, int]] = {point: {} for point in points}
-    for asset_id, *listed in db.rows(_from_points(db, rows, points, direction)):
+    for asset_id, *listed in db.rows(rows.where(db.among(near, [point[0] for point in points]))):
         found[asset_id, 0] = dict(zip(*(orjson.loads(f"[{ids}]") for ids in listed), strict=True))
     return found
 
