@@ -102,6 +102,7 @@ _NEXT_COMMENT = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 
+_AFTER_SLASH = re.compile("/[*/]")
 _LOWER_CASE = bytes(range(256)).lower()
 _NO_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode()))
 
@@ -120,6 +121,7 @@ def _any_of(words: Iterable[bytes]) -> re.Pattern[bytes]:
 
 
 _CLUE = _any_of(map(_letters, (OWN_TAG, *_JOB_KEYS, *TOOL_CLUES)))
+_remembered_search = lru_cache(maxsize=1024)(_CLUE.search)
 
 
 def read_markers(
@@ -152,16 +154,19 @@ def read_markers(
 
 def _from_first_comment(text: str) -> str:
     """The text from the first sign that may open a comment, even if it stands in a string."""
-    start = len(text)
-    for sign in ("/*", "--", "//", "#"):
-        if sign in text:
-            start = min(start, text.index(sign))
-    return text[start:]
+    # One character is found several times as fast as two, and far faster than a pattern.
+    dashes = text.find("--") if "-" in text else -1
+    slash = _AFTER_SLASH.search(text, text.find("/")) if "/" in text else None
+    start = slash.start() if slash else len(text)
+    if 0 <= dashes < start:
+        start = dashes
+    return text[min(start, text.find("#")) if "#" in text else start :]
 
 
 def _may_name_anything(marks: str) -> bool:
-    """A quick test. Many comments differ on each run and name nothing, so no cache helps."""
-    return "\\u" in marks or _CLUE.search(_letters(marks)) is not None
+    """A quick test. Many comments name nothing, and differ on each run only in their digits."""
+    search = _CLUE.search if len(marks) > _SHORT_ENDING else _remembered_search
+    return "\\u" in marks or search(_letters(marks)) is not None
 
 
 def _comments(text: str) -> list[str]:

@@ -1,13 +1,17 @@
 """What sync hands to the store: lineage between real assets, and the times it was seen."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from collector.model.keys import job_key, key_of, storable_json
 from collector.model.names import AssetName
 from collector.model.records import ComputedBy, EvidenceKind, Job, Origin, RunStatus
 from collector.model.steps import Write
+
+_joined = "\x1e".join
 
 
 class Provenance(NamedTuple):
@@ -59,9 +63,9 @@ def flow_of(
     job: Job | None = None,
 ) -> Flow:
     """`identity` tells apart flows with equal edges: a statement's shape, or a definition's id."""
-    head = source, identity, *map(str, provenance), str(job_key(job)) if job else ""
+    head = source, identity, *_spelt(provenance), str(job_key(job)) if job else ""
     tail = [part for name, column in dropped for part in (*name, column)]
-    details = sorted(detail for write in writes for detail in _details(write))
+    details = sorted(chain.from_iterable(map(_details, writes)))
     key = earlier = key_of(*head, *_edges(writes), *tail, *details)
     is_parsed = provenance.computed_by is ComputedBy.COLLECTOR
     plain = tuple(map(_without_file_columns, writes)) if is_parsed else writes
@@ -75,11 +79,16 @@ def loaded_by_name(write: Write) -> list[AssetName]:
     return [name for name in write.passthrough if name.is_file and name in write.sources]
 
 
-def _details(write: Write) -> Iterator[str]:
-    finer = *write.fields, *write.field_uses, *write.windows, *write.sourceless
-    folders = (each for each in (*write.source_folders, (None, write.target_folder)) if each[1])
+@lru_cache(maxsize=256)
+def _spelt(provenance: Provenance) -> tuple[str, ...]:
+    return tuple(map(str, provenance))
+
+
+def _details(write: Write) -> list[str]:
+    finer = write.fields + write.field_uses + write.windows + write.sourceless
+    folders = filter(itemgetter(1), (*write.source_folders, (None, write.target_folder)))
     parts = *finer, *loaded_by_name(write), *folders, *write.renamed
-    return (storable_json((write.target, part)) for part in parts)
+    return [storable_json((write.target, part)) for part in parts]
 
 
 def _without_file_columns(write: Write) -> Write:
@@ -97,13 +106,14 @@ def _edges(writes: tuple[Write, ...]) -> list[str]:
     parts: list[str] = []
     for write in writes:
         parts += (*write.target, f"{write.replaces:d}{write.all_sources:d}{write.all_columns:d}")
-        parts += sorted("\x1e".join(name) for name in write.sources)
+        parts += sorted(map(_joined, write.sources))
         parts += sorted(
-            "\x1e".join((*f.source, f.source_column, f.target_column, f.transformation))
-            + (f.expression or "")
-            for f in write.columns
+            [
+                _joined((name, namespace, read, written, how)) + (expression or "")
+                for (name, namespace), read, written, how, expression in write.columns
+            ]
         )
-        parts += sorted("\x1e".join((*u.source, u.column, u.kind)) for u in write.indirect)
+        parts += sorted([_joined((*table, column, kind)) for table, column, kind in write.indirect])
     return parts
 
 

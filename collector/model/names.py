@@ -39,7 +39,7 @@ class AssetName(NamedTuple):
 
     @property
     def is_location(self) -> bool:
-        return self.name.startswith("/") or ":/" in self.name[:24]
+        return "/" in self.name and (self.name[0] == "/" or ":/" in self.name[:24])
 
     @property
     def is_stage(self) -> bool:
@@ -54,6 +54,8 @@ class AssetName(NamedTuple):
         """The stored identity: paths get their bucket's namespace, and lose any credentials."""
         if self.namespace:
             return self
+        if "/" not in self.name:
+            return AssetName(self.name, namespace)
         if self.name.startswith("/"):
             return AssetName(self.name.rstrip("/") or "/", "dbfs")
         found = _LOCATION.fullmatch(without_login(self.name)) if self.is_location else None
@@ -76,9 +78,10 @@ class AssetName(NamedTuple):
     @property
     def implied_kind(self) -> AssetKind:
         """What the name alone says about the asset."""
-        if self.is_stage:
+        name, namespace = self
+        if name[:1] == "@":
             return AssetKind.STAGE
-        if self.is_location or _is_storage(self.namespace):
+        if ("/" in name and self.is_location) or _is_storage(namespace):
             return AssetKind.PATH
         return AssetKind.TABLE
 

@@ -21,7 +21,7 @@ Then = Callable[[Db], None]
 # Repeats are cheapest in large batches, which double as a long sync goes on. New shapes go in
 # small ones, which bounds memory and lets the workers parse one batch while another is stored.
 _FEW_ROWS, _MANY_ROWS = 2_000, 10_000
-_ROWS_A_COLLECTION = 80_000
+_ROWS_A_COLLECTION = 120_000
 
 
 @dataclass(slots=True)

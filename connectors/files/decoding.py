@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -61,9 +62,16 @@ class TextFile:
 
     def lines(self, longest: int = -1) -> Iterator[str]:
         """Lines with their own line ends. Files that were joined have a mark at each seam."""
+        return chain.from_iterable(self._blocks(longest))
+
+    def _blocks(self, longest: int) -> Iterator[list[str]]:
         with self._text() as stream:
-            for line in iter(partial(stream.readline, longest), ""):
-                yield line if line.isascii() else self._checked(line).removeprefix("\ufeff")
+            while block := stream.readlines(_CHUNK) if longest < 0 else [stream.readline(longest)]:
+                if not block[0]:
+                    return
+                if not all(map(str.isascii, block)):
+                    block = [self._checked(line).removeprefix("\ufeff") for line in block]
+                yield block
 
     def notices(self) -> Iterator[Notice]:
         if not self.given_encoding and not self.encoding.startswith("utf"):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from hashlib import blake2b
+from itertools import chain
 
 from collector.model.plugin import (
     DIALECTS,
@@ -78,11 +79,13 @@ class History:
 
     def records(self, tables: Iterable[Table]) -> Iterator[Record]:
         """Those of some of the files."""
-        for table in tables:
-            file = _HistoryFile(table, self)
-            records = file.records()
-            yield from records if file.has_times else in_likely_order(records, table.file.path)
-        yield from self.spelling.notices()
+        return chain(chain.from_iterable(map(self._of_file, tables)), self.spelling.notices())
+
+    def _of_file(self, table: Table) -> Iterable[Record]:
+        file = _HistoryFile(table, self)
+        return (
+            file.records() if file.has_times else in_likely_order(file.records(), table.file.path)
+        )
 
     @cached_property
     def related_jobs(self) -> RelatedJobs:
@@ -107,8 +110,10 @@ class _HistoryFile:
         self._decoding = file.encoding if file.encoding == "cp932" else file.given_encoding
 
     def records(self) -> Iterator[Record]:
-        yield from self._other_warehouse()
-        yield from read_rows(self._table, self._rows(), self._read)
+        records = read_rows(self._table, self._rows(), self._read)
+        return chain(self._other_warehouse(), records, self._missing_sessions())
+
+    def _missing_sessions(self) -> Iterator[Notice]:
         if self._guessed_sessions:
             yield Notice(
                 "no_sessions",

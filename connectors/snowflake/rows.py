@@ -32,6 +32,7 @@ _REDACTED = Problem(ProblemCode.REDACTED, "Snowflake redacted the text")
 
 _SUCCEEDED = frozenset({"", "SUCCESS", "SUCCEEDED"})
 _UNFINISHED = frozenset({"RUNNING", "QUEUED", "BLOCKED", "RESUMING_WAREHOUSE"})
+_NO_FAILURE = RunStatus.SUCCEEDED
 _CANCELLED_CODE = "604"
 
 
@@ -58,14 +59,14 @@ def history_record(row: Mapping[str, Any], *, exported: bool = True) -> Statemen
         get("schema_name") or None,
         None if session is None else str(session),
         get("user_name") or None,
-        RunStatus.SUCCEEDED,
+        _NO_FAILURE,
         None,
         markers.job,
         markers.run_id,
         markers.dashboard,
         markers.dashboard and AssetKind.DASHBOARD,
     )
-    if markers.reader or not markers.is_use:
+    if markers.reader or markers.is_check:
         statement = statement._replace(reader=markers.reader, is_use=markers.is_use)
     if state not in _SUCCEEDED:
         status = _failure(state, get("error_code"))

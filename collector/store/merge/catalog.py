@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from sys import intern
 from typing import NamedTuple
 
 import orjson
@@ -57,7 +58,7 @@ def merge_assets(
     for name, asset in by_name.items():
         old = before.get(ids[name])
         described = (asset.kind, asset.owner, asset.label, asset.url, asset.location)
-        entry_key = key_of(*(part or "" for part in described))
+        entry_key = key_of(*[part or "" for part in described])
         old_columns = old.columns_key if old else None
         columns_key = key_of(storable_json(asset.columns)) if asset.columns else old_columns
         if old and (only_new or (old.entry_key, old.columns_key) == (entry_key, columns_key)):
@@ -84,13 +85,18 @@ def with_url_as_version(asset: Asset) -> Asset:
 
 def _describe(db: Db, listed: dict[int, Asset]) -> None:
     changes = []
-    for row in db.execute(select(assets).where(db.among(assets.c.id, listed))).all():
-        asset = listed[row.id]
+    a = assets.c
+    found = select(a.id, a.kind, a.owner, a.label, a.url).where(db.among(a.id, listed))
+    for id_, *stored in db.rows(found):
+        asset = listed[id_]
         # A list of columns alone calls everything a table; it does not unmake a view.
-        kind = row.kind if asset.kind == "table" and asset.changed_at is None else asset.kind
-        described = {f: getattr(asset, f) or getattr(row, f) for f in ("owner", "label", "url")}
-        changes.append({"id": row.id, "kind": str(kind), "external": False, **described})
+        kind = None if asset.kind == "table" and asset.changed_at is None else str(asset.kind)
+        given = kind, asset.owner, asset.label, asset.url
+        if (described := [new or old for new, old in zip(given, stored, strict=True)]) != stored:
+            changes.append(dict(zip(found.selected_columns.keys(), (id_, *described), strict=True)))
     db.update(assets, changes)
+    if listed:
+        db.execute(assets.update().where(db.among(a.id, listed), a.external).values(external=False))
 
 
 def _add_catalog_versions(
@@ -164,8 +170,8 @@ def tables_ending_in(db: Db, last_parts: Collection[str]) -> dict[AssetName, Tab
             continue
         table = found.setdefault(AssetName(name, namespace), TableHistory(listed=not external))
         listed = orjson.loads(described) if described else []
-        names = tuple(column for column, _ in listed) or None
-        types = tuple((c, kind) for c, kind in (orjson.loads(typed) if typed else listed) if kind)
+        names = tuple([intern(column) for column, _ in listed]) or None
+        types = tuple([(c, kind) for c, kind in (orjson.loads(typed) if typed else listed) if kind])
         if from_ddl:
             before = earlier and tuple(orjson.loads(earlier))
             table.ddl.append(DdlVersion(at, names, before, types))

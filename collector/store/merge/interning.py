@@ -14,6 +14,7 @@ from collector.store.tables.catalog import assets, columns, indexed, namespaces
 from collector.store.tables.lineage import edges, jobs
 
 _REMEMBERED_COLUMNS = 20_000
+_NO_ID_YET = 0
 # No catalog lists these, so naming one is as good as listing it.
 KNOWN_BY_MENTION = (AssetKind.DASHBOARD, AssetKind.ML_MODEL, AssetKind.DEFINITION)
 
@@ -77,32 +78,40 @@ def column_ids(
     """Spellings that the asset's warehouse takes for one column get one id."""
     c, known = columns.c, namespace_dialects(db)
     dialects = {n: known.get(n) or dialect_of(n) for n in {asset.namespace for asset in wanted}}
-    stored = select(c.asset_id, c.key, c.id).where(
-        db.among(c.asset_id, [asset_id[asset] for asset in wanted])
-    )
-    ids = {(owner, key): id_ for owner, key, id_ in db.rows(stored)}
+    ids: dict[int, dict[int, int]] = {asset_id[asset]: {} for asset in wanted}
+    found = select(c.asset_id, c.key, c.id).where(db.among(c.asset_id, ids))
+    for owner, key, id_ in db.rows(found):
+        ids[owner][key] = id_
     files = {asset_id[asset] for asset in wanted if asset.is_file}
     spelt = select(c.asset_id, c.search_name, c.key).where(db.among(c.asset_id, files))
     file_keys = {row[:2]: row[2] for row in db.rows(spelt.order_by(c.id.desc()))} if files else {}
-    keys: dict[AssetName, dict[str, tuple[int, int]]] = {}
-    new: dict[tuple[int, int], tuple[str, str]] = {}
+    keys: dict[AssetName, dict[str, int]] = {}
+    new: list[tuple[int, int, str, str]] = []
     for asset, names in wanted.items():
-        owner, dialect, own = asset_id[asset], dialects[asset.namespace], keys.setdefault(asset, {})
-        is_file = owner in files
+        owner, dialect = asset_id[asset], dialects[asset.namespace]
+        stored, own, rules = ids[owner], keys.setdefault(asset, {}), dialect and dialect.name
         for name in names:
-            key, search_name = _column_keys(name, dialect and dialect.name)
-            if is_file and (owner, key) not in ids:
-                # One engine writes EMAIL, and another reads it as email.
-                key = file_keys.setdefault((owner, search_name), key)
-            elif dialect and dialect.interop.many_servers and (owner, key) not in ids:
-                # A store that had no rules for this namespace keyed its columns as spelt.
-                as_spelt = _column_keys(name, None)[0]
-                key = as_spelt if (owner, as_spelt) in ids else key
-            if own.setdefault(name, (owner, key)) not in ids:
-                new.setdefault((owner, key), (name, search_name))
-    ids.update(zip(new, db.new_ids(columns.name, len(new)), strict=True))
-    db.insert(columns, [(ids[at], at[1], at[0], *names) for at, names in new.items()])
-    return {asset: {name: ids[at] for name, at in own.items()} for asset, own in keys.items()}
+            key, search_name = _column_keys(name, rules)
+            if key not in stored:
+                if owner in files:
+                    # One engine writes EMAIL, and another reads it as email.
+                    key = file_keys.setdefault((owner, search_name), key)
+                elif dialect and dialect.interop.many_servers:
+                    # A store that had no rules for this namespace keyed its columns as spelt.
+                    as_spelt = _column_keys(name, None)[0]
+                    key = as_spelt if stored.get(as_spelt) else key
+                if key not in stored:
+                    stored[key] = _NO_ID_YET
+                    new.append((key, owner, name, search_name))
+            own[name] = key
+    rows = [(id_, *row) for id_, row in zip(db.new_ids(columns.name, len(new)), new, strict=True)]
+    db.insert(columns, rows)
+    for id_, key, owner, _, _ in rows:
+        ids[owner][key] = id_
+    return {
+        asset: dict(zip(own, map(ids[asset_id[asset]].__getitem__, own.values()), strict=True))
+        for asset, own in keys.items()
+    }
 
 
 def edge_ids(db: Db, wanted: Collection[EdgeEnds]) -> tuple[dict[EdgeEnds, int], list[int]]:
@@ -115,17 +124,15 @@ def edge_ids(db: Db, wanted: Collection[EdgeEnds]) -> tuple[dict[EdgeEnds, int],
     ids: dict[EdgeEnds, int] = {row[2:]: row[0] for row in found}
     deleted = {row[0]: row[1] for row in found if row[1] is not None}
     new = [ends for ends in wanted if ends not in ids]
-    ids.update(zip(new, db.new_ids(edges.name, len(new)), strict=True))
-    rows, shown = [], []
-    for ends in new:
-        id_, table_edge = ids[ends], ids.get((ends[0], 0, ends[2], 0))
+    new_ids = db.new_ids(edges.name, len(new))
+    ids.update(zip(new, new_ids, strict=True))
+    rows = []
+    for id_, (source, read, target, written) in zip(new_ids, new, strict=True):
+        table_edge = ids.get((source, 0, target, 0))
         # Under a deleted table edge it starts out deleted, and returns when that one does.
-        deleted_at = deleted.get(table_edge)
-        rows.append((id_, *ends, table_edge, None, deleted_at))
-        if deleted_at is None:
-            shown.append(id_)
+        rows.append((id_, source, read, target, written, table_edge, None, deleted.get(table_edge)))
     db.insert(edges, rows)
-    return ids, shown
+    return ids, [row[0] for row in rows if row[-1] is None]
 
 
 def job_ids(db: Db, wanted: Iterable[Job]) -> dict[Job, int]:

@@ -108,7 +108,7 @@ class _Changes:
         self.pairs: list[tuple[int, int, str]] = []
 
     def enter(self, batch: Sequence[Sighting], flow_ids: Sequence[int]) -> None:
-        executions = Counter(s.execution for s in batch)
+        executions = Counter(map(itemgetter(0), batch))
         entries = ledger_entries(self._db, executions)
         source_id, sync_id, _ = self._writer
         alone = []

@@ -45,7 +45,7 @@ def link_flows(db: Db, new: Mapping[int, Flow]) -> list[int]:
     refined = {i for i, write in writes if write.fields or write.field_uses or _folders(write)}
     for flow_id, write in writes:
         rows.add(flow_id, write, FieldsOf(write) if flow_id in refined else None)
-    edge, new_edges = edge_ids(db, dict.fromkeys(ends for ends, _ in rows.links))
+    edge, new_edges = edge_ids(db, dict.fromkeys(map(itemgetter(0), rows.links)))
     rows.insert(db, edge)
     db.insert(supersessions, {row for i, flow in new.items() for row in _supersessions(i, flow)})
     return new_edges + join_paths(db, asset)
@@ -91,8 +91,10 @@ class _Rows:
         # A column edge brings its table edge.
         read = (*write.sources, *map(itemgetter(0), write.columns + write.indirect))
         tables = {s: (asset[s], 0, target, 0) for s in dict.fromkeys(read) if s != write.target}
-        links.update(((ends, flow_id), (None, None)) for ends in tables.values())
-        self.by_name.update(((tables[s], flow_id), True) for s in loaded_by_name(write))
+        for ends in tables.values():
+            links[ends, flow_id] = None, None
+        for source in loaded_by_name(write):
+            self.by_name[tables[source], flow_id] = True
         folders = _folders(write)
         for source, ends in tables.items() if fields else ():
             whole = _stored_field(FieldFlow(source, "", (), "", ()), folders.get(source, ()))
@@ -141,8 +143,8 @@ class _Rows:
             and own != {((), (), how, how == Transformation.IDENTITY)}
         }
         links = [
-            (edge[link[0]], link[1], *how, fields.get(link), self.by_name.get(link))
-            for link, how in self.links.items()
+            (edge[link[0]], link[1], how, expression, fields.get(link), self.by_name.get(link))
+            for link, (how, expression) in self.links.items()
         ]
         db.insert(flow_edges, links)
         uses = [

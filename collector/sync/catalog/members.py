@@ -17,11 +17,12 @@ def presence_of(writes: Iterable[Write], gone: Iterable[AssetName]) -> Presence:
     shown: dict[str, AssetKind | bool] = {}
     for write in writes:
         # A wildcard that was read is no table.
-        shown.update((s.name, True) for s in write.sources if not s.name.endswith("*"))
+        shown |= {s.name: True for s in write.sources if not s.name.endswith("*")}
         shown[write.target.name] = write.kind or True
         if write.kind in (AssetKind.DASHBOARD, AssetKind.ML_MODEL):
             del shown[write.target.name]
-    shown.update((name.name, False) for name in gone)
+    for name in gone:
+        shown[name.name] = False
     return tuple(shown.items())
 
 

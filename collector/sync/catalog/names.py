@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fnmatch import translate
-from functools import lru_cache, partial
-from typing import Any, TypeVar
+from functools import lru_cache
+from itertools import compress
+from operator import attrgetter, itemgetter
+from typing import TypeVar
 
 from collector.dialects import Dialect
 from collector.model.fields import with_names
@@ -15,10 +17,24 @@ from collector.model.names import AssetKind, AssetName, is_scratch, search_key
 from collector.model.problems import Problem, ProblemCode
 from collector.model.reads import ReadSet, TableRead, by_table, table_read
 from collector.model.records import Job
-from collector.model.steps import ColumnFlow, FieldFlow, FieldUse, IndirectUse, WindowUse, Write
+from collector.model.steps import (
+    ColumnFlow,
+    FieldFlow,
+    FieldUse,
+    IndirectUse,
+    WindowUse,
+    Write,
+    amended,
+)
+from collector.model.tuples import all_as
 from collector.sync.catalog.linked import Owner
 
 _REMEMBERED_NAMES = 100_000
+_SOURCE = itemgetter(0)
+# The other parts of a write that name tables. Most writes have none of them.
+_DETAILS = attrgetter(
+    "fields", "field_uses", "windows", "passthrough", "source_folders", "own_uses"
+)
 _Use = TypeVar("_Use", bound=ColumnFlow | IndirectUse | FieldFlow | FieldUse | WindowUse)
 
 
@@ -58,9 +74,10 @@ def _moved(uses: tuple[_Use, ...], places: Mapping[AssetName, AssetName]) -> tup
     """Flows or uses of one type with their sources' stored names, less those that have none."""
     if not uses:
         return ()
-    # `_make` would double the cost, and this runs for each column of each new statement.
-    make: Callable[..., Any] = partial(tuple.__new__, type(uses[0]))
-    return tuple([make((place, *use[1:])) for use in uses if (place := places.get(use[0]))])
+    sources, *rest = zip(*uses, strict=True)
+    found = list(map(places.get, sources))
+    moved = zip(found, *rest, strict=True)
+    return all_as(type(uses[0]), compress(moved, found))
 
 
 class NameMapper:
@@ -89,15 +106,17 @@ class NameMapper:
         self._scratch = _matcher(_in_any_schema(scratch))
         self._not_scratch = _matcher(_in_any_schema(not_scratch))
         self._node = lru_cache(_REMEMBERED_NAMES)(self._find_node)
+        self.name = lru_cache(_REMEMBERED_NAMES)(self._stored_name)
 
-    def name(self, name: AssetName) -> AssetName:
+    def _stored_name(self, name: AssetName) -> AssetName:
         namespace = self.namespace
         if owner := self._owner(name):
             name = owner.table(self.dialect.parts(name)[1:])
         if self._database_namespaces and not name.namespace:
             namespace = self._database_namespaces.get(self.dialect.parts(name)[0], namespace)
         stored = name.within(namespace)
-        return AssetName(storable(stored.name), storable(stored.namespace))
+        whole = stored.name + stored.namespace
+        return stored if storable(whole) is whole else AssetName(*map(storable, stored))
 
     def used_as(self, stored: AssetName) -> list[AssetName]:
         """The names by which this source's statements mean a stored table."""
@@ -219,46 +238,63 @@ class NameMapper:
         return stored
 
     def _is_included(self, write: Write, target: AssetName, sources: Iterable[AssetName]) -> bool:
+        if self._include is None:
+            return True
         # Dashboards and files lie outside any database, and go with the tables they read.
         is_outside = target.implied_kind is AssetKind.PATH or write.kind is AssetKind.DASHBOARD
         names = [target, *sources] if is_outside else [target]
         return any(map(self._matches_include, names))
 
     def _map_write(self, write: Write, mapped: Mapped) -> None:
-        named = dict.fromkeys((*write.sources, *(flow.source for flow in write.columns)))
+        named = dict.fromkeys((*write.sources, *map(_SOURCE, write.columns)))
         target = self._node(write.target)
-        nodes = {name: node for name in named if (node := self._node(name))}
-        if named:
+        nodes = kept = {name: node for name in named if (node := self._node(name))}
+        if named and (target is None or len(nodes) < len(named)):
             mapped.problems += self._unresolved((write.target, *named))
         if target is None:
             return
         if self.is_excluded(target) or not self._is_included(write, target, nodes.values()):
             mapped.excluded_edges += len(nodes)
             return
-        kept = {name: node for name, node in nodes.items() if not self.is_excluded(node)}
-        mapped.excluded_edges += len(nodes) - len(kept)
+        if self._exclude:
+            kept = {name: node for name, node in nodes.items() if not self.is_excluded(node)}
+            mapped.excluded_edges += len(nodes) - len(kept)
         named_as = self.name(write.target)
-        is_whole = named_as == named_as.without_partitions() and not self.parent_of(write.target)
+        # Writing one partition anew leaves the others as they were.
+        replaces = write.replaces and not self._is_partition(write.target, named_as)
         places = kept | {write.target: target}
-        mapped.writes.append(
-            replace(
-                write,
-                target=target,
-                columns=_moved(write.columns, places),
-                indirect=_moved(write.indirect, places),
-                fields=_moved(write.fields, places),
-                field_uses=_moved(write.field_uses, places),
-                windows=_moved(write.windows, places),
-                kind=write.kind if target == named_as else None,
-                # Writing one partition anew leaves the others as they were.
-                replaces=write.replaces and is_whole,
-                sources=tuple(dict.fromkeys(n for n in kept.values() if n != target)),
-                passthrough=tuple(kept[name] for name in write.passthrough if name in kept),
-                source_folders=tuple((kept[n], f) for n, f in write.source_folders if n in kept),
-                own_uses=tuple(
-                    use._replace(source=target, column=self._column(use.source, use.column))
-                    for use in write.own_uses
-                ),
-                all_sources=write.all_sources and len(kept) == len(named),
-            )
+        stored = amended(
+            write,
+            target=target,
+            columns=_moved(write.columns, places),
+            indirect=_moved(write.indirect, places),
+            kind=write.kind if target == named_as else None,
+            replaces=replaces,
+            sources=tuple(dict.fromkeys(filter(target.__ne__, kept.values()))),
+            all_sources=write.all_sources and len(kept) == len(named),
+        )
+        if any(_DETAILS(write)):
+            stored = self._with_stored_details(stored, kept, places)
+        mapped.writes.append(stored)
+
+    def _is_partition(self, name: AssetName, stored: AssetName) -> bool:
+        return stored != stored.without_partitions() or self.parent_of(name) is not None
+
+    def _with_stored_details(
+        self,
+        write: Write,
+        sources: Mapping[AssetName, AssetName],
+        places: Mapping[AssetName, AssetName],
+    ) -> Write:
+        return amended(
+            write,
+            fields=_moved(write.fields, places),
+            field_uses=_moved(write.field_uses, places),
+            windows=_moved(write.windows, places),
+            passthrough=tuple(sources[name] for name in write.passthrough if name in sources),
+            source_folders=tuple((sources[n], f) for n, f in write.source_folders if n in sources),
+            own_uses=tuple(
+                use._replace(source=write.target, column=self._column(use.source, use.column))
+                for use in write.own_uses
+            ),
         )

@@ -4,6 +4,7 @@ import sys
 from bisect import bisect_right, insort
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from operator import attrgetter
 
 from collector.dialects import Dialect
@@ -21,6 +22,7 @@ from collector.sync.catalog.names import NameMapper
 
 _AT = attrgetter("at")
 _FEW_NAMESAKES = 8
+_NO_HISTORY = TableHistory()
 
 _Types = tuple[tuple[str, str], ...]
 # A DDL version keeps the table's location among its types, under this name that no column has.
@@ -128,7 +130,7 @@ class KnownTables:
         return len(self._tables) + len(self._by_last_part)
 
     def load(self, last_parts: Iterable[str]) -> None:
-        wanted = {part for part in last_parts if part not in self._by_last_part}
+        wanted = set(last_parts).difference(self._by_last_part)
         if not wanted:
             return
         self._by_last_part.update({part: [] for part in wanted})
@@ -142,13 +144,14 @@ class KnownTables:
         if table := self._tables.get(name):
             return table
         stored_name, part = self._names.name(name), last_part(name.name)
-        self.load([part])
+        if part not in self._by_last_part:
+            self.load([part])
         if name not in self._tables:
-            key, history = asset_key(stored_name), self._histories.get(stored_name, TableHistory())
+            key, history = asset_key(stored_name), self._histories.get(stored_name, _NO_HISTORY)
             scope = name_scope(self._source, key)
             own_scope = scope if self._names.is_scratch(name) else None
-            catalog = TableSchema(history.columns) if history.columns else None
-            catalog = catalog and catalog._replace(types=nested_types(history.types))
+            types = history.types and nested_types(history.types)
+            catalog = TableSchema(history.columns, True, types) if history.columns else None
             if parent := self._names.parent_of(name):
                 catalog = self.get(parent).catalog
             listing = history.listed, history.listed_at, catalog
@@ -168,9 +171,9 @@ class KnownTables:
 
     def named(self, words: Set[str], context: Context) -> list[Table]:
         """The loaded tables that a text with these words is likely to mean."""
-        namesakes = [found for word in sorted(words) if (found := self._by_last_part.get(word))]
-        if all(len(tables) <= _FEW_NAMESAKES for tables in namesakes):
-            return [table for tables in namesakes for table in tables]
+        namesakes = list(filter(None, map(self._by_last_part.get, sorted(words))))
+        if max(map(len, namesakes), default=0) <= _FEW_NAMESAKES:
+            return list(chain.from_iterable(namesakes))
         # With a schema for each tenant, thousands of tables share a name.
         near = {*words, search_key(context.database or ""), search_key(context.schema or "")}
         near.update(*map(_qualifiers, filter(None, (context.target, *context.hints))))

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 
 from collector.model.connector import Files
 from collector.model.keys import key_of
@@ -24,6 +25,7 @@ from collector.sync.plan.builder import Plan
 
 # Another try may succeed.
 WORKER_FAILURES = {ProblemCode.TIMEOUT, ProblemCode.OUT_OF_MEMORY, ProblemCode.WORKER_DIED}
+_SUCCEEDED = RunStatus.SUCCEEDED
 _ALL_TIME = -(2**62), 2**62
 
 
@@ -91,7 +93,7 @@ class _Reading:
         first: datetime | None = None
         last, succeeded, is_dated = first, 0, True
         for record in records:
-            if type(record) is Statement and record.status is RunStatus.SUCCEEDED:
+            if type(record) is Statement and record.status is _SUCCEEDED:
                 succeeded += 1
             else:
                 self.summary.take(record)
@@ -138,19 +140,22 @@ class ExportFiles:
         return [at for at in times if at is not None and at not in _ALL_TIME]
 
     def records(self) -> Iterator[Record]:
+        return chain.from_iterable(self._parts())
+
+    def _parts(self) -> Iterator[Iterable[Record]]:
         self._readings = {}
-        yield from self._files.notices()
+        yield self._files.notices()
         changed = [id_ for id_ in self._files.versions if id_ not in self._unchanged]
         if changed and any(file.first_at in _ALL_TIME for file in self._unchanged.values()):
             # Rows without times are in the order of their files, so that order is kept.
             changed = list(self._files.versions)
         for id_ in changed:
-            yield from self._read(id_)
+            yield self._read(id_)
         spans = [reading.span for reading in self._readings.values() if reading.span]
         read_to = max(self.left_out_times, default=0)
         for id_, file in self._unchanged.items():
             if id_ not in self._readings and any(self._is_touched(file, s, read_to) for s in spans):
-                yield from self._read(id_)
+                yield self._read(id_)
 
     def _read(self, id_: str) -> Iterator[Record]:
         reading = self._readings[id_] = _Reading()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from threading import Event
 from typing import Protocol
 
@@ -45,7 +45,7 @@ _SHORTEST_SLICE = timedelta(minutes=1)
 _LONGEST_WAIT_SECONDS = 60
 # After this many slices in a row have fitted, a halved slice grows again.
 _STEADY_SLICES = 4
-_ROWS_PER_UPDATE = 2_000
+_ROWS_A_BLOCK, _ROWS_PER_UPDATE = 50, 2_000
 
 log = structlog.get_logger()
 
@@ -221,7 +221,8 @@ class FeedReader:
             reraise=True,
         )
         now = self.committer.writer.now
-        return attempts(lambda: Spool(self._watched(read, report), now, by_time=by_time))
+        blocks = partial(self._watched, read, report)
+        return attempts(lambda: Spool(chain.from_iterable(blocks()), now, by_time=by_time))
 
     def _wait(self, seconds: float) -> None:
         self.stop.wait(seconds)
@@ -229,13 +230,16 @@ class FeedReader:
 
     def _watched(
         self, read: Callable[[], Iterable[Record]], report: RelationReport
-    ) -> Iterator[Record]:
+    ) -> Iterator[list[Record]]:
         self.check_stop()
-        for rows, record in enumerate(read(), 1):
+        records, rows = iter(read()), 0
+        # One stage runs faster over several rows in a row, as its code stays in the CPU's caches.
+        while block := list(islice(records, _ROWS_A_BLOCK)):
+            rows += len(block)
             if rows % _ROWS_PER_UPDATE == 0:
                 self.check_stop()
                 self.progress(report.relation, report.rows + rows, None)
-            yield record
+            yield block
 
     def _store(
         self,

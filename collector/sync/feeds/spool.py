@@ -204,14 +204,16 @@ def _batches(timed: Iterable[Timed], size: Callable[[], int]) -> Iterator[list[T
     batch: list[Timed] = []
     characters, rows, has_files = 0, size(), False
     for item in timed:
-        has_files = has_files or (type(item[1]) is Code and item[1].template is not None)
-        if not has_files and (len(batch) >= rows or characters >= _BATCH_CHARACTERS):
+        record = item[1]
+        if type(record) is Code and record.template is not None:
+            has_files = True
+        if (len(batch) >= rows or characters >= _BATCH_CHARACTERS) and not has_files:
             # Rows of one instant stay together, up to twice the size, so they can be reordered.
             is_cut = item[0] != batch[-1][0] or not item[0] or len(batch) >= 2 * rows
             if is_cut or characters >= 2 * _BATCH_CHARACTERS:
                 yield batch
                 batch, characters, rows = [], 0, size()
         batch.append(item)
-        characters += len(getattr(item[1], "text", ""))
+        characters += len(getattr(record, "text", ""))
     if batch:
         yield batch

@@ -8,7 +8,7 @@ from collector.model.records import Statement
 from collector.model.routines import SessionMemory
 from collector.sync.plan.earlier import MOST_QUERIES
 from collector.sync.plan.replay import Inputs, Played, Replay
-from collector.sync.plan.rows import Row, Timed, session_key
+from collector.sync.plan.rows import Row, Timed, session_keys
 from collector.sync.sessions.memory import LAST_ROWS, Position, recalled, remember
 from collector.sync.sessions.state import PARSED
 
@@ -77,10 +77,10 @@ def _may_scan(
     if not coming:
         latest = sorted(by_session, key=lambda scope: by_session[scope][-1].row.at)
         return set(latest[-_OPEN_SESSIONS:])
-    source = replay.cache.source
+    scope_of = session_keys(replay.cache.source.name, replay.cache.source.namespace)
     open_sessions = {record.session for _, record in batch if isinstance(record, Statement)}
     return {
-        session_key(source.name, source.namespace, record.session)
+        scope_of(record.session)
         for _, record in coming
         if isinstance(record, Statement) and record.session in open_sessions
         if record.session and _scans_result(record.text)

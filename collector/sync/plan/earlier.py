@@ -65,7 +65,8 @@ class EarlierRows:
         # This runs for every row, and nearly all of them use and declare nothing.
         held = self._sessions.scopes.get(row.scope or 0)
         is_alone = not (row.script_text or (held and _DECLARED in held))
-        if is_alone and shape.uses.is_plain and self.routines.words.isdisjoint(shape.words):
+        words = self.routines.words
+        if is_alone and shape.uses.is_plain and (not words or words.isdisjoint(shape.words)):
             return shape
         if row.reporter != PARSED or not row.text:
             return shape

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 
 from collector.model.flows import Example, Passed, RunReport, Sighting
 from collector.model.records import Job, Origin, RunStatus, Statement
@@ -41,7 +42,7 @@ def plan_history(
     first_dates = FirstDates(cache.stored, rows, builder.now)
     rows = first_dates.rows(rows)
 
-    shapes = set(cache.shapes_of(row.parse_key for row in rows))
+    shapes = set(cache.shapes_of([row.parse_key for row in rows]))
     is_mostly_new = sum(not shape.parses for shape in shapes) > len(rows) * _MOSTLY_NEW
     if coming and is_mostly_new:
         cache.parse_ahead(rows, intake.peek(coming))
@@ -122,7 +123,7 @@ def _sightings(
     builder: PlanBuilder, counted: Sequence[Played]
 ) -> tuple[list[Sighting], dict[int, Played]]:
     """A sighting for each row, and the latest row of each flow by the flow's key."""
-    add_flows(builder.cache, (played[:2] for played in counted), builder.changes)
+    add_flows(builder.cache, map(itemgetter(0, 1), counted), builder.changes)
     again = {played.row.execution for played in counted if played.row.earlier_gaps is not None}
     earlier = builder.cache.stored.first_release_flows(again)
     sightings, latest = [], {}

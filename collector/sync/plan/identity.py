@@ -14,7 +14,7 @@ from collector.model.keys import key_of
 from collector.model.names import last_part
 from collector.model.per_run import generated_parts, without_generated
 from collector.model.records import Job
-from collector.model.steps import Write
+from collector.model.steps import Write, amended
 from collector.store.changes import Changes
 from collector.sync.cache.shapes import ParseKey
 from collector.sync.catalog.tables import Table
@@ -25,8 +25,11 @@ from collector.sync.sessions.state import PARSED
 
 # A quoted name may hold the dashes of a UUID or a date.
 _NAME = r"[\w$]++(?:-(?:\d|[a-fA-F][0-9a-fA-F]{3})\w*+)*+"
-_WORD = re.compile(_NAME)
-_ALIAS = re.compile(rf"""(?:\bas\s|\))\s*+["`]?({_NAME})|\b({_NAME})["`]?(?=\.|\s++as\s*+\()""")
+_WORD = re.compile(f"({_NAME})")
+# Both start with one of two characters, which are searched for far faster than a name.
+_AFTER_AS = re.compile(rf"""[a)](?:(?<=\))|(?<!\wa)s\s)\s*+["`]?({_NAME})""")
+# The `t` of `t.a` and of `WITH t AS (`, in a text that is read backwards.
+_BEFORE_DOT_OR_QUERY = re.compile(r"""[.(](?:(?<=\.)|\s*+sa\s++)["`]?([\w$][\w$-]*+)""")
 # No tool generates a short alias of plain letters.
 _MAY_BE_GENERATED = re.compile(r"(?!select$)(?:.{6}|.*[\d_])")
 _MOST_KEPT_PARTS = 4
@@ -46,13 +49,18 @@ def _text_of(key: ParseKey) -> str:
 
 
 def _aliases_and_names(key: ParseKey, tables: Iterable[Table]) -> set[str]:
-    aliases = {first or second for first, second in _ALIAS.findall(key.text.casefold())}
-    names = words_of(last_part(table.name.name) for table in tables)
+    text = key.text.casefold()
+    aliases = set(_AFTER_AS.findall(text))
+    for backwards in set(_BEFORE_DOT_OR_QUERY.findall(text[::-1])):
+        aliases.add(_WORD.findall(backwards[::-1])[-1] if "-" in backwards else backwards[::-1])
+    names = words_of([last_part(table.name.name) for table in tables])
     return names.union(filter(_MAY_BE_GENERATED.match, aliases))
 
 
 def _blanked(text: str, words: Set[str]) -> str:
-    return _WORD.sub(lambda word: "#" if word[0].casefold() in words else word[0], text)
+    pieces = _WORD.split(text)
+    pieces[1::2] = ["#" if word.casefold() in words else word for word in pieces[1::2]]
+    return "".join(pieces)
 
 
 def _job_id(key: ParseKey, kept: Container[str]) -> str:
@@ -157,4 +165,4 @@ def _without_words(write: Write, words: Set[str]) -> Write:
         flow._replace(expression=_blanked(flow.expression, words)) if flow.expression else flow
         for flow in write.columns
     )
-    return replace(write, columns=tuple(columns))
+    return amended(write, columns=tuple(columns))

@@ -1,7 +1,6 @@
 """From a history feed's records to the rows that still need to be replayed."""
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import partial
 from operator import attrgetter
 
 from collector.analysis.sql.masking import shape_of
@@ -21,11 +20,13 @@ from collector.sync.cache.shapes import ParseKey
 from collector.sync.plan.builder import DECISIVE_STATEMENT, STILL_RUNNING, PlanBuilder
 from collector.sync.plan.identity import possible_jobs
 from collector.sync.plan.reads import read_key
-from collector.sync.plan.rows import Row, Timed, parsed_by_us, session_key, told_to_us
+from collector.sync.plan.rows import Row, Timed, parsed_by_us, session_keys, told_to_us
 from collector.sync.sessions.state import PARSED, order_of
 
 # The ledger holds one of these for every row, so it is kept short.
 _RECORD_KEYS = 2**31
+# Looking up an enum's member costs as much as a call, and this is done for every row.
+_SUCCEEDED = RunStatus.SUCCEEDED
 # For a group of reads that has the warehouse's own record of its columns.
 _NOT_PARSED = ParseKey("")
 # What a row's parse depends on besides its text. All but the last two are in `ParseKey`'s order.
@@ -59,7 +60,7 @@ class Intake:
         self._stored = builder.cache.stored
         self._builder = builder
         source, relation = builder.source, builder.relation
-        self._scope = partial(session_key, source.name, source.namespace)
+        self._scope = session_keys(source.name, source.namespace)
         self._namespace = source.namespace
         self._dialect = builder.cache.dialect.name
         self._parsed = parsed_by_us(source.connector.info.provider, relation, origin, ran=True)
@@ -77,7 +78,7 @@ class Intake:
         in_scripts: dict[int, Sighting] = {}
         for at, record in batch:
             if isinstance(record, Statement):
-                if record.status is not RunStatus.SUCCEEDED:
+                if record.status is not _SUCCEEDED:
                     self._take_unfinished(at, record)
                     continue
                 keyed.append(self._keyed(at, record))
@@ -105,7 +106,7 @@ class Intake:
             [
                 self._keyed(at, s)
                 for at, s in batch
-                if isinstance(s, Statement) and s.status is RunStatus.SUCCEEDED
+                if isinstance(s, Statement) and s.status is _SUCCEEDED
             ]
         )
         self._builder.cache.coming_texts = {row.text: row.parse_key.text for row in rows}

@@ -11,12 +11,13 @@ from collector.model.problems import COLUMN_PROBLEMS, Problem
 from collector.model.reads import ReadSet
 from collector.model.records import Job
 from collector.model.steps import AlterColumns, Step, TableSchema, Write
+from collector.sync.cache.parse_task import Lookups
 from collector.sync.cache.shapes import CachedParse, Shape
 from collector.sync.catalog.members import Presence, presence_of
 from collector.sync.catalog.names import NameMapper
 from collector.sync.catalog.tables import Table
 from collector.sync.plan.row_view import RecordingCatalog, RowView, State
-from collector.sync.plan.statement import plan_statement
+from collector.sync.plan.statement import StatementPlan, plan_statement
 from collector.sync.sessions.bridging import Stitched
 from collector.sync.sessions.contents import Content, content_of
 from collector.sync.sessions.lifespans import Action, actions_of
@@ -94,28 +95,29 @@ def outcome_of(
     )
     stitched, mapped = plan.stitched, plan.mapped
 
-    looked_up = dict.fromkeys(table_named(name) for name, _ in lookups)
+    looked_up = {table_named(name): None for name, _ in lookups}
     states = {table: view.state(table) for table in looked_up | recorder.asked}
-    made = _made_afresh(stitched)
+    made = _made_afresh(stitched) if stitched.temps else ()
     base = view.content(added_to) if added_to else None
     as_content = base.with_added if base else content_of
-    reads = names.read_set(stitched.reads)
-    unread = (*stitched.read_problems, *names.unresolved_reads(stitched.reads))
-    read_problems = tuple(dict.fromkeys(p for p in unread if p.code not in COLUMN_PROBLEMS))
+    reads, read_problems = _reads(stitched, names)
     # Reads that are left out count when the row is read again under other settings.
     lacks_reads = bool(read_problems or (stitched.reads and not (reads and collects_reads)))
-    others = (write for write in mapped.writes if not _gives_lineage(write))
     lacks_columns = not all(states.values())
+    writes, in_place = [], []
+    for write in mapped.writes:
+        if write.sources or write.columns or write.replaces:
+            writes.append(write)
+        elif write.own_uses or moves(write) or (write.fills_alone and lacks_columns):
+            in_place.append(write)
     return Outcome(
         shape=shape,
         parse=parse,
         depends=tuple(states.items()),
         work_tables=view.row.work_tables,
         actions=_actions(key.steps + analysis.steps, stitched, view, names),
-        writes=tuple(filter(_gives_lineage, mapped.writes)),
-        in_place=tuple(
-            w for w in others if w.own_uses or moves(w) or (w.fills_alone and lacks_columns)
-        ),
+        writes=tuple(writes),
+        in_place=tuple(in_place),
         dropped=tuple(mapped.dropped),
         problems=plan.problems,
         fallback=plan.fallback,
@@ -123,39 +125,55 @@ def outcome_of(
         moves_data=plan.moves_data,
         reads=reads,
         read_problems=read_problems if collects_reads else (),
-        gaps=lacks_reads
-        + sum(1 if p.code in COLUMN_PROBLEMS else _MISSING_TABLE for p in plan.problems)
-        + sum((not write.all_columns) + (not write.all_sources) for write in plan.filled)
-        # CREATE STAGE IF NOT EXISTS looks up its own stage, and then gives the answer itself.
-        + sum(is_unanswered(*lookup) for lookup in lookups if lookup[0] not in stitched.schemas)
-        + mapped.excluded_edges * _MISSING_TABLE,
+        gaps=lacks_reads + _gaps(plan, lookups),
         temps=tuple(
-            (table_named(name), as_content(temp) if temp else None)
-            for name, temp in stitched.temps.items()
+            [
+                (table_named(name), as_content(temp) if temp else None)
+                for name, temp in stitched.temps.items()
+            ]
         ),
         defaults=content_of(stitched.defaults) if stitched.defaults else None,
-        schemas=tuple((table_named(name), schema) for name, schema in stitched.schemas.items()),
-        alterations=tuple((table_named(change.name), change) for change in stitched.alterations),
+        schemas=tuple([(table_named(name), schema) for name, schema in stitched.schemas.items()]),
+        alterations=tuple([(table_named(change.name), change) for change in stitched.alterations]),
         presence=presence_of(stitched.writes, stitched.gone),
         crossed=tuple(map(table_named, dict.fromkeys(stitched.crossed))),
         rewritten=tuple(map(table_named, stitched.rewritten)),
         uncertain=tuple(
-            table
-            for table in recorder.asked
-            if table.name not in made
-            and (isinstance(states[table], int) or not (table.listed or states[table]))
+            [
+                table
+                for table in recorder.asked
+                if (type(states[table]) is int or not (table.listed or states[table]))
+                and table.name not in made
+            ]
         ),
         temps_key=key_of(
-            *(f"{table.key}:{state}" for table, state in states.items() if isinstance(state, int)),
-            *sorted(str(table.key) for table in view.row.work_tables),
+            *[f"{table.key}:{state}" for table, state in states.items() if type(state) is int],
+            *sorted([str(table.key) for table in view.row.work_tables]),
             key.database or "",
             key.schema or "",
         ),
     )
 
 
-def _gives_lineage(write: Write) -> bool:
-    return bool(write.sources or write.columns or write.replaces)
+def _reads(stitched: Stitched, names: NameMapper) -> tuple[ReadSet | None, tuple[Problem, ...]]:
+    """What its bare queries read, and the problems that may hide further tables."""
+    if not (stitched.reads or stitched.read_problems):
+        return None, ()
+    unread = (*stitched.read_problems, *names.unresolved_reads(stitched.reads))
+    problems = dict.fromkeys(p for p in unread if p.code not in COLUMN_PROBLEMS)
+    return names.read_set(stitched.reads), tuple(problems)
+
+
+def _gaps(plan: StatementPlan, lookups: Lookups) -> int:
+    gaps = plan.mapped.excluded_edges * _MISSING_TABLE
+    for problem in plan.problems:
+        gaps += 1 if problem.code in COLUMN_PROBLEMS else _MISSING_TABLE
+    for write in plan.filled:
+        gaps += (not write.all_columns) + (not write.all_sources)
+    for name, answer in lookups:
+        # CREATE STAGE IF NOT EXISTS looks up its own stage, and then gives the answer itself.
+        gaps += answer is None and name not in plan.stitched.schemas and is_unanswered(name, answer)
+    return gaps
 
 
 def _actions(
@@ -178,8 +196,10 @@ def _only_added_to(steps: tuple[Step, ...], view: RowView) -> Table | None:
     if write.replaces or write.empties or write.temporary or write.schema or write.overwrites:
         return None
     target = view.catalog.get(write.target)
+    if not (view.has_temps or target.own_scope) or view.last_write(target) is None:
+        return None
     read = {*write.sources, *(use.source for use in write.columns + write.indirect)}
-    if view.last_write(target) is None or write.target in read:
+    if write.target in read:
         return None
     # A temporary view among them may itself read the table.
     temps = (view.last_write(view.catalog.get(name)) for name in (write.target, *read))

@@ -32,6 +32,7 @@ from collector.sync.sessions.state import (
 # many, the rest of a long chain is parsed one statement at a time.
 _PARALLEL_ROUNDS = 6
 _STATEMENTS_ON_THE_WAY = 20
+_PARSE_KEY, _SCOPE, _WORK_TABLES = map(attrgetter, ("parse_key", "scope", "work_tables"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +82,12 @@ class Replay:
     def run(self, parse_round: int) -> Wanted:
         """Plays each row that has a parse, and returns what the others need to have parsed."""
         cache, catalog, sessions, rows = self.cache, self.catalog, self.sessions, self.inputs.rows
-        shapes = cache.shapes_of(row.parse_key for row in rows)
+        shapes = cache.shapes_of(map(_PARSE_KEY, rows))
         # Any other scope is loaded when it is first asked for, at the cost of a query.
         known = (outcome for shape in set(shapes) for outcome in cache.outcomes.get(shape, ()))
         scratch = (table.own_scope for outcome in known for table, _ in outcome.depends)
-        work = (table.name_scope for row in rows for table in row.work_tables)
-        sessions.load(filter(None, chain((row.scope for row in rows), scratch, work)))
+        work = (t.name_scope for tables in filter(None, map(_WORK_TABLES, rows)) for t in tables)
+        sessions.load(filter(None, chain(map(_SCOPE, rows), scratch, work)))
 
         wanted: dict[tuple[object, ...], tuple[Shape, ParseTask]] = {}
         first = FirstRound()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from collector.model.fields import with_names
 from collector.model.names import AssetName
-from collector.model.steps import TableSchema, Write
+from collector.model.steps import TableSchema, Write, amended
 from collector.sync.catalog.tables import CatalogDraft, Table
 from collector.sync.plan.rows import Row
 from collector.sync.sessions.contents import Content, content_of
@@ -18,16 +18,18 @@ _UNKNOWN = TableSchema((), complete=False)
 class RowView:
     """The tables just before the row ran. A temporary table hides a permanent one of its name."""
 
-    __slots__ = ("_sessions", "catalog", "row")
+    __slots__ = ("_sessions", "catalog", "has_temps", "row")
 
     def __init__(self, catalog: CatalogDraft, sessions: Sessions, row: Row) -> None:
         self.catalog = catalog
         self._sessions = sessions
         self.row = row
+        # Without any, only a scratch table can be temporary. A replay loads its sessions first.
+        self.has_temps = row.scope in sessions.scopes or bool(row.work_tables)
 
     def state(self, table: Table) -> State:
         # This runs for every table of every row, so the common cases make no calls.
-        if table.own_scope or self.row.scope in self._sessions.scopes or self.row.work_tables:
+        if table.own_scope or self.has_temps:
             version = self.version(table)
             if version is not None and version.content is not None:
                 return version.content.key
@@ -76,7 +78,7 @@ class RowView:
         return content.part if content and isinstance(content.part, Write) else None
 
     def columns(self, table: Table) -> TableSchema | None:
-        temp = self.last_write(table)
+        temp = self.last_write(table) if self.has_temps or table.own_scope else None
         return (temp.schema or _UNKNOWN) if temp else self.catalog.schema_at(table, self.row.at)
 
 
@@ -96,12 +98,14 @@ class RecordingCatalog:
 
     def temp(self, name: AssetName, /) -> Write | None:
         table = self._table(name)
+        if not (self._view.has_temps or table.own_scope):
+            return None
         if table is self._as_empty and (last := self._view.last_write(table)):
             emptied = with_names(last, lambda *_: None, lambda _: None)
             return replace(emptied, target=name, sources=(), passthrough=())
         content = self._view.content(table)
         held = content.whole() if content else None
-        return held and replace(held, target=name)
+        return held if held is None or held.target == name else amended(held, target=name)
 
     def schema(self, name: AssetName, /) -> TableSchema | None:
         return self._view.catalog.schema_at(self._table(name), self._view.row.at)

@@ -1,6 +1,8 @@
 """One statement or native lineage record, ready to be replayed, and the evidence that it is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from collector.model.flows import Provenance
 from collector.model.keys import key_of
@@ -67,9 +69,9 @@ class Row:
         return table.name_scope if table in self.work_tables else table.own_scope or self.scope
 
 
-def session_key(source: str, namespace: str, session: str) -> int:
+def session_keys(source: str, namespace: str) -> Callable[[str], int]:
     """Exports of two accounts may come through one source, and share session ids."""
-    return key_of(f"{source} {namespace}", session)
+    return partial(key_of, f"{source} {namespace}")
 
 
 def parsed_by_us(provider: str, relation: str, origin: Origin, *, ran: bool) -> Provenance:

@@ -69,6 +69,9 @@ def order_same_instant(replay: Replay) -> Inputs | None:
         if not outcome.uncertain or row.reporter != PARSED:
             continue
         for table in outcome.uncertain:
+            # A content's key shows that the row found the table.
+            if row not in moved and type(dict(outcome.depends)[table]) is int:
+                continue
             for version in _missed_versions(now(row), outcome, table, replay.sessions):
                 if version.content:
                     moved[row] = replace(row, order=just_after(version.order, row.id))
@@ -110,26 +113,22 @@ def recall_pending(replay: Replay) -> Inputs | None:
     """A backfill that changes a temporary table brings back the stored statements that follow."""
     if not replay.sessions.added:
         return None
-    rows = {(row.execution, row.record): row for row in replay.inputs.rows}
-    settled = {key for key, row in rows.items() if not _is_plain_reread(row)}
+    since = {key.scope: version.order[0] for key, version in reversed(replay.sessions.added)}
+    pending = load_pending_rows(replay.cache.stored, since, replay.sessions.lifetime)
+    rows = {(row.execution, row.record): row for row in replay.inputs.rows} if pending else {}
     changed, added = {}, []
-    since: dict[int, int] = {}
-    for key, version in replay.sessions.added:
-        since.setdefault(key.scope, version.order[0])
-    for stored in load_pending_rows(replay.cache.stored, since, replay.sessions.lifetime):
-        if (stored.execution, stored.record) in settled:
-            continue
-        if row := rows.get((stored.execution, stored.record)):
-            changed[row] = replace(row, earlier_temps=stored.earlier_temps)
-        else:
+    for stored in pending:
+        if (row := rows.get((stored.execution, stored.record))) is None:
             added.append(stored)
+        elif _is_plain_reread(row):
+            changed[row] = replace(row, earlier_temps=stored.earlier_temps)
     return replay.inputs.with_rows(changed, added) if changed or added else None
 
 
 def reread_hidden_tables(replay: Replay) -> Inputs | None:
     """A new row creates a temporary table with a listed table's name, so the session's rows that
     were read before, and took it for the listed one, count again."""
-    again = [played for played in replay.played if _is_plain_reread(played.row)]
+    again = [p for p in replay.played if p.row.earlier_gaps is not None and _is_plain_reread(p.row)]
     if not again:
         return None
     hidden = {

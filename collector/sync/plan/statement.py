@@ -84,10 +84,14 @@ def plan_statement(
         problems = dict.fromkeys((*analysis.problems, *stitched.problems, *mapped.problems))
         return StatementPlan(stitched, mapped, tuple(problems))
 
-    reported = tuple(_with_copied_columns(step, tables) for step in reported)
+    reported = [_with_copied_columns(step, tables) for step in reported]
     plan = plan_steps(reported if native else analysis.steps, native=native)
-    is_unparsed = any(problem.code not in COLUMN_PROBLEMS for problem in plan.problems)
-    if reported and not native and is_unparsed and not plan.moves_data:
+    if native or not reported:
+        return plan
+    if (
+        any(problem.code not in COLUMN_PROBLEMS for problem in plan.problems)
+        and not plan.moves_data
+    ):
         fallback = plan_steps((*analysis.steps, *reported), native=True)
         return fallback._replace(problems=plan.problems, fallback=True)
     return plan

@@ -30,6 +30,7 @@ from collector.model.steps import (
     Use,
     Write,
     altered,
+    amended,
 )
 from collector.sync.sessions.temp_reads import reads_beneath
 from collector.sync.sessions.temp_tables import (
@@ -39,6 +40,7 @@ from collector.sync.sessions.temp_tables import (
     is_lazy,
     joined,
     overwritten,
+    tables_read,
     written_through,
 )
 
@@ -191,7 +193,7 @@ class _Stitcher:
         if self._goes_to_temp(write):
             self._fill_temp(write)
             return
-        target, key = write.target, self.dialect.column_key
+        target = write.target
         self.result.gone.discard(target)
         # Date shards share a name, and as for a wildcard the newest one's columns count.
         is_shard = self.dialect.folds_shards and target.name.endswith("*")
@@ -200,25 +202,30 @@ class _Stitcher:
             complete = write.schema is not None and write.schema.complete
             if not self.native:
                 self.result.schemas[target] = _located(write) if complete else None
+        self.result.writes.append(self._without_itself(write))
+        if self.fill_locations and write.sources and not self.native and not target.is_file:
+            self._fill_location(write)
+
+    def _without_itself(self, write: Write) -> Write:
+        """A table is no source of its own, but one of its columns may feed another."""
+        target, key = write.target, self.dialect.column_key
+        if target not in tables_read(write) and not write.own_uses:
+            columns = distinct_flows(write.columns)
+            return write if len(columns) == len(write.columns) else amended(write, columns=columns)
         flows = (
             flow
             for flow in write.columns
             if flow.source != target or key(flow.source_column) != key(flow.target_column)
         )
-        reads_itself = target in write.sources
-        self.result.writes.append(
-            replace(
-                write,
-                sources=tuple(source for source in write.sources if source != target),
-                columns=distinct_flows(flows),
-                indirect=tuple(use for use in write.indirect if use.source != target),
-                own_uses=tuple(use for use in write.indirect if use.source == target),
-                # A table rebuilt from itself still holds what its earlier inputs gave it.
-                replaces=write.replaces and not reads_itself,
-            )
+        return amended(
+            write,
+            sources=tuple(source for source in write.sources if source != target),
+            columns=distinct_flows(flows),
+            indirect=tuple(use for use in write.indirect if use.source != target),
+            own_uses=tuple(use for use in write.indirect if use.source == target),
+            # A table rebuilt from itself still holds what its earlier inputs gave it.
+            replaces=write.replaces and target not in write.sources,
         )
-        if self.fill_locations and write.sources and not self.native and not target.is_file:
-            self._fill_location(write)
 
     def _fill_location(self, write: Write) -> None:
         """What is written to a table can also be read by its path. If a catalog tells that the

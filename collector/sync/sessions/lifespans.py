@@ -86,7 +86,7 @@ def _actions(steps: Iterable[Step]) -> Iterator[tuple[AssetName, Action | None]]
     for step in steps:
         match step:
             case Write(target, sources):
-                yield from ((name, Action.READ) for name in sources if name != target)
+                yield from [(name, Action.READ) for name in sources if name != target]
                 if not step.temporary:
                     yield target, Action.CREATE if step.replaces or step.schema else None
             case Read(tables):

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
+from operator import itemgetter
 
 from collector.dialects import Dialect
 from collector.model.fields import FieldsOf, chained, with_fields, with_names
@@ -20,7 +22,10 @@ from collector.model.steps import (
     WindowUse,
     Write,
     altered,
+    amended,
 )
+
+_SOURCE, _COLUMNS = itemgetter(0), itemgetter(0, 1, 2)
 
 
 def is_lazy(temp: Write) -> bool:
@@ -31,6 +36,10 @@ def is_lazy(temp: Write) -> bool:
 def is_created(temp: Write) -> bool:
     """Whether its CREATE was seen, and not only statements that fill or empty it."""
     return temp.replaces or temp.temporary
+
+
+def tables_read(write: Write) -> set[AssetName]:
+    return {*write.sources, *map(_SOURCE, write.columns), *map(_SOURCE, write.indirect)}
 
 
 def joined(*writes: Write) -> Write:
@@ -120,6 +129,9 @@ def written_through(view: Write, write: Write, dialect: Dialect) -> Write:
 
 def distinct_flows(flows: Iterable[ColumnFlow]) -> tuple[ColumnFlow, ...]:
     """One flow for each pair of columns: the one that changes the value most."""
+    flows = tuple(flows)
+    if len(set(map(_COLUMNS, flows))) == len(flows):
+        return flows
     best: dict[tuple[AssetName, str, str], ColumnFlow] = {}
     for flow in flows:
         pair = flow[:3]
@@ -158,10 +170,12 @@ class Bridge:
         self.problems: list[Problem] = []
 
     def across(self, write: Write) -> Write:
-        named = (*write.sources, *(f.source for f in write.columns), *write.passthrough)
+        named = dict.fromkeys((*write.sources, *map(_SOURCE, write.columns), *write.passthrough))
         # `DELETE FROM tmp WHERE expired` has no source, but filters by what fed `expired`.
-        named += tuple(filter(self._temp, dict.fromkeys(use.source for use in write.indirect)))
-        held = {name: found for name in dict.fromkeys(named) if (found := self._contents(name))}
+        for name in dict.fromkeys(map(_SOURCE, write.indirect)):
+            if name not in named and self._temp(name):
+                named[name] = None
+        held = {name: found for name in named if (found := self._contents(name))}
         if not held:
             return write
         inner = [found.write for found in held.values()]
@@ -177,18 +191,19 @@ class Bridge:
             for use in finest.all_uses()
             for used in self._beneath(*use[:3], held)
         ]
-        uses += [use for contents in held.values() for use in contents.fields.all_uses()]
+        indirect = [IndirectUse(*use[:2], use.kind) for use in uses]
+        indirect += chain.from_iterable(each.indirect for each in inner)
         columns = distinct_flows(flow for flow, _ in flows)
         fed = {flow.target_column for flow in columns}
         unfed = (flow.target_column for flow in write.columns if flow.target_column not in fed)
-        bridged = replace(
+        bridged = amended(
             write,
             sources=_replaced(write.sources, {n: h.write.sources for n, h in held.items()}),
             passthrough=_replaced(
                 write.passthrough, {n: h.write.passthrough for n, h in held.items()}
             ),
             columns=columns,
-            indirect=tuple(dict.fromkeys(IndirectUse(*use[:2], use.kind) for use in uses)),
+            indirect=tuple(dict.fromkeys(indirect)),
             sourceless=tuple(dict.fromkeys((*write.sourceless, *unfed))),
             windows=tuple(dict.fromkeys(self._windows(write, held))),
             source_folders=shared_folders(f for w in (write, *inner) for f in w.source_folders),
@@ -199,6 +214,7 @@ class Bridge:
         )
         if not has_fields:
             return bridged
+        uses += [use for contents in held.values() for use in contents.fields.all_uses()]
         return with_fields(bridged, (field for _, fields in flows for field in fields), uses)
 
     def _contents(self, name: AssetName) -> _Held | None:
@@ -235,7 +251,7 @@ class Bridge:
         copies = outer.transformation in (Transformation.IDENTITY, Transformation.UNKNOWN)
         for inner in self._sources_of(held[outer.source], outer.source_column):
             filling = held[outer.source].fields.flows(inner) if fields else []
-            finest = [both for a in filling for b in fields if (both := chained(a, b))]
+            finest = filling and [both for a in filling for b in fields if (both := chained(a, b))]
             flow = ColumnFlow(
                 inner.source,
                 inner.source_column,
@@ -258,8 +274,8 @@ class Bridge:
         """Its own, and those that made the temporary tables' columns that it takes."""
         for use in write.windows:
             yield from (WindowUse(*used, *use[3:]) for used in self._beneath(*use[:3], held))
-        key = self._dialect.column_key
-        for flow in write.columns:
+        key, any_held = self._dialect.column_key, any(h.write.windows for h in held.values())
+        for flow in write.columns if any_held else ():
             for use in held[flow.source].write.windows if flow.source in held else ():
                 if key(use.target_column) == key(flow.source_column):
                     yield use._replace(target_column=flow.target_column)
