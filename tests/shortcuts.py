@@ -9,14 +9,12 @@ from importlib import metadata
 
 from sqlalchemy import create_engine
 
-from collector.store import migrations, store
+from collector.store import store
 from collector.sync import sources
 from collector.workers.workers import Workers
 from tests.harness import workers
 
 _entry_points = metadata.entry_points
-# The statements that make an empty SQLite file a store, as the real migrations first left one.
-_dump = []
 _dialects, _compiled_queries = {}, {}
 
 
@@ -25,7 +23,6 @@ def take_shortcuts(patch, test):
         patch.setattr(module, "entry_points", _known_entry_points)
     patch.setattr(Workers, "configured", _sharing_workers(Workers.configured))
     if test.path.parent.name != "store":
-        patch.setattr(migrations, "upgrade", _copying_tables(migrations.upgrade))
         # No test cuts the power, so none need wait for the disk.
         patch.setattr(store.Store, "writing", partialmethod(store.Store.writing, repeatable=True))
         patch.setattr(store, "create_engine", _engine_with_known_queries)
@@ -62,19 +59,3 @@ def _engine_with_known_queries(url, **options):
     # A compiled query is found only by the dialect object that compiled it.
     engine.dialect = _dialects.setdefault(engine.name, engine.dialect)
     return engine
-
-
-def _copying_tables(upgrade):
-    def copy(db):
-        driver = db.connection.connection.driver_connection
-        if db.is_postgres or driver.execute("SELECT 1 FROM sqlite_master").fetchone():
-            upgrade(db)
-        elif _dump:
-            for statement in _dump:
-                driver.execute(statement)
-        else:
-            upgrade(db)
-            # Without its BEGIN and COMMIT.
-            _dump.extend(list(driver.iterdump())[1:-1])
-
-    return copy

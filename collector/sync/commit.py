@@ -18,7 +18,7 @@ from collector.sync.report import Report
 
 Then = Callable[[Db], None]
 
-# Repeats are cheapest in large batches, which double as a long sync goes on. New shapes go in
+# Repeats are cheapest in large batches, which grow as a long sync goes on. New shapes go in
 # small ones, which bounds memory and lets the workers parse one batch while another is stored.
 _FEW_ROWS, _MANY_ROWS = 2_000, 10_000
 _ROWS_A_COLLECTION = 120_000
@@ -40,7 +40,7 @@ class Committer:
     def batch_rows(self) -> int:
         if self._mostly_new:
             return _FEW_ROWS
-        return _MANY_ROWS * (2 if self.report.read > 4 * _MANY_ROWS else 1)
+        return min(max(2 * self.report.read, _MANY_ROWS), 4 * _MANY_ROWS)
 
     def commit(
         self,

@@ -7,9 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import NullPool, create_engine
 
 from collector.model.plugin import Job, Write
-from collector.store.migrations import revisions
+from collector.store.db import Db
+from collector.store.migrations import NEW_SQLITE_STORE, migrate, revisions
 from collector.store.store import Store
 from tests.harness import Warehouse, at, edges, pairs
 
@@ -30,6 +32,21 @@ def history():
     shop.ran("create temp table t as select id from a")
     shop.ran("insert into t select id from b")
     return shop
+
+
+def migrated_from_nothing(folder):
+    """The SQL that makes what the migrations make."""
+    with create_engine(f"sqlite:///{folder}/empty.db", poolclass=NullPool).begin() as connection:
+        migrate(Db(connection))
+        _begin, *statements, _commit = connection.connection.driver_connection.iterdump()
+    # Alembic makes a table's indexes in any order.
+    statements.sort(key=lambda sql: sql if " INDEX " in sql.partition("(")[0] else "")
+    header = "-- Written from the migrations by `python -m tests.store.test_released`."
+    return "".join(f"{line.rstrip()}\n" for line in "\n".join([header, *statements]).splitlines())
+
+
+def test_a_new_sqlite_store_is_what_the_migrations_make(tmp_path):
+    assert NEW_SQLITE_STORE.read_text() == migrated_from_nothing(tmp_path)
 
 
 def test_todays_format_has_a_dump():
@@ -55,6 +72,7 @@ def test_released_store_opens_whole_and_carries_on(dump, tmp_path):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        NEW_SQLITE_STORE.write_text(migrated_from_nothing(scratch))
         with Store(f"sqlite:///{scratch}/new.db") as store:
             history().sync(store)
             listed = ",\n".join(map(json.dumps, edges(store).values()))

@@ -8,6 +8,7 @@ from collector.model.errors import LineageError
 from collector.store.db import Db
 
 _FOLDER = Path(__file__).parent
+NEW_SQLITE_STORE = _FOLDER / "new_sqlite_store.sql"
 
 
 def revisions() -> list[str]:
@@ -29,6 +30,15 @@ def is_current(db: Db, label: str) -> bool:
 
 
 def upgrade(db: Db) -> None:
+    if db.is_postgres or inspect(db.connection).get_table_names():
+        migrate(db)
+        return
+    # A new SQLite store is made for each demo and diff, and loading Alembic takes most of the time.
+    for statement in NEW_SQLITE_STORE.read_text().split(";\n")[:-1]:
+        db.connection.exec_driver_sql(statement)
+
+
+def migrate(db: Db) -> None:
     from alembic import command
     from alembic.config import Config
 

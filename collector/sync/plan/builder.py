@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 
 from collector.analysis.sql.masking import mask, mask_message, may_mask_tables, without_credentials
 from collector.model.flows import RunReport
@@ -212,7 +213,7 @@ class PlanBuilder:
                 group = without_generated(outcome.shape.parse_key.text + messages[0])
                 problem = Problem(code, "; ".join(messages))
                 self._add_problem(problem, group, rows[0].id, len(rows), rows[0], job)
-        used = {outcome.parse: outcome.shape for outcome in {entry.outcome for entry in played}}
+        used = {outcome.parse: outcome.shape for outcome in set(map(itemgetter(1), played))}
         self.changes.new_parses, self.changes.used_parses = self.cache.shapes.unsaved(used)
         self.counts.assets = len(self.changes.assets)
         self.counts.parsed = self.cache.queue.parsed - self._parsed_before

@@ -51,9 +51,9 @@ def plan_history(
 
     changing = add_reads(builder, replay.played)
     counted = [played for played in changing if played.counts]
-    builder.counts.skipped["already_seen"] += sum(
-        not (played.counts or played.row.recalled) for played in changing
-    )
+    if len(counted) < len(changing):
+        seen = (played for played in changing if not (played.counts or played.row.recalled))
+        builder.counts.skipped["already_seen"] += sum(1 for _ in seen)
     remember_last_rows(replay, batch, coming)
     _add_state(builder, replay, counted)
     sightings, latest = _sightings(builder, counted)
@@ -112,7 +112,7 @@ def _add_state(builder: PlanBuilder, replay: Replay, counted: Sequence[Played]) 
     changes.ddl = [(t.stored_name, v) for t, v in replay.catalog.ddl if names.may_store(t.name)]
     changes.routines = builder.cache.routines.rows(replay.earlier.routines.added)
     changes.temps, contents = replay.sessions.to_store()
-    fillers = {played.outcome.shape for played in counted if played.outcome.temps}
+    fillers = {outcome.shape for outcome in set(map(itemgetter(1), counted)) if outcome.temps}
     changes.texts = {shape.text_key: shape.parse_key.text for shape in fillers} | contents
     work_tables = WorkTables(replay)
     work_tables.add_to(changes)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple, Self
 
 from collector.model.steps import TableSchema, Use
@@ -78,6 +79,11 @@ class Replay:
     @property
     def is_complete(self) -> bool:
         return len(self.played) == len(self.inputs.rows)
+
+    @cached_property
+    def outcomes(self) -> set[Outcome]:
+        """Those of a finished replay. They are far fewer than its rows."""
+        return set(map(itemgetter(1), self.played))
 
     def run(self, parse_round: int) -> Wanted:
         """Plays each row that has a parse, and returns what the others need to have parsed."""

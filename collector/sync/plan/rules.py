@@ -20,6 +20,8 @@ from collector.sync.sessions.temp_tables import is_created
 
 def infer_columns_before_alters(replay: Replay) -> Inputs | None:
     """If the catalog has (a, b) and the batch adds b, the rows before that saw only (a)."""
+    if not any(outcome.alterations for outcome in replay.outcomes):
+        return None
     changes: dict[Table, list[tuple[int, AlterColumns]]] = {}
     for row, outcome, counts, _ in replay.played:
         if outcome.alterations and counts:

@@ -90,9 +90,8 @@ class WorkTables:
         self._find_recurring()
 
     def _collect(self, replay: Replay) -> None:
-        outcomes = {played.outcome for played in replay.played}
         done: defaultdict[Table, set[Action]] = defaultdict(set)
-        for outcome in outcomes:
+        for outcome in replay.outcomes:
             for table, actions in outcome.actions.items():
                 done[table] |= actions
         # A catalog lists a work table only if it was read in the middle of a run.
