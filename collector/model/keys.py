@@ -2,6 +2,7 @@
 
 import json
 import struct
+from collections.abc import Callable
 from hashlib import blake2b
 
 import orjson
@@ -18,6 +19,20 @@ def key_of(*parts: str) -> int:
     hasher = _BLANK.copy()
     hasher.update("\x1f".join(parts).encode("utf-8", "surrogatepass"))
     key: int = _as_signed(hasher.digest())[0]
+    return key
+
+
+def keys_after(first: str) -> Callable[[str], int]:
+    """`key_of(first, …)` for many second parts."""
+    started = _BLANK.copy()
+    started.update(f"{first}\x1f".encode("utf-8", "surrogatepass"))
+
+    def key(second: str) -> int:
+        hasher = started.copy()
+        hasher.update(second.encode("utf-8", "surrogatepass"))
+        found: int = _as_signed(hasher.digest())[0]
+        return found
+
     return key
 
 

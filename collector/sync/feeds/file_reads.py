@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice
 
 from collector.model.connector import Files
 from collector.model.keys import key_of
@@ -26,6 +26,7 @@ from collector.sync.plan.builder import Plan
 # Another try may succeed.
 WORKER_FAILURES = {ProblemCode.TIMEOUT, ProblemCode.OUT_OF_MEMORY, ProblemCode.WORKER_DIED}
 _SUCCEEDED = RunStatus.SUCCEEDED
+_ROWS_A_BLOCK = 50
 _ALL_TIME = -(2**62), 2**62
 
 
@@ -89,28 +90,22 @@ class _Reading:
     is_whole: bool = True
     has_gaps: bool = False
 
-    def watched(self, records: Iterable[Record], latest: int) -> Iterator[Record]:
-        first: datetime | None = None
-        last, succeeded, is_dated = first, 0, True
-        for record in records:
-            if type(record) is Statement and record.status is _SUCCEEDED:
-                succeeded += 1
-            else:
+    def watched(self, records: Iterable[Record], latest: int) -> Iterator[list[Record]]:
+        """In blocks, each of which is looked over at once."""
+        records, span, is_dated = iter(records), list[datetime](), True
+        while block := list(islice(records, _ROWS_A_BLOCK)):
+            others = [r for r in block if type(r) is not Statement or r.status is not _SUCCEEDED]
+            self.summary.take_seen(len(block) - len(others))
+            for record in others:
                 self.summary.take(record)
                 self.is_whole &= not isinstance(record, Unreadable)
-            if isinstance(record, (Statement, NativeLineage)):
-                if (at := record.at) is None:
-                    is_dated = False
-                elif last is None or first is None:
-                    first = last = at
-                elif at > last:
-                    last = at
-                elif at < first:
-                    first = at
-            yield record
-        self.summary.take_seen(succeeded)
-        if first and last:
-            self.span = to_micros(first), to_micros(last)
+            given = [r.at for r in block if isinstance(r, (Statement, NativeLineage))]
+            is_dated &= all(given)
+            if times := [*filter(None, given), *span]:
+                span = [min(times), max(times)]
+            yield block
+        if span:
+            self.span = tuple(map(to_micros, span))
             self.is_whole &= self.span[1] <= latest
         if not is_dated:
             self.span = _ALL_TIME
@@ -159,7 +154,8 @@ class ExportFiles:
 
     def _read(self, id_: str) -> Iterator[Record]:
         reading = self._readings[id_] = _Reading()
-        return reading.watched(self._files.read([id_]), latest_credible(self._known.writer.now))
+        latest = latest_credible(self._known.writer.now)
+        return chain.from_iterable(reading.watched(self._files.read([id_]), latest))
 
     def _is_touched(self, file: ReadFile, span: tuple[int, ...], read_to: int) -> bool:
         """Whether new rows within the `span` may share temporary tables with the file's.

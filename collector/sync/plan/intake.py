@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from collector.analysis.sql.masking import shape_of
 from collector.model.flows import ROLLED_BACK, RunReport, Sighting
-from collector.model.keys import key_of, storable
+from collector.model.keys import key_of, keys_after, storable
 from collector.model.records import (
     Code,
     Definition,
@@ -62,6 +62,7 @@ class Intake:
         source, relation = builder.source, builder.relation
         self._scope = session_keys(source.name, source.namespace)
         self._namespace = source.namespace
+        self._execution = keys_after(source.namespace)
         self._dialect = builder.cache.dialect.name
         self._parsed = parsed_by_us(source.connector.info.provider, relation, origin, ran=True)
         self._native = told_to_us(source.connector.info.provider, relation, origin, ran=True)
@@ -114,7 +115,7 @@ class Intake:
 
     def _keyed(self, at: int, statement: Statement) -> _Keyed:
         part = self._part(statement.part) if statement.part else self._record
-        return at, key_of(self._namespace, statement.id), part, statement
+        return at, self._execution(statement.id), part, statement
 
     def _part(self, part: str) -> int:
         return key_of(str(self._record), part) % _RECORD_KEYS

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from collector.model.flows import Provenance
-from collector.model.keys import key_of
+from collector.model.keys import keys_after
 from collector.model.records import ComputedBy, EvidenceKind, Job, Origin, Record, Statement
 from collector.sync.cache.shapes import ParseKey
 from collector.sync.catalog.tables import Table
@@ -71,7 +70,7 @@ class Row:
 
 def session_keys(source: str, namespace: str) -> Callable[[str], int]:
     """Exports of two accounts may come through one source, and share session ids."""
-    return partial(key_of, f"{source} {namespace}")
+    return keys_after(f"{source} {namespace}")
 
 
 def parsed_by_us(provider: str, relation: str, origin: Origin, *, ran: bool) -> Provenance:
