@@ -5,7 +5,6 @@ from itertools import chain
 
 from collector.model.problems import Problem
 from collector.model.steps import Analysis, Write
-from collector.sync.cache.codec import decode
 from collector.sync.cache.parse_task import ParseResult, ParseTask, parse
 from collector.sync.cache.shapes import CachedParse, Shape
 from collector.workers.workers import Workers
@@ -70,7 +69,7 @@ class ParseQueue:
         [result] = self.workers.map(
             parse, [ParseTask(shape.parse_key.text[:_HEAD], shape.context, {})]
         )
-        steps = () if isinstance(result, Problem) else ParseResult(*decode(result)).analysis.steps
+        steps = () if isinstance(result, Problem) else ParseResult.decoded(result).analysis.steps
         return tuple(
             Write(step.target, replaces=True, temporary=True, all_sources=False, all_columns=False)
             for step in steps

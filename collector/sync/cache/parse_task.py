@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from collector.model.names import AssetName
 from collector.model.steps import Analysis, Catalog, Context, TableSchema
-from collector.sync.cache.codec import encode
+from collector.sync.cache.codec import decode, encode
 
 if TYPE_CHECKING:
     from collector.analysis.sql.syntax.tokens import Tokens
@@ -26,6 +26,10 @@ class ParseResult(NamedTuple):
 
     analysis: Analysis
     lookups: Lookups
+
+    @classmethod
+    def decoded(cls, text: str) -> "ParseResult":
+        return cls(*decode(text))
 
 
 class _RecordedLookups:

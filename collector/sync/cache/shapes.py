@@ -17,7 +17,6 @@ from collector.model.problems import Problem
 from collector.model.routines import Earlier
 from collector.model.steps import Analysis, Connection, Context, FileReference, Step, TableSchema
 from collector.store.state.reader import StateReader
-from collector.sync.cache.codec import decode
 from collector.sync.cache.parse_task import ParseResult
 from collector.sync.cache.run_ids import RunIds
 from collector.sync.cache.uses import Uses, uses_of
@@ -132,13 +131,13 @@ class Shape:
                 return parse
         for text in self.shared:
             if self.ids and all(parse.shared != text for parse in self.parses):
-                result = ParseResult(*decode(self.ids.filled(text)))
+                result = ParseResult.decoded(self.ids.filled(text))
                 self.parses.append(CachedParse(result, shared=text))
                 return self.parse_for(columns)
         return None
 
     def add_parse(self, text: str) -> None:
-        parse = CachedParse(ParseResult(*decode(text)), text=text)
+        parse = CachedParse(ParseResult.decoded(text), text=text)
         self.parses.append(parse)
         if self.ids and len(self.shared) < _MOST_SHARED_PARSES:
             parse.shared = self.ids.marked(text)
@@ -238,7 +237,7 @@ class ShapeCache:
             if shape_key in shared:
                 shared[shape_key].append(value)
                 continue
-            parse = CachedParse(ParseResult(*decode(value)), key, from_store=True)
+            parse = CachedParse(ParseResult.decoded(value), key, from_store=True)
             stored.setdefault(shape_key, []).append(parse)
         for shape in shapes:
             shape.parses += stored.get(shape.key, ())

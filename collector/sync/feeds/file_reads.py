@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import chain, islice
+from itertools import chain
 
 from collector.model.connector import Files
 from collector.model.keys import key_of
@@ -20,13 +20,13 @@ from collector.store.state.files import (
     remove_files,
     save_files,
 )
+from collector.sync.feeds.blocks import in_blocks
 from collector.sync.feeds.known_files import KnownFiles, Summary
 from collector.sync.plan.builder import Plan
 
 # Another try may succeed.
 WORKER_FAILURES = {ProblemCode.TIMEOUT, ProblemCode.OUT_OF_MEMORY, ProblemCode.WORKER_DIED}
 _SUCCEEDED = RunStatus.SUCCEEDED
-_ROWS_A_BLOCK = 50
 _ALL_TIME = -(2**62), 2**62
 
 
@@ -92,8 +92,8 @@ class _Reading:
 
     def watched(self, records: Iterable[Record], latest: int) -> Iterator[list[Record]]:
         """In blocks, each of which is looked over at once."""
-        records, span, is_dated = iter(records), list[datetime](), True
-        while block := list(islice(records, _ROWS_A_BLOCK)):
+        span, is_dated = list[datetime](), True
+        for block in in_blocks(records):
             others = [r for r in block if type(r) is not Statement or r.status is not _SUCCEEDED]
             self.summary.take_seen(len(block) - len(others))
             for record in others:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 from threading import Event
 from typing import Protocol
 
@@ -32,6 +32,7 @@ from collector.store.state.problems import mend_covered
 from collector.store.state.progress import Cursor, cursors_of, remove_cursor, save_cursor
 from collector.store.store import Store
 from collector.sync.commit import Committer, Then
+from collector.sync.feeds.blocks import in_blocks
 from collector.sync.feeds.file_reads import ExportFiles, SnapshotFiles
 from collector.sync.feeds.known_files import KnownFiles, report_unchanged
 from collector.sync.feeds.outdated import retire_outdated
@@ -45,7 +46,8 @@ _SHORTEST_SLICE = timedelta(minutes=1)
 _LONGEST_WAIT_SECONDS = 60
 # After this many slices in a row have fitted, a halved slice grows again.
 _STEADY_SLICES = 4
-_ROWS_A_BLOCK, _ROWS_PER_UPDATE = 50, 2_000
+# A multiple of a block's rows.
+_ROWS_PER_UPDATE = 2_000
 
 log = structlog.get_logger()
 
@@ -232,9 +234,8 @@ class FeedReader:
         self, read: Callable[[], Iterable[Record]], report: RelationReport
     ) -> Iterator[list[Record]]:
         self.check_stop()
-        records, rows = iter(read()), 0
-        # One stage runs faster over several rows in a row, as its code stays in the CPU's caches.
-        while block := list(islice(records, _ROWS_A_BLOCK)):
+        rows = 0
+        for block in in_blocks(read()):
             rows += len(block)
             if rows % _ROWS_PER_UPDATE == 0:
                 self.check_stop()

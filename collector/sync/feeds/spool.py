@@ -25,6 +25,7 @@ from collector.model.records import (
     Unreadable,
 )
 from collector.model.times import from_micros, latest_credible, to_micros
+from collector.model.tuples import all_as
 from collector.sync.plan.rows import Timed
 
 _CHUNK_ROWS = 10_000
@@ -147,18 +148,15 @@ def _plain(record: Record) -> object:
 def _unpacked(
     times: tuple[int, ...], fields: list[tuple[Any, ...]], others: list[tuple[int, Any]]
 ) -> Iterable[Timed]:
-    records = list(_from_fields(Statement, fields))
+    records: list[Any] = list(all_as(Statement, zip(*fields, strict=True)))
     for place, record in others:
         if type(record) is list:
             name, kind, columns, *rest = record
-            records.insert(place, Asset(name, kind, tuple(_from_fields(Column, columns)), *rest))
+            columns = all_as(Column, zip(*columns, strict=True))
+            records.insert(place, Asset(name, kind, columns, *rest))
         else:
             records.insert(place, record)
     return zip(times, records, strict=True)
-
-
-def _from_fields(kind: type, fields: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-    return map(tuple.__new__, repeat(kind), zip(*fields, strict=True))
 
 
 def _credible(records: Iterable[Record], latest: datetime) -> Iterator[Record]:

@@ -22,7 +22,7 @@ from collector.sync.sessions.bridging import Stitched
 from collector.sync.sessions.contents import Content, content_of
 from collector.sync.sessions.lifespans import Action, actions_of
 from collector.sync.sessions.state import PARSED
-from collector.sync.sessions.temp_tables import is_created, is_lazy
+from collector.sync.sessions.temp_tables import is_created, is_lazy, tables_read
 
 # In `gaps`, a missing table outweighs any likely number of missing columns.
 _MISSING_TABLE = 100
@@ -198,7 +198,7 @@ def _only_added_to(steps: tuple[Step, ...], view: RowView) -> Table | None:
     target = view.catalog.get(write.target)
     if not (view.has_temps or target.own_scope) or view.last_write(target) is None:
         return None
-    read = {*write.sources, *(use.source for use in write.columns + write.indirect)}
+    read = tables_read(write)
     if write.target in read:
         return None
     # A temporary view among them may itself read the table.
